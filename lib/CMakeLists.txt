@@ -1,0 +1,10 @@
+firstk_sources(sources .)
+add_library(firstk_lib STATIC ${sources})
+target_compile_features(firstk_lib PUBLIC cxx_std_20)
+target_include_directories(firstk_lib PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(firstk_lib SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+target_link_libraries(firstk_lib
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE PkgConfig::OpenBLAS PkgConfig::ISAL OpenSSL::Crypto FastFloat::fast_float)
+# Lets marked loops reorder their sums. It needs no OpenMP runtime.
+target_compile_options(firstk_lib PRIVATE -fopenmp-simd)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace firstk {
+
+/// Read-only memory that keeps its owner alive. Copies and slices share it.
+class Bytes {
+ public:
+  Bytes() = default;
+
+  /// With no owner the memory is borrowed, and must outlive every copy.
+  explicit Bytes(std::span<const std::byte> view, std::shared_ptr<const void> owner = nullptr)
+      : view_(view), owner_(std::move(owner)) {}
+
+  template <class T>
+  static Bytes adopt(std::vector<T> values) {
+    auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+    const auto view = std::as_bytes(std::span(*owner));
+    return Bytes(view, std::move(owner));
+  }
+
+  [[nodiscard]] const std::byte* data() const { return view_.data(); }
+  [[nodiscard]] std::size_t size() const { return view_.size(); }
+  [[nodiscard]] std::span<const std::byte> view() const { return view_; }
+
+  [[nodiscard]] Bytes slice(std::size_t offset, std::size_t size) const {
+    return Bytes(view_.subspan(offset, size), owner_);
+  }
+
+  /// The memory must be aligned for T.
+  template <class T>
+  [[nodiscard]] std::span<const T> as() const {
+    return {reinterpret_cast<const T*>(data()), size() / sizeof(T)};
+  }
+
+ private:
+  std::span<const std::byte> view_;
+  std::shared_ptr<const void> owner_;
+};
+
+/// Writable, uninitialised memory, aligned for any number. Large buffers ask for huge pages.
+/// Copies share the memory.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t size);
+
+  [[nodiscard]] std::byte* data() const { return memory_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] Bytes bytes() const { return Bytes({data(), size_}, memory_); }
+
+  template <class T>
+  [[nodiscard]] std::span<T> as() const {
+    return {reinterpret_cast<T*>(data()), size_ / sizeof(T)};
+  }
+
+ private:
+  std::shared_ptr<std::byte> memory_;
+  std::size_t size_ = 0;
+};
+
+/// The machine's memory in bytes.
+std::size_t physical_memory();
+
+/// Such as "1.5 GB".
+std::string describe_bytes(double bytes);
+
+}  // namespace firstk

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "lib/matrix/block.h"
+
+namespace firstk {
+
+// Each of these returns the block itself, uncopied, where there is nothing to change.
+
+/// Floating-point values become integers by rounding to the nearest.
+Block to_element(const Block& block, Element element);
+Block to_dense(const Block& block);
+/// Leaves out the zeros of a dense block.
+Block to_sparse(const Block& block);
+
+Block transpose_sparse(const Block& block);
+
+/// Sparse blocks of one element type and width, one below the other. There must be at least one.
+Block stack_sparse(std::span<const Block> parts);
+
+}  // namespace firstk
