@@ -1,0 +1,6 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_executable(firstk_mpi_rounds mpi_rounds.cpp)
+  target_link_libraries(firstk_mpi_rounds PRIVATE MPI::MPI_CXX PkgConfig::OpenBLAS)
+endif()

@@ -1,0 +1,185 @@
+"""The benchmarks. Each prints one table."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from processes import Freezer, MemorySampler, RunError
+from programs import Product, Programs
+from tables import print_header, print_row, ratios, spread, verdict
+
+PATTERNS = {
+    "calm": None,
+    "slow": "slow:workers=2,factor=5",
+    "dead": "dead:workers=2",
+    "transient": "transient:p=0.1,factor=5",
+    "mixed": "mixed:low=0.5,high=1.5",
+    "exp": "exp:mean=0.5",
+    "power-law": "power-law:alpha=4",
+}
+ROUND_WORKERS = 8
+ROUND_OPTIONS = ["--workers", ROUND_WORKERS, "--tolerate", 2]
+GEMM_WORKERS = 2
+GEMM_OPTIONS = ["--workers", GEMM_WORKERS]
+
+
+@dataclass
+class Bench:
+    programs: Programs
+    folder: Path
+    repeats: int
+    schemes: list[str]
+    patterns: list[str]
+
+
+def power_product(folder: Path, size: int, power: int) -> Product:
+    rng = np.random.default_rng(0)
+    # At this scale the spectral radius is close to 1, so powers neither overflow nor vanish.
+    a = rng.standard_normal((size, size)) / np.sqrt(size)
+    return Product(folder, a, rng.standard_normal(size), power)
+
+
+def resident_product(folder: Path) -> Product:
+    return power_product(folder, 6928, 200)
+
+
+def gemm_product(folder: Path) -> Product:
+    a, b = np.random.default_rng(0).standard_normal((2, 4096, 4096))
+    return Product(folder, a, b, 1)
+
+
+def times_over_ideal(bench: Bench, product: Product, pattern: str) -> dict[str, list[float]]:
+    """By scheme. One that cannot get through the pattern is left out, unless it is steered."""
+    options = ["--workers", 12, "--tolerate", 4, "--pace", 0.02]
+    if spec := PATTERNS[pattern]:
+        options += ["--straggle", spec]
+    times: dict[str, list[float]] = {scheme: [] for scheme in bench.schemes}
+    for seed in range(bench.repeats):
+        for scheme in list(times):
+            try:
+                report, _ = bench.programs.firstk(
+                    product, [*options, "--scheme", scheme, "--seed", seed]
+                )
+                times[scheme].append(sum(report["round_seconds"]) / report["ideal_seconds"])
+            except RunError as error:
+                if scheme == "steered":
+                    raise
+                print(error, file=sys.stderr)
+                del times[scheme]
+    return times
+
+
+def patterns(bench: Bench) -> None:
+    product = power_product(bench.folder, 2400, 40)
+    print_header(
+        "patterns",
+        "Time over ideal. 12 workers, `--tolerate 4 --pace 0.02`, A 2400 by 2400, `--power 40`.",
+        ["Pattern", *bench.schemes, "Target for steered", "Result"],
+    )
+    for pattern in bench.patterns:
+        times = times_over_ideal(bench, product, pattern)
+        cells = [spread(times[s], 3) if s in times else "failed" for s in bench.schemes]
+        target = 1.20 if pattern == "mixed" else 1.15
+        result = verdict(times["steered"], target) if "steered" in times else ["", ""]
+        print_row([pattern, *cells, *result])
+
+
+def time_rounds(
+    bench: Bench, product: Product, *, freeze: bool = False
+) -> tuple[list[float], list[float]]:
+    """Milliseconds a round in each repeat, for firstk and for MPI."""
+    ours, theirs = [], []
+    for seed in range(bench.repeats):
+        freezer = Freezer(ROUND_WORKERS, seed) if freeze else None
+        theirs.append(1e3 * bench.programs.mpi(product, ROUND_WORKERS, freezer) / product.power)
+        report, _ = bench.programs.firstk(product, ROUND_OPTIONS, freezer)
+        ours.append(1e3 * report["seconds"]["rounds"] / product.power)
+    return ours, theirs
+
+
+def calm(bench: Bench) -> None:
+    ours, theirs = time_rounds(bench, resident_product(bench.folder))
+    print_header(
+        "calm",
+        "Milliseconds a round. 8 workers, `--tolerate 2`, A 6928 by 6928, 200 rounds.",
+        ["firstk", "Open MPI", "firstk / MPI", "Target", "Result"],
+    )
+    ratio = ratios(ours, theirs)
+    print_row([spread(ours), spread(theirs), spread(ratio), *verdict(ratio, 1.15)])
+
+
+def frozen(bench: Bench) -> None:
+    ours, theirs = time_rounds(bench, resident_product(bench.folder), freeze=True)
+    print_header(
+        "frozen",
+        "Milliseconds a round. As calm, with a random worker stopped for 150 ms of every 200.",
+        ["firstk", "Open MPI", "MPI / firstk", "Target", "Result"],
+    )
+    ratio = ratios(theirs, ours)
+    print_row([spread(ours), spread(theirs), spread(ratio), *verdict(ratio, 2.5, at_least=True)])
+
+
+def tiny(bench: Bench) -> None:
+    rng = np.random.default_rng(0)
+    # Only an orthogonal matrix keeps the vector's length over this many rounds.
+    a = np.ascontiguousarray(np.linalg.qr(rng.standard_normal((64, 64)))[0])
+    ours, theirs = time_rounds(bench, Product(bench.folder, a, rng.standard_normal(64), 5000))
+    print_header(
+        "tiny",
+        "Milliseconds a round. 8 workers, `--tolerate 2`, A 64 by 64, 5000 rounds.",
+        ["firstk", "Open MPI", "firstk / MPI", "Target", "Result"],
+    )
+    ratio = ratios(ours, theirs)
+    print_row([spread(ours, 3), spread(theirs, 3), spread(ratio), *verdict(ratio, 1)])
+
+
+def gemm(bench: Bench) -> None:
+    product = gemm_product(bench.folder)
+    ours, theirs = [], []
+    for _ in range(bench.repeats):
+        theirs.append(bench.programs.numpy(product, GEMM_WORKERS))
+        ours.append(bench.programs.firstk(product, GEMM_OPTIONS)[1])
+    print_header(
+        "gemm",
+        "Seconds for the whole process. 4096 by 4096 float64, .npy in and out, 2 workers.",
+        ["firstk", "NumPy, 2 threads", "firstk / NumPy", "Target", "Result"],
+    )
+    ratio = ratios(ours, theirs)
+    print_row([spread(ours), spread(theirs), spread(ratio), *verdict(ratio, 1.4)])
+
+
+def print_memory(name: str, samples: list[tuple[int, int]], target: float) -> None:
+    peaks, bases = ([size / 1e6 for size in column] for column in zip(*samples, strict=True))
+    ratio = ratios(peaks, bases)
+    print_row([name, spread(peaks, 1), spread(bases, 1), spread(ratio), *verdict(ratio, target)])
+
+
+def memory(bench: Bench) -> None:
+    print_header(
+        "memory",
+        "Peak anonymous memory in MB, sampled every 2 ms. The worker with the highest ratio stands "
+        "beside its shares plus B. The master stands beside the mapped A, and must stay under "
+        "A plus C.",
+        ["Process", "Peak", "Beside", "Ratio", "Target", "Result"],
+    )
+    for name, make_product, count, options in (
+        ("calm", resident_product, ROUND_WORKERS, ROUND_OPTIONS),
+        ("gemm", gemm_product, GEMM_WORKERS, GEMM_OPTIONS),
+    ):
+        product = make_product(bench.folder)
+        workers, masters = [], []
+        for _ in range(bench.repeats):
+            sampler = MemorySampler(count)
+            report, _ = bench.programs.firstk(product, options, sampler)
+            sizes = [
+                (sampler.worker_peaks[worker["pid"]], worker["share_bytes"] + product.b_bytes)
+                for worker in report["workers"]
+            ]
+            workers.append(max(sizes, key=lambda pair: pair[0] / pair[1]))
+            masters.append((sampler.master_peak, product.a_bytes))
+        print_memory(f"{name}, worker", workers, 1.3)
+        print_memory(f"{name}, master", masters, 1 + product.expected.nbytes / product.a_bytes)
+
+
+CASES = {case.__name__: case for case in (patterns, calm, frozen, tiny, gemm, memory)}

@@ -1,0 +1,68 @@
+"""Times firstk beside its peers, taking turns, and prints a Markdown table for each case.
+
+Every result is checked against NumPy. The inputs take about 500 MB under TMPDIR.
+"""
+
+import argparse
+import os
+import re
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from cases import CASES, PATTERNS, Bench
+from processes import RunError
+from programs import Programs
+
+
+def split(text: str) -> list[str]:
+    return text.split(",")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)} (default: all)")
+    add("--repeats", type=int, default=3, help="runs of each program (default: %(default)s)")
+    for name, default in ("--schemes", "steered,mds,uncoded"), ("--patterns", ",".join(PATTERNS)):
+        add(name, type=split, default=default, help="of the patterns case (default: %(default)s)")
+    add("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
+    options = parser.parse_intermixed_args()
+    for given, known in (options.cases, list(CASES)), (options.patterns, list(PATTERNS)):
+        for name in given:
+            if name not in known:
+                parser.error(f"{name} is not one of {', '.join(known)}")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    return options
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = model[1] if model else os.uname().machine
+    return f"{processor}, {len(os.sched_getaffinity(0))} cores, NumPy {np.__version__}"
+
+
+def main() -> int:
+    options = parse_options()
+    # Unwinding resumes a frozen worker and removes the inputs.
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    print(f"{describe_machine()}. Medians of {options.repeats}, with the range.", flush=True)
+    status = 0
+    with tempfile.TemporaryDirectory(prefix="firstk-bench-") as folder:
+        programs = Programs(options.build.resolve())
+        bench = Bench(programs, Path(folder), options.repeats, options.schemes, options.patterns)
+        for name in options.cases or CASES:
+            try:
+                CASES[name](bench)
+            except (RunError, OSError) as error:
+                print(f"{name} failed: {error}", file=sys.stderr)
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
