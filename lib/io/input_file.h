@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/base/bytes.h"
+
+namespace firstk {
+
+/// The whole content of a file, mapped read-only. What cannot be mapped, such as a pipe, is read
+/// into memory. Throws InputError. The file may be replaced or removed meanwhile, but not
+/// shortened.
+Bytes map_file(const std::string& path);
+
+inline std::string_view as_text(const Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace firstk

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "lib/io/mtx_header.h"
+
+namespace firstk {
+
+/// Rows and columns count from 0.
+template <class T>
+struct Entry {
+  std::uint32_t row = 0;
+  std::uint32_t column = 0;
+  T value = 0;
+};
+
+/// Reads the entries of a Matrix Market file and checks them against its header. T is double or
+/// int64.
+template <class T>
+class MtxEntries {
+ public:
+  /// `lines` must be on the size line.
+  MtxEntries(const MtxHeader& header, TextLines lines)
+      : header_(header), lines_(std::move(lines)), array_row_(top_of(0)) {}
+
+  /// Visits the entries in the file's order, each followed by any that the symmetry implies.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    for (std::size_t count = 0; count < header_.entries; ++count) {
+      if (!next_data_line(lines_)) {
+        refuse(fmt::format("the file ends after {} of {} entries", count, header_.entries),
+               "correct the sizes, or copy the file again if it is truncated");
+      }
+      const Entry<T> entry = read_entry();
+      visit(entry);
+      if (header_.symmetry != Symmetry::general && entry.row != entry.column) visit(mirror(entry));
+    }
+    if (next_data_line(lines_)) {
+      refuse(fmt::format("more entries than the {} that the header declares", header_.entries),
+             "correct the sizes or remove the rest");
+    }
+  }
+
+  /// Throws an InputError that names the line of the entry being visited.
+  [[noreturn]] void refuse(std::string_view cause, std::string_view remedy) const {
+    lines_.refuse(cause, remedy);
+  }
+
+ private:
+  Entry<T> read_entry() {
+    Entry<T> entry = header_.shape.sparse ? read_position() : next_array_position();
+    entry.value = header_.pattern ? 1 : read_value();
+    if (!lines_.rest_of_line().empty()) {
+      refuse(fmt::format("unexpected {} after the entry", excerpt(lines_.next_word())), layout());
+    }
+    if (header_.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0) {
+      refuse("a skew-symmetric matrix has only zeros on its diagonal",
+             "remove the entry or declare the matrix general");
+    }
+    return entry;
+  }
+
+  [[nodiscard]] Entry<T> mirror(const Entry<T>& entry) const {
+    if (header_.symmetry == Symmetry::symmetric) return {entry.column, entry.row, entry.value};
+    if (std::is_integral_v<T> && entry.value == std::numeric_limits<T>::min()) {
+      refuse("the negative of this value overflows int64", "declare the field real");
+    }
+    return {entry.column, entry.row, -entry.value};
+  }
+
+  // Arrays go down each column in turn, from this row.
+  [[nodiscard]] std::uint32_t top_of(std::uint32_t column) const {
+    if (header_.symmetry == Symmetry::general) return 0;
+    return header_.symmetry == Symmetry::symmetric ? column : column + 1;
+  }
+
+  Entry<T> next_array_position() {
+    if (array_row_ == header_.shape.rows) array_row_ = top_of(++array_column_);
+    return {array_row_++, array_column_};
+  }
+
+  Entry<T> read_position() {
+    return {read_index("row", header_.shape.rows), read_index("column", header_.shape.cols)};
+  }
+
+  std::uint32_t read_index(std::string_view role, std::size_t limit) {
+    const std::string_view word = read_word(role);
+    const auto index = parse_integer<std::int64_t>(word);
+    if (!index) refuse(fmt::format("{} is not a {} number", excerpt(word), role), layout());
+    if (*index < 1 || std::cmp_greater(*index, limit)) {
+      refuse(fmt::format("{} {} is outside the {} x {} matrix", role, *index, header_.shape.rows,
+                         header_.shape.cols),
+             *index < 1 ? "count from 1" : "correct the entry or the sizes");
+    }
+    return static_cast<std::uint32_t>(*index - 1);
+  }
+
+  T read_value() {
+    const std::string_view word = read_word("value");
+    if constexpr (std::is_integral_v<T>) {
+      if (const auto value = parse_integer<T>(word)) return *value;
+    }
+    const auto value = parse_real(word);
+    if (!value) refuse(fmt::format("{} is not a number", excerpt(word)), "correct the value");
+    if (!std::isfinite(*value)) {
+      refuse(fmt::format("{} is {}", excerpt(word), std::isnan(*value) ? "NaN" : "infinite"),
+             "replace it with a number that is finite in float64");
+    }
+    if constexpr (std::is_integral_v<T>) {
+      refuse(fmt::format("{} is not an integer that fits int64", excerpt(word)),
+             "declare the field real");
+    } else {
+      return *value;
+    }
+  }
+
+  std::string_view read_word(std::string_view role) {
+    const std::string_view word = lines_.next_word();
+    if (word.empty()) refuse(fmt::format("the entry has no {}", role), layout());
+    return word;
+  }
+
+  [[nodiscard]] std::string_view layout() const {
+    if (!header_.shape.sparse) return "give one value per line";
+    return header_.pattern ? "give a row and a column per line"
+                           : "give a row, a column and a value per line";
+  }
+
+  MtxHeader header_;
+  TextLines lines_;
+  std::uint32_t array_row_;
+  std::uint32_t array_column_ = 0;
+};
+
+}  // namespace firstk

@@ -1,0 +1,136 @@
+#include "lib/io/mtx_header.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+
+#include "lib/io/mtx.h"
+
+namespace firstk {
+namespace {
+
+std::string read_keyword(TextLines& lines, std::string_view role,
+                         std::initializer_list<std::string_view> known, std::string_view remedy) {
+  const std::string_view word = lines.next_word();
+  std::string keyword = lower_case(word);
+  if (keyword == "complex" || keyword == "hermitian") {
+    lines.refuse(keyword + " matrices are not supported",
+                 "write the real and imaginary parts as separate real matrices");
+  }
+  if (word.empty()) lines.refuse(fmt::format("the banner names no {}", role), remedy);
+  if (std::find(known.begin(), known.end(), keyword) == known.end()) {
+    lines.refuse(fmt::format("unknown {} {}", role, excerpt(word)), remedy);
+  }
+  return keyword;
+}
+
+MtxHeader read_banner(TextLines& lines) {
+  lines.next_line();
+  lines.next_word();
+  read_keyword(lines, "object", {"matrix"}, "use matrix");
+  const std::string format =
+      read_keyword(lines, "format", {"coordinate", "array"}, "use coordinate or array");
+  const std::string field =
+      read_keyword(lines, "field", {"real", "double", "integer", "unsigned-integer", "pattern"},
+                   "use real, integer or pattern");
+  const std::string symmetry =
+      read_keyword(lines, "symmetry", {"general", "symmetric", "skew-symmetric"},
+                   "use general, symmetric or skew-symmetric");
+  if (const std::string_view extra = lines.next_word(); !extra.empty()) {
+    lines.refuse(fmt::format("unexpected {} after the symmetry", excerpt(extra)),
+                 "end the banner there");
+  }
+
+  MtxHeader header;
+  header.shape.sparse = format == "coordinate";
+  header.shape.element = field.ends_with("integer") ? Element::int64 : Element::float64;
+  header.pattern = field == "pattern";
+  if (symmetry == "symmetric") header.symmetry = Symmetry::symmetric;
+  if (symmetry == "skew-symmetric") header.symmetry = Symmetry::skew;
+  if (header.pattern && !header.shape.sparse) {
+    lines.refuse("an array cannot be a pattern", "use the coordinate format");
+  }
+  return header;
+}
+
+// A symmetric array stores its lower triangle; a skew-symmetric one leaves out the diagonal too.
+std::size_t entries_of_array(const Shape& shape, Symmetry symmetry) {
+  const std::size_t all = shape.rows * shape.cols;
+  if (symmetry == Symmetry::general) return all;
+  return (symmetry == Symmetry::symmetric ? all + shape.rows : all - shape.rows) / 2;
+}
+
+void read_sizes(TextLines& lines, MtxHeader& header) {
+  Shape& shape = header.shape;
+  const std::string_view remedy =
+      shape.sparse ? "give the numbers of rows, columns and entries" : "give just rows and columns";
+  if (!next_data_line(lines)) lines.refuse("the file ends before its size line", remedy);
+  const auto read_size = [&] {
+    const std::string_view word = lines.next_word();
+    if (word.empty()) lines.refuse("the size line is incomplete", remedy);
+    const auto size = parse_integer<std::size_t>(word);
+    if (!size) lines.refuse(fmt::format("{} is not a size", excerpt(word)), remedy);
+    return *size;
+  };
+  shape.rows = read_size();
+  shape.cols = read_size();
+  header.entries = shape.sparse ? read_size() : entries_of_array(shape, header.symmetry);
+  if (const std::string_view extra = lines.next_word(); !extra.empty()) {
+    lines.refuse(fmt::format("unexpected {} after the sizes", excerpt(extra)), remedy);
+  }
+}
+
+// A lower bound on what reading takes. A few bytes of header can ask for 2^31 row offsets.
+double memory_needed(const MtxHeader& header) {
+  const auto rows = static_cast<double>(header.shape.rows);
+  if (!header.shape.sparse) return 8 * rows * static_cast<double>(header.shape.cols);
+  return (8 * rows) + (28 * static_cast<double>(header.entries));
+}
+
+void check_sizes(const TextLines& lines, const MtxHeader& header) {
+  const Shape& shape = header.shape;
+  if (const std::size_t longer = std::max(shape.rows, shape.cols); longer > max_dimension) {
+    lines.refuse(fmt::format("the dimension {} is above the limit of {}", longer, max_dimension),
+                 "split the matrix");
+  }
+  if (header.symmetry != Symmetry::general && shape.rows != shape.cols) {
+    lines.refuse(fmt::format("the {} x {} matrix is not square, so it cannot have a symmetry",
+                             shape.rows, shape.cols),
+                 "correct the sizes or declare it general");
+  }
+  // The shortest line is a digit and a line break. A lesser shortfall gets its own line's error.
+  if (header.entries > (lines.bytes_after_line() + 1) / 2) {
+    lines.refuse(fmt::format("{} entries cannot fit in the {} bytes that follow", header.entries,
+                             lines.bytes_after_line()),
+                 "correct the sizes, or copy the file again if it is truncated");
+  }
+  const auto memory = static_cast<double>(physical_memory());
+  if (const double needed = memory_needed(header); needed > memory) {
+    lines.refuse(
+        fmt::format("reading the {} x {} matrix takes {}, but the memory is {}", shape.rows,
+                    shape.cols, describe_bytes(needed), describe_bytes(memory)),
+        "split the matrix or use a larger machine");
+  }
+}
+
+}  // namespace
+
+bool has_mtx_banner(std::string_view text) {
+  constexpr std::size_t search_length = 4096;
+  TextLines lines({}, text.substr(0, search_length));
+  lines.next_line();
+  const std::string word = lower_case(lines.next_word());
+  // A writer that passes the banner through printf loses one percent sign.
+  return word == "%%matrixmarket" || word == "%matrixmarket";
+}
+
+MtxHeader read_mtx_header(TextLines& lines) {
+  MtxHeader header = read_banner(lines);
+  read_sizes(lines, header);
+  check_sizes(lines, header);
+  return header;
+}
+
+}  // namespace firstk
