@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace firstk {
+
+/// A program that runs in a process group of its own, and is killed with the object.
+class ChildProcess {
+ public:
+  struct Launch {
+    /// The program is looked up in PATH.
+    std::vector<std::string> command;
+    /// Set on top of our own environment.
+    std::map<std::string, std::string> environment;
+    std::string output_path = "/dev/null";
+    /// Empty shares our standard error.
+    std::string error_path;
+  };
+
+  /// Throws RunError.
+  explicit ChildProcess(const Launch& launch);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// Its exit status, or minus the signal that ended it. Nothing while it runs.
+  std::optional<int> poll() { return reap(false); }
+  int wait() { return reap(true).value_or(0); }
+
+  /// Sends SIGKILL to the group, which also ends stopped processes. Does not wait.
+  void kill();
+
+ private:
+  std::optional<int> reap(bool block);
+
+  pid_t pid_ = 0;
+  std::optional<int> outcome_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,48 @@
+#include "lib/matrix/reductions.h"
+
+#include <cmath>
+
+#include "lib/matrix/vector_kernels.h"
+
+namespace firstk {
+
+double frobenius_norm(const Block& block) {
+  return with_type(block.element, [&]<class T>(T) { return norm(block.values.as<T>()); });
+}
+
+void row_norms(const Block& block, std::span<double> norms) {
+  with_type(block.element, [&]<class T>(T) {
+    for (std::size_t i = 0; i < block.rows; ++i) norms[i] = norm(block.row<T>(i).values);
+  });
+}
+
+void add_weighted_rows(const Block& block, std::span<const double> weights, std::span<double> sum) {
+  with_type(block.element, [&]<class T>(T) {
+    if (!block.sparse && block.cols == 1) {
+      sum[0] += dot(block.values.as<T>(), weights);
+      return;
+    }
+    for (std::size_t i = 0; i < block.rows; ++i) {
+      const Row<T> row = block.row<T>(i);
+      if (!block.sparse) add_scaled(weights[i], row.values, sum);
+      for (std::size_t e = 0; e < row.columns.size(); ++e) {
+        sum[row.columns[e]] += weights[i] * static_cast<double>(row.values[e]);
+      }
+    }
+  });
+}
+
+std::optional<Entry> find_non_finite(const Block& block) {
+  return with_type(block.element, [&]<class T>(T) -> std::optional<Entry> {
+    for (std::size_t i = 0; i < block.rows; ++i) {
+      const Row<T> row = block.row<T>(i);
+      for (std::size_t e = 0; e < row.values.size(); ++e) {
+        const auto value = static_cast<double>(row.values[e]);
+        if (!std::isfinite(value)) return Entry{i, row.column(e), value};
+      }
+    }
+    return std::nullopt;
+  });
+}
+
+}  // namespace firstk

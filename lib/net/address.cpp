@@ -1,0 +1,35 @@
+#include "lib/net/address.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+
+#include "lib/base/fail.h"
+
+namespace firstk {
+
+Address Address::parse(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon != std::string_view::npos && colon > 0) {
+    std::string_view host = text.substr(0, colon);
+    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+    Address address{std::string(host)};
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data() + colon + 1, end, address.port);
+    if (error == std::errc() && stop == end && !host.empty()) return address;
+  }
+  fail<InputError>("'{}' is not an address; write HOST:PORT, such as 127.0.0.1:7070", text);
+}
+
+std::string Address::text() const {
+  const bool ipv6 = host.find(':') != std::string::npos;
+  return ipv6 ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+}  // namespace firstk

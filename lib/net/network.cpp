@@ -1,0 +1,199 @@
+#include "lib/net/network.h"
+
+#include "lib/net/connection.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <asio/connect.hpp>
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
+#include <asio/steady_timer.hpp>
+#include <chrono>
+#include <optional>
+#include <thread>
+#include <unordered_map>
+
+#include "lib/base/fail.h"
+
+namespace firstk {
+namespace {
+
+using asio::ip::tcp;
+
+Address address_of(const tcp::endpoint& endpoint) {
+  return {endpoint.address().to_string(), endpoint.port()};
+}
+
+std::chrono::nanoseconds duration_of(Seconds seconds) {
+  constexpr Seconds longest = 3600;
+  return std::chrono::ceil<std::chrono::nanoseconds>(
+      std::chrono::duration<Seconds>(std::min(seconds, longest)));
+}
+
+class TcpNetwork final : public Network {
+ public:
+  void attach(Node& node) override { node_ = &node; }
+
+  Address listen(const Address& address, Reach reach) override {
+    try {
+      const tcp::endpoint endpoint = *resolve(address).begin();
+      if (reach == Reach::loopback_only && !endpoint.address().is_loopback()) {
+        fail<InputError>(
+            "other machines can reach {}, so it needs a secret; give --secret-file or set "
+            "FIRSTK_SECRET",
+            address.text());
+      }
+      acceptor_ = tcp::acceptor(io_, endpoint);
+    } catch (const std::system_error& error) {
+      fail<InputError>("cannot listen on {}: {}; give --listen another address or port",
+                       address.text(), error.code().message());
+    }
+    fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);
+    accept();
+    return address_of(acceptor_.local_endpoint());
+  }
+
+  void dial(const Address& address, Seconds patience) override {
+    const Time deadline = steady_time() + patience;
+    for (Seconds pause = 0.01;; pause = std::min(2 * pause, 0.5)) {
+      try {
+        return adopt(connect(address));
+      } catch (const std::system_error& error) {
+        if (steady_time() >= deadline) {
+          fail<RunError>(
+              "no master answered at {} in {} s: {}; check the address or raise --timeout",
+              address.text(), patience, error.code().message());
+        }
+      }
+      std::this_thread::sleep_for(duration_of(std::min(pause, deadline - steady_time())));
+    }
+  }
+
+  void wait(Time until) override {
+    if (until > steady_time()) {
+      set_alarm(until);
+      io_.run_one();
+    }
+    // A long transfer must not keep the node from its timers or its arithmetic.
+    constexpr Seconds longest_batch = 0.005;
+    const Time batch_end = steady_time() + longest_batch;
+    while (io_.poll_one() > 0 && steady_time() < batch_end) {
+    }
+  }
+
+  void wake() override {
+    asio::post(io_, [] {});
+  }
+
+  [[nodiscard]] Traffic traffic() const override { return traffic_; }
+
+  void send(LinkId link, const Message& message, Topic topic) override {
+    if (Connection* connection = find(link)) connection->send(message, topic);
+  }
+
+  void withdraw(LinkId link, Topic topic) override {
+    if (Connection* connection = find(link)) connection->withdraw(topic);
+  }
+
+  void trust(LinkId link) override {
+    if (Connection* connection = find(link)) connection->trust();
+  }
+
+  void close(LinkId link) override {
+    if (Connection* connection = find(link)) connection->close();
+    connections_.erase(link);
+  }
+
+ private:
+  Connection* find(LinkId link) {
+    const auto found = connections_.find(link);
+    return found == connections_.end() ? nullptr : found->second.get();
+  }
+
+  tcp::resolver::results_type resolve(const Address& address) {
+    return tcp::resolver(io_).resolve(address.host, std::to_string(address.port),
+                                      tcp::resolver::numeric_service);
+  }
+
+  tcp::socket connect(const Address& address) {
+    constexpr Seconds longest_attempt = 3;
+    tcp::socket socket(io_);
+    std::optional<std::error_code> outcome;
+    asio::async_connect(socket, resolve(address),
+                        [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
+    const Time deadline = steady_time() + longest_attempt;
+    while (!outcome && steady_time() < deadline) wait(deadline);
+    if (!outcome) {
+      socket.close();
+      while (!outcome) io_.run_one();
+      outcome = asio::error::timed_out;
+    }
+    // Dialling a free port of one's own machine can connect the socket to itself.
+    if (outcome == std::error_code() && socket.local_endpoint() == socket.remote_endpoint()) {
+      socket.set_option(asio::socket_base::linger(true, 0));
+      outcome = asio::error::connection_refused;
+    }
+    if (outcome != std::error_code()) throw std::system_error(outcome.value_or(std::error_code()));
+    return socket;
+  }
+
+  void accept() {
+    acceptor_.async_accept([this](std::error_code error, tcp::socket socket) {
+      if (!error) {
+        accept();
+        adopt(std::move(socket));
+        return;
+      }
+      // Most likely out of descriptors. Trying again at once would spin.
+      accept_pause_.expires_after(duration_of(0.1));
+      accept_pause_.async_wait([this](std::error_code /*error*/) { accept(); });
+    });
+  }
+
+  void adopt(tcp::socket socket) {
+    std::error_code ignored;
+    const std::string peer = address_of(socket.remote_endpoint(ignored)).text();
+    const LinkId link = ++last_link_;
+    Connection::Handlers handlers{[this, link](Message message) {
+                                    node_->on_message(link, std::move(message), steady_time());
+                                  },
+                                  [this, link] { node_->on_partial(link, steady_time()); },
+                                  [this, link](const std::string& reason) {
+                                    connections_.erase(link);
+                                    node_->on_close(link, reason, steady_time());
+                                  }};
+    const auto connection =
+        std::make_shared<Connection>(std::move(socket), traffic_, std::move(handlers));
+    connections_.emplace(link, connection);
+    node_->on_open(link, peer, steady_time());
+    connection->read();
+  }
+
+  // An alarm that rings early does no harm, so it is moved only to bring it forward.
+  void set_alarm(Time time) {
+    if (time >= alarm_time_) return;
+    alarm_time_ = time;
+    alarm_.expires_after(duration_of(time - steady_time()));
+    alarm_.async_wait([this](std::error_code error) {
+      if (!error) alarm_time_ = never;
+    });
+  }
+
+  asio::io_context io_{1};
+  asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
+  tcp::acceptor acceptor_{io_};
+  asio::steady_timer accept_pause_{io_};
+  asio::steady_timer alarm_{io_};
+  Time alarm_time_ = never;
+  Node* node_ = nullptr;
+  Traffic traffic_;
+  LinkId last_link_ = 0;
+  std::unordered_map<LinkId, std::shared_ptr<Connection>> connections_;
+};
+
+}  // namespace
+
+std::unique_ptr<Network> Network::create() { return std::make_unique<TcpNetwork>(); }
+
+}  // namespace firstk

@@ -1,0 +1,172 @@
+#include "lib/wire/codec.h"
+
+#include <bit>
+#include <cstring>
+
+#include "lib/wire/wire_error.h"
+
+// Every field is a whole number of 8-byte words, which leaves each array aligned where it arrives.
+
+namespace firstk {
+namespace {
+
+static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) == 8);
+
+constexpr std::size_t word = 8;
+
+constexpr std::size_t padding_after(std::size_t size) { return -size % word; }
+
+template <class T>
+concept HasFields = requires(T& value) { T::fields(value); };
+
+auto block_fields(auto& block) {
+  return std::tie(block.rows, block.cols, block.element, block.sparse, block.values, block.columns,
+                  block.offsets);
+}
+
+class Writer {
+ public:
+  Writer() { tail_.reserve(512); }
+
+  std::vector<Bytes> finish() && {
+    end_piece();
+    return std::move(pieces_);
+  }
+
+  void put(std::uint64_t number) { append(&number, word); }
+  void put(double number) { put(std::bit_cast<std::uint64_t>(number)); }
+  void put(bool flag) { put(static_cast<std::uint64_t>(flag)); }
+  void put(Element element) { put(static_cast<std::uint64_t>(element)); }
+  void put(const std::string& text) { put_copy(std::as_bytes(std::span(text))); }
+  void put(const Block& block) { put_all(block_fields(block)); }
+
+  void put(const Bytes& bytes) {
+    constexpr std::size_t worth_sharing = 4096;
+    if (bytes.size() < worth_sharing) return put_copy(bytes.view());
+    put(bytes.size());
+    end_piece();
+    pieces_.push_back(bytes);
+    tail_.resize(padding_after(bytes.size()));
+  }
+
+  template <class T>
+  void put(const std::vector<T>& items) {
+    put(items.size());
+    for (const T& item : items) put(item);
+  }
+
+  template <HasFields T>
+  void put(const T& value) {
+    put_all(T::fields(value));
+  }
+
+ private:
+  void put_all(const auto& fields) {
+    std::apply([&](const auto&... field) { (put(field), ...); }, fields);
+  }
+
+  void put_copy(std::span<const std::byte> bytes) {
+    put(bytes.size());
+    append(bytes.data(), bytes.size());
+    tail_.resize(tail_.size() + padding_after(bytes.size()));
+  }
+
+  void append(const void* data, std::size_t size) {
+    if (size == 0) return;
+    tail_.resize(tail_.size() + size);
+    std::memcpy(&tail_[tail_.size() - size], data, size);
+  }
+
+  void end_piece() {
+    if (!tail_.empty()) pieces_.push_back(Bytes::adopt(std::exchange(tail_, {})));
+  }
+
+  std::vector<Bytes> pieces_;
+  std::vector<std::byte> tail_;
+};
+
+class Reader {
+ public:
+  explicit Reader(const Bytes& bytes) : bytes_(bytes) {}
+
+  [[nodiscard]] std::size_t left() const { return bytes_.size() - position_; }
+
+  std::uint64_t at_most(std::uint64_t limit) {
+    std::uint64_t number = 0;
+    get(number);
+    if (number > limit) throw WireError("a message has a field out of range");
+    return number;
+  }
+
+  void get(std::uint64_t& number) { std::memcpy(&number, bytes_.data() + take(word), word); }
+  void get(double& number) { number = std::bit_cast<double>(at_most(UINT64_MAX)); }
+  void get(bool& flag) { flag = at_most(1) == 1; }
+  void get(Element& element) { element = static_cast<Element>(at_most(2)); }
+
+  void get(Bytes& bytes) {
+    const std::size_t size = at_most(left());
+    bytes = bytes_.slice(take(size + padding_after(size)), size);
+  }
+
+  void get(std::string& text) {
+    Bytes bytes;
+    get(bytes);
+    text.assign(bytes.as<char>().begin(), bytes.as<char>().end());
+  }
+
+  void get(Block& block) {
+    get_all(block_fields(block));
+    if (!block.well_formed()) throw WireError("a message holds a malformed matrix");
+  }
+
+  // The list grows only as items really arrive, so a false count allocates nothing.
+  template <class T>
+  void get(std::vector<T>& items) {
+    for (std::size_t count = at_most(left() / word); count > 0; --count) get(items.emplace_back());
+  }
+
+  template <HasFields T>
+  void get(T& value) {
+    get_all(T::fields(value));
+  }
+
+ private:
+  void get_all(const auto& fields) {
+    std::apply([&](auto&... field) { (get(field), ...); }, fields);
+  }
+
+  std::size_t take(std::size_t size) {
+    if (size > left()) throw WireError("a message is cut short");
+    return std::exchange(position_, position_ + size);
+  }
+
+  const Bytes& bytes_;
+  std::size_t position_ = 0;
+};
+
+template <std::size_t... kinds>
+Message empty_message(std::size_t kind, std::index_sequence<kinds...> /*all*/) {
+  Message message;
+  ((kind == kinds ? void(message.emplace<kinds>()) : void()), ...);
+  return message;
+}
+
+}  // namespace
+
+std::vector<Bytes> encode(const Message& message) {
+  Writer writer;
+  writer.put(message.index());
+  std::visit([&](const auto& body) { writer.put(body); }, message);
+  return std::move(writer).finish();
+}
+
+Message decode(const Bytes& bytes) {
+  constexpr std::size_t kinds = std::variant_size_v<Message>;
+  Reader reader(bytes);
+  Message message = empty_message(reader.at_most(kinds - 1), std::make_index_sequence<kinds>());
+  std::visit([&](auto& body) { reader.get(body); }, message);
+  if (reader.left() != 0) throw WireError("a message has bytes left over");
+  return message;
+}
+
+}  // namespace firstk

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "lib/base/time.h"
+#include "lib/matrix/block.h"
+
+// docs/protocol.md says who sends what, and when. `fields` lists what crosses the wire, in order.
+
+namespace firstk {
+
+inline constexpr std::uint64_t protocol_version = 1;
+
+/// A worker sends the results that it has at most this long after its last reply.
+inline constexpr Seconds reply_window = 0.0005;
+
+/// A peer is given up only after this many heartbeat intervals of silence.
+inline constexpr int missed_heartbeats = 5;
+
+using WorkerId = std::size_t;
+/// Names data that has been placed on the workers.
+using DataId = std::size_t;
+/// Names one panel of placed data on one worker, and the work on it in each round.
+using UnitId = std::size_t;
+using RoundId = std::size_t;
+
+inline constexpr WorkerId any_worker = SIZE_MAX;
+
+// Hello and Refusal never change, so that any two versions can tell each other apart.
+struct Hello {
+  std::uint64_t version = protocol_version;
+  static auto fields(auto& m) { return std::tie(m.version); }
+};
+
+struct Refusal {
+  std::string reason;
+  static auto fields(auto& m) { return std::tie(m.reason); }
+};
+
+struct Challenge {
+  std::string nonce;
+  static auto fields(auto& m) { return std::tie(m.nonce); }
+};
+
+struct Identity {
+  std::string host;
+  std::uint64_t pid = 0;
+  /// The id that the master gave the process when it started it.
+  WorkerId wanted_id = any_worker;
+  static auto fields(auto& m) { return std::tie(m.host, m.pid, m.wanted_id); }
+};
+
+struct Join {
+  std::string proof;
+  std::string nonce;
+  Identity identity;
+  static auto fields(auto& m) { return std::tie(m.proof, m.nonce, m.identity); }
+};
+
+struct Welcome {
+  std::string proof;
+  WorkerId id = 0;
+  std::uint64_t threads = 0;  ///< 0 leaves the choice to the worker.
+  Seconds heartbeat_interval = 0;
+  static auto fields(auto& m) { return std::tie(m.proof, m.id, m.threads, m.heartbeat_interval); }
+};
+
+struct Heartbeat {
+  /// Whether the worker has received data or computed since its last heartbeat.
+  bool progressed = false;
+  static auto fields(auto& m) { return std::tie(m.progressed); }
+};
+
+struct Goodbye {
+  static auto fields(auto& /*m*/) { return std::tie(); }
+};
+
+struct Panel {
+  DataId data = 0;
+  UnitId unit = 0;
+  Block block;
+  static auto fields(auto& m) { return std::tie(m.data, m.unit, m.block); }
+};
+
+/// Acknowledges one Panel.
+struct Stored {
+  DataId data = 0;
+  static auto fields(auto& m) { return std::tie(m.data); }
+};
+
+struct Drop {
+  DataId data = 0;
+  static auto fields(auto& m) { return std::tie(m.data); }
+};
+
+struct Pace {
+  double flops_per_second = 0;  ///< 0 is unpaced.
+  double slowdown = 1;          ///< Infinity tells the worker to exit without a word.
+  static auto fields(auto& m) { return std::tie(m.flops_per_second, m.slowdown); }
+};
+
+/// Ends any earlier round.
+struct Start {
+  RoundId round = 0;
+  DataId data = 0;
+  Pace pace;
+  std::vector<UnitId> units;
+  Block operand;
+  static auto fields(auto& m) { return std::tie(m.round, m.data, m.pace, m.units, m.operand); }
+};
+
+/// The worker cancels first, and then appends to its queue.
+struct Steer {
+  RoundId round = 0;
+  std::vector<UnitId> cancel;
+  std::vector<UnitId> append;
+  static auto fields(auto& m) { return std::tie(m.round, m.cancel, m.append); }
+};
+
+struct Result {
+  UnitId unit = 0;
+  Block block;
+  static auto fields(auto& m) { return std::tie(m.unit, m.block); }
+};
+
+struct Reply {
+  RoundId round = 0;
+  /// Done since the last reply, the finished part of cancelled units included.
+  double flops = 0;
+  std::vector<Result> results;
+  static auto fields(auto& m) { return std::tie(m.round, m.flops, m.results); }
+};
+
+/// A message's position here is its number on the wire.
+using Message = std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel,
+                             Stored, Drop, Start, Steer, Reply>;
+
+}  // namespace firstk

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "lib/base/time.h"
+#include "lib/wire/messages.h"
+
+namespace firstk {
+
+/// Names a connection. Never reused.
+using LinkId = std::uint64_t;
+
+/// Groups messages that go stale together.
+struct Topic {
+  enum class Kind : std::uint8_t { none, heartbeat, round, data };
+  Kind kind = Kind::none;
+  DataId data = 0;
+
+  bool operator==(const Topic&) const = default;
+};
+
+inline constexpr Topic heartbeat_topic{Topic::Kind::heartbeat};
+inline constexpr Topic round_topic{Topic::Kind::round};
+
+/// Where a Node's commands go: to sockets, or to the simulator. No call blocks or calls back, and
+/// calls for a link that has closed do nothing.
+class Outbox {
+ public:
+  virtual ~Outbox() = default;
+
+  /// Messages on one link arrive in order.
+  virtual void send(LinkId link, const Message& message, Topic topic) = 0;
+  /// Drops the topic's messages that have not fully left, and lets go of the memory they borrow.
+  virtual void withdraw(LinkId link, Topic topic) = 0;
+  /// Lifts the handshake's limit on the size of messages from this link.
+  virtual void trust(LinkId link) = 0;
+  /// No on_close follows.
+  virtual void close(LinkId link) = 0;
+};
+
+/// The master or a worker, as a state machine: it does no I/O and reads no clock.
+class Node {
+ public:
+  virtual ~Node() = default;
+
+  virtual void on_open(LinkId link, const std::string& peer, Time now) = 0;
+  /// May throw WireError, upon which the link closes.
+  virtual void on_message(LinkId link, Message message, Time now) = 0;
+  /// Part of a long message has arrived.
+  virtual void on_partial(LinkId link, Time now) = 0;
+  virtual void on_close(LinkId link, const std::string& reason, Time now) = 0;
+
+  /// Called after each batch of events. Returns when to call it again if nothing happens.
+  virtual Time on_time(Time now) = 0;
+};
+
+/// Bytes on the wire, framing included.
+struct Traffic {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+};
+
+}  // namespace firstk

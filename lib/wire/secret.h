@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace firstk {
+
+/// 128 unpredictable bits in hexadecimal: a nonce, or a new secret.
+std::string random_token();
+
+enum class Role : std::uint8_t { master, worker };
+
+/// The two nonces of one handshake.
+struct Nonces {
+  std::string master;
+  std::string worker;
+};
+
+/// Shows that `role` knows the secret, without giving it away or being of use on another link.
+std::string prove(std::string_view secret, Role role, const Nonces& nonces);
+bool verify(std::string_view proof, std::string_view secret, Role role, const Nonces& nonces);
+
+/// `given`, or else the value of FIRSTK_SECRET, or else empty.
+std::string secret_or_environment(const std::string& given);
+
+}  // namespace firstk
