@@ -1,0 +1,48 @@
+#include "bench/simulator/channel.h"
+
+#include <algorithm>
+
+#include "lib/wire/codec.h"
+#include "lib/wire/frame.h"
+
+namespace firstk {
+
+void Channel::send(const Message& message, Topic topic) {
+  if (end_ != never) return;
+  const std::vector<Bytes> pieces = encode(message);
+  std::size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size();
+  const Buffer buffer(size);
+  std::byte* next = buffer.data();
+  for (const Bytes& piece : pieces) next = std::copy_n(piece.data(), piece.size(), next);
+
+  const InFlight previous = queue_.empty() ? InFlight{} : queue_.back();
+  const Time departure = std::max(events_.now(), previous.departure) +
+                         (static_cast<double>(size) / model_.bytes_per_second);
+  const Time arrival =
+      std::max(previous.arrival, departure + model_.latency + (model_.jitter * random_.uniform()));
+  queue_.push_back({buffer.bytes(), topic, departure, arrival});
+  bytes_sent_ += size + sizeof(FrameHeader);
+  events_.at(arrival, on_arrival_);
+}
+
+void Channel::withdraw(Topic topic) {
+  std::erase_if(queue_, [&](const InFlight& message) {
+    return message.topic == topic && message.departure > events_.now();
+  });
+}
+
+void Channel::close() {
+  if (end_ != never) return;
+  end_ = events_.now() + model_.latency;
+  events_.at(end_, on_arrival_);
+}
+
+std::optional<Message> Channel::receive() {
+  if (queue_.empty() || queue_.front().arrival > events_.now()) return std::nullopt;
+  Message message = decode(queue_.front().bytes);
+  queue_.pop_front();
+  return message;
+}
+
+}  // namespace firstk

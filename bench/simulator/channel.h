@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "bench/simulator/event_queue.h"
+#include "lib/base/random.h"
+#include "lib/wire/node.h"
+
+namespace firstk {
+
+struct LinkModel {
+  Seconds latency = 50e-6;
+  /// Each message is later by a further, uniform draw up to this.
+  Seconds jitter = 20e-6;
+  double bytes_per_second = 1e9;
+};
+
+/// One direction of a simulated connection. Messages pass through the real codec, and stay in
+/// order.
+class Channel {
+ public:
+  /// `on_arrival` is called whenever there may be something to receive.
+  Channel(EventQueue& events, LinkModel model, Random random, std::function<void()> on_arrival)
+      : events_(events), model_(model), random_(random), on_arrival_(std::move(on_arrival)) {}
+
+  void send(const Message& message, Topic topic);
+  void withdraw(Topic topic);
+  /// The receiver sees the end after the messages that are on their way.
+  void close();
+
+  std::optional<Message> receive();
+  [[nodiscard]] bool ended() const { return queue_.empty() && events_.now() >= end_; }
+  [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
+
+ private:
+  struct InFlight {
+    Bytes bytes;
+    Topic topic;
+    Time departure = 0;
+    Time arrival = 0;
+  };
+
+  EventQueue& events_;
+  LinkModel model_;
+  Random random_;
+  std::function<void()> on_arrival_;
+  std::deque<InFlight> queue_;
+  Time end_ = never;
+  std::uint64_t bytes_sent_ = 0;
+};
+
+}  // namespace firstk

@@ -1,0 +1,56 @@
+#include "bench/simulator/simulated_worker.h"
+
+namespace firstk {
+namespace {
+
+constexpr LinkId only_link = 1;
+
+}  // namespace
+
+SimulatedWorker::SimulatedWorker(EventQueue& events, LinkModel link, std::uint64_t seed,
+                                 Worker::Settings settings, std::function<void()> wake_master,
+                                 Tamper tamper)
+    : from_master(events, link, {seed, settings.identity.pid, 0}, [this] { run(); }),
+      to_master(events, link, {seed, settings.identity.pid, 1}, std::move(wake_master)),
+      events_(events),
+      tamper_(std::move(tamper)),
+      worker_(*this, std::move(settings)) {}
+
+void SimulatedWorker::connect() { worker_.on_open(only_link, "the simulator", events_.now()); }
+
+void SimulatedWorker::kill() {
+  alive_ = false;
+  to_master.close();
+}
+
+void SimulatedWorker::freeze(Time until) {
+  frozen_until_ = std::max(frozen_until_, until);
+  events_.at(until, [this] { run(); });
+}
+
+void SimulatedWorker::send(LinkId /*link*/, const Message& message, Topic topic) {
+  const auto* reply = std::get_if<Reply>(&message);
+  if (reply == nullptr || !tamper_) return to_master.send(message, topic);
+  Reply changed = *reply;
+  tamper_(changed);
+  to_master.send(changed, topic);
+}
+
+void SimulatedWorker::run() {
+  if (!alive_ || frozen()) return;
+  const Time now = events_.now();
+  while (std::optional<Message> message = from_master.receive()) {
+    worker_.on_message(only_link, std::move(*message), now);
+  }
+  if (from_master.ended()) worker_.on_close(only_link, "the connection closed", now);
+  Time wake = worker_.on_time(now);
+  while (worker_.can_compute()) {
+    worker_.compute(now);
+    wake = worker_.on_time(now);
+  }
+  if (alarm_ > now && alarm_ <= wake) return;
+  alarm_ = wake;
+  events_.at(wake, [this] { run(); });
+}
+
+}  // namespace firstk

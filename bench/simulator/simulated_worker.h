@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+
+#include "bench/simulator/channel.h"
+#include "worker/worker.h"
+
+namespace firstk {
+
+/// The real Worker in a simulated process. It does the real arithmetic, in no time, and then waits
+/// for its pace.
+class SimulatedWorker final : private Outbox {
+ public:
+  using Tamper = std::function<void(Reply&)>;
+
+  SimulatedWorker(EventQueue& events, LinkModel link, std::uint64_t seed, Worker::Settings settings,
+                  std::function<void()> wake_master, Tamper tamper);
+
+  void connect();
+  /// As SIGKILL.
+  void kill();
+  /// As SIGSTOP, with SIGCONT at `until`.
+  void freeze(Time until);
+
+  [[nodiscard]] bool frozen() const { return events_.now() < frozen_until_; }
+  [[nodiscard]] Time frozen_until() const { return frozen_until_; }
+  [[nodiscard]] bool alive() const { return alive_; }
+
+  Channel from_master;
+  Channel to_master;
+
+ private:
+  void send(LinkId link, const Message& message, Topic topic) override;
+  void withdraw(LinkId /*link*/, Topic topic) override { to_master.withdraw(topic); }
+  void trust(LinkId /*link*/) override {}
+  void close(LinkId /*link*/) override { kill(); }
+
+  void run();
+
+  EventQueue& events_;
+  Tamper tamper_;
+  Worker worker_;
+  bool alive_ = true;
+  Time frozen_until_ = 0;
+  Time alarm_ = never;
+};
+
+}  // namespace firstk

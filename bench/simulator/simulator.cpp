@@ -1,0 +1,138 @@
+#include "bench/simulator/simulator.h"
+
+#include <deque>
+
+#include "bench/simulator/simulated_worker.h"
+#include "lib/base/fail.h"
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+namespace {
+
+class Simulator final : public Runtime, private Outbox {
+ public:
+  explicit Simulator(Scenario scenario) : scenario_(std::move(scenario)) {}
+
+  [[nodiscard]] Outbox& outbox() override { return *this; }
+  [[nodiscard]] Time now() const override { return events_.now(); }
+  [[nodiscard]] std::string address() const override { return "simulated"; }
+
+  void start(const Settings& settings, Master& master, Recorder& /*recorder*/) override {
+    if (!settings.pace) fail<InputError>("simulated workers need a speed; give --pace");
+    settings_ = &settings;
+    master_ = &master;
+    current_.resize(settings.workers);
+    for (const Fault& fault : scenario_.faults)
+      events_.at(fault.time, [=, this] { inject(fault); });
+    for (WorkerId worker = 0; worker < settings.workers; ++worker) launch(worker);
+  }
+
+  void stop() noexcept override {}
+  void lock() override {}
+  void unlock() override {}
+
+  void step(Time until) override {
+    master_has_news_ = false;
+    while (!master_has_news_ && events_.run_next(std::min(until, wake_))) {
+    }
+    wake_ = master_->on_time(now());
+  }
+
+  [[nodiscard]] Traffic traffic() const override {
+    Traffic traffic;
+    for (const Process& process : processes_) {
+      traffic.sent += process.worker->from_master.bytes_sent();
+      traffic.received += process.worker->to_master.bytes_sent();
+    }
+    return traffic;
+  }
+
+ private:
+  struct Process {
+    WorkerId id = 0;
+    std::unique_ptr<SimulatedWorker> worker;
+    bool linked = false;
+  };
+
+  Process& process(LinkId link) { return processes_[link - 1]; }
+
+  void send(LinkId link, const Message& message, Topic topic) override {
+    if (process(link).worker->alive()) process(link).worker->from_master.send(message, topic);
+  }
+
+  void withdraw(LinkId link, Topic topic) override {
+    process(link).worker->from_master.withdraw(topic);
+  }
+  void trust(LinkId /*link*/) override {}
+
+  void close(LinkId link) override {
+    process(link).linked = false;
+    process(link).worker->from_master.close();
+  }
+
+  void launch(WorkerId id) {
+    const LinkId link = current_[id] = processes_.size() + 1;
+    SimulatedWorker::Tamper tamper;
+    if (scenario_.tamper) tamper = [this, id](Reply& reply) { scenario_.tamper(id, reply); };
+    processes_.push_back({id, std::make_unique<SimulatedWorker>(
+                                  events_, scenario_.link, settings_->seed,
+                                  Worker::Settings{{"simulated", link, id}, settings_->secret},
+                                  [this, link] { deliver(link); }, tamper)});
+    const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
+    events_.at(now() + delay, [this, link] { connect(link); });
+  }
+
+  void connect(LinkId link) {
+    SimulatedWorker& worker = *process(link).worker;
+    if (!worker.alive()) return;
+    if (worker.frozen()) return events_.at(worker.frozen_until(), [this, link] { connect(link); });
+    process(link).linked = true;
+    master_->on_open(link, fmt::format("simulated:{}", link), now());
+    worker.connect();
+  }
+
+  void deliver(LinkId link) {
+    master_has_news_ = true;
+    Process& from = process(link);
+    std::string reason = "the connection closed";
+    try {
+      while (from.linked) {
+        std::optional<Message> message = from.worker->to_master.receive();
+        if (!message) break;
+        master_->on_message(link, std::move(*message), now());
+      }
+      if (!from.worker->to_master.ended()) return;
+    } catch (const WireError& error) {
+      reason = error.what();
+    }
+    if (from.linked) master_->on_close(link, reason, now());
+    close(link);
+    if (current_[from.id] == link)
+      master_->members().on_exit(from.id, "killed while starting", now());
+  }
+
+  void inject(const Fault& fault) {
+    SimulatedWorker& worker = *process(current_[fault.worker]).worker;
+    if (fault.kind == Fault::Kind::freeze) return worker.freeze(fault.until);
+    worker.kill();
+    if (fault.kind == Fault::Kind::restart) launch(fault.worker);
+  }
+
+  Scenario scenario_;
+  const Settings* settings_ = nullptr;
+  Master* master_ = nullptr;
+  EventQueue events_;
+  /// A link's number is its process's position, from 1.
+  std::deque<Process> processes_;
+  std::vector<LinkId> current_;
+  bool master_has_news_ = false;
+  Time wake_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> simulator(Scenario scenario) {
+  return std::make_unique<Simulator>(std::move(scenario));
+}
+
+}  // namespace firstk

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <mutex>
+#include <string_view>
+
+#include "firstk/options.h"
+#include "lib/base/time.h"
+
+namespace firstk::cli {
+
+/// Standard error: log lines, and below them a progress bar where it is a terminal.
+class Console {
+ public:
+  /// Throws InputError where both are set.
+  Console(bool quiet, bool verbose);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { erase_bar(); }
+
+  [[nodiscard]] bool shows_progress() const { return terminal_; }
+
+  void log(LogLevel level, std::string_view text);
+  void show(const Progress& progress);
+  void erase_bar();
+
+ private:
+  LogLevel least_;
+  bool terminal_;
+  bool bar_shown_ = false;
+  Time start_ = steady_time();
+  std::recursive_mutex mutex_;
+};
+
+}  // namespace firstk::cli

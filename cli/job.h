@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "lib/io/output_file.h"
+#include "master/session.h"
+
+namespace firstk::cli {
+
+/// The options of every command that runs workers.
+struct JobArguments {
+  ClusterOptions cluster;
+  std::string output;
+  std::string secret_file;
+  std::string report;
+  std::string trace;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+void add_job_options(std::vector<Option>& options, JobArguments& arguments);
+
+/// What surrounds a command's own work. It checks all that it can before anything long begins.
+class Job {
+ public:
+  /// Checks the options and opens the outputs. Throws InputError.
+  explicit Job(const JobArguments& arguments);
+
+  /// Starts the workers, or listens for them.
+  Session& start();
+
+  /// Erases the progress bar, since the output may go to the same terminal.
+  [[nodiscard]] OutputFile& output();
+
+  /// Gives the outputs their names, and prints the summary.
+  void finish(const std::string& outcome);
+
+ private:
+  Console console_;
+  Settings settings_;
+  OutputFile output_;
+  std::optional<OutputFile> report_;
+  std::optional<OutputFile> trace_;
+  std::unique_ptr<Session> session_;
+};
+
+}  // namespace firstk::cli

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/job.h"
+#include "lib/io/matrix_file.h"
+#include "master/matmul/multiply.h"
+#include "master/schemes/scheme.h"
+
+namespace firstk::cli {
+namespace {
+
+struct Input {
+  std::string path;
+  bool transpose = false;
+};
+
+struct Arguments {
+  Input a;
+  Input b;
+  MultiplyOptions multiply;
+  bool no_verify = false;
+  JobArguments job;
+};
+
+struct OpenInput : Input {
+  explicit OpenInput(const Input& input) : Input(input), file(open_matrix(path)) {}
+
+  [[nodiscard]] Shape shape() const {
+    Shape shape = file.shape;
+    if (transpose) std::swap(shape.rows, shape.cols);
+    return shape;
+  }
+
+  [[nodiscard]] std::string name() const {
+    return transpose && !file.one_dimensional ? "the transpose of " + path : path;
+  }
+
+  /// Lets go of the file, whose text may be large.
+  Factor load() {
+    const Source source = std::exchange(file.load, nullptr)();
+    return {transpose ? source->transposed() : source, path, transpose};
+  }
+
+  MatrixFile file;
+};
+
+MatrixFormat format_of(const std::string& output) {
+  const bool stream = output.empty() || output == "/dev/stdout" || output == "/dev/null";
+  return stream ? MatrixFormat::matrix_market : format_of_output(output);
+}
+
+void run(Arguments& arguments) {
+  MultiplyOptions& options = arguments.multiply;
+  options.verify = !arguments.no_verify;
+  find_scheme(options.scheme);
+  const MatrixFormat format = format_of(arguments.job.output);
+  Job job(arguments.job);
+
+  OpenInput a(arguments.a);
+  OpenInput b(arguments.b);
+  // As in NumPy, a 1-D array is a row on the left and a column on the right.
+  if (a.file.one_dimensional && a.file.shape.rows == b.shape().rows) a.transpose = true;
+  const bool one_dimensional =
+      (a.file.one_dimensional && a.transpose) || (b.file.one_dimensional && !b.transpose);
+  check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power);
+
+  Session& session = job.start();
+  Time start = session.now();
+  Factor left = a.load();
+  const Factor right = b.load();
+  session.spent(Recorder::Phase::read, start);
+
+  const Block product = multiply(session, std::move(left), right, options);
+
+  start = session.now();
+  write_matrix(job.output(), format, product, one_dimensional);
+  session.spent(Recorder::Phase::write, start);
+  job.finish(fmt::format("{}x{} {} product{}", product.rows, product.cols, name_of(product.element),
+                         options.verify ? ", verified," : ""));
+}
+
+std::string scheme_help() {
+  std::string help = "How to place and schedule the work [steered]:";
+  for (const Scheme& scheme : schemes())
+    help += fmt::format("\n  {:<12} {}", scheme.name, scheme.summary);
+  return help;
+}
+
+}  // namespace
+
+Command matmul_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  std::vector<Option> options{
+      {"A", "", &arguments->a.path, "A .npy or Matrix Market file"},
+      {"B", "", &arguments->b.path, "Likewise"},
+      {"-o,--output", "C", &arguments->job.output,
+       "A .npy or .mtx file [Matrix Market on standard output]"},
+      {"--scheme", "NAME", &arguments->multiply.scheme, scheme_help()},
+      {"--transpose-a", "", &arguments->a.transpose, "Use the transpose of A"},
+      {"--transpose-b", "", &arguments->b.transpose, "Use the transpose of B"},
+      {"--power", "N", &arguments->multiply.power, "C = A^N B in N rounds, with A sent once [1]"},
+      {"--no-verify", "", &arguments->no_verify, "Skip the randomised check of the result"},
+  };
+  add_job_options(options, arguments->job);
+  return {"matmul", "Multiply two matrices: C = A B",
+          "Example:\n  firstk matmul A.npy B.npy -o C.npy --workers 8 --tolerate 2",
+          std::move(options), [arguments] { run(*arguments); }};
+}
+
+}  // namespace firstk::cli

@@ -1,0 +1,81 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "cli/command.h"
+#include "lib/base/fail.h"
+
+namespace firstk::cli {
+namespace {
+
+// CLI11's own conversion reads 010 as octal, and wraps negative seeds around.
+template <class T>
+void convert(const Option& option, const std::string& text, T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    if (text.empty()) fail<InputError>("{} is empty; give it a value", option.names);
+    value = text;
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error == std::errc() && stop == end) return;
+    fail<InputError>("{} is '{}', which is {}", option.names, text,
+                     error == std::errc::result_out_of_range ? "too large"
+                     : std::is_floating_point_v<T>           ? "not a number"
+                     : std::is_signed_v<T>                   ? "not a whole number"
+                                                             : "not a whole number of 0 or more");
+  } else {
+    convert(option, text, value.emplace());
+  }
+}
+
+template <class T>
+void add(CLI::App& app, const Option& option, T* target) {
+  if constexpr (std::is_same_v<T, bool>) {
+    app.add_flag(option.names, *target, option.help);
+  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    app.add_option(option.names, *target, option.help)
+        ->type_name(option.value_name)
+        ->allow_extra_args(false);
+  } else {
+    app.add_option_function<std::string>(
+           option.names,
+           [&option, target](const std::string& text) { convert(option, text, *target); },
+           option.help)
+        ->type_name(option.value_name)
+        ->required(!option.names.starts_with('-'));
+  }
+}
+
+}  // namespace
+
+const Command* parse(std::span<const Command> commands, int argc, char** argv) {
+  CLI::App app(
+      "Coded distributed computation: slow and dead workers neither stall a job nor change "
+      "its answer.",
+      "firstk");
+  app.set_version_flag("--version", "firstk " FIRSTK_VERSION);
+  app.footer("Example:\n  firstk matmul A.npy B.npy -o C.npy");
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    subcommand->footer(command.footer);
+    for (const Option& option : command.options) {
+      std::visit([&](auto* target) { add(*subcommand, option, target); }, option.target);
+    }
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    fail<InputError>("{}; see firstk {}--help", error.what(),
+                     chosen.empty() ? "" : chosen[0]->get_name() + " ");
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return &command;
+  }
+  fail<InputError>("name a command, as in: firstk matmul A.npy B.npy -o C.npy; see firstk --help");
+}
+
+}  // namespace firstk::cli

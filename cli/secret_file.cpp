@@ -1,0 +1,25 @@
+#include "cli/secret_file.h"
+
+#include "lib/base/fail.h"
+#include "lib/io/input_file.h"
+
+namespace firstk::cli {
+
+Option secret_file_option(std::string& path) {
+  return {"--secret-file", "FILE", &path,
+          "The secret that master and workers share (or FIRSTK_SECRET)"};
+}
+
+std::string read_secret(const std::string& path) {
+  if (path.empty()) return {};
+  const Bytes bytes = map_file(path);
+  const std::string_view text = as_text(bytes);
+  constexpr std::string_view space = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(space);
+  if (first == std::string_view::npos) {
+    fail<InputError>("{} holds no secret; make one with: openssl rand -hex 16", path);
+  }
+  return std::string(text.substr(first, text.find_last_not_of(space) + 1 - first));
+}
+
+}  // namespace firstk::cli

@@ -1,0 +1,52 @@
+#include "cli/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace firstk::cli {
+namespace {
+
+std::string name_of(const Report::Worker& worker) {
+  if (worker.pid == 0) return fmt::format("worker {}", worker.id);
+  return fmt::format("worker {} (pid {} on {})", worker.id, worker.pid, worker.host);
+}
+
+std::string how_lost(const Report::Worker& worker, const Report& report) {
+  const auto event = std::find_if(
+      report.events.rbegin(), report.events.rend(),
+      [&](const auto& each) { return each.kind == "lost" && each.worker == worker.id; });
+  if (event == report.events.rend()) return "never joined";
+  return fmt::format("in round {}: {}", event->round, event->detail);
+}
+
+}  // namespace
+
+std::vector<std::string> summarize(const std::string& outcome, const Report& report) {
+  const std::size_t rounds = report.round_seconds.size();
+  const double in_rounds = std::reduce(report.round_seconds.begin(), report.round_seconds.end());
+  std::vector<std::string> lines{fmt::format(
+      "{} in {:.3g} s: {} on {} worker{}, {} round{} in {:.3g} s", outcome, report.seconds.total,
+      report.scheme, report.workers.size(), report.workers.size() == 1 ? "" : "s", rounds,
+      rounds == 1 ? "" : "s", in_rounds)};
+  if (const double ideal = report.ideal_seconds.value_or(0); ideal > 0) {
+    lines[0] += fmt::format(", {:.2f} x ideal", in_rounds / ideal);
+  }
+
+  double fastest = 0;
+  for (const Report::Worker& worker : report.workers) fastest = std::max(fastest, worker.speed);
+  for (const Report::Worker& worker : report.workers) {
+    if (worker.state != "alive") {
+      lines.push_back(fmt::format("lost: {} {}", name_of(worker), how_lost(worker, report)));
+    } else if (worker.slow && worker.speed == 0) {
+      lines.push_back(fmt::format("slow: {} got nothing done", name_of(worker)));
+    } else if (worker.slow) {
+      lines.push_back(fmt::format("slow: {} was {:.1f} times slower than the fastest",
+                                  name_of(worker), fastest / worker.speed));
+    }
+  }
+  return lines;
+}
+
+}  // namespace firstk::cli

@@ -1,0 +1,53 @@
+#include "firstk/worker.h"
+
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/secret_file.h"
+#include "lib/base/fail.h"
+
+namespace firstk::cli {
+namespace {
+
+struct Arguments {
+  WorkerOptions options;
+  std::optional<int> threads;
+  std::string secret_file;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+void run(Arguments& arguments) {
+  Console console(arguments.quiet, arguments.verbose);
+  if (arguments.threads.value_or(1) < 1) fail<InputError>("--threads must be at least 1");
+  WorkerOptions& options = arguments.options;
+  options.threads = arguments.threads.value_or(0);
+  options.secret = read_secret(arguments.secret_file);
+  options.on_log = [&](std::string_view text) { console.log(LogLevel::info, text); };
+  console.log(LogLevel::detail, "dialling " + options.master);
+  run_worker(options);
+  console.log(LogLevel::detail, "the job is over");
+}
+
+}  // namespace
+
+Command worker_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      "worker",
+      "Serve the master at an address, until its job ends",
+      "Example:\n  firstk worker node0:7070 --secret-file secret.txt",
+      {
+          {"HOST:PORT", "", &arguments->options.master, "What the master has as --listen"},
+          {"--threads", "T", &arguments->threads, "Compute threads [the master's, else the cores]"},
+          secret_file_option(arguments->secret_file),
+          {"--timeout", "SECONDS", &arguments->options.timeout,
+           "Give up on a master that is absent or silent for this long [60]"},
+          {"--quiet", "", &arguments->quiet, "Print only errors"},
+          {"--verbose", "", &arguments->verbose, "Print more"},
+      },
+      [arguments] { run(*arguments); }};
+}
+
+}  // namespace firstk::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "lib/matrix/block.h"
+#include "lib/wire/messages.h"
+
+namespace firstk {
+
+/// Plain panels that are coded together. Results of as many different symbols as it has panels
+/// determine all of them.
+struct Stripe {
+  /// The first is the tallest.
+  std::vector<RowRange> panels;
+  std::vector<UnitId> units;
+  std::size_t symbols = 0;
+};
+
+/// One panel on one worker. Symbols below the stripe's count of panels are those plain panels;
+/// the others are parity. Units with the same symbol are copies.
+struct Unit {
+  std::size_t stripe = 0;
+  std::size_t symbol = 0;
+  WorkerId worker = 0;
+  /// Values that the panel stores: the measure of its work.
+  std::size_t entries = 0;
+  /// A spare unit is computed only when a schedule asks for it.
+  bool spare = false;
+};
+
+/// Who holds what.
+struct Placement {
+  explicit Placement(std::size_t workers) : held(workers) {}
+
+  UnitId add(const Unit& unit);
+
+  [[nodiscard]] std::size_t workers() const { return held.size(); }
+  [[nodiscard]] bool is_plain(const Unit& unit) const {
+    return unit.symbol < stripes[unit.stripe].panels.size();
+  }
+
+  std::vector<Stripe> stripes;
+  std::vector<Unit> units;
+  std::vector<std::vector<UnitId>> held;
+};
+
+}  // namespace firstk

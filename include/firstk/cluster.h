@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "firstk/coded_matrix.h"
+#include "firstk/error.h"
+#include "firstk/options.h"
+#include "firstk/report.h"
+
+namespace firstk {
+
+namespace detail {
+struct ClusterState;
+}
+
+/// A master and its workers. Copies refer to the same cluster, which ends with the last of them
+/// and of its CodedMatrix objects. Local workers never outlive the program.
+///
+/// Calls from several threads take turns. A call throws InputError for what it cannot use, and
+/// RunError where no worker is left or nothing progresses for the timeout; the cluster can still
+/// be used afterwards. It changes neither the program's signal handlers, locale nor BLAS threads.
+class Cluster {
+ public:
+  /// Starts the workers, or listens for them. The first product waits until enough have joined.
+  explicit Cluster(const ClusterOptions& options = {});
+
+  /// a·b for any Eigen matrices or expressions, dense or sparse, which must not change meanwhile.
+  /// Two of float give float, two of integers give exact std::int64_t, and others give double.
+  /// The result is a SparseMatrix where both are sparse, and a vector where b is one.
+  template <detail::Matrix A, detail::Matrix B>
+  [[nodiscard]] detail::Product<A, B> multiply(const A& a, const B& b,
+                                               const MultiplyOptions& options = {}) {
+    return detail::to_eigen<detail::Product<A, B>>(
+        multiply_data(detail::view_of(a), detail::view_of(b), options));
+  }
+
+  /// Sends `a` to the workers once, for many products. The cluster keeps a copy to resend from.
+  /// Integers are taken as double.
+  template <detail::Matrix A>
+  [[nodiscard]] CodedMatrix distribute(const A& a, const DistributeOptions& options = {}) {
+    return distribute_data(detail::copy_of(a), options);
+  }
+
+  /// Keeps a dense matrix that is moved in, rather than a copy.
+  template <detail::Number T, int order>
+  [[nodiscard]] CodedMatrix distribute(Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, order>&& a,
+                                       const DistributeOptions& options = {}) {
+    using Plain = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, order>;
+    return distribute_data(detail::share(std::make_shared<const Plain>(std::move(a))), options);
+  }
+
+  /// The figures of everything that the cluster has done so far.
+  [[nodiscard]] Report report() const;
+  /// A timeline that Perfetto opens. It has no spans unless ClusterOptions::trace was set.
+  [[nodiscard]] std::string trace() const;
+
+  /// HOST:PORT for `firstk worker`, with the port that was picked where `listen` gave 0.
+  [[nodiscard]] std::string address() const;
+
+ private:
+  detail::MatrixData multiply_data(const detail::MatrixData& a, const detail::MatrixData& b,
+                                   const MultiplyOptions& options);
+  CodedMatrix distribute_data(const detail::MatrixData& a, const DistributeOptions& options);
+
+  std::shared_ptr<detail::ClusterState> state_;
+};
+
+}  // namespace firstk

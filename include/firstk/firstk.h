@@ -1,0 +1,4 @@
+#pragma once
+
+#include "firstk/cluster.h"
+#include "firstk/worker.h"

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace firstk {
+
+/// The figures of a run. docs/reports.md describes each field.
+struct Report {
+  struct Phases {
+    double total = 0;
+    double read = 0;
+    double distribute = 0;
+    double rounds = 0;
+    double write = 0;
+  };
+
+  struct Worker {
+    int id = 0;
+    std::string host;
+    std::int64_t pid = 0;
+    /// "alive", "lost", or "absent" for one that never joined.
+    std::string state;
+    double useful_flops = 0;
+    double wasted_flops = 0;
+    std::uint64_t share_bytes = 0;
+    /// GFLOPS while it had work, one value for each `rounds_per_speed` rounds.
+    std::vector<double> speeds;
+    /// The same over the whole run.
+    double speed = 0;
+    bool slow = false;
+  };
+
+  struct Event {
+    std::int64_t round = 0;
+    /// Such as "joined" or "lost".
+    std::string kind;
+    int worker = 0;
+    std::string detail;
+  };
+
+  std::string scheme;
+  int tolerate = 0;
+  std::optional<double> pace;
+  Phases seconds;
+  std::vector<double> round_seconds;
+  /// Known only with a pace.
+  std::optional<double> ideal_seconds;
+  std::uint64_t bytes_to_workers = 0;
+  std::uint64_t bytes_from_workers = 0;
+  std::int64_t rounds_per_speed = 1;
+  std::vector<Worker> workers;
+  std::vector<Event> events;
+
+  [[nodiscard]] std::string to_json() const;
+
+  /// Reads what this or any earlier release wrote. Throws InputError.
+  static Report from_json(const std::string& text);
+};
+
+}  // namespace firstk

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace firstk {
+
+struct WorkerOptions {
+  /// HOST:PORT of the master.
+  std::string master;
+  /// Empty takes FIRSTK_SECRET.
+  std::string secret;
+  /// Compute threads. 0 takes the master's setting, or else the cores.
+  int threads = 0;
+  /// Seconds to wait for a master that is not there yet, or has fallen silent.
+  double timeout = 60;
+  /// Receives a line when the worker has joined.
+  std::function<void(std::string_view)> on_log;
+};
+
+/// Serves one master until it ends its job. Meant to be a process's whole purpose: it sets the
+/// process's BLAS threads, and ties its life to that of a master that started it.
+/// Throws InputError for bad options, and RunError where the master is absent, refuses or is lost.
+void run_worker(const WorkerOptions& options);
+
+}  // namespace firstk

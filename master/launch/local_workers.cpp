@@ -1,0 +1,48 @@
+#include "master/launch/local_workers.h"
+
+#include "lib/base/fail.h"
+#include "lib/wire/local_worker.h"
+#include "master/launch/worker_program.h"
+
+namespace firstk {
+
+void LocalWorkers::start(const Settings& settings, const Address& master, Recorder& recorder) {
+  ChildProcess::Launch launch{settings.worker_command};
+  if (launch.command.empty()) launch.command = {default_worker_program()};
+  launch.command.insert(launch.command.end(), {"worker", master.text()});
+  launch.environment["FIRSTK_SECRET"] = settings.secret;
+  // Else OpenBLAS starts a thread for each core as it loads.
+  launch.environment["OPENBLAS_NUM_THREADS"] = std::to_string(settings.threads);
+  for (WorkerId worker = 0; worker < settings.workers; ++worker) {
+    launch.environment[worker_id_variable] = std::to_string(worker);
+    try {
+      processes_.emplace_back(launch);
+    } catch (const RunError& error) {
+      fail<RunError>("worker {}: {}; check worker_command, or start fewer --workers", worker,
+                     error.what());
+    }
+    recorder.expect(worker, {host_name(), static_cast<std::uint64_t>(processes_.back().pid())});
+  }
+}
+
+Time LocalWorkers::watch(Membership& members, Time now) {
+  if (processes_.empty()) return never;
+  if (now < next_look_) return next_look_;
+  for (WorkerId worker = 0; worker < processes_.size(); ++worker) {
+    const std::optional<int> outcome = processes_[worker].poll();
+    if (!outcome) continue;
+    members.on_exit(worker,
+                    *outcome < 0 ? fmt::format("killed by signal {} while starting", -*outcome)
+                                 : fmt::format("exited with status {} while starting", *outcome),
+                    now);
+  }
+  const bool starting = members.count(Membership::Presence::awaited) > 0;
+  return next_look_ = now + (starting ? 0.02 : 1);
+}
+
+void LocalWorkers::end() {
+  for (ChildProcess& process : processes_) process.kill();
+  processes_.clear();
+}
+
+}  // namespace firstk

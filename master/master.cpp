@@ -1,0 +1,184 @@
+#include "master/master.h"
+
+#include <algorithm>
+
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+
+Master::Master(Outbox& outbox, const Settings& settings, Recorder& recorder)
+    : settings_(settings),
+      recorder_(recorder),
+      members_(outbox, settings, recorder, *this),
+      reply_due_(settings.workers) {}
+
+void Master::on_open(LinkId link, const std::string& peer, Time now) {
+  members_.on_open(link, peer, now);
+}
+
+void Master::on_message(LinkId link, Message message, Time now) {
+  const std::optional<WorkerId> worker = members_.hear(link, now);
+  if (!worker) return members_.on_handshake(link, message, now);
+  if (auto* reply = std::get_if<Reply>(&message)) {
+    on_reply(*worker, std::move(*reply), now);
+  } else if (const auto* stored = std::get_if<Stored>(&message)) {
+    if (data_.contains(stored->data)) data_.at(stored->data).on_stored(*worker);
+    may_have_panels_ = true;
+  } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
+    if (!heartbeat->progressed) return;
+  } else {
+    throw WireError("it sent a message that is not for a master");
+  }
+  last_progress_ = now;
+}
+
+void Master::on_partial(LinkId link, Time now) {
+  if (members_.hear(link, now)) last_progress_ = now;
+}
+
+void Master::on_close(LinkId link, const std::string& reason, Time now) {
+  members_.on_close(link, reason, now);
+}
+
+Time Master::on_time(Time now) {
+  Time wake = members_.on_time(now);
+  if (running_) {
+    wake = std::min(wake, running_->round.on_time(now));
+    send_orders();
+  }
+  if (may_have_panels_) may_have_panels_ = send_panels();
+  return may_have_panels_ ? now : wake;
+}
+
+DataId Master::place(Placement placement, PanelMaker make_panel) {
+  data_.try_emplace(next_data_, next_data_, std::move(placement), std::move(make_panel));
+  may_have_panels_ = true;
+  return next_data_++;
+}
+
+void Master::drop(DataId data) {
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    if (!data_.at(data).touched(worker)) continue;
+    members_.withdraw(worker, {Topic::Kind::data, data});
+    members_.send(worker, Drop{data}, {});
+  }
+  data_.erase(data);
+}
+
+void Master::start_round(RoundTask task, Time now) {
+  PlacedData& data = data_.at(task.data);
+  Round round(Board(data.placement(), data.rates(), now), std::move(task.schedule), *task.decoder);
+  running_ = std::make_unique<Running>(recorder_.rounds(), std::move(task), std::move(round));
+  recorder_.start_round();
+
+  Board& board = running_->round.board();
+  double summed_speed = 0;
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    if (!members_.present(worker)) continue;
+    board.admit(worker);
+    const Pace pace = pace_of(worker);
+    summed_speed += pace.flops_per_second / pace.slowdown;
+  }
+  if (summed_speed > 0) running_->ideal = running_->task.useful_flops / summed_speed;
+  running_->round.start(now);
+  std::map<WorkerId, Steer> orders = board.take_orders();
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    if (members_.present(worker)) send_start(worker, std::move(orders[worker].append));
+  }
+}
+
+void Master::end_round(Time now) {
+  Board& board = running_->round.board();
+  if (running_->round.decoded()) recorder_.finish_round(board.start(), now, running_->ideal);
+  board.cancel_all(now);
+  std::vector<double>& rates = data_.at(running_->task.data).rates();
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    members_.withdraw(worker, round_topic);
+    rates[worker] = board.backlog(worker).rate_to_remember();
+    reply_due_[worker] = members_.present(worker) && !board.backlog(worker).awake();
+  }
+  send_orders();
+  running_.reset();
+}
+
+bool Master::expects_replies() const {
+  return std::find(reply_due_.begin(), reply_due_.end(), true) != reply_due_.end();
+}
+
+void Master::on_joined(WorkerId worker, bool fresh, Time now) {
+  if (fresh) {
+    for (auto& [id, data] : data_) data.start_over(worker);
+  }
+  may_have_panels_ = true;
+  last_progress_ = now;
+  if (!running_) return;
+  send_start(worker, {});
+  running_->round.on_joined(worker, now);
+}
+
+void Master::on_lost(WorkerId worker, Time now) {
+  reply_due_[worker] = false;
+  if (!running_) return;
+  running_->round.on_lost(worker, now);
+  record_spans();
+}
+
+void Master::on_reply(WorkerId worker, Reply reply, Time now) {
+  recorder_.computed(worker, reply.round, reply.flops);
+  if (reply.round + 1 == recorder_.rounds()) reply_due_[worker] = false;
+  if (running_ && reply.round == running_->id) {
+    running_->round.on_reply(worker, std::move(reply.results), now);
+  }
+}
+
+Pace Master::pace_of(WorkerId worker) const {
+  return {settings_.pace.value_or(0) * 1e9, settings_.slowness.slowdown(worker, running_->id)};
+}
+
+void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
+  const RoundTask& task = running_->task;
+  for (const UnitId unit : units) data_.at(task.data).hurry(unit);
+  members_.withdraw(worker, round_topic);
+  members_.send(worker,
+                Start{running_->id, task.data, pace_of(worker), std::move(units), task.operand},
+                round_topic);
+  may_have_panels_ = true;
+}
+
+void Master::send_orders() {
+  for (auto& [worker, order] : running_->round.board().take_orders()) {
+    for (const UnitId unit : order.append) data_.at(running_->task.data).hurry(unit);
+    may_have_panels_ = may_have_panels_ || !order.append.empty();
+    order.round = running_->id;
+    members_.send(worker, std::move(order), round_topic);
+  }
+  record_spans();
+}
+
+void Master::record_spans() {
+  for (const BusySpan& span : running_->round.board().take_spans()) {
+    recorder_.was_busy(span, running_->task.flops_per_entry);
+  }
+}
+
+// Coding a panel takes time, so each call does a bounded part and the next goes on from there.
+bool Master::send_panels() {
+  constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;
+  std::size_t bytes = 0;
+  bool any = false;
+  for (std::size_t turn = 0; turn < members_.size() && bytes < bytes_per_turn; ++turn) {
+    const WorkerId worker = std::exchange(next_to_feed_, (next_to_feed_ + 1) % members_.size());
+    if (!members_.present(worker)) continue;
+    for (auto& [id, data] : data_) {
+      std::optional<Panel> panel = data.next_panel(worker);
+      if (!panel) continue;
+      any = true;
+      bytes += panel->block.bytes();
+      recorder_.sent_panel(worker, panel->block.bytes());
+      members_.send(worker, std::move(*panel), {Topic::Kind::data, id});
+    }
+  }
+  return any;
+}
+
+}  // namespace firstk

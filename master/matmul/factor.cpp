@@ -1,0 +1,57 @@
+#include "master/matmul/factor.h"
+
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/matrix/reductions.h"
+
+namespace firstk {
+
+void refuse_non_finite(const Factor& factor, std::size_t first_row, const Block& rows) {
+  const std::optional<Entry> entry = find_non_finite(rows);
+  if (!entry) return;
+  std::size_t row = first_row + entry->row + 1;
+  std::size_t column = entry->column + 1;
+  if (factor.transposed) std::swap(row, column);
+  fail<InputError>("{} has {} at row {}, column {} (counting from 1); replace it with a number",
+                   factor.name, std::isnan(entry->value) ? "a NaN" : "an infinite value", row,
+                   column);
+}
+
+void refuse_overflow(const Block& product) {
+  if (const std::optional<Entry> entry = find_non_finite(product)) {
+    fail<RunError>("the product overflows {} at row {}, column {}; scale the matrices down",
+                   name_of(product.element), entry->row + 1, entry->column + 1);
+  }
+}
+
+void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::string_view b_name,
+                  int power) {
+  if (std::max({a.rows, a.cols, b.rows, b.cols}) > max_dimension) {
+    fail<InputError>("a matrix can have at most {} rows or columns", max_dimension);
+  }
+  if (power < 0) fail<InputError>("--power is {}, and must be 0 or more", power);
+  if (power != 1 && a.rows != a.cols) {
+    fail<InputError>("--power needs a square matrix, and {} is {}x{}", a_name, a.rows, a.cols);
+  }
+  if (a.cols != b.rows) {
+    std::string_view remedy = "check the files and their order";
+    if (a.rows == b.rows) remedy = "try --transpose-a, or leave it out if it was given";
+    if (a.cols == b.cols) remedy = "try --transpose-b, or leave it out if it was given";
+    fail<InputError>(
+        "shapes do not match: {} is {}x{} and {} is {}x{}, but the first must have as "
+        "many columns as the second has rows; {}",
+        a_name, a.rows, a.cols, b_name, b.rows, b.cols, remedy);
+  }
+  const bool single = a.element == Element::float32 && b.element == Element::float32;
+  const double bytes = static_cast<double>(a.rows) * static_cast<double>(b.cols) * (single ? 4 : 8);
+  if (!(a.sparse && b.sparse) && bytes > static_cast<double>(physical_memory())) {
+    fail<InputError>(
+        "the {}x{} result needs {}, and this machine has {}; multiply by fewer columns "
+        "of {} at a time",
+        a.rows, b.cols, describe_bytes(bytes),
+        describe_bytes(static_cast<double>(physical_memory())), b_name);
+  }
+}
+
+}  // namespace firstk

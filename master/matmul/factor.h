@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "lib/matrix/row_source.h"
+
+namespace firstk {
+
+/// One side of a product, with what it takes to name it in an error.
+struct Factor {
+  Source source;
+  std::string name;
+  /// Whether `source` is the transpose of what the user gave.
+  bool transposed = false;
+};
+
+/// Throws InputError, with the position, where `rows` hold a NaN or an infinity. Through parity,
+/// one would spread to rows that never held it.
+void refuse_non_finite(const Factor& factor, std::size_t first_row, const Block& rows);
+
+/// Throws RunError where a product of finite factors is not finite.
+void refuse_overflow(const Block& product);
+
+/// Throws InputError unless A^power · B exists and fits in memory.
+void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::string_view b_name,
+                  int power);
+
+}  // namespace firstk

@@ -1,0 +1,90 @@
+#include "master/matmul/multiply.h"
+
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/matrix/convert.h"
+#include "lib/matrix/reductions.h"
+#include "master/matmul/integer_bound.h"
+#include "master/matmul/resident_matrix.h"
+
+namespace firstk {
+namespace {
+
+struct Arithmetic {
+  Element result = Element::float64;
+  Element working = Element::float64;
+  /// See ResidentMatrix::Plan.
+  double integer_operand_norm = 0;
+};
+
+Arithmetic choose_arithmetic(const Factor& a, const Factor& b, int power) {
+  const Shape& left = a.source->shape();
+  const Shape& right = b.source->shape();
+  if (left.element != right.element) return {};
+  if (left.element != Element::int64) {
+    return {left.element, right.sparse ? Element::float64 : working_element(left.element, left)};
+  }
+  const IntegerBound bound = integer_bound(*a.source, *b.source, power);
+  if (bound.any > INT64_MAX && power > 0) {
+    fail<InputError>(
+        "the exact product of the integers in {} and {} may overflow int64; convert one "
+        "of them to float64 for a rounded result",
+        a.name, b.name);
+  }
+  // Below 2^53, float64 arithmetic on integers is exact, and BLAS is far faster than a loop.
+  if (bound.any >= std::uint64_t{1} << 53U) return {Element::int64, Element::int64};
+  const std::size_t entries = power > 1 ? right.rows * right.cols : b.source->entries();
+  return {Element::int64, Element::float64,
+          static_cast<double>(bound.operand) * std::sqrt(static_cast<double>(entries))};
+}
+
+}  // namespace
+
+// The sparse kernels sum term by term, which in float32 would lose too much on long rows.
+Element working_element(Element result, const Shape& a) {
+  return result == Element::float32 && !a.sparse ? Element::float32 : Element::float64;
+}
+
+Block read_operand(const Factor& factor, Element element) {
+  Block block = to_element(factor.source->read_all(), element);
+  if (!std::isfinite(frobenius_norm(block))) refuse_non_finite(factor, 0, block);
+  return block;
+}
+
+Block narrow_result(const Block& product, Element element) {
+  Block result = to_element(product, element);
+  if (element == Element::float32 && product.element != element) refuse_overflow(result);
+  return result;
+}
+
+Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options) {
+  Time start = session.now();
+  const Scheme& scheme = find_scheme(options.scheme);
+  check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
+  const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
+  const Arithmetic arithmetic = choose_arithmetic(a, b, options.power);
+  const bool held_as_float =
+      arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
+
+  Block product = read_operand(b, arithmetic.working);
+  a.source = converted(a.source, arithmetic.working, true);
+  ResidentMatrix matrix(session, std::move(a),
+                        {scheme, options.verify, product, arithmetic.integer_operand_norm});
+  // A single round works on the first panels while the others are still on their way.
+  if (options.power > 1) matrix.await_placement();
+  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+
+  for (int round = 0; round < options.power; ++round) {
+    session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
+    product = matrix.multiply(product);
+    if (held_as_float && round + 1 < options.power) {
+      product = to_element(to_element(product, Element::int64), arithmetic.working);
+    }
+  }
+  product = narrow_result(product, arithmetic.result);
+  session.spent(Recorder::Phase::rounds, start);
+  return sparse ? to_sparse(product) : to_dense(product);
+}
+
+}  // namespace firstk

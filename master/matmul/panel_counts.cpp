@@ -1,0 +1,44 @@
+#include "master/matmul/panel_counts.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/matrix/product.h"
+
+namespace firstk {
+namespace {
+
+constexpr double largest_panel_bytes = 32 << 20U;
+// Finer units end a round more evenly, but each costs a result and a decision.
+constexpr double most_units_per_worker = 24;
+constexpr Seconds shortest_unit = 20e-6;
+constexpr double assumed_flops_per_second = 4e9;
+// gemm packs B anew for each panel, which only tall panels repay. With fewer than a few units,
+// though, a worker has nothing to hand over.
+constexpr double best_gemm_rows = 512;
+constexpr double fewest_gemm_units = 4;
+constexpr std::size_t narrowest_gemm = 8;
+
+}  // namespace
+
+PanelCounts panel_counts(const RowSource& a, const Shape& b, const Settings& settings) {
+  const Shape& shape = a.shape();
+  const auto workers = static_cast<double>(settings.workers);
+  const auto rows = static_cast<double>(shape.rows);
+
+  const double results = shape.sparse && b.sparse ? 0 : rows * static_cast<double>(b.cols);
+  const double bytes = std::max(static_cast<double>(a.entries()), results) *
+                       static_cast<double>(size_of(shape.element));
+
+  const double speed = settings.pace ? *settings.pace * 1e9 : assumed_flops_per_second;
+  double best = std::min(most_units_per_worker * workers,
+                         product_flops(a.entries(), b.cols) / speed / shortest_unit);
+  if (!settings.pace && !shape.sparse && !b.sparse && b.cols >= narrowest_gemm) {
+    best = std::min(
+        best, workers * std::max(fewest_gemm_units, std::round(rows / workers / best_gemm_rows)));
+  }
+  return {static_cast<std::size_t>(std::max(1.0, std::ceil(bytes / largest_panel_bytes))),
+          static_cast<std::size_t>(std::max(1.0, best))};
+}
+
+}  // namespace firstk

@@ -1,0 +1,115 @@
+#include "master/matmul/product_decoder.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "lib/base/time.h"
+#include "lib/matrix/convert.h"
+#include "lib/matrix/product.h"
+#include "lib/matrix/reductions.h"
+#include "lib/matrix/vector_kernels.h"
+#include "master/matmul/accuracy.h"
+
+namespace firstk {
+
+ProductDecoder::ProductDecoder(const CodedRows& a, Block b, double norm_of_b)
+    : a_(a),
+      b_(std::move(b)),
+      norm_of_b_(norm_of_b),
+      shape_(product_shape(a.source().shape(), b_)),
+      dense_(shape_.sparse ? 0 : shape_.rows * shape_.cols * size_of(shape_.element)),
+      stripes_(a.stripes()) {}
+
+bool ProductDecoder::fits(const Unit& unit, const Block& result) const {
+  const std::vector<RowRange>& panels = a_.panels(unit.stripe);
+  Shape expected = shape_;
+  expected.rows = panels[unit.symbol < panels.size() ? unit.symbol : 0].size();
+  return expected == result;
+}
+
+void ProductDecoder::accept(const Unit& unit, Block result) {
+  const std::vector<RowRange>& panels = a_.panels(unit.stripe);
+  if (!shape_.sparse && unit.symbol < panels.size()) {
+    const RowRange rows = panels[unit.symbol];
+    std::copy_n(result.values.data(), result.values.size(),
+                dense_.data() + (rows.begin * shape_.cols * size_of(shape_.element)));
+    result = dense_product().slice(rows);
+  }
+  stripes_[unit.stripe].symbols.push_back(unit.symbol);
+  stripes_[unit.stripe].results.push_back(std::move(result));
+}
+
+bool ProductDecoder::decode(std::size_t stripe) {
+  if (shape_.sparse) return true;
+  const Accuracy accuracy = accuracy_of(shape_.element);
+  const std::vector<StripeCode::Recipe> recipes = a_.code().recover(stripes_[stripe].symbols);
+  const StripeCode::Recipe* worst = nullptr;
+  for (const StripeCode::Recipe& recipe : recipes) {
+    if (!(recipe.gain * expected_error() <= accuracy.tolerance)) return false;
+    if (worst == nullptr || recipe.gain > worst->gain) worst = &recipe;
+  }
+  for (const StripeCode::Recipe& recipe : recipes) solve(stripe, recipe);
+  // Biased errors come from rows that are alike, so one row speaks for the others.
+  if (worst != nullptr && worst->gain * accuracy.biased_error > accuracy.tolerance &&
+      !first_row_is_accurate(a_.panels(stripe)[worst->symbol])) {
+    return false;
+  }
+  stripes_[stripe] = {};
+  return true;
+}
+
+Block ProductDecoder::product() const {
+  if (!shape_.sparse) return dense_product();
+  std::vector<Block> parts{to_sparse(dense_block(shape_.element, 0, shape_.cols, {}))};
+  for (const Received& stripe : stripes_) parts.push_back(stripe.results.front());
+  return stack_sparse(parts);
+}
+
+Block ProductDecoder::dense_product() const {
+  return dense_block(shape_.element, shape_.rows, shape_.cols, dense_.bytes());
+}
+
+// Of one scaled result, as a multiple of ‖B‖.
+double ProductDecoder::expected_error() const {
+  const Accuracy accuracy = accuracy_of(shape_.element);
+  const bool may_overflow = norm_of_b_ > accuracy.largest_number / 1e6;
+  if (!a_.survey().all_scalable() || may_overflow) return never;
+  return accuracy.usual_error + (norm_of_b_ > 0 ? a_.survey().underflow_error() / norm_of_b_ : 0);
+}
+
+// row = ‖row of A‖ · Σ weight · (a parity result, or a plain one times its row's scale)
+void ProductDecoder::solve(std::size_t stripe, const StripeCode::Recipe& recipe) {
+  const std::vector<RowRange>& panels = a_.panels(stripe);
+  const Received& received = stripes_[stripe];
+  const RowRange target = panels[recipe.symbol];
+  std::vector<double> sum(shape_.cols);
+  with_type(shape_.element, [&]<class T>(T) {
+    for (std::size_t i = 0; i < target.size(); ++i) {
+      std::fill(sum.begin(), sum.end(), 0);
+      for (std::size_t index = 0; index < received.symbols.size(); ++index) {
+        const std::size_t symbol = received.symbols[index];
+        if (i >= received.results[index].rows) continue;
+        const double scale =
+            symbol < panels.size() ? a_.survey().scale(panels[symbol].begin + i) : 1;
+        add_scaled(recipe.weights[index] * scale, received.results[index].row<T>(i).values, sum);
+      }
+      const double length = a_.survey().norm(target.begin + i);
+      const std::span<T> out = dense_.as<T>().subspan((target.begin + i) * shape_.cols);
+      std::transform(sum.begin(), sum.end(), out.begin(), [&](double value) {
+        return length == 0 ? T{} : static_cast<T>(value * length);
+      });
+    }
+  });
+}
+
+bool ProductDecoder::first_row_is_accurate(RowRange panel) const {
+  const RowRange first{panel.begin, panel.begin + 1};
+  const Block row = to_element(a_.source().read(first), Element::float64);
+  std::vector<double> error(shape_.cols);
+  add_weighted_rows(b_, row.values.as<double>(), error);
+  add_weighted_rows(dense_product().slice(first), std::vector{-1.0}, error);
+  return norm(error) <=
+         accuracy_of(shape_.element).tolerance / 3 * a_.survey().norm(first.begin) * norm_of_b_;
+}
+
+}  // namespace firstk

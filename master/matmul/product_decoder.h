@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "master/matmul/coded_rows.h"
+#include "master/round/decoder.h"
+
+namespace firstk {
+
+/// Assembles C = A·B from one round's results, solving only for the plain panels that are missing.
+class ProductDecoder final : public Decoder {
+ public:
+  ProductDecoder(const CodedRows& a, Block b, double norm_of_b);
+
+  [[nodiscard]] bool fits(const Unit& unit, const Block& result) const override;
+  void accept(const Unit& unit, Block result) override;
+  bool decode(std::size_t stripe) override;
+
+  /// Call once every stripe is decoded.
+  [[nodiscard]] Block product() const;
+
+ private:
+  struct Received {
+    std::vector<std::size_t> symbols;
+    /// In the same order. A dense, plain result is its place in the product.
+    std::vector<Block> results;
+  };
+
+  [[nodiscard]] Block dense_product() const;
+  [[nodiscard]] double expected_error() const;
+  void solve(std::size_t stripe, const StripeCode::Recipe& recipe);
+  [[nodiscard]] bool first_row_is_accurate(RowRange panel) const;
+
+  const CodedRows& a_;
+  Block b_;
+  double norm_of_b_;
+  Shape shape_;
+  Buffer dense_;
+  std::vector<Received> stripes_;
+};
+
+}  // namespace firstk

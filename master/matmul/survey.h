@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "master/matmul/factor.h"
+
+namespace firstk {
+
+/// What one pass over A yields: the scale of each row, and the left half of Freivalds' test.
+class Survey {
+ public:
+  /// Throws InputError where A is not finite. Without `verify`, `confirms` must not be called.
+  Survey(const Factor& a, bool verify, std::uint64_t seed);
+
+  [[nodiscard]] double norm(std::size_t row) const { return norms_[row]; }
+  /// Rows are scaled to a norm of 1 before they are mixed, so that large rows do not drown small
+  /// ones. 0 for a row of zeros, and for one that cannot be scaled.
+  [[nodiscard]] double scale(std::size_t row) const {
+    return scalable(norms_[row]) ? 1 / norms_[row] : 0;
+  }
+  /// False where a row is so large or small that scaling it would overflow.
+  [[nodiscard]] bool all_scalable() const { return all_scalable_; }
+  [[nodiscard]] double largest_norm() const { return largest_; }
+
+  /// What underflow may add to the error of a scaled row of a product.
+  [[nodiscard]] double underflow_error() const;
+
+  /// Freivalds' test: with a random r, whether rᵀC is (rᵀA)·B to within the promised accuracy.
+  [[nodiscard]] bool confirms(const Block& b, double norm_of_b, const Block& c) const;
+
+ private:
+  static bool scalable(double norm) { return norm > 1e-290 && norm < 1e290; }
+
+  Shape shape_;
+  std::vector<double> norms_;
+  double smallest_ = 1;  // Among the scalable norms, and at most 1.
+  double largest_ = 0;
+  bool all_scalable_ = true;
+  std::vector<double> probe_;
+  std::vector<double> probe_times_a_;
+};
+
+}  // namespace firstk

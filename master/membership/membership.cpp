@@ -1,0 +1,146 @@
+#include "master/membership/membership.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace firstk {
+
+Membership::Membership(Outbox& outbox, const Settings& settings, Recorder& recorder,
+                       Listener& listener)
+    : outbox_(outbox),
+      settings_(settings),
+      recorder_(recorder),
+      listener_(listener),
+      gate_(outbox, settings),
+      members_(settings.workers),
+      // Leaves half of the timeout to hand on the work of a silent worker.
+      heartbeat_interval_(std::clamp(settings.timeout / 2 / missed_heartbeats, 0.01, 1.0)) {}
+
+std::optional<WorkerId> Membership::hear(LinkId link, Time now) {
+  const auto found = by_link_.find(link);
+  if (found == by_link_.end()) return std::nullopt;
+  const WorkerId worker = found->second;
+  members_[worker].missed = 0;
+  if (members_[worker].presence == Presence::silent) join(worker, false, now);
+  return worker;
+}
+
+void Membership::on_handshake(LinkId link, const Message& message, Time now) {
+  const std::optional<Gate::Admitted> admitted = gate_.on_message(link, message);
+  if (!admitted) return;
+  const std::optional<WorkerId> worker = vacancy_for(admitted->identity);
+  if (!worker || dismissed_) {
+    return gate_.refuse(link, dismissed_ ? "the job is over"
+                                         : fmt::format("the job has all its {} workers; raise the "
+                                                       "master's --workers",
+                                                       size()));
+  }
+  if (const LinkId replaced = members_[*worker].link; replaced != 0) {
+    outbox_.close(replaced);
+    by_link_.erase(replaced);
+  }
+  gate_.pass(link);
+  members_[*worker] = {.link = link, .identity = admitted->identity};
+  by_link_[link] = *worker;
+  send(*worker, Welcome{admitted->proof, *worker, settings_.threads, heartbeat_interval_}, {});
+  join(*worker, true, now);
+}
+
+void Membership::on_close(LinkId link, const std::string& reason, Time now) {
+  const auto found = by_link_.find(link);
+  if (found == by_link_.end()) return gate_.on_close(link, reason);
+  const WorkerId worker = found->second;
+  by_link_.erase(found);
+  members_[worker].link = 0;
+  lose(worker, Presence::gone, reason, now);
+}
+
+void Membership::on_exit(WorkerId worker, const std::string& reason, Time now) {
+  // One that has joined is lost when its link closes, after its last replies.
+  if (members_[worker].presence == Presence::awaited) lose(worker, Presence::gone, reason, now);
+}
+
+// Silence is counted in our own heartbeats, so a master that was itself held up blames nobody.
+Time Membership::on_time(Time now) {
+  if (now < next_heartbeat_) return next_heartbeat_;
+  gate_.expire(now);
+  for (WorkerId worker = 0; worker < size(); ++worker) {
+    withdraw(worker, heartbeat_topic);
+    send(worker, Heartbeat{}, heartbeat_topic);
+    if (present(worker) && ++members_[worker].missed > missed_heartbeats) {
+      lose(worker, Presence::silent,
+           fmt::format("silent for {:.3g} s", missed_heartbeats * heartbeat_interval_), now);
+    }
+  }
+  return next_heartbeat_ = now + heartbeat_interval_;
+}
+
+void Membership::send(WorkerId worker, const Message& message, Topic topic) {
+  if (members_[worker].link != 0) outbox_.send(members_[worker].link, message, topic);
+}
+
+void Membership::withdraw(WorkerId worker, Topic topic) {
+  if (members_[worker].link != 0) outbox_.withdraw(members_[worker].link, topic);
+}
+
+void Membership::dismiss() {
+  dismissed_ = true;
+  for (WorkerId worker = 0; worker < size(); ++worker) send(worker, Goodbye{}, {});
+}
+
+std::size_t Membership::count(Presence presence) const {
+  return static_cast<std::size_t>(
+      std::count_if(members_.begin(), members_.end(),
+                    [&](const Member& member) { return member.presence == presence; }));
+}
+
+std::string Membership::describe(std::span<const WorkerId> workers) const {
+  constexpr std::size_t most_in_full = 8;
+  std::string text;
+  for (std::size_t index = 0; index < workers.size(); ++index) {
+    const Member& member = members_[workers[index]];
+    if (index >= most_in_full) {
+      text += fmt::format(", {}", workers[index]);
+      continue;
+    }
+    std::string facts;
+    if (member.identity.pid != 0) {
+      facts = fmt::format("pid {} on {}", member.identity.pid, member.identity.host);
+    }
+    if (member.presence != Presence::present) facts += (facts.empty() ? "" : ": ") + member.reason;
+    text += fmt::format("{}worker {} ({})", index == 0 ? "" : ", ", workers[index], facts);
+  }
+  return text;
+}
+
+std::optional<WorkerId> Membership::vacancy_for(const Identity& identity) const {
+  if (identity.wanted_id < size() && !present(identity.wanted_id)) return identity.wanted_id;
+  for (const Presence presence : {Presence::awaited, Presence::gone, Presence::silent}) {
+    for (WorkerId worker = 0; worker < size(); ++worker) {
+      if (members_[worker].presence == presence) return worker;
+    }
+  }
+  return std::nullopt;
+}
+
+void Membership::join(WorkerId worker, bool fresh, Time now) {
+  members_[worker].presence = Presence::present;
+  last_join_ = now;
+  recorder_.joined(worker, members_[worker].identity, now);
+  settings_.log(settings_.local() && fresh ? LogLevel::detail : LogLevel::info,
+                fmt::format("{} {}", describe({&worker, 1}), fresh ? "joined" : "is back"));
+  listener_.on_joined(worker, fresh, now);
+}
+
+void Membership::lose(WorkerId worker, Presence presence, const std::string& reason, Time now) {
+  Member& member = members_[worker];
+  const Presence before = std::exchange(member.presence, presence);
+  member.reason = reason;
+  if (before == Presence::silent || dismissed_) return;
+  recorder_.lost(worker, reason, now);
+  settings_.log(LogLevel::warning, fmt::format("lost {}", describe({&worker, 1})));
+  if (before == Presence::present) listener_.on_lost(worker, now);
+}
+
+}  // namespace firstk

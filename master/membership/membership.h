@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "master/membership/gate.h"
+#include "master/report/recorder.h"
+
+namespace firstk {
+
+/// Which process plays each of the job's workers, and whether it is still there.
+class Membership {
+ public:
+  enum class Presence : std::uint8_t {
+    awaited,
+    present,
+    silent,  ///< Counts as lost, but keeps its link and its panels, and may come back.
+    gone,
+  };
+
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    /// A worker that is not `fresh` still holds what it was sent.
+    virtual void on_joined(WorkerId worker, bool fresh, Time now) = 0;
+    virtual void on_lost(WorkerId worker, Time now) = 0;
+  };
+
+  Membership(Outbox& outbox, const Settings& settings, Recorder& recorder, Listener& listener);
+
+  void on_open(LinkId link, const std::string& peer, Time now) { gate_.on_open(link, peer, now); }
+  /// Notes a sign of life, and returns whose link it is. Nobody's is still in its handshake.
+  std::optional<WorkerId> hear(LinkId link, Time now);
+  void on_handshake(LinkId link, const Message& message, Time now);
+  void on_close(LinkId link, const std::string& reason, Time now);
+  /// A local process has ended, perhaps before it could connect.
+  void on_exit(WorkerId worker, const std::string& reason, Time now);
+  /// Sends and checks heartbeats. Returns when it is next due.
+  Time on_time(Time now);
+
+  /// These do nothing for a worker without a link.
+  void send(WorkerId worker, const Message& message, Topic topic);
+  void withdraw(WorkerId worker, Topic topic);
+
+  /// Says goodbye to all. Their leaving is then no loss.
+  void dismiss();
+
+  [[nodiscard]] std::size_t size() const { return members_.size(); }
+  [[nodiscard]] bool present(WorkerId worker) const {
+    return members_[worker].presence == Presence::present;
+  }
+  [[nodiscard]] std::size_t count(Presence presence) const;
+  [[nodiscard]] Time last_join() const { return last_join_; }
+
+  /// Such as "worker 3 (pid 41 on node7: the connection closed)".
+  [[nodiscard]] std::string describe(std::span<const WorkerId> workers) const;
+
+ private:
+  struct Member {
+    Presence presence = Presence::awaited;
+    LinkId link = 0;
+    Identity identity;
+    std::string reason = "never joined";
+    int missed = 0;
+  };
+
+  [[nodiscard]] std::optional<WorkerId> vacancy_for(const Identity& identity) const;
+  void join(WorkerId worker, bool fresh, Time now);
+  void lose(WorkerId worker, Presence presence, const std::string& reason, Time now);
+
+  Outbox& outbox_;
+  const Settings& settings_;
+  Recorder& recorder_;
+  Listener& listener_;
+  Gate gate_;
+  std::vector<Member> members_;
+  std::unordered_map<LinkId, WorkerId> by_link_;
+  Seconds heartbeat_interval_;
+  Time next_heartbeat_ = 0;
+  Time last_join_ = 0;
+  bool dismissed_ = false;
+};
+
+}  // namespace firstk

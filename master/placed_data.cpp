@@ -1,0 +1,70 @@
+#include "master/placed_data.h"
+
+#include <algorithm>
+
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+
+PlacedData::PlacedData(DataId id, Placement placement, PanelMaker make_panel)
+    : id_(id),
+      placement_(std::move(placement)),
+      make_panel_(std::move(make_panel)),
+      rates_(placement_.workers()),
+      feeds_(placement_.workers()),
+      sent_(placement_.units.size()) {
+  for (WorkerId worker = 0; worker < placement_.workers(); ++worker) start_over(worker);
+}
+
+void PlacedData::start_over(WorkerId worker) {
+  const std::vector<UnitId>& held = placement_.held[worker];
+  feeds_[worker] = {.rest = {held.begin(), held.end()}};
+  std::deque<UnitId>& rest = feeds_[worker].rest;
+  std::stable_partition(rest.begin(), rest.end(),
+                        [&](UnitId unit) { return !placement_.units[unit].spare; });
+  sent_.resize(placement_.units.size());
+  for (const UnitId unit : held) sent_[unit] = false;
+  rates_[worker] = 0;
+}
+
+void PlacedData::hurry(UnitId unit) {
+  sent_.resize(placement_.units.size());
+  if (sent_[unit]) return;
+  std::deque<UnitId>& urgent = feeds_[placement_.units[unit].worker].urgent;
+  if (std::find(urgent.begin(), urgent.end(), unit) == urgent.end()) urgent.push_back(unit);
+}
+
+std::optional<Panel> PlacedData::next_panel(WorkerId worker) {
+  constexpr std::size_t window = std::size_t{4} << 20U;
+  Feed& feed = feeds_[worker];
+  if (feed.bytes_on_the_way >= window) return std::nullopt;
+  for (std::deque<UnitId>* queue : {&feed.urgent, &feed.rest}) {
+    while (!queue->empty() && sent_[queue->front()]) queue->pop_front();
+    if (queue->empty()) continue;
+    const UnitId id = queue->front();
+    Panel panel{id_, id, make_panel_(placement_.units[id])};
+    sent_[id] = true;
+    feed.touched = true;
+    feed.sizes_on_the_way.push_back(panel.block.bytes());
+    feed.bytes_on_the_way += panel.block.bytes();
+    return panel;
+  }
+  return std::nullopt;
+}
+
+void PlacedData::on_stored(WorkerId worker) {
+  Feed& feed = feeds_[worker];
+  if (feed.sizes_on_the_way.empty()) throw WireError("it confirmed a panel that it was not sent");
+  feed.bytes_on_the_way -= feed.sizes_on_the_way.front();
+  feed.sizes_on_the_way.pop_front();
+  ++feed.stored;
+}
+
+double PlacedData::fraction_stored() const {
+  std::size_t stored = 0;
+  for (const Feed& feed : feeds_) stored += feed.stored;
+  return stored == 0 ? 0
+                     : static_cast<double>(stored) / static_cast<double>(placement_.units.size());
+}
+
+}  // namespace firstk

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "codes/placement.h"
+
+namespace firstk {
+
+/// Reads or codes a unit's panel from the input. It may be asked for the same one again.
+using PanelMaker = std::function<Block(const Unit&)>;
+
+/// Data that lives on the workers: where it belongs, and how much of it has got there. Panels are
+/// made only as a worker takes them, so a slow worker holds up nobody and costs little memory.
+class PlacedData {
+ public:
+  PlacedData(DataId id, Placement placement, PanelMaker make_panel);
+
+  [[nodiscard]] Placement& placement() { return placement_; }
+  /// Each worker's seconds per entry in the last round: see Backlog.
+  [[nodiscard]] std::vector<double>& rates() { return rates_; }
+
+  /// The worker is a new process, which holds nothing.
+  void start_over(WorkerId worker);
+  /// The unit is queued in a round, so its panel goes before those that are not.
+  void hurry(UnitId unit);
+
+  /// The panel to send next, unless the worker has too much on the way.
+  std::optional<Panel> next_panel(WorkerId worker);
+  /// Throws WireError where nothing is on the way.
+  void on_stored(WorkerId worker);
+
+  [[nodiscard]] bool touched(WorkerId worker) const { return feeds_[worker].touched; }
+  [[nodiscard]] bool complete(WorkerId worker) const {
+    return feeds_[worker].stored == placement_.held[worker].size();
+  }
+  [[nodiscard]] double fraction_stored() const;
+
+ private:
+  struct Feed {
+    std::deque<UnitId> urgent;
+    std::deque<UnitId> rest;
+    std::deque<std::size_t> sizes_on_the_way;
+    std::size_t bytes_on_the_way = 0;
+    std::size_t stored = 0;
+    bool touched = false;
+  };
+
+  DataId id_;
+  Placement placement_;
+  PanelMaker make_panel_;
+  std::vector<double> rates_;
+  std::vector<Feed> feeds_;
+  std::vector<bool> sent_;
+};
+
+}  // namespace firstk

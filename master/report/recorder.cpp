@@ -1,0 +1,124 @@
+#include "master/report/recorder.h"
+
+#include <algorithm>
+#include <array>
+
+namespace firstk {
+
+Recorder::Recorder(const Settings& settings, Time now)
+    : start_(now), timeline_(settings.trace, now) {
+  report_.tolerate = static_cast<int>(settings.tolerate);
+  report_.pace = settings.pace;
+  if (settings.pace) report_.ideal_seconds = 0;
+  for (WorkerId worker = 0; worker < settings.workers; ++worker) {
+    processes_.push_back({{.id = static_cast<int>(worker), .state = "absent"}});
+    current_.push_back(worker);
+  }
+}
+
+void Recorder::expect(WorkerId worker, const Identity& identity) {
+  process(worker).facts.host = identity.host;
+  process(worker).facts.pid = static_cast<std::int64_t>(identity.pid);
+}
+
+void Recorder::joined(WorkerId worker, const Identity& identity, Time now) {
+  const Report::Worker& known = process(worker).facts;
+  const bool same = known.host == identity.host && std::cmp_equal(known.pid, identity.pid);
+  const bool first = known.state == "absent";
+  if (!first && !same) {
+    current_[worker] = processes_.size();
+    processes_.push_back({{.id = static_cast<int>(worker)}});
+  }
+  expect(worker, identity);
+  process(worker).facts.state = "alive";
+  if (!first || rounds_ > 0) add_event("joined", worker, "", now);
+}
+
+void Recorder::lost(WorkerId worker, const std::string& reason, Time now) {
+  process(worker).facts.state = "lost";
+  process(worker).lost_after = rounds_;
+  add_event("lost", worker, reason, now);
+}
+
+void Recorder::sent_panel(WorkerId worker, std::size_t bytes) {
+  process(worker).facts.share_bytes += bytes;
+}
+
+void Recorder::computed(WorkerId worker, std::size_t round, double flops) {
+  if (round < rounds_) process(worker).history.add(round, flops, 0);
+}
+
+void Recorder::was_busy(const BusySpan& span, double flops_per_entry) {
+  Process& busy = process(span.worker);
+  busy.facts.useful_flops += flops_per_entry * static_cast<double>(span.useful_entries);
+  if (span.end == span.start) return;
+  busy.history.add(latest_round(), 0, span.end - span.start);
+  timeline_.add({span.useful_entries > 0 ? "useful" : "wasted", span.worker, latest_round(),
+                 span.start, span.end});
+}
+
+void Recorder::finish_round(Time start, Time end, Seconds ideal) {
+  report_.round_seconds.push_back(end - start);
+  if (report_.ideal_seconds) *report_.ideal_seconds += ideal;
+  timeline_.add({"round", any_worker, latest_round(), start, end});
+}
+
+void Recorder::spent(Phase phase, Time start, Time end) {
+  Report::Phases& seconds = report_.seconds;
+  const std::array<std::pair<std::string_view, double*>, 4> phases{
+      {{"read", &seconds.read},
+       {"distribute", &seconds.distribute},
+       {"rounds", &seconds.rounds},
+       {"write", &seconds.write}}};
+  const auto [name, total] = phases.at(static_cast<std::size_t>(phase));
+  *total += end - start;
+  timeline_.add({name, any_worker, latest_round(), start, end});
+}
+
+Report Recorder::report(Time now, Traffic traffic) const {
+  Report report = report_;
+  report.seconds.total = now - start_;
+  report.bytes_to_workers = traffic.sent;
+  report.bytes_from_workers = traffic.received;
+  const std::size_t stride = SpeedHistory::stride_for(rounds_);
+  report.rounds_per_speed = static_cast<std::int64_t>(stride);
+  for (const Process& each : processes_) {
+    Report::Worker& worker = report.workers.emplace_back(each.facts);
+    worker.wasted_flops = std::max(0.0, each.history.flops() - worker.useful_flops);
+    worker.speed = each.history.gflops();
+    worker.speeds = each.history.values(rounds_);
+    if (worker.state == "lost") {
+      const auto first_without =
+          static_cast<std::ptrdiff_t>((each.lost_after + stride - 1) / stride);
+      std::fill(worker.speeds.begin() + first_without, worker.speeds.end(), 0);
+    }
+  }
+  mark_slow(report.workers);
+  return report;
+}
+
+void Recorder::add_event(std::string_view kind, WorkerId worker, const std::string& detail,
+                         Time now) {
+  report_.events.push_back({static_cast<std::int64_t>(latest_round()), std::string(kind),
+                            static_cast<int>(worker), detail});
+  timeline_.add({kind, worker, latest_round(), now, now});
+}
+
+// The yardstick is the upper quartile, since most of the workers may be slow.
+void Recorder::mark_slow(std::vector<Report::Worker>& workers) const {
+  constexpr Seconds long_enough_to_judge = 0.02;
+  std::vector<double> speeds;
+  for (const Report::Worker& worker : workers) {
+    if (worker.speed > 0) speeds.push_back(worker.speed);
+  }
+  if (speeds.empty()) return;
+  std::sort(speeds.begin(), speeds.end());
+  const double usual = speeds[speeds.size() * 3 / 4];
+  for (std::size_t index = 0; index < workers.size(); ++index) {
+    Report::Worker& worker = workers[index];
+    worker.slow = worker.state == "alive" && worker.speed < 0.6 * usual &&
+                  processes_[index].history.busy() >= long_enough_to_judge;
+  }
+}
+
+}  // namespace firstk

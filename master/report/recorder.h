@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "firstk/report.h"
+#include "master/report/speed_history.h"
+#include "master/report/timeline.h"
+#include "master/round/board.h"
+#include "master/settings.h"
+
+namespace firstk {
+
+/// Keeps the figures of a run, for the report and the trace.
+class Recorder {
+ public:
+  Recorder(const Settings& settings, Time now);
+
+  /// Rounds that have started.
+  [[nodiscard]] std::size_t rounds() const { return rounds_; }
+
+  /// A local process has been started for the worker.
+  void expect(WorkerId worker, const Identity& identity);
+  void joined(WorkerId worker, const Identity& identity, Time now);
+  void lost(WorkerId worker, const std::string& reason, Time now);
+
+  void sent_panel(WorkerId worker, std::size_t bytes);
+  void computed(WorkerId worker, std::size_t round, double flops);
+  void was_busy(const BusySpan& span, double flops_per_entry);
+
+  void start_round() { ++rounds_; }
+  void finish_round(Time start, Time end, Seconds ideal);
+
+  enum class Phase : std::uint8_t { read, distribute, rounds, write };
+  void spent(Phase phase, Time start, Time end);
+  void set_scheme(std::string_view scheme) { report_.scheme = scheme; }
+
+  [[nodiscard]] Report report(Time now, Traffic traffic) const;
+  [[nodiscard]] std::string trace() const { return timeline_.to_json(current_.size()); }
+
+ private:
+  struct Process {
+    Report::Worker facts;
+    SpeedHistory history;
+    /// How many rounds had started when it was lost.
+    std::size_t lost_after = 0;
+  };
+
+  [[nodiscard]] std::size_t latest_round() const { return rounds_ == 0 ? 0 : rounds_ - 1; }
+  Process& process(WorkerId worker) { return processes_[current_[worker]]; }
+  void add_event(std::string_view kind, WorkerId worker, const std::string& detail, Time now);
+  void mark_slow(std::vector<Report::Worker>& workers) const;
+
+  Time start_;
+  Report report_;
+  std::size_t rounds_ = 0;
+  std::vector<Process> processes_;
+  /// Each worker's latest process.
+  std::vector<std::size_t> current_;
+  Timeline timeline_;
+};
+
+}  // namespace firstk

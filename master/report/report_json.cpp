@@ -1,0 +1,137 @@
+#include <nlohmann/json.hpp>
+
+#include "firstk/report.h"
+#include "lib/base/fail.h"
+
+namespace firstk {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view report_kind = "firstk-report";
+constexpr int report_format = 1;
+
+// Each `fields` lists a record's keys once, for both writing and reading.
+
+template <class Visit>
+void fields(Report::Phases& phases, Visit visit) {
+  visit("total", phases.total);
+  visit("read", phases.read);
+  visit("distribute", phases.distribute);
+  visit("rounds", phases.rounds);
+  visit("write", phases.write);
+}
+
+template <class Visit>
+void fields(Report::Worker& worker, Visit visit) {
+  visit("id", worker.id);
+  visit("host", worker.host);
+  visit("pid", worker.pid);
+  visit("state", worker.state);
+  visit("useful_flops", worker.useful_flops);
+  visit("wasted_flops", worker.wasted_flops);
+  visit("share_bytes", worker.share_bytes);
+  visit("speed", worker.speed);
+  visit("slow", worker.slow);
+  visit("speeds", worker.speeds);
+}
+
+template <class Visit>
+void fields(Report::Event& event, Visit visit) {
+  visit("round", event.round);
+  visit("kind", event.kind);
+  visit("worker", event.worker);
+  visit("detail", event.detail);
+}
+
+struct ByteCounts {
+  std::uint64_t& to_workers;
+  std::uint64_t& from_workers;
+};
+
+template <class Visit>
+void fields(ByteCounts& bytes, Visit visit) {
+  visit("to_workers", bytes.to_workers);
+  visit("from_workers", bytes.from_workers);
+}
+
+template <class Visit>
+void fields(Report& report, Visit visit) {
+  ByteCounts bytes{report.bytes_to_workers, report.bytes_from_workers};
+  visit("scheme", report.scheme);
+  visit("tolerate", report.tolerate);
+  visit("pace", report.pace);
+  visit("seconds", report.seconds);
+  visit("round_seconds", report.round_seconds);
+  visit("ideal_seconds", report.ideal_seconds);
+  visit("bytes", bytes);
+  visit("rounds_per_speed", report.rounds_per_speed);
+  visit("workers", report.workers);
+  visit("events", report.events);
+}
+
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+template <class T>
+concept Optional = requires(T value) { value.has_value(); };
+template <class T>
+concept List = requires(T value) { value.emplace_back(); };
+
+template <class T>
+void write(Json& json, T& value) {
+  if constexpr (Scalar<T>) {
+    json = value;
+  } else if constexpr (Optional<T>) {
+    if (value) write(json, *value);
+  } else if constexpr (List<T>) {
+    json = Json::array();
+    for (auto& item : value) write(json.emplace_back(), item);
+  } else {
+    fields(value, [&](const char* key, auto& field) { write(json[key], field); });
+  }
+}
+
+// A key that is missing leaves its default.
+template <class T>
+void read(const Json& json, T& value) {
+  if constexpr (Scalar<T>) {
+    json.get_to(value);
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) read(json, value.emplace());
+  } else if constexpr (List<T>) {
+    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
+  } else {
+    fields(value, [&](const char* key, auto& field) {
+      if (json.contains(key)) read(json.at(key), field);
+    });
+  }
+}
+
+}  // namespace
+
+std::string Report::to_json() const {
+  Json json{{"kind", report_kind}, {"format", report_format}};
+  Report copy = *this;
+  write(json, copy);
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Report Report::from_json(const std::string& text) {
+  const Json json = Json::parse(text, nullptr, false);
+  if (!json.is_object() || !json.contains("kind") || json["kind"] != report_kind) {
+    fail<InputError>("this is not a firstk report; --report writes one");
+  }
+  try {
+    if (json.at("format").get<int>() > report_format) {
+      fail<InputError>("this report has format {}, which needs a newer firstk",
+                       json["format"].dump());
+    }
+    Report report;
+    read(json, report);
+    return report;
+  } catch (const Json::exception& error) {
+    fail<InputError>("this report is damaged: {}", error.what());
+  }
+}
+
+}  // namespace firstk

@@ -1,0 +1,106 @@
+#include "master/round/board.h"
+
+#include <algorithm>
+
+namespace firstk {
+
+Board::Board(Placement& placement, std::span<const double> earlier_rates, Time start)
+    : placement_(placement),
+      start_(start),
+      present_(placement.workers()),
+      queued_(placement.units.size()) {
+  backlogs_.reserve(earlier_rates.size());
+  for (const double rate : earlier_rates) backlogs_.emplace_back(rate);
+  stripes_.reserve(placement.stripes.size());
+  for (const Stripe& stripe : placement.stripes) {
+    stripes_.push_back({stripe.panels.size(), std::vector<bool>(stripe.symbols)});
+  }
+}
+
+bool Board::available(UnitId unit) const {
+  const Unit& held = placement_.units[unit];
+  return !queued_[unit] && present_[held.worker] && wanted(held.stripe, held.symbol);
+}
+
+Time Board::finish_of(UnitId queued_unit, Time now) const {
+  return backlogs_[placement_.units[queued_unit].worker].finish_of(queued_unit, now,
+                                                                   typical_rate());
+}
+
+Time Board::finish_if_given(WorkerId worker, UnitId unit, Time now) const {
+  return backlogs_[worker].finish_with(work_of(unit), now, typical_rate());
+}
+
+void Board::assign(UnitId unit, Time now) {
+  const WorkerId worker = placement_.units[unit].worker;
+  queued_[unit] = true;
+  backlogs_[worker].append({unit, work_of(unit)}, now);
+  orders_[worker].append.push_back(unit);
+}
+
+void Board::cancel(UnitId unit, Time now) {
+  const WorkerId worker = placement_.units[unit].worker;
+  Backlog& backlog = backlogs_[worker];
+  queued_[unit] = false;
+  backlog.cancel(unit, now);
+  if (backlog.empty()) spans_.push_back({worker, backlog.silent_since(), now});
+  Steer& order = orders_[worker];
+  if (std::erase(order.append, unit) == 0) order.cancel.push_back(unit);
+}
+
+void Board::assign_copy(UnitId unit, WorkerId worker, Time now) {
+  Unit copy = placement_.units[unit];
+  for (const UnitId other : placement_.stripes[copy.stripe].units) {
+    const Unit& held = placement_.units[other];
+    if (held.worker != worker || held.symbol != copy.symbol) continue;
+    if (!queued_[other]) assign(other, now);
+    return;
+  }
+  copy.worker = worker;
+  copy.spare = true;
+  queued_.push_back(false);
+  assign(placement_.add(copy), now);
+}
+
+void Board::remove(WorkerId worker, Time now) {
+  present_[worker] = false;
+  while (!backlogs_[worker].empty()) cancel(backlogs_[worker].items().back().unit, now);
+  backlogs_[worker] = Backlog(0);
+}
+
+void Board::cancel_all(Time now) {
+  for (const Backlog& backlog : backlogs_) {
+    while (!backlog.empty()) cancel(backlog.items().back().unit, now);
+  }
+}
+
+void Board::hear(WorkerId worker, Time now) {
+  Backlog& backlog = backlogs_[worker];
+  const Time since = backlog.empty() ? now : backlog.silent_since();
+  busy_ += now - since;
+  reply_span_ = spans_.size();
+  spans_.push_back({worker, since, now});
+  backlog.hear(now);
+}
+
+bool Board::answer(UnitId unit) {
+  const Unit& held = placement_.units[unit];
+  queued_[unit] = false;
+  backlogs_[held.worker].answer(unit, work_of(unit));
+  answered_ += work_of(unit);
+  if (!wanted(held.stripe, held.symbol)) return false;
+  stripes_[held.stripe].received[held.symbol] = true;
+  --stripes_[held.stripe].lacking;
+  spans_[reply_span_].useful_entries += held.entries;
+  return true;
+}
+
+// A panel without entries still takes some time.
+double Board::work_of(UnitId unit) const {
+  return static_cast<double>(placement_.units[unit].entries) + 1;
+}
+
+// Before any reply, a tiny rate still ranks the workers by their queues.
+double Board::typical_rate() const { return answered_ > 0 ? busy_ / answered_ : 1e-12; }
+
+}  // namespace firstk

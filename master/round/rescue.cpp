@@ -1,0 +1,86 @@
+#include "master/round/rescue.h"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+namespace firstk {
+namespace {
+
+std::vector<bool> queued_symbols(const Board& board, std::size_t stripe) {
+  const Placement& placement = board.placement();
+  std::vector<bool> symbols(placement.stripes[stripe].symbols);
+  for (const UnitId unit : placement.stripes[stripe].units) {
+    const std::size_t symbol = placement.units[unit].symbol;
+    if (board.queued(unit) && board.wanted(stripe, symbol)) symbols[symbol] = true;
+  }
+  return symbols;
+}
+
+std::optional<UnitId> soonest_held(const Board& board, std::size_t stripe,
+                                   const std::vector<bool>& covered, Time now) {
+  std::optional<UnitId> best;
+  Time soonest = never;
+  for (const UnitId unit : board.placement().stripes[stripe].units) {
+    const Unit& held = board.placement().units[unit];
+    if (!board.available(unit) || covered[held.symbol]) continue;
+    const Time finish = board.finish_if_given(held.worker, unit, now);
+    if (finish < soonest) std::tie(best, soonest) = std::pair(unit, finish);
+  }
+  return best;
+}
+
+// One exists while the stripe lacks more than is covered, because all plain symbols suffice.
+UnitId missing_plain(const Board& board, std::size_t stripe, const std::vector<bool>& covered) {
+  const std::vector<UnitId>& units = board.placement().stripes[stripe].units;
+  return *std::find_if(units.begin(), units.end(), [&](UnitId unit) {
+    const Unit& held = board.placement().units[unit];
+    return board.placement().is_plain(held) && board.wanted(stripe, held.symbol) &&
+           !covered[held.symbol];
+  });
+}
+
+// Workers that have shown to be awake come first.
+std::optional<WorkerId> soonest_worker(const Board& board, UnitId unit, Time now) {
+  std::optional<WorkerId> best;
+  std::pair<bool, Time> best_rank;
+  for (WorkerId worker = 0; worker < board.placement().workers(); ++worker) {
+    if (!board.present(worker)) continue;
+    const std::pair rank(!board.backlog(worker).awake(), board.finish_if_given(worker, unit, now));
+    if (!best || rank < best_rank) std::tie(best, best_rank) = std::pair(worker, rank);
+  }
+  return best;
+}
+
+}  // namespace
+
+void cover(Board& board, std::size_t stripe, Time now) {
+  if (board.lacking(stripe) == 0) return;
+  std::vector<bool> covered = queued_symbols(board, stripe);
+  const auto supply = static_cast<std::size_t>(std::count(covered.begin(), covered.end(), true));
+  for (std::size_t count = supply; count < board.lacking(stripe); ++count) {
+    std::optional<UnitId> unit = soonest_held(board, stripe, covered, now);
+    if (unit) {
+      board.assign(*unit, now);
+    } else {
+      unit = missing_plain(board, stripe, covered);
+      const std::optional<WorkerId> worker = soonest_worker(board, *unit, now);
+      if (!worker) return;
+      board.assign_copy(*unit, *worker, now);
+    }
+    covered[board.placement().units[*unit].symbol] = true;
+  }
+}
+
+void ask_for_plain_panel(Board& board, std::size_t stripe, Time now) {
+  const std::vector<bool> none(board.placement().stripes[stripe].symbols);
+  const UnitId unit = missing_plain(board, stripe, none);
+  for (WorkerId worker = 0; worker < board.placement().workers(); ++worker) {
+    // The first idle worker is likely to be the one that got this panel in an earlier round.
+    if (board.present(worker) && board.backlog(worker).awake() && board.backlog(worker).empty()) {
+      return board.assign_copy(unit, worker, now);
+    }
+  }
+}
+
+}  // namespace firstk

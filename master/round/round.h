@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "master/round/board.h"
+#include "master/round/decoder.h"
+#include "master/round/schedule.h"
+
+namespace firstk {
+
+/// The driver that all schemes with rounds share. It feeds results to the decoder, keeps every
+/// stripe completable, and lets the schedule steer. Its orders collect on the board.
+class Round {
+ public:
+  /// A null schedule adds nothing to the units that start with the round.
+  Round(Board board, std::unique_ptr<Schedule> schedule, Decoder& decoder);
+
+  /// Starts the units that are not spare, on the workers that the board has admitted.
+  void start(Time now);
+
+  /// Throws WireError, and changes nothing, where the results are not the worker's to give.
+  void on_reply(WorkerId from, std::vector<Result> results, Time now);
+  void on_lost(WorkerId worker, Time now);
+  void on_joined(WorkerId worker, Time now);
+  /// Returns when to call it again if nothing happens.
+  Time on_time(Time now);
+
+  [[nodiscard]] bool decoded() const { return stripes_left_ == 0; }
+  [[nodiscard]] double fraction_decoded() const;
+
+  [[nodiscard]] Board& board() { return board_; }
+  [[nodiscard]] const Board& board() const { return board_; }
+
+ private:
+  void try_to_decode(std::size_t stripe, Time now);
+  void cover_all(Time now);
+  [[nodiscard]] Time end_of_patience(Time now) const;
+
+  Board board_;
+  std::unique_ptr<Schedule> schedule_;
+  Decoder& decoder_;
+  std::size_t stripes_left_;
+  /// Stripes whose decode was refused, and how long to wait for one more reply. That reply may be
+  /// due from a frozen worker.
+  std::map<std::size_t, Time> refused_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "master/round/board.h"
+
+namespace firstk {
+
+/// Decides what is computed in one round, beyond the units that are not spare, which start with
+/// the round. Does no I/O and reads no clock.
+///
+/// The round itself keeps enough units queued for every stripe when workers are lost, so a
+/// schedule is only about speed. It must not cancel a unit without which a stripe falls short.
+class Schedule {
+ public:
+  virtual ~Schedule() = default;
+
+  virtual void on_reply(const Board& board, WorkerId from, Time now) = 0;
+
+  /// Called after each batch of events. Returns when to call it again if nothing happens.
+  virtual Time steer(Board& board, Time now) = 0;
+};
+
+}  // namespace firstk

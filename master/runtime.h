@@ -1,0 +1,31 @@
+#pragma once
+
+#include "master/master.h"
+
+namespace firstk {
+
+/// What a master runs on: sockets and a real clock, or the simulator.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  [[nodiscard]] virtual Outbox& outbox() = 0;
+  [[nodiscard]] virtual Time now() const = 0;
+
+  /// Brings up the workers. The arguments stay alive until `stop` has returned.
+  virtual void start(const Settings& settings, Master& master, Recorder& recorder) = 0;
+  virtual void stop() noexcept = 0;
+
+  /// The master, its recorder, `step` and `traffic` may be used only under this lock.
+  virtual void lock() = 0;
+  virtual void unlock() = 0;
+
+  /// Delivers a batch of events to the master, waiting for one at most until `until`.
+  virtual void step(Time until) = 0;
+
+  [[nodiscard]] virtual Traffic traffic() const = 0;
+  /// HOST:PORT at which workers dial in.
+  [[nodiscard]] virtual std::string address() const = 0;
+};
+
+}  // namespace firstk

@@ -1,0 +1,138 @@
+#include "master/schemes/steered.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace firstk {
+namespace {
+
+// Wider stripes store less, but cost more to decode and amplify rounding errors more.
+constexpr std::size_t widest_stripe = 16;
+// Earlier than this, silence says nothing about a worker.
+constexpr Seconds hold_off = 0.001;
+constexpr Seconds shortest_tick = 0.001;
+// One unit runs, and one more hides the round trip.
+constexpr std::size_t helper_queue = 2;
+
+struct Expected {
+  Time finish = 0;
+  UnitId unit = 0;
+  std::size_t symbol = 0;
+};
+
+struct Move {
+  UnitId unit = 0;
+  Expected displaced;
+};
+
+class SteeredSchedule final : public Schedule {
+ public:
+  void on_reply(const Board& /*board*/, WorkerId from, Time /*now*/) override {
+    candidates_.push_back(from);
+  }
+
+  Time steer(Board& board, Time now) override {
+    if (now < board.start() + hold_off) return board.start() + hold_off;
+    if (now >= next_tick_) {
+      candidates_.clear();
+      for (WorkerId worker = 0; worker < board.placement().workers(); ++worker) {
+        candidates_.push_back(worker);
+      }
+      // Predictions change little within a small part of the time that has passed.
+      next_tick_ = now + std::max(shortest_tick, (now - board.start()) / 200);
+    }
+    serve_helpers(board, now);
+    return next_tick_;
+  }
+
+ private:
+  static bool is_helper(const Board& board, WorkerId worker) {
+    return board.present(worker) && board.backlog(worker).awake() &&
+           board.backlog(worker).items().size() < helper_queue &&
+           !board.placement().held[worker].empty();
+  }
+
+  // The helper that would finish a further unit first chooses first.
+  void serve_helpers(Board& board, Time now) {
+    std::vector<std::pair<Time, WorkerId>> heap;
+    const auto offer = [&](WorkerId worker) {
+      if (!is_helper(board, worker)) return;
+      heap.emplace_back(board.finish_if_given(worker, board.placement().held[worker][0], now),
+                        worker);
+      std::push_heap(heap.begin(), heap.end(), std::greater<>());
+    };
+    for (const WorkerId worker : candidates_) offer(worker);
+    candidates_.clear();
+    while (!heap.empty()) {
+      std::pop_heap(heap.begin(), heap.end(), std::greater<>());
+      const WorkerId helper = heap.back().second;
+      heap.pop_back();
+      if (!is_helper(board, helper)) continue;
+      const std::optional<Move> move = best_move(board, helper, now);
+      if (!move) continue;
+      board.assign(move->unit, now);
+      // Work is moved rather than doubled. A running unit may yet come first, so it stays.
+      const WorkerId relieved = board.placement().units[move->displaced.unit].worker;
+      if (!board.backlog(relieved).is_running(move->displaced.unit)) {
+        board.cancel(move->displaced.unit, now);
+      }
+      offer(helper);
+    }
+  }
+
+  std::optional<Move> best_move(const Board& board, WorkerId helper, Time now) {
+    std::optional<Move> best;
+    for (const UnitId unit : board.placement().held[helper]) {
+      if (!board.available(unit)) continue;
+      const std::optional<Expected> displaced = displaced_by(board, unit, now);
+      if (!displaced || (best && displaced->finish <= best->displaced.finish)) continue;
+      if (board.finish_if_given(helper, unit, now) < displaced->finish) best = {unit, *displaced};
+    }
+    return best;
+  }
+
+  // The queued unit that `unit` could stand in for: the last one that its stripe waits for.
+  std::optional<Expected> displaced_by(const Board& board, UnitId unit, Time now) {
+    const Placement& placement = board.placement();
+    const Unit& offered = placement.units[unit];
+    expected_.clear();
+    for (const UnitId other : placement.stripes[offered.stripe].units) {
+      const std::size_t symbol = placement.units[other].symbol;
+      if (!board.queued(other) || !board.wanted(offered.stripe, symbol)) continue;
+      const Expected next{board.finish_of(other, now), other, symbol};
+      const auto copy = std::find_if(expected_.begin(), expected_.end(),
+                                     [&](const Expected& seen) { return seen.symbol == symbol; });
+      if (copy == expected_.end()) {
+        expected_.push_back(next);
+      } else if (next.finish < copy->finish) {
+        *copy = next;
+      }
+    }
+    std::sort(expected_.begin(), expected_.end(),
+              [](const Expected& a, const Expected& b) { return a.finish < b.finish; });
+    const std::size_t lacking = board.lacking(offered.stripe);
+    if (expected_.size() < lacking) return std::nullopt;
+    // A copy can stand in only for its own symbol.
+    for (std::size_t index = 0; index < lacking; ++index) {
+      if (expected_[index].symbol == offered.symbol) return expected_[index];
+    }
+    return expected_[lacking - 1];
+  }
+
+  std::vector<WorkerId> candidates_;
+  Time next_tick_ = 0;
+  std::vector<Expected> expected_;
+};
+
+}  // namespace
+
+Placement place_steered(const PlacementRequest& request) {
+  if (!request.may_mix || request.tolerate == 0) return scattered_copies(request);
+  return scattered_stripes(request, std::min(widest_stripe, request.workers - request.tolerate));
+}
+
+std::unique_ptr<Schedule> steered_schedule(std::size_t /*tolerate*/) {
+  return std::make_unique<SteeredSchedule>();
+}
+
+}  // namespace firstk

@@ -1,0 +1,172 @@
+#include "master/session.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "lib/base/fail.h"
+
+namespace firstk {
+namespace {
+
+using Presence = Membership::Presence;
+
+constexpr Time already = -never;
+
+}  // namespace
+
+Session::Session(Settings settings, std::unique_ptr<Runtime> runtime)
+    : settings_(std::move(settings)),
+      runtime_(std::move(runtime)),
+      recorder_(settings_, runtime_->now()),
+      master_(runtime_->outbox(), settings_, recorder_) {
+  runtime_->start(settings_, master_, recorder_);
+}
+
+Session::~Session() { runtime_->stop(); }
+
+DataId Session::place(Placement placement, PanelMaker make_panel) {
+  const std::lock_guard lock(*runtime_);
+  if (!assembled_) await_workers();
+  return master_.place(std::move(placement), std::move(make_panel));
+}
+
+void Session::await_workers() {
+  // Workers that were started by hand redial at most half a second apart.
+  const Seconds grace = std::min(settings_.local() ? 0.25 : 2, settings_.timeout / 2);
+  const Membership& members = master_.members();
+  set_stage("waiting for workers", 0, 1);
+  await({[&] {
+           const std::size_t awaited = members.count(Presence::awaited);
+           if (members.count(Presence::present) == 0 || awaited > settings_.tolerate) return never;
+           return awaited == 0 ? already : members.last_join() + grace;
+         },
+         [&] {
+           return static_cast<double>(members.count(Presence::present)) /
+                  static_cast<double>(members.size());
+         },
+         [](WorkerId) { return false; }});
+  assembled_ = true;
+}
+
+void Session::await_placement(DataId data) {
+  const std::lock_guard lock(*runtime_);
+  const PlacedData& placed = master_.placed(data);
+  const Membership& members = master_.members();
+  const auto waits_for = [&](WorkerId id) { return members.present(id) && !placed.complete(id); };
+  const Time start = now();
+  Time enough = never;
+  set_stage("distributing", 0, 1);
+  await({[&] {
+           std::size_t behind = 0;
+           for (WorkerId id = 0; id < members.size(); ++id) behind += waits_for(id) ? 1 : 0;
+           const std::size_t present = members.count(Presence::present);
+           if (behind == present) return never;
+           if (behind == 0) return already;
+           if (behind <= settings_.tolerate) {
+             enough = std::min(enough, now() + std::max(0.05, (now() - start) / 2));
+           }
+           return enough;
+         },
+         [&] { return placed.fraction_stored(); }, waits_for});
+}
+
+void Session::drop(DataId data) noexcept {
+  const std::lock_guard lock(*runtime_);
+  master_.drop(data);
+}
+
+void Session::run_round(RoundTask task) {
+  const std::lock_guard lock(*runtime_);
+  master_.start_round(std::move(task), now());
+  const Round& round = master_.round();
+  try {
+    await({[&] { return round.decoded() ? already : never; },
+           [&] { return round.fraction_decoded(); },
+           [&](WorkerId worker) { return !round.board().backlog(worker).empty(); }});
+  } catch (...) {
+    master_.end_round(now());
+    throw;
+  }
+  master_.end_round(now());
+}
+
+void Session::set_stage(std::string_view stage, double from, double to) {
+  stage_ = stage;
+  stage_from_ = from;
+  stage_to_ = to;
+}
+
+void Session::spent(Recorder::Phase phase, Time start) {
+  const std::lock_guard lock(*runtime_);
+  recorder_.spent(phase, start, now());
+}
+
+void Session::set_scheme(std::string_view scheme) {
+  const std::lock_guard lock(*runtime_);
+  recorder_.set_scheme(scheme);
+}
+
+void Session::warn(const std::string& text) {
+  const std::lock_guard lock(*runtime_);
+  settings_.log(LogLevel::warning, text);
+}
+
+Report Session::report() {
+  const std::lock_guard lock(*runtime_);
+  // Without their last word, workers that had nearly finished would look frozen.
+  const Time deadline = now() + 0.05;
+  runtime_->step(already);
+  while (master_.expects_replies() && now() < deadline) runtime_->step(deadline);
+  return recorder_.report(now(), runtime_->traffic());
+}
+
+std::string Session::trace() {
+  const std::lock_guard lock(*runtime_);
+  return recorder_.trace();
+}
+
+void Session::await(const Goal& goal) {
+  constexpr Seconds between_progress_calls = 0.1;
+  const Membership& members = master_.members();
+  const Time start = now();
+  for (Time until = already;;) {
+    runtime_->step(until);
+    const Time reached = goal.reached();
+    const Time time = now();
+    if (time >= reached) return;
+
+    if (settings_.local() && members.count(Presence::gone) == members.size()) {
+      give_up(goal, "no worker is left", "a job needs at least one");
+    }
+    const Time deadline = std::max(start, master_.last_progress()) + settings_.timeout;
+    if (time >= deadline) {
+      give_up(goal, fmt::format("no progress for {} s while {}", settings_.timeout, stage_),
+              "check these workers, or raise --tolerate or --timeout");
+    }
+    until = std::min(reached, deadline);
+    if (!settings_.on_progress) continue;
+    if (time >= next_progress_) {
+      next_progress_ = time + between_progress_calls;
+      settings_.on_progress({stage_, std::lerp(stage_from_, stage_to_, goal.fraction()),
+                             static_cast<int>(members.count(Presence::present))});
+    }
+    until = std::min(until, next_progress_);
+  }
+}
+
+void Session::give_up(const Goal& goal, const std::string& cause, std::string_view remedy) {
+  const Membership& members = master_.members();
+  std::vector<WorkerId> late;
+  std::vector<WorkerId> missing;
+  for (WorkerId worker = 0; worker < members.size(); ++worker) {
+    if (!members.present(worker)) missing.push_back(worker);
+    if (members.present(worker) && goal.waits_for(worker)) late.push_back(worker);
+  }
+  std::string text = cause;
+  if (!late.empty()) text += "; waiting for " + members.describe(late);
+  if (!missing.empty()) text += "; missing " + members.describe(missing);
+  fail<RunError>("{}; {}", text, remedy);
+}
+
+}  // namespace firstk

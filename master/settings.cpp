@@ -1,0 +1,66 @@
+#include "master/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/cores.h"
+#include "lib/base/fail.h"
+#include "lib/wire/secret.h"
+
+namespace firstk {
+namespace {
+
+constexpr int most_workers = 4096;
+
+std::size_t workers_of(const ClusterOptions& options) {
+  const int workers = options.workers.value_or(std::max(2, usable_cores()));
+  if (workers < 1 || workers > most_workers) {
+    fail<InputError>("--workers is {}, and must be from 1 to {}", workers, most_workers);
+  }
+  return static_cast<std::size_t>(workers);
+}
+
+std::size_t tolerate_of(const ClusterOptions& options, std::size_t workers) {
+  if (!options.tolerate) return workers <= 7 ? std::min<std::size_t>(1, workers - 1) : 2;
+  if (*options.tolerate < 0 || std::cmp_greater_equal(*options.tolerate, workers)) {
+    fail<InputError>("--tolerate is {}, and with --workers {} it must be from 0 to {}",
+                     *options.tolerate, workers, workers - 1);
+  }
+  return static_cast<std::size_t>(*options.tolerate);
+}
+
+std::size_t threads_of(const ClusterOptions& options) {
+  if (!options.threads) return options.listen.empty() ? 1 : 0;
+  if (*options.threads < 1) fail<InputError>("--threads must be at least 1");
+  return static_cast<std::size_t>(*options.threads);
+}
+
+}  // namespace
+
+Settings::Settings(const ClusterOptions& options)
+    : workers(workers_of(options)),
+      tolerate(tolerate_of(options, workers)),
+      threads(threads_of(options)),
+      secret(secret_or_environment(options.secret)),
+      timeout(options.timeout),
+      seed(options.seed),
+      pace(options.pace),
+      slowness(options.straggle, workers, seed),
+      trace(options.trace),
+      worker_command(options.worker_command),
+      on_progress(options.on_progress),
+      on_log(options.on_log) {
+  if (!options.listen.empty()) listen = Address::parse(options.listen);
+  if (local() && secret.empty()) secret = random_token();
+  if (!(timeout > 0 && std::isfinite(timeout))) {
+    fail<InputError>("--timeout must be a number of seconds above 0");
+  }
+  if (pace && !(*pace > 0 && std::isfinite(*pace))) {
+    fail<InputError>("--pace must be a number of GFLOPS above 0");
+  }
+  if (!local() && !worker_command.empty()) {
+    fail<InputError>("worker_command has no effect with listen; leave one of them out");
+  }
+}
+
+}  // namespace firstk

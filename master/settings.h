@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "firstk/options.h"
+#include "lib/net/address.h"
+#include "lib/wire/node.h"
+#include "master/straggle/slowness.h"
+
+namespace firstk {
+
+/// ClusterOptions, checked and with the defaults filled in.
+struct Settings {
+  /// Throws InputError.
+  explicit Settings(const ClusterOptions& options);
+
+  /// Whether the master starts the workers itself.
+  [[nodiscard]] bool local() const { return !listen; }
+
+  void log(LogLevel level, const std::string& text) const {
+    if (on_log) on_log(level, text);
+  }
+
+  std::size_t workers;
+  std::size_t tolerate;
+  /// 0 leaves it to each worker.
+  std::size_t threads;
+  std::optional<Address> listen;
+  std::string secret;
+  Seconds timeout;
+  std::uint64_t seed;
+  /// In GFLOPS.
+  std::optional<double> pace;
+  Slowness slowness;
+  bool trace;
+  std::vector<std::string> worker_command;
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(LogLevel, std::string_view)> on_log;
+};
+
+}  // namespace firstk

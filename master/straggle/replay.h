@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "firstk/report.h"
+#include "master/straggle/slowness.h"
+
+namespace firstk {
+
+/// Throws InputError.
+Report read_report(const std::string& path);
+
+/// Repeats a run's speeds, relative to its pace or else to their median. Workers and rounds beyond
+/// the report's start over, and a worker that was lost dies in the same round.
+/// Throws InputError where the report has no speeds.
+Slowdown replay_speeds(const Report& report);
+
+}  // namespace firstk

@@ -1,0 +1,3 @@
+firstk_sources(sources .)
+add_library(firstk_worker STATIC ${sources})
+target_link_libraries(firstk_worker PUBLIC firstk_codes)

@@ -1,0 +1,132 @@
+#include "worker/worker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+
+Worker::Worker(Outbox& outbox, Settings settings)
+    : outbox_(outbox), settings_(std::move(settings)) {}
+
+void Worker::on_open(LinkId link, const std::string& peer, Time now) {
+  link_ = link;
+  master_ = peer;
+  last_heard_ = now;
+  outbox_.send(link_, Hello{}, {});
+}
+
+void Worker::on_message(LinkId /*link*/, Message message, Time now) {
+  last_heard_ = now;
+  if (const auto* refusal = std::get_if<Refusal>(&message)) {
+    stop(State::failed,
+         fmt::format("the master at {} refused this worker: {}", master_, refusal->reason));
+  } else if (std::holds_alternative<Goodbye>(message)) {
+    stop(State::dismissed);
+  } else if (state_ == State::joining) {
+    join(message, now);
+  } else if (state_ == State::serving) {
+    serve(message, now);
+  }
+}
+
+void Worker::on_partial(LinkId /*link*/, Time now) {
+  last_heard_ = now;
+  progressed_ = true;
+}
+
+void Worker::on_close(LinkId /*link*/, const std::string& reason, Time /*now*/) {
+  stop(State::failed, fmt::format("lost the master at {}: {}", master_, reason));
+}
+
+Time Worker::on_time(Time now) {
+  if (now >= last_heard_ + settings_.timeout) {
+    stop(State::failed, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
+                                    settings_.timeout));
+  }
+  if (!running()) return never;
+  if (executor_) {
+    if (auto reply = executor_->poll(now)) outbox_.send(link_, std::move(*reply), round_topic);
+  }
+  if (now >= next_heartbeat_) {
+    const bool progressed =
+        std::exchange(progressed_, false) || (executor_ && executor_->progressing(now));
+    outbox_.withdraw(link_, heartbeat_topic);
+    outbox_.send(link_, Heartbeat{progressed}, heartbeat_topic);
+    next_heartbeat_ = now + welcome_.heartbeat_interval;
+  }
+  return std::min({executor_ ? executor_->next_poll() : never, next_heartbeat_,
+                   last_heard_ + settings_.timeout});
+}
+
+bool Worker::can_compute() const { return executor_ && executor_->can_compute(); }
+
+void Worker::compute(Time now) {
+  if (executor_) executor_->compute(now);
+  progressed_ = true;
+}
+
+void Worker::join(Message& message, Time now) {
+  if (auto* challenge = std::get_if<Challenge>(&message)) {
+    nonces_ = {std::move(challenge->nonce), random_token()};
+    outbox_.send(
+        link_,
+        Join{prove(settings_.secret, Role::worker, nonces_), nonces_.worker, settings_.identity},
+        {});
+    return;
+  }
+  auto* welcome = std::get_if<Welcome>(&message);
+  if (welcome == nullptr || nonces_.worker.empty()) throw WireError("it skipped the handshake");
+  if (!verify(welcome->proof, settings_.secret, Role::master, nonces_)) {
+    throw WireError("it does not know the secret");
+  }
+  welcome_ = std::move(*welcome);
+  state_ = State::serving;
+  next_heartbeat_ = now + welcome_.heartbeat_interval;
+  settings_.timeout = std::max(settings_.timeout, missed_heartbeats * welcome_.heartbeat_interval);
+  outbox_.trust(link_);
+}
+
+void Worker::serve(Message& message, Time now) {
+  if (auto* start = std::get_if<Start>(&message)) {
+    start_round(std::move(*start), now);
+  } else if (const auto* steer = std::get_if<Steer>(&message)) {
+    if (executor_ && executor_->round() == steer->round) executor_->steer(*steer, now);
+  } else if (auto* panel = std::get_if<Panel>(&message)) {
+    outbox_.send(link_, Stored{panel->data}, {});
+    store_.add(std::move(*panel), now);
+  } else if (const auto* drop = std::get_if<Drop>(&message)) {
+    if (executor_ && executor_->data() == drop->data) end_round(now);
+    store_.drop(drop->data);
+  } else if (!std::holds_alternative<Heartbeat>(message)) {
+    throw WireError("it sent a message that is not for a worker");
+  }
+}
+
+void Worker::start_round(Start start, Time now) {
+  if (std::isinf(start.pace.slowdown)) return stop(State::struck);
+  end_round(now);
+  executor_.emplace(store_, std::move(start), now);
+}
+
+void Worker::end_round(Time now) {
+  if (!executor_) return;
+  outbox_.withdraw(link_, round_topic);
+  const double unreported = executor_->abandon(now);
+  if (unreported > 0) outbox_.send(link_, Reply{executor_->round(), unreported}, round_topic);
+  executor_.reset();
+}
+
+void Worker::stop(State state, std::string failure) {
+  if (!running()) return;
+  state_ = state;
+  failure_ = std::move(failure);
+  executor_.reset();
+  outbox_.close(link_);
+}
+
+}  // namespace firstk

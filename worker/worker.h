@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "lib/wire/node.h"
+#include "lib/wire/secret.h"
+#include "worker/executor.h"
+#include "worker/share_store.h"
+
+namespace firstk {
+
+/// A worker's side of the protocol, for one connection to a master.
+class Worker final : public Node {
+ public:
+  struct Settings {
+    Identity identity;
+    std::string secret;
+    /// How long the master may stay silent.
+    Seconds timeout = never;
+  };
+
+  enum class State : std::uint8_t {
+    joining,
+    serving,
+    dismissed,  ///< The master said goodbye.
+    struck,     ///< Told to play dead.
+    failed,     ///< See `failure`.
+  };
+
+  Worker(Outbox& outbox, Settings settings);
+
+  void on_open(LinkId link, const std::string& peer, Time now) override;
+  void on_message(LinkId link, Message message, Time now) override;
+  void on_partial(LinkId link, Time now) override;
+  void on_close(LinkId link, const std::string& reason, Time now) override;
+  Time on_time(Time now) override;
+
+  [[nodiscard]] bool can_compute() const;
+  /// Does one slice of arithmetic. Call on_time straight afterwards.
+  void compute(Time now);
+
+  [[nodiscard]] State state() const { return state_; }
+  [[nodiscard]] bool running() const { return state_ <= State::serving; }
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+  /// Valid once the worker is serving.
+  [[nodiscard]] const Welcome& welcome() const { return welcome_; }
+
+ private:
+  void join(Message& message, Time now);
+  void serve(Message& message, Time now);
+  void start_round(Start start, Time now);
+  void end_round(Time now);
+  void stop(State state, std::string failure = {});
+
+  Outbox& outbox_;
+  Settings settings_;
+  State state_ = State::joining;
+  std::string failure_;
+  LinkId link_ = 0;
+  std::string master_;
+  Nonces nonces_;
+  Welcome welcome_;
+  Time last_heard_ = never;
+  Time next_heartbeat_ = never;
+  bool progressed_ = false;
+  ShareStore store_;
+  std::optional<Executor> executor_;
+};
+
+}  // namespace firstk
