@@ -1,6 +1,7 @@
 #include "master/master.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "lib/wire/wire_error.h"
 
@@ -45,6 +46,8 @@ Time Master::on_time(Time now) {
   if (running_) {
     wake = std::min(wake, running_->round.on_time(now));
     send_orders();
+    if (now >= running_->start_the_rest) start_the_rest();
+    wake = std::min(wake, running_->start_the_rest);
   }
   if (may_have_panels_) may_have_panels_ = send_panels();
   return may_have_panels_ ? now : wake;
@@ -73,18 +76,21 @@ void Master::start_round(RoundTask task, Time now) {
 
   Board& board = running_->round.board();
   double summed_speed = 0;
+  bool any_struck = false;
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     if (!members_.present(worker)) continue;
     board.admit(worker);
     const Pace pace = pace_of(worker);
     summed_speed += pace.flops_per_second / pace.slowdown;
+    any_struck = any_struck || std::isinf(pace.slowdown);
   }
   if (summed_speed > 0) running_->ideal = running_->task.useful_flops / summed_speed;
   running_->round.start(now);
-  std::map<WorkerId, Steer> orders = board.take_orders();
-  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
-    if (members_.present(worker)) send_start(worker, std::move(orders[worker].append));
-  }
+  running_->started.resize(members_.size());
+  send_orders();
+  // Workers without units are told of the round only if it lasts long enough to need helpers.
+  running_->start_the_rest = now + hold_off;
+  if (any_struck) start_the_rest();
 }
 
 void Master::end_round(Time now) {
@@ -95,7 +101,8 @@ void Master::end_round(Time now) {
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     members_.withdraw(worker, round_topic);
     rates[worker] = board.backlog(worker).rate_to_remember();
-    reply_due_[worker] = members_.present(worker) && !board.backlog(worker).awake();
+    reply_due_[worker] =
+        members_.present(worker) && running_->started[worker] && !board.backlog(worker).awake();
   }
   send_orders();
   running_.reset();
@@ -137,12 +144,11 @@ Pace Master::pace_of(WorkerId worker) const {
 
 void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
   const RoundTask& task = running_->task;
-  for (const UnitId unit : units) data_.at(task.data).hurry(unit);
+  running_->started[worker] = true;
   members_.withdraw(worker, round_topic);
   members_.send(worker,
                 Start{running_->id, task.data, pace_of(worker), std::move(units), task.operand},
                 round_topic);
-  may_have_panels_ = true;
 }
 
 void Master::send_orders() {
@@ -150,9 +156,20 @@ void Master::send_orders() {
     for (const UnitId unit : order.append) data_.at(running_->task.data).hurry(unit);
     may_have_panels_ = may_have_panels_ || !order.append.empty();
     order.round = running_->id;
-    members_.send(worker, std::move(order), round_topic);
+    if (running_->started[worker]) {
+      members_.send(worker, std::move(order), round_topic);
+    } else {
+      send_start(worker, std::move(order.append));
+    }
   }
   record_spans();
+}
+
+void Master::start_the_rest() {
+  running_->start_the_rest = never;
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    if (members_.present(worker) && !running_->started[worker]) send_start(worker, {});
+  }
 }
 
 void Master::record_spans() {

@@ -59,6 +59,9 @@ class Master final : public Node, private Membership::Listener {
     RoundId id;
     RoundTask task;
     Round round;
+    /// Who has been sent the round's Start.
+    std::vector<bool> started;
+    Time start_the_rest = never;
     Seconds ideal = 0;
   };
 
@@ -69,6 +72,7 @@ class Master final : public Node, private Membership::Listener {
   [[nodiscard]] Pace pace_of(WorkerId worker) const;
   void send_start(WorkerId worker, std::vector<UnitId> units);
   void send_orders();
+  void start_the_rest();
   void record_spans();
   /// Returns whether there may be more to send straight away.
   bool send_panels();

@@ -4,6 +4,9 @@
 
 namespace firstk {
 
+/// This early in a round, silence says nothing about a worker.
+inline constexpr Seconds hold_off = 0.001;
+
 /// Decides what is computed in one round, beyond the units that are not spare, which start with
 /// the round. Does no I/O and reads no clock.
 ///

@@ -8,8 +8,6 @@ namespace {
 
 // Wider stripes store less, but cost more to decode and amplify rounding errors more.
 constexpr std::size_t widest_stripe = 16;
-// Earlier than this, silence says nothing about a worker.
-constexpr Seconds hold_off = 0.001;
 constexpr Seconds shortest_tick = 0.001;
 // One unit runs, and one more hides the round trip.
 constexpr std::size_t helper_queue = 2;
