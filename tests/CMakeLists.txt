@@ -6,5 +6,10 @@ add_compile_options(-O0)
 
 firstk_sources(sources .)
 add_executable(firstk_tests ${sources})
-target_link_libraries(firstk_tests PRIVATE firstk_lib nlohmann_json::nlohmann_json GTest::gtest_main)
-gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+target_link_libraries(firstk_tests PRIVATE
+  firstk::firstk firstk_bench nlohmann_json::nlohmann_json GTest::gtest_main)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "FIRSTK_PROGRAM=\"${PROJECT_BINARY_DIR}/firstk\";FIRSTK_SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples\"")
+gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+
+add_test(NAME Example.PowerIteration COMMAND firstk_example_power_iteration)

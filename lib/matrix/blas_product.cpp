@@ -16,14 +16,18 @@ struct Extent {
   std::size_t cols = 0;
 };
 
-// A float32 sum of many more terms can lose the accuracy that we promise.
-constexpr std::size_t longest_float32_sum = 8192;
+// Rounding errors of equal terms add up. To keep the accuracy that we promise in float32, BLAS sums
+// only this many terms at a time (gemv in several lanes), and longer sums go on in float64.
+constexpr std::size_t deepest_sgemm = 512;
+constexpr std::size_t deepest_sgemv = 1024;
+constexpr std::size_t longest_float32_sum = 16384;
 
 // OpenBLAS itself cuts the inner dimension into runs of about 256, so such slices cost no speed.
 Extent slice_extent(const Block& a, const Block& b) {
   constexpr std::size_t multiplications = std::size_t{1} << 29U;
   constexpr std::size_t entries_of_a = std::size_t{1} << 21U;
-  const std::size_t deepest = a.element == Element::float32 ? longest_float32_sum : entries_of_a;
+  std::size_t deepest = entries_of_a;
+  if (a.element == Element::float32) deepest = b.cols == 1 ? deepest_sgemv : deepest_sgemm;
   const std::size_t cols = std::min<std::size_t>(b.cols, 4096);
   const std::size_t area = std::min(entries_of_a, multiplications / cols);
   const std::size_t tall = b.cols == 1 ? 1 : std::min<std::size_t>(a.rows, 512);

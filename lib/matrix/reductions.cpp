@@ -32,6 +32,21 @@ void add_weighted_rows(const Block& block, std::span<const double> weights, std:
   });
 }
 
+std::vector<double> times_vector(const Block& block, std::span<const double> x) {
+  std::vector<double> product(block.rows);
+  with_type(block.element, [&]<class T>(T) {
+    for (std::size_t i = 0; i < block.rows; ++i) {
+      const Row<T> row = block.row<T>(i);
+      double sum = block.sparse ? 0 : dot(row.values, x);
+      for (std::size_t e = 0; e < row.columns.size(); ++e) {
+        sum += static_cast<double>(row.values[e]) * x[row.columns[e]];
+      }
+      product[i] = sum;
+    }
+  });
+  return product;
+}
+
 std::optional<Entry> find_non_finite(const Block& block) {
   return with_type(block.element, [&]<class T>(T) -> std::optional<Entry> {
     for (std::size_t i = 0; i < block.rows; ++i) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "lib/matrix/block.h"
 
@@ -13,6 +14,9 @@ void row_norms(const Block& block, std::span<double> norms);
 
 /// sum += weightsᵀ · block
 void add_weighted_rows(const Block& block, std::span<const double> weights, std::span<double> sum);
+
+/// block · x
+std::vector<double> times_vector(const Block& block, std::span<const double> x);
 
 struct Entry {
   std::size_t row = 0;

@@ -43,16 +43,16 @@ bool ProductDecoder::decode(std::size_t stripe) {
   if (shape_.sparse) return true;
   const Accuracy accuracy = accuracy_of(shape_.element);
   const std::vector<StripeCode::Recipe> recipes = a_.code().recover(stripes_[stripe].symbols);
-  const StripeCode::Recipe* worst = nullptr;
   for (const StripeCode::Recipe& recipe : recipes) {
     if (!(recipe.gain * expected_error() <= accuracy.tolerance)) return false;
-    if (worst == nullptr || recipe.gain > worst->gain) worst = &recipe;
   }
   for (const StripeCode::Recipe& recipe : recipes) solve(stripe, recipe);
-  // Biased errors come from rows that are alike, so one row speaks for the others.
-  if (worst != nullptr && worst->gain * accuracy.biased_error > accuracy.tolerance &&
-      !first_row_is_accurate(a_.panels(stripe)[worst->symbol])) {
-    return false;
+  double bias = -1;
+  for (const StripeCode::Recipe& recipe : recipes) {
+    if (recipe.gain * accuracy.biased_error <= accuracy.tolerance) continue;
+    if (bias < 0) bias = accuracy.biased_error * coherence(stripe);
+    if (recipe.gain * (expected_error() + bias) <= accuracy.tolerance) continue;
+    if (!proves_accurate(a_.panels(stripe)[recipe.symbol])) return false;
   }
   stripes_[stripe] = {};
   return true;
@@ -102,14 +102,28 @@ void ProductDecoder::solve(std::size_t stripe, const StripeCode::Recipe& recipe)
   });
 }
 
-bool ProductDecoder::first_row_is_accurate(RowRange panel) const {
-  const RowRange first{panel.begin, panel.begin + 1};
-  const Block row = to_element(a_.source().read(first), Element::float64);
-  std::vector<double> error(shape_.cols);
-  add_weighted_rows(b_, row.values.as<double>(), error);
-  add_weighted_rows(dense_product().slice(first), std::vector{-1.0}, error);
-  return norm(error) <=
-         accuracy_of(shape_.element).tolerance / 3 * a_.survey().norm(first.begin) * norm_of_b_;
+// The largest result, as a part of ‖row of A‖·‖B‖. Rounding errors can lean one way only in sums
+// that grow, so they stay small where this is.
+double ProductDecoder::coherence(std::size_t stripe) const {
+  const RowRange rows{a_.panels(stripe).front().begin, a_.panels(stripe).back().end};
+  std::vector<double> norms(rows.size());
+  row_norms(dense_product().slice(rows), norms);
+  double largest = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    largest = std::max(largest, norms[i] * a_.survey().scale(rows.begin + i));
+  }
+  return largest == 0 ? 0 : largest / norm_of_b_;
+}
+
+bool ProductDecoder::proves_accurate(RowRange panel) {
+  if (!row_check_) row_check_.emplace(b_);
+  const std::vector<double> errors =
+      row_check_->errors(a_.source().read(panel), dense_product().slice(panel));
+  const double allowed = accuracy_of(shape_.element).tolerance / 3 * norm_of_b_;
+  for (std::size_t i = 0; i < panel.size(); ++i) {
+    if (!(errors[i] <= allowed * a_.survey().norm(panel.begin + i))) return false;
+  }
+  return true;
 }
 
 }  // namespace firstk

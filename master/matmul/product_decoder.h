@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "master/matmul/coded_rows.h"
+#include "master/matmul/row_check.h"
 #include "master/round/decoder.h"
 
 namespace firstk {
@@ -29,7 +31,8 @@ class ProductDecoder final : public Decoder {
   [[nodiscard]] Block dense_product() const;
   [[nodiscard]] double expected_error() const;
   void solve(std::size_t stripe, const StripeCode::Recipe& recipe);
-  [[nodiscard]] bool first_row_is_accurate(RowRange panel) const;
+  [[nodiscard]] double coherence(std::size_t stripe) const;
+  bool proves_accurate(RowRange panel);
 
   const CodedRows& a_;
   Block b_;
@@ -37,6 +40,7 @@ class ProductDecoder final : public Decoder {
   Shape shape_;
   Buffer dense_;
   std::vector<Received> stripes_;
+  std::optional<RowCheck> row_check_;
 };
 
 }  // namespace firstk

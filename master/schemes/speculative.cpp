@@ -10,7 +10,7 @@ constexpr double lateness = 1.5;
 // Stands in for the median where every worker with a task is frozen.
 constexpr Seconds assumed_duration = 0.1;
 // A copy also has to be sent, so it gets longer before it is copied in turn.
-constexpr double patience_with_copies = 4;
+constexpr double patience_with_copies = 2;
 
 class SpeculativeSchedule final : public Schedule {
  public:

@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "firstk/error.h"
+
 namespace firstk::test {
 
 inline testing::AssertionResult contains(std::string_view text,

@@ -1,0 +1,37 @@
+#include "master/matmul/row_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/random.h"
+#include "lib/matrix/reductions.h"
+
+namespace firstk {
+
+RowCheck::RowCheck(const Block& b) {
+  constexpr std::size_t most_probes = 4;
+  Random random{b.rows, b.cols};
+  for (std::size_t index = 0; index < std::min(most_probes, b.cols); ++index) {
+    std::vector<double> direction(b.cols);
+    if (b.cols <= most_probes) {
+      direction[index] = 1;
+    } else {
+      // The squares of an error's projections then add up to its own square, on average.
+      for (double& value : direction) value = random.gaussian() / std::sqrt(double{most_probes});
+    }
+    probes_.push_back({direction, times_vector(b, direction)});
+  }
+}
+
+std::vector<double> RowCheck::errors(const Block& a, const Block& c) const {
+  std::vector<double> errors(a.rows);
+  for (const Probe& probe : probes_) {
+    const std::vector<double> expected = times_vector(a, probe.b_times_direction);
+    const std::vector<double> found = times_vector(c, probe.direction);
+    for (std::size_t i = 0; i < a.rows; ++i)
+      errors[i] = std::hypot(errors[i], found[i] - expected[i]);
+  }
+  return errors;
+}
+
+}  // namespace firstk

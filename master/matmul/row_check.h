@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "lib/matrix/block.h"
+
+namespace firstk {
+
+/// Measures the error of single rows of a product with B, at the cost of a few products with a
+/// vector: exactly where B has few columns, and else along a few random directions.
+class RowCheck {
+ public:
+  explicit RowCheck(const Block& b);
+
+  /// For each row, about ‖c − a·B‖.
+  [[nodiscard]] std::vector<double> errors(const Block& a, const Block& c) const;
+
+ private:
+  struct Probe {
+    std::vector<double> direction;
+    std::vector<double> b_times_direction;
+  };
+
+  std::vector<Probe> probes_;
+};
+
+}  // namespace firstk

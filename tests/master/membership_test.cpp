@@ -1,0 +1,108 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "lib/wire/wire_error.h"
+#include "master/master.h"
+#include "tests/support/errors.h"
+#include "worker/worker.h"
+
+namespace firstk::test {
+namespace {
+
+class RecordingOutbox final : public Outbox {
+ public:
+  void send(LinkId link, const Message& message, Topic /*topic*/) override { last[link] = message; }
+  void withdraw(LinkId /*link*/, Topic /*topic*/) override {}
+  void trust(LinkId link) override { trusted.insert(link); }
+  void close(LinkId link) override { closed.insert(link); }
+
+  std::map<LinkId, Message> last;
+  std::set<LinkId> trusted;
+  std::set<LinkId> closed;
+};
+
+class MembershipTest : public testing::Test {
+ protected:
+  /// Returns the master's last word.
+  Message handshake(LinkId link, const std::string& secret) {
+    master.on_open(link, "peer", 0);
+    master.on_message(link, Hello{}, 0);
+    const Nonces nonces{std::get<Challenge>(outbox.last[link]).nonce, "mine"};
+    const Identity identity{"host", link};
+    master.on_message(link, Join{prove(secret, Role::worker, nonces), "mine", identity}, 0);
+    return outbox.last[link];
+  }
+
+  RecordingOutbox outbox;
+  Settings settings{{.workers = 1, .secret = "right"}};
+  Recorder recorder{settings, 0};
+  Master master{outbox, settings, recorder};
+};
+
+TEST_F(MembershipTest, OnlyTheRightSecretIsTrusted) {
+  EXPECT_TRUE(contains(std::get<Refusal>(handshake(1, "wrong")).reason, {"secret"}));
+  EXPECT_EQ(std::get<Welcome>(handshake(2, "right")).id, 0);
+  EXPECT_EQ(outbox.trusted, std::set<LinkId>{2});
+  EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
+}
+
+TEST_F(MembershipTest, AnotherVersionIsRefusedByName) {
+  master.on_open(1, "peer", 0);
+  master.on_message(1, Hello{999}, 0);
+  EXPECT_TRUE(contains(std::get<Refusal>(outbox.last[1]).reason, {"version 999"}));
+}
+
+TEST_F(MembershipTest, TheHandshakeCanBeNeitherSkippedNorDrawnOut) {
+  master.on_open(1, "peer", 0);
+  EXPECT_THROW(master.on_message(1, Reply{}, 0), WireError);
+  master.on_time(11);
+  EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
+}
+
+TEST_F(MembershipTest, ANewcomerGetsAPlaceOnlyOnceThereIsOne) {
+  handshake(1, "right");
+  EXPECT_TRUE(contains(std::get<Refusal>(handshake(2, "right")).reason, {"--workers"}));
+  master.on_close(1, "gone", 0);
+  EXPECT_EQ(std::get<Welcome>(handshake(3, "right")).id, 0);
+  EXPECT_EQ(recorder.report(0, {}).workers.size(), 2);
+}
+
+TEST_F(MembershipTest, ASilentWorkerIsLostUntilItSpeaks) {
+  handshake(1, "right");
+  for (int second = 0; second <= 4; ++second) master.on_time(second);
+  EXPECT_TRUE(master.members().present(0));
+  master.on_time(5);
+  EXPECT_FALSE(master.members().present(0));
+  master.on_message(1, Heartbeat{}, 6);
+  EXPECT_TRUE(master.members().present(0));
+}
+
+TEST_F(MembershipTest, AMasterThatWasHeldUpBlamesNobody) {
+  handshake(1, "right");
+  master.on_time(0);
+  master.on_time(1000);
+  EXPECT_TRUE(master.members().present(0));
+}
+
+TEST(WorkerHandshake, AMasterMustKnowTheSecretToo) {
+  RecordingOutbox outbox;
+  Worker worker(outbox, {.secret = "right"});
+  worker.on_open(1, "peer", 0);
+  worker.on_message(1, Challenge{"theirs"}, 0);
+  const Nonces nonces{"theirs", std::get<Join>(outbox.last[1]).nonce};
+  EXPECT_THROW(worker.on_message(1, Welcome{prove("wrong", Role::master, nonces)}, 0), WireError);
+  EXPECT_TRUE(outbox.trusted.empty());
+}
+
+TEST(WorkerHandshake, ASilentMasterIsGivenUp) {
+  RecordingOutbox outbox;
+  Worker worker(outbox, {.timeout = 3});
+  worker.on_open(1, "peer", 0);
+  EXPECT_EQ(worker.on_time(0), 3);
+  worker.on_time(3);
+  EXPECT_TRUE(contains(worker.failure(), {"peer", "silent for 3 s"}));
+}
+
+}  // namespace
+}  // namespace firstk::test
