@@ -54,7 +54,7 @@ Time Master::on_time(Time now) {
 }
 
 DataId Master::place(Placement placement, PanelMaker make_panel) {
-  data_.try_emplace(next_data_, next_data_, std::move(placement), std::move(make_panel));
+  data_.emplace(next_data_, PlacedData(next_data_, std::move(placement), std::move(make_panel)));
   may_have_panels_ = true;
   return next_data_++;
 }

@@ -52,10 +52,10 @@ Settings::Settings(const ClusterOptions& options)
       on_log(options.on_log) {
   if (!options.listen.empty()) listen = Address::parse(options.listen);
   if (local() && secret.empty()) secret = random_token();
-  if (!(timeout > 0 && std::isfinite(timeout))) {
+  if (timeout <= 0 || !std::isfinite(timeout)) {
     fail<InputError>("--timeout must be a number of seconds above 0");
   }
-  if (pace && !(*pace > 0 && std::isfinite(*pace))) {
+  if (pace && (*pace <= 0 || !std::isfinite(*pace))) {
     fail<InputError>("--pace must be a number of GFLOPS above 0");
   }
   if (!local() && !worker_command.empty()) {

@@ -1,7 +1,7 @@
 #include "master/schemes/speculative.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 namespace firstk {
 namespace {
@@ -17,55 +17,50 @@ class SpeculativeSchedule final : public Schedule {
   explicit SpeculativeSchedule(std::size_t tolerate) : tolerate_(tolerate) {}
 
   void on_reply(const Board& board, WorkerId from, Time now) override {
-    if (!board.backlog(from).empty()) return;
-    Task& task = tasks_[from];
-    if (task.running && task.patience == 1) {
-      const Seconds duration = now - board.backlog(from).busy_since();
-      durations_.insert(std::lower_bound(durations_.begin(), durations_.end(), duration), duration);
+    const Backlog& backlog = board.backlog(from);
+    if (backlog.empty() && backlog.busy_since() == board.start() && finished_.insert(from).second) {
+      durations_.push_back(now - board.start());
     }
-    task = {};
   }
 
   Time steer(Board& board, Time now) override {
     const std::size_t workers = board.placement().workers();
     std::vector<WorkerId> idle;
-    std::vector<WorkerId> busy;
     for (WorkerId worker = 0; worker < workers; ++worker) {
-      const Backlog& backlog = board.backlog(worker);
-      if (!backlog.empty()) busy.push_back(worker);
-      if (backlog.empty() && backlog.awake()) idle.push_back(worker);
-      tasks_[worker].running = !backlog.empty();
+      if (board.backlog(worker).empty() && board.backlog(worker).awake()) idle.push_back(worker);
     }
     quorum_ = quorum_ || idle.size() >= std::min(workers * 3 / 4, workers - tolerate_);
-    if (!quorum_) return never;
 
-    const Seconds median =
-        durations_.empty() ? assumed_duration : durations_[durations_.size() / 2];
     Time wake = never;
-    for (const WorkerId worker : busy) {
-      Task& task = tasks_[worker];
-      if (task.copied || idle.empty()) continue;
-      const Time due = board.backlog(worker).busy_since() + (task.patience * lateness * median);
-      if (now < due) {
+    for (WorkerId worker = 0; quorum_ && worker < workers && !idle.empty(); ++worker) {
+      std::vector<UnitId> late;
+      for (const Backlog::Item& item : board.backlog(worker).items()) {
+        const Time due = copy_due(board, item.unit);
+        if (now >= due) late.push_back(item.unit);
         wake = std::min(wake, due);
-        continue;
       }
-      const WorkerId helper = take_helper(board, idle, board.backlog(worker).items()[0].unit);
-      for (const auto& item : board.backlog(worker).items())
-        board.assign_copy(item.unit, helper, now);
-      task.copied = true;
-      tasks_[helper] = {true, false, task.patience * patience_with_copies};
-      wake = now;
+      if (late.empty()) continue;
+      const WorkerId helper = take_helper(board, idle, late.front());
+      for (const UnitId unit : late) board.assign_copy(unit, helper, now);
     }
     return wake;
   }
 
  private:
-  struct Task {
-    bool running = false;
-    bool copied = false;
-    double patience = 1;
-  };
+  // Counts from the start of the panel's latest copy.
+  [[nodiscard]] Time copy_due(const Board& board, UnitId unit) const {
+    const Placement& placement = board.placement();
+    Seconds allowed =
+        lateness * (durations_.empty() ? assumed_duration : durations_[durations_.size() / 2]);
+    Time latest_start = board.start();
+    for (const UnitId copy : placement.stripes[placement.units[unit].stripe].units) {
+      if (!board.queued(copy)) continue;
+      latest_start =
+          std::max(latest_start, board.backlog(placement.units[copy].worker).busy_since());
+      if (copy != unit) allowed *= patience_with_copies;
+    }
+    return latest_start + allowed;
+  }
 
   // Prefers a worker that still holds the panel from an earlier round.
   static WorkerId take_helper(const Board& board, std::vector<WorkerId>& idle, UnitId unit) {
@@ -86,8 +81,8 @@ class SpeculativeSchedule final : public Schedule {
 
   std::size_t tolerate_;
   bool quorum_ = false;
-  std::map<WorkerId, Task> tasks_;
-  std::vector<Seconds> durations_;  // Sorted.
+  std::set<WorkerId> finished_;
+  std::vector<Seconds> durations_;  // Of the first tasks, so in ascending order.
 };
 
 }  // namespace
