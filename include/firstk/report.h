@@ -53,6 +53,10 @@ struct Report {
   std::int64_t rounds_per_speed = 1;
   std::vector<Worker> workers;
   std::vector<Event> events;
+  /// Only some jobs have these. The JSON has no key for one that is unset.
+  std::optional<double> objective;
+  std::optional<bool> converged;
+  std::optional<double> recovered_fraction;
 
   [[nodiscard]] std::string to_json() const;
 

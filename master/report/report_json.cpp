@@ -11,6 +11,9 @@ using Json = nlohmann::ordered_json;
 constexpr std::string_view report_kind = "firstk-report";
 constexpr int report_format = 1;
 
+/// How an optional without a value is written.
+enum class Unset : std::uint8_t { null, left_out };
+
 // Each `fields` lists a record's keys once, for both writing and reading.
 
 template <class Visit>
@@ -64,6 +67,9 @@ void fields(Report& report, Visit visit) {
   visit("seconds", report.seconds);
   visit("round_seconds", report.round_seconds);
   visit("ideal_seconds", report.ideal_seconds);
+  visit("objective", report.objective, Unset::left_out);
+  visit("converged", report.converged, Unset::left_out);
+  visit("recovered_fraction", report.recovered_fraction, Unset::left_out);
   visit("bytes", bytes);
   visit("rounds_per_speed", report.rounds_per_speed);
   visit("workers", report.workers);
@@ -87,7 +93,10 @@ void write(Json& json, T& value) {
     json = Json::array();
     for (auto& item : value) write(json.emplace_back(), item);
   } else {
-    fields(value, [&](const char* key, auto& field) { write(json[key], field); });
+    fields(value, [&](const char* key, auto& field, Unset unset = Unset::null) {
+      write(json[key], field);
+      if (unset == Unset::left_out && json[key].is_null()) json.erase(key);
+    });
   }
 }
 
@@ -101,7 +110,7 @@ void read(const Json& json, T& value) {
   } else if constexpr (List<T>) {
     for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
   } else {
-    fields(value, [&](const char* key, auto& field) {
+    fields(value, [&](const char* key, auto& field, Unset /*unset*/ = Unset::null) {
       if (json.contains(key)) read(json.at(key), field);
     });
   }

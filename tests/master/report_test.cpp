@@ -30,6 +30,19 @@ TEST(Report, EachReleasedFormatOpensWhole) {
   EXPECT_EQ(Report::from_json(text).bytes_to_workers, 5'000'000'000);
 }
 
+TEST(Report, FiguresOfOnlySomeJobsHaveNoKeyWhenUnset) {
+  const json bare = json::parse(Report{}.to_json());
+  EXPECT_TRUE(bare.at("ideal_seconds").is_null());
+  for (const char* key : {"objective", "converged", "recovered_fraction"}) {
+    EXPECT_FALSE(bare.contains(key)) << key;
+  }
+  const Report full = Report::from_json(
+      Report{.objective = 0.0, .converged = false, .recovered_fraction = 0.75}.to_json());
+  EXPECT_EQ(full.objective, 0.0);
+  EXPECT_EQ(full.converged, false);
+  EXPECT_EQ(full.recovered_fraction, 0.75);
+}
+
 TEST(Report, OtherFilesAreRefused) {
   EXPECT_TRUE(fails_with<InputError>([] { Report::from_json("[1"); }, {"not a firstk report"}));
   EXPECT_TRUE(fails_with<InputError>(
