@@ -48,8 +48,7 @@ void run_worker(const WorkerOptions& options) {
   Worker::Settings settings{identity, secret_or_environment(options.secret), options.timeout};
   const char* local_id = std::getenv(worker_id_variable);
   if (local_id != nullptr) {
-    // The kernel ends us with the master, even while we are stopped. Should the master have gone
-    // already, the dial fails.
+    // The master has tied its child to itself, but that may be a wrapper that forked us.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     settings.identity.wanted_id = std::strtoull(local_id, nullptr, 10);
     settings.timeout = never;

@@ -15,7 +15,7 @@ struct ClusterState;
 }
 
 /// A master and its workers. Copies refer to the same cluster, which ends with the last of them
-/// and of its CodedMatrix objects. Local workers never outlive the program.
+/// and of its CodedMatrix objects. Local workers end with the program.
 ///
 /// Calls from several threads take turns. A call throws InputError for what it cannot use, and
 /// RunError where no worker is left or nothing progresses for the timeout; the cluster can still

@@ -1,7 +1,5 @@
 #include "lib/base/child_process.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include <csignal>
 
 #include "lib/base/fail.h"
+#include "lib/base/spawn.h"
 
 namespace firstk {
 namespace {
@@ -38,34 +37,12 @@ ChildProcess::ChildProcess(const Launch& launch) {
   const std::vector<char*> argv = pointers_to(command);
   const std::vector<char*> envp = pointers_to(environment);
 
-  constexpr int writing = O_WRONLY | O_CREAT | O_TRUNC;
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, launch.output_path.c_str(), writing,
-                                   0666);
-  if (!launch.error_path.empty()) {
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, launch.error_path.c_str(), writing,
-                                     0666);
+  const char* error_path = launch.error_path.empty() ? nullptr : launch.error_path.c_str();
+  try {
+    pid_ = spawn({argv.data(), envp.data(), launch.output_path.c_str(), error_path});
+  } catch (const std::system_error& error) {
+    fail<RunError>("cannot start {}: {}", command.at(0), error.code().message());
   }
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-
-  // In its own group it does not get the terminal's Ctrl-C, which is its parent's to handle.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  const int error =
-      posix_spawnp(&pid_, command.at(0).c_str(), &files, &attributes, argv.data(), envp.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) fail<RunError>("cannot start {}: {}", command[0], describe_errno(error));
 }
 
 ChildProcess::~ChildProcess() {

@@ -9,7 +9,8 @@
 
 namespace firstk {
 
-/// A program that runs in a process group of its own, and is killed with the object.
+/// A program that runs in a process group of its own, and is killed with the object or when the
+/// thread that made it ends.
 class ChildProcess {
  public:
   struct Launch {

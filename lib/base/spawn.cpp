@@ -1,0 +1,105 @@
+#include "lib/base/spawn.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <future>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace firstk {
+namespace {
+
+struct Child {
+  const SpawnRequest& request;
+  pid_t parent = getpid();
+  /// The kernel writes it before the child first runs.
+  alignas(std::atomic_ref<pid_t>::required_alignment) pid_t pid = 0;
+  int error = 0;
+};
+
+// No handler of ours may run in a child that shares our memory.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+bool redirect(int number, const char* path, int flags) {
+  const int file = open(path, flags, 0666);
+  return file >= 0 && dup2(file, number) >= 0;
+}
+
+// Runs in the parent's memory, so it must not allocate, lock or throw.
+int become_program(void* argument) {
+  constexpr int status_not_started = 127;
+  constexpr int writing = O_WRONLY | O_CREAT | O_TRUNC;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  Child& child = *static_cast<Child*>(argument);
+  if (getppid() != child.parent) return status_not_started;
+
+  // In its own group it does not get the terminal's Ctrl-C, which is its parent's to handle.
+  setpgid(0, 0);
+  const SpawnRequest& request = child.request;
+  if (redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+      redirect(STDOUT_FILENO, request.output_path, writing) &&
+      (request.error_path == nullptr || redirect(STDERR_FILENO, request.error_path, writing))) {
+    closefrom(STDERR_FILENO + 1);
+    for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    execvpe(request.argv[0], request.argv, request.envp);
+  }
+  child.error = errno;
+  return status_not_started;
+}
+
+// The spawning thread is suspended until the exec, so it takes another to undo a stop.
+void keep_running(Child& child, const std::future<void>& spawned) {
+  constexpr std::chrono::milliseconds pause(10);
+  while (spawned.wait_for(pause) == std::future_status::timeout) {
+    if (const pid_t pid = std::atomic_ref(child.pid).load(); pid > 0) kill(pid, SIGCONT);
+  }
+}
+
+}  // namespace
+
+pid_t spawn(const SpawnRequest& request) {
+  constexpr std::size_t stack_size = std::size_t{128} << 10U;
+  std::vector<std::byte> stack(stack_size);
+  Child child{request};
+  const BlockedSignals blocked;
+
+  std::promise<void> spawned;
+  std::thread watcher(keep_running, std::ref(child), spawned.get_future());
+  const pid_t pid =
+      clone(become_program, stack.data() + stack.size(),
+            CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, &child, &child.pid);
+  const int error = pid < 0 ? errno : child.error;
+  spawned.set_value();
+  watcher.join();
+
+  if (error == 0) return pid;
+  if (pid > 0) waitpid(pid, nullptr, 0);
+  throw std::system_error(error, std::generic_category());
+}
+
+}  // namespace firstk

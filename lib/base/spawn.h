@@ -1,0 +1,21 @@
+#pragma once
+
+#include <sys/types.h>
+
+namespace firstk {
+
+/// What execvpe takes, and the files for standard output and error. Null shares our standard error.
+struct SpawnRequest {
+  char* const* argv = nullptr;
+  char* const* envp = nullptr;
+  const char* output_path = nullptr;
+  const char* error_path = nullptr;
+};
+
+/// Starts a program in a process group of its own, with default signals and no other descriptors.
+/// Like posix_spawn it copies none of our memory. Unlike it, it has the kernel kill the child when
+/// the calling thread ends, and is not held up by a child that is stopped before its exec.
+/// Throws std::system_error.
+pid_t spawn(const SpawnRequest& request);
+
+}  // namespace firstk
