@@ -1,8 +1,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 
 #include "firstk/worker.h"
 #include "lib/base/cores.h"
@@ -19,6 +21,17 @@ namespace {
 int threads_to_use(const WorkerOptions& options, const Welcome& welcome) {
   if (options.threads > 0) return options.threads;
   return welcome.threads > 0 ? static_cast<int>(welcome.threads) : usable_cores();
+}
+
+// A master that ends closes its sockets a moment before the kernel kills its local workers, which
+// must not fill that moment with complaints.
+void dial_own_master(Network& network, const Address& address) {
+  try {
+    network.dial(address, 0);
+  } catch (const RunError&) {
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    throw;
+  }
 }
 
 // One thread does both the arithmetic and the socket, so a round costs no hand-over between two.
@@ -57,7 +70,11 @@ void run_worker(const WorkerOptions& options) {
   const auto network = Network::create();
   Worker worker(*network, settings);
   network->attach(worker);
-  network->dial(address, local_id != nullptr ? 0 : options.timeout);
+  if (local_id != nullptr) {
+    dial_own_master(*network, address);
+  } else {
+    network->dial(address, options.timeout);
+  }
   for (Time wake = 0; worker.state() == Worker::State::joining;) {
     network->wait(wake);
     wake = worker.on_time(steady_time());
@@ -73,7 +90,10 @@ void run_worker(const WorkerOptions& options) {
   } catch (const WireError& error) {
     throw RunError(error.what());
   }
-  if (worker.state() == Worker::State::failed) throw RunError(worker.failure());
+  if (worker.state() != Worker::State::failed) return;
+  // Its own master has either ended, or reports the loss itself.
+  if (local_id != nullptr && worker.failure().starts_with("lost the master")) return;
+  throw RunError(worker.failure());
 }
 
 }  // namespace firstk

@@ -22,6 +22,7 @@ struct WorkerOptions {
 /// Serves one master until it ends its job. Meant to be a process's whole purpose: it sets the
 /// process's BLAS threads, and ties its life to that of a master that started it.
 /// Throws InputError for bad options, and RunError where the master is absent, refuses or is lost.
+/// A worker that loses the master that started it just returns.
 void run_worker(const WorkerOptions& options);
 
 }  // namespace firstk

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "lib/wire/local_worker.h"
 #include "tests/support/errors.h"
 #include "tests/support/matmul_files.h"
 
@@ -82,6 +83,17 @@ TEST_F(Lifetime, AWorkerEndsWithAnErrorWhenItsMasterDies) {
   kill(master.pid(), SIGKILL);
   EXPECT_EQ(worker.finish(), 1);
   EXPECT_TRUE(contains(worker.errors(), {"lost the master"}));
+}
+
+TEST_F(Lifetime, ALocalWorkerEndsSilentlyWhenItsMasterIsInterrupted) {
+  Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "2"}));
+  const std::string rest = master.await("listening on ");
+  // As our child it is not killed with the master, so it always sees the connection close.
+  Program worker({"worker", rest.substr(0, rest.find(' '))}, {{worker_id_variable, "0"}});
+  master.await("joined");
+  kill(master.pid(), SIGINT);
+  EXPECT_EQ(worker.finish(), 0);
+  EXPECT_EQ(worker.errors(), "");
 }
 
 TEST_F(Lifetime, NeitherSideWaitsForEverForTheOther) {
