@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace firstk::cli {
 namespace {
@@ -14,9 +15,11 @@ std::string name_of(const Report::Worker& worker) {
 }
 
 std::string how_lost(const Report::Worker& worker, const Report& report) {
-  const auto event = std::find_if(
-      report.events.rbegin(), report.events.rend(),
-      [&](const auto& each) { return each.kind == "lost" && each.worker == worker.id; });
+  const auto event =
+      std::find_if(report.events.rbegin(), report.events.rend(), [&](const auto& each) {
+        return each.kind == "lost" && each.worker == worker.id && each.host == worker.host &&
+               each.pid == worker.pid;
+      });
   if (event == report.events.rend()) return "never joined";
   return fmt::format("in round {}: {}", event->round, event->detail);
 }
@@ -26,10 +29,13 @@ std::string how_lost(const Report::Worker& worker, const Report& report) {
 std::vector<std::string> summarize(const std::string& outcome, const Report& report) {
   const std::size_t rounds = report.round_seconds.size();
   const double in_rounds = std::reduce(report.round_seconds.begin(), report.round_seconds.end());
-  std::vector<std::string> lines{fmt::format(
-      "{} in {:.3g} s: {} on {} worker{}, {} round{} in {:.3g} s", outcome, report.seconds.total,
-      report.scheme, report.workers.size(), report.workers.size() == 1 ? "" : "s", rounds,
-      rounds == 1 ? "" : "s", in_rounds)};
+  // A replacement has an entry of its own, under the same id.
+  std::set<int> ids;
+  for (const Report::Worker& worker : report.workers) ids.insert(worker.id);
+  std::vector<std::string> lines{
+      fmt::format("{} in {:.3g} s: {} on {} worker{}, {} round{} in {:.3g} s", outcome,
+                  report.seconds.total, report.scheme, ids.size(), ids.size() == 1 ? "" : "s",
+                  rounds, rounds == 1 ? "" : "s", in_rounds)};
   if (const double ideal = report.ideal_seconds.value_or(0); ideal > 0) {
     lines[0] += fmt::format(", {:.2f} x ideal", in_rounds / ideal);
   }

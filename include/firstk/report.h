@@ -26,7 +26,7 @@ struct Report {
     double useful_flops = 0;
     double wasted_flops = 0;
     std::uint64_t share_bytes = 0;
-    /// GFLOPS while it had work, one value for each `rounds_per_speed` rounds.
+    /// GFLOPS while it had work, one value for each `rounds_per_speed` rounds. 0 while away.
     std::vector<double> speeds;
     /// The same over the whole run.
     double speed = 0;
@@ -39,6 +39,9 @@ struct Report {
     std::string kind;
     int worker = 0;
     std::string detail;
+    /// Which of the worker's processes it was.
+    std::string host;
+    std::int64_t pid = 0;
   };
 
   std::string scheme;

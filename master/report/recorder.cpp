@@ -31,12 +31,14 @@ void Recorder::joined(WorkerId worker, const Identity& identity, Time now) {
   }
   expect(worker, identity);
   process(worker).facts.state = "alive";
+  process(worker).stays.push_back({latest_round()});
   if (!first || rounds_ > 0) add_event("joined", worker, "", now);
 }
 
 void Recorder::lost(WorkerId worker, const std::string& reason, Time now) {
-  process(worker).facts.state = "lost";
-  process(worker).lost_after = rounds_;
+  Process& gone = process(worker);
+  gone.facts.state = "lost";
+  if (!gone.stays.empty()) gone.stays.back().end = rounds_;
   add_event("lost", worker, reason, now);
 }
 
@@ -80,18 +82,12 @@ Report Recorder::report(Time now, Traffic traffic) const {
   report.seconds.total = now - start_;
   report.bytes_to_workers = traffic.sent;
   report.bytes_from_workers = traffic.received;
-  const std::size_t stride = SpeedHistory::stride_for(rounds_);
-  report.rounds_per_speed = static_cast<std::int64_t>(stride);
+  report.rounds_per_speed = static_cast<std::int64_t>(SpeedHistory::stride_for(rounds_));
   for (const Process& each : processes_) {
     Report::Worker& worker = report.workers.emplace_back(each.facts);
     worker.wasted_flops = std::max(0.0, each.history.flops() - worker.useful_flops);
     worker.speed = each.history.gflops();
-    worker.speeds = each.history.values(rounds_);
-    if (worker.state == "lost") {
-      const auto first_without =
-          static_cast<std::ptrdiff_t>((each.lost_after + stride - 1) / stride);
-      std::fill(worker.speeds.begin() + first_without, worker.speeds.end(), 0);
-    }
+    worker.speeds = speeds_of(each);
   }
   mark_slow(report.workers);
   return report;
@@ -99,9 +95,23 @@ Report Recorder::report(Time now, Traffic traffic) const {
 
 void Recorder::add_event(std::string_view kind, WorkerId worker, const std::string& detail,
                          Time now) {
+  const Report::Worker& facts = process(worker).facts;
   report_.events.push_back({static_cast<std::int64_t>(latest_round()), std::string(kind),
-                            static_cast<int>(worker), detail});
+                            static_cast<int>(worker), detail, facts.host, facts.pid});
   timeline_.add({kind, worker, latest_round(), now, now});
+}
+
+std::vector<double> Recorder::speeds_of(const Process& process) const {
+  const std::size_t stride = SpeedHistory::stride_for(rounds_);
+  const std::vector<double> measured = process.history.values(rounds_);
+  std::vector<double> speeds(measured.size());
+  for (const Stay& stay : process.stays) {
+    const std::size_t end = std::min(stay.end, rounds_);
+    for (std::size_t index = stay.first / stride; index * stride < end; ++index) {
+      speeds[index] = measured[index];
+    }
+  }
+  return speeds;
 }
 
 // The yardstick is the upper quartile, since most of the workers may be slow.

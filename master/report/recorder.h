@@ -39,16 +39,22 @@ class Recorder {
   [[nodiscard]] std::string trace() const { return timeline_.to_json(current_.size()); }
 
  private:
+  /// The rounds [first, end) in which a process was there.
+  struct Stay {
+    std::size_t first = 0;
+    std::size_t end = SIZE_MAX;
+  };
+
   struct Process {
     Report::Worker facts;
     SpeedHistory history;
-    /// How many rounds had started when it was lost.
-    std::size_t lost_after = 0;
+    std::vector<Stay> stays;
   };
 
   [[nodiscard]] std::size_t latest_round() const { return rounds_ == 0 ? 0 : rounds_ - 1; }
   Process& process(WorkerId worker) { return processes_[current_[worker]]; }
   void add_event(std::string_view kind, WorkerId worker, const std::string& detail, Time now);
+  [[nodiscard]] std::vector<double> speeds_of(const Process& process) const;
   void mark_slow(std::vector<Report::Worker>& workers) const;
 
   Time start_;

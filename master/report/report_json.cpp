@@ -44,6 +44,8 @@ void fields(Report::Event& event, Visit visit) {
   visit("round", event.round);
   visit("kind", event.kind);
   visit("worker", event.worker);
+  visit("host", event.host);
+  visit("pid", event.pid);
   visit("detail", event.detail);
 }
 

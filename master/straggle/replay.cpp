@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "lib/base/fail.h"
 #include "lib/io/input_file.h"
@@ -9,11 +10,18 @@
 namespace firstk {
 namespace {
 
-// Stands for a worker that was alive and got nothing done.
+// Stands for a worker that got nothing done and is needed again, since one that dies stays dead.
 constexpr double frozen_slowdown = 1000;
+
+/// The rounds [first, end).
+struct Outage {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
 
 struct Recording {
   std::vector<double> speeds;
+  std::vector<Outage> outages;
   std::size_t dies_in = SIZE_MAX;
 };
 
@@ -29,16 +37,26 @@ double reference_speed(const Report& report) {
   return pace > 0 ? pace : speeds[speeds.size() / 2];
 }
 
-// Where several processes had an id in turn, the last one stands for it.
+// The processes that had an id in turn make one recording. Each has no speed outside its own
+// rounds.
 std::vector<Recording> recordings_of(const Report& report) {
   std::map<int, Recording> by_id;
   for (const Report::Worker& worker : report.workers) {
-    Recording& recording = by_id[worker.id] = {worker.speeds};
+    Recording& recording = by_id[worker.id];
     if (worker.state == "absent") recording.dies_in = 0;
-    for (const Report::Event& event : report.events) {
-      if (worker.state == "lost" && event.kind == "lost" && event.worker == worker.id) {
-        recording.dies_in = static_cast<std::size_t>(event.round);
-      }
+    recording.speeds.resize(std::max(recording.speeds.size(), worker.speeds.size()));
+    for (std::size_t index = 0; index < worker.speeds.size(); ++index) {
+      recording.speeds[index] = std::max(recording.speeds[index], worker.speeds[index]);
+    }
+  }
+  for (const Report::Event& event : report.events) {
+    if (!by_id.contains(event.worker)) continue;
+    Recording& recording = by_id[event.worker];
+    const auto round = static_cast<std::size_t>(event.round);
+    if (event.kind == "lost") recording.dies_in = round;
+    if (event.kind == "joined") {
+      const std::size_t lost_in = std::exchange(recording.dies_in, SIZE_MAX);
+      recording.outages.push_back({lost_in == SIZE_MAX ? 0 : lost_in, round});
     }
   }
   std::vector<Recording> recordings;
@@ -60,7 +78,12 @@ Slowdown replay_speeds(const Report& report) {
     const Recording& recording = recordings[worker % recordings.size()];
     if (round >= recording.dies_in) return never;
     if (recording.speeds.empty()) return 1.0;
-    const double speed = recording.speeds[round / stride % recording.speeds.size()];
+    const std::size_t index = round / stride % recording.speeds.size();
+    const std::size_t recorded = (index * stride) + (round % stride);
+    for (const Outage& outage : recording.outages) {
+      if (recorded >= outage.first && recorded < outage.end) return frozen_slowdown;
+    }
+    const double speed = recording.speeds[index];
     return reference / std::max(speed, reference / frozen_slowdown);
   };
 }

@@ -11,7 +11,8 @@ namespace firstk {
 Report read_report(const std::string& path);
 
 /// Repeats a run's speeds, relative to its pace or else to their median. Workers and rounds beyond
-/// the report's start over, and a worker that was lost dies in the same round.
+/// the report's start over. A worker that was lost for good dies in the same round; one that came
+/// back, joined late or was replaced is frozen for the rounds that it missed.
 /// Throws InputError where the report has no speeds.
 Slowdown replay_speeds(const Report& report);
 

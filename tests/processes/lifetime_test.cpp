@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "lib/wire/local_worker.h"
+#include "master/straggle/slowness.h"
 #include "tests/support/errors.h"
 #include "tests/support/matmul_files.h"
 
@@ -73,6 +76,27 @@ TEST_F(Lifetime, WorkersStartedByHandJoinInEitherOrder) {
   EXPECT_TRUE(product_is_right());
   EXPECT_EQ(early.finish(), 0) << early.errors();
   EXPECT_EQ(late.finish(), 0) << late.errors();
+}
+
+TEST_F(Lifetime, TheSummaryTellsAWorkerFromItsReplacement) {
+  const std::vector<std::string> dead{"dead:from=2"};
+  const std::string victim = Slowness(dead, 2, 0).slowdown(0, 2) == never ? "0" : "1";
+  Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "2", "--tolerate", "0", "--scheme",
+                         "uncoded", "--power", "4", "--straggle", dead[0]}));
+  const std::string rest = master.await("listening on ");
+  const std::vector<std::string> worker{"worker", rest.substr(0, rest.find(' '))};
+  const Program first(worker, {{worker_id_variable, victim}});
+  master.await("joined");
+  kill(first.pid(), SIGKILL);
+  master.await("lost");
+  const Program replacement(worker, {{worker_id_variable, victim}});
+  master.await("joined");
+  const Program other(worker);
+
+  EXPECT_TRUE(contains(master.await("verified"), {"on 2 workers"}));
+  EXPECT_TRUE(contains(master.await("lost: "), {fmt::format("pid {} ", first.pid()), "round 0"}));
+  EXPECT_TRUE(
+      contains(master.await("lost: "), {fmt::format("pid {} ", replacement.pid()), "round 2"}));
 }
 
 TEST_F(Lifetime, AWorkerEndsWithAnErrorWhenItsMasterDies) {
