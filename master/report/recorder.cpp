@@ -2,8 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace firstk {
+namespace {
+
+// The part of the usual speed below which a worker is slow. Unpaced workers that share cores differ
+// by a factor of about two at first, and even out over seconds.
+double slow_fraction(Seconds busy, bool paced) {
+  constexpr Seconds settled = 5;
+  return std::lerp(0.4, 0.6, paced ? 1 : std::min(1.0, busy / settled));
+}
+
+}  // namespace
 
 Recorder::Recorder(const Settings& settings, Time now)
     : start_(now), timeline_(settings.trace, now) {
@@ -126,8 +137,9 @@ void Recorder::mark_slow(std::vector<Report::Worker>& workers) const {
   const double usual = speeds[speeds.size() * 3 / 4];
   for (std::size_t index = 0; index < workers.size(); ++index) {
     Report::Worker& worker = workers[index];
-    worker.slow = worker.state == "alive" && worker.speed < 0.6 * usual &&
-                  processes_[index].history.busy() >= long_enough_to_judge;
+    const Seconds busy = processes_[index].history.busy();
+    worker.slow = worker.state == "alive" && busy >= long_enough_to_judge &&
+                  worker.speed < slow_fraction(busy, report_.pace.has_value()) * usual;
   }
 }
 

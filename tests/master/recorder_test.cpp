@@ -50,5 +50,26 @@ TEST(Recorder, AReplayKeepsAnOutage) {
   }
 }
 
+std::vector<int> named_slow(std::optional<double> pace, Seconds busy) {
+  const std::vector<double> speeds{1, 0.36, 0.47, 0.75, 0.75, 0.75, 1, 1};
+  Recorder recorder(Settings({.workers = 8, .pace = pace}), 0);
+  recorder.start_round();
+  for (WorkerId worker = 0; worker < speeds.size(); ++worker) {
+    recorder.joined(worker, {"node", 10 + worker}, 0);
+    work(recorder, worker, speeds[worker], busy);
+  }
+  std::vector<int> slow;
+  for (const Report::Worker& worker : recorder.report(0, {}).workers) {
+    if (worker.slow) slow.push_back(worker.id);
+  }
+  return slow;
+}
+
+TEST(Recorder, AShortUnpacedRunNamesOnlyTheVerySlow) {
+  EXPECT_EQ(named_slow({}, 0.4), (std::vector{1}));
+  EXPECT_EQ(named_slow({}, 10), (std::vector{1, 2}));
+  EXPECT_EQ(named_slow(1, 0.4), (std::vector{1, 2}));
+}
+
 }  // namespace
 }  // namespace firstk::test
