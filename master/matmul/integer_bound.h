@@ -13,9 +13,12 @@ struct IntegerBound {
   std::uint64_t operand = 0;
   /// Of everything.
   std::uint64_t any = 0;
+
+  [[nodiscard]] bool fits() const { return any <= INT64_MAX; }
 };
 
-/// From |A|^power · |B|. Both hold int64.
+/// From |A|^power · |B|. Both hold int64. The bound fits wherever that product and those before
+/// it do, unless showing so would take more than a few seconds.
 IntegerBound integer_bound(const RowSource& a, const RowSource& b, int power);
 
 }  // namespace firstk

@@ -26,7 +26,7 @@ Arithmetic choose_arithmetic(const Factor& a, const Factor& b, int power) {
     return {left.element, right.sparse ? Element::float64 : working_element(left.element, left)};
   }
   const IntegerBound bound = integer_bound(*a.source, *b.source, power);
-  if (bound.any > INT64_MAX && power > 0) {
+  if (!bound.fits() && power > 0) {
     fail<InputError>(
         "the exact product of the integers in {} and {} may overflow int64; convert one "
         "of them to float64 for a rounded result",

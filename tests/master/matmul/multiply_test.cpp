@@ -60,6 +60,26 @@ TEST(MultiplyLimits, IntegersBeyondFloat64StayExactUpToInt64) {
                                      {"too large", "steered"}));
 }
 
+TEST(MultiplyLimits, IntegersAreRefusedOnlyWhereAColumnMayOverflow) {
+  Simulation simulation({.workers = 2});
+  constexpr std::int64_t large = std::int64_t{1} << 62U;
+  const Block row = integers(1, 2, {large, large});
+  const Block step = integers(2, 2, {1, 1, 1, 0});
+  const Block dense = integers(2, 2, {1, 0, 0, 1});
+  for (const Block& identity : {dense, to_sparse(dense)}) {
+    EXPECT_EQ(entries_of(simulation.multiply(row, identity)), entries_of(row));
+    EXPECT_EQ(simulation.multiply(step, identity, {.power = 91}).values.as<std::int64_t>()[0],
+              7540113804746346429);
+    EXPECT_TRUE(fails_with<InputError>([&] { simulation.multiply(step, identity, {.power = 92}); },
+                                       {"overflow int64"}));
+  }
+  for (std::size_t full = 0; full < 5; ++full) {
+    const Block b = make_block({2, 5, Element::int64},
+                               [=](auto i, auto j) { return j == full || i == j % 2 ? 1 : 0; });
+    EXPECT_TRUE(fails_with<InputError>([&] { simulation.multiply(row, b); }, {"overflow int64"}));
+  }
+}
+
 TEST(MultiplyLimits, SparseMatricesStaySparse) {
   constexpr std::size_t size = 300'000;  // 720 GB when dense.
   SparseRows<double> rows;
