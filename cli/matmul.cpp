@@ -65,6 +65,7 @@ void run(Arguments& arguments) {
   const bool one_dimensional =
       (a.file.one_dimensional && a.transpose) || (b.file.one_dimensional && !b.transpose);
   check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power);
+  require_room(job.output(), format, result_shape(a.shape(), b.shape()));
 
   Session& session = job.start();
   Time start = session.now();

@@ -74,6 +74,10 @@ MatrixFormat format_of_output(const std::string& path) {
                    path);
 }
 
+void require_room(const OutputFile& file, MatrixFormat format, const Shape& shape) {
+  if (format == MatrixFormat::npy) require_room_for_npy(file, shape);
+}
+
 void write_matrix(OutputFile& file, MatrixFormat format, const Block& matrix,
                   bool one_dimensional) {
   if (format == MatrixFormat::npy) {

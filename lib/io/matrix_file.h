@@ -26,6 +26,9 @@ enum class MatrixFormat : std::uint8_t { npy, matrix_market };
 /// The format that the path's extension names. Throws InputError where it names none.
 MatrixFormat format_of_output(const std::string& path);
 
+/// Throws InputError where the shape alone shows that the file has no room for the matrix.
+void require_room(const OutputFile& file, MatrixFormat format, const Shape& shape);
+
 /// Leaves committing the file to the caller. `one_dimensional` writes a single row or column as
 /// a 1-D array, where the format has those.
 void write_matrix(OutputFile& file, MatrixFormat format, const Block& matrix, bool one_dimensional);

@@ -28,19 +28,6 @@ std::string header_of(const Shape& shape, bool one_dimensional) {
   return header + literal;
 }
 
-void require_room_for_dense(const OutputFile& file, const Shape& shape) {
-  constexpr std::uint64_t stream_limit = 1'000'000'000'000;
-  const std::optional<std::uint64_t> space = file.free_space();
-  const auto room = static_cast<double>(space.value_or(stream_limit));
-  const double size =
-      static_cast<double>(shape.rows * shape.cols) * static_cast<double>(size_of(shape.element));
-  if (size <= room) return;
-  fail<InputError>(
-      "cannot write {}: as .npy the sparse {} x {} matrix takes {}, but {} is {}; write it as .mtx",
-      file.path(), shape.rows, shape.cols, describe_bytes(size),
-      space ? "the free space" : "the limit", describe_bytes(room));
-}
-
 // Slides a window over the values in row-major order, as even one dense row may not fit in memory.
 template <class T>
 void write_as_dense(OutputFile& file, const Block& matrix) {
@@ -67,8 +54,27 @@ void write_as_dense(OutputFile& file, const Block& matrix) {
 
 }  // namespace
 
+void require_room_for_npy(const OutputFile& file, const Shape& shape) {
+  constexpr std::uint64_t stream_limit = 1'000'000'000'000;
+  const std::optional<std::uint64_t> space = file.free_space();
+  const auto room = static_cast<double>(space.value_or(stream_limit));
+  const double size =
+      static_cast<double>(shape.rows * shape.cols) * static_cast<double>(size_of(shape.element));
+  if (size <= room || (!space && !shape.sparse)) return;
+  if (!shape.sparse) {
+    fail<InputError>(
+        "cannot write {}: the {} x {} matrix takes {}, but the free space is {}; free some space "
+        "or write to another disk",
+        file.path(), shape.rows, shape.cols, describe_bytes(size), describe_bytes(room));
+  }
+  fail<InputError>(
+      "cannot write {}: as .npy the sparse {} x {} matrix takes {}, but {} is {}; write it as .mtx",
+      file.path(), shape.rows, shape.cols, describe_bytes(size),
+      space ? "the free space" : "the limit", describe_bytes(room));
+}
+
 void write_npy(OutputFile& file, const Block& matrix, bool one_dimensional) {
-  if (matrix.sparse) require_room_for_dense(file, matrix);
+  if (matrix.sparse) require_room_for_npy(file, matrix);
   file.write(header_of(matrix, one_dimensional));
   if (matrix.sparse) {
     with_type(matrix.element, [&]<class T>(T) { write_as_dense<T>(file, matrix); });

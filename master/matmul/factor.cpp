@@ -25,6 +25,11 @@ void refuse_overflow(const Block& product) {
   }
 }
 
+Shape result_shape(const Shape& a, const Shape& b) {
+  return {a.rows, b.cols, a.element == b.element ? a.element : Element::float64,
+          a.sparse && b.sparse};
+}
+
 void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::string_view b_name,
                   int power) {
   if (std::max({a.rows, a.cols, b.rows, b.cols}) > max_dimension) {
@@ -43,9 +48,10 @@ void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::
         "many columns as the second has rows; {}",
         a_name, a.rows, a.cols, b_name, b.rows, b.cols, remedy);
   }
-  const bool single = a.element == Element::float32 && b.element == Element::float32;
-  const double bytes = static_cast<double>(a.rows) * static_cast<double>(b.cols) * (single ? 4 : 8);
-  if (!(a.sparse && b.sparse) && bytes > static_cast<double>(physical_memory())) {
+  const Shape result = result_shape(a, b);
+  const double bytes =
+      static_cast<double>(result.rows * result.cols) * static_cast<double>(size_of(result.element));
+  if (!result.sparse && bytes > static_cast<double>(physical_memory())) {
     fail<InputError>(
         "the {}x{} result needs {}, and this machine has {}; multiply by fewer columns "
         "of {} at a time",

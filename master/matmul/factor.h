@@ -21,6 +21,9 @@ void refuse_non_finite(const Factor& factor, std::size_t first_row, const Block&
 /// Throws RunError where a product of finite factors is not finite.
 void refuse_overflow(const Block& product);
 
+/// That of A^power · B, as the caller gets it.
+Shape result_shape(const Shape& a, const Shape& b);
+
 /// Throws InputError unless A^power · B exists and fits in memory.
 void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::string_view b_name,
                   int power);

@@ -106,6 +106,19 @@ TEST_F(Matmul, BadInputGivesOneLineWithTheCause) {
   EXPECT_EQ(files_in_folder(), 3);
 }
 
+TEST_F(Matmul, AnOutputWithoutRoomIsRefusedFromTheHeadersAlone) {
+  const std::string path = folder.write(
+      "S.mtx",
+      "%%MatrixMarket matrix coordinate real general\n2000000000 2000000000 1\nnot read\n");
+  expect_refusal({"matmul", path, path, "-o", c_path, "--verbose"}, {c_path, "write it as .mtx"});
+
+  const OutputFile file(c_path);
+  if (!file.free_space()) return;
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { require_room(file, MatrixFormat::npy, {max_dimension, max_dimension}); },
+      {c_path, "another disk"}));
+}
+
 TEST_F(Matmul, BadOptionsGiveOneLineWithTheCause) {
   expect_refusal({}, {"matmul"});
   expect_refusal({"matmul", a_path}, {"B is required"});
