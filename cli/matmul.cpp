@@ -25,7 +25,12 @@ struct Arguments {
 };
 
 struct OpenInput : Input {
-  explicit OpenInput(const Input& input) : Input(input), file(open_matrix(path)) {}
+  enum class Side : std::uint8_t { left, right };
+
+  OpenInput(const Input& input, Side side) : Input(input), file(open_matrix(path)) {
+    // As in NumPy, a 1-D array is a row on the left and a column on the right, transposed or not.
+    if (file.one_dimensional) transpose = side == Side::left;
+  }
 
   [[nodiscard]] Shape shape() const {
     Shape shape = file.shape;
@@ -34,7 +39,8 @@ struct OpenInput : Input {
   }
 
   [[nodiscard]] std::string name() const {
-    return transpose && !file.one_dimensional ? "the transpose of " + path : path;
+    if (file.one_dimensional) return "the 1-D " + path;
+    return transpose ? "the transpose of " + path : path;
   }
 
   /// Lets go of the file, whose text may be large.
@@ -58,13 +64,11 @@ void run(Arguments& arguments) {
   const MatrixFormat format = format_of(arguments.job.output);
   Job job(arguments.job);
 
-  OpenInput a(arguments.a);
-  OpenInput b(arguments.b);
-  // As in NumPy, a 1-D array is a row on the left and a column on the right.
-  if (a.file.one_dimensional && a.file.shape.rows == b.shape().rows) a.transpose = true;
-  const bool one_dimensional =
-      (a.file.one_dimensional && a.transpose) || (b.file.one_dimensional && !b.transpose);
-  check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power);
+  OpenInput a(arguments.a, OpenInput::Side::left);
+  OpenInput b(arguments.b, OpenInput::Side::right);
+  const bool one_dimensional = a.file.one_dimensional || b.file.one_dimensional;
+  check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power,
+               {!a.file.one_dimensional, !b.file.one_dimensional});
   require_room(job.output(), format, result_shape(a.shape(), b.shape()));
 
   Session& session = job.start();

@@ -31,7 +31,7 @@ Shape result_shape(const Shape& a, const Shape& b) {
 }
 
 void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::string_view b_name,
-                  int power) {
+                  int power, Transposable transposable) {
   if (std::max({a.rows, a.cols, b.rows, b.cols}) > max_dimension) {
     fail<InputError>("a matrix can have at most {} rows or columns", max_dimension);
   }
@@ -41,8 +41,10 @@ void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::
   }
   if (a.cols != b.rows) {
     std::string_view remedy = "check the files and their order";
-    if (a.rows == b.rows) remedy = "try --transpose-a, or leave it out if it was given";
-    if (a.cols == b.cols) remedy = "try --transpose-b, or leave it out if it was given";
+    if (transposable.a && a.rows == b.rows)
+      remedy = "try --transpose-a, or leave it out if it was given";
+    if (transposable.b && a.cols == b.cols)
+      remedy = "try --transpose-b, or leave it out if it was given";
     fail<InputError>(
         "shapes do not match: {} is {}x{} and {} is {}x{}, but the first must have as "
         "many columns as the second has rows; {}",

@@ -24,8 +24,14 @@ void refuse_overflow(const Block& product);
 /// That of A^power · B, as the caller gets it.
 Shape result_shape(const Shape& a, const Shape& b);
 
+/// The factors for which an error may suggest a transpose.
+struct Transposable {
+  bool a = true;
+  bool b = true;
+};
+
 /// Throws InputError unless A^power · B exists and fits in memory.
 void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::string_view b_name,
-                  int power);
+                  int power, Transposable transposable = {});
 
 }  // namespace firstk

@@ -50,6 +50,14 @@ TEST_F(Matmul, OneDimensionalArraysActAsInNumPy) {
   EXPECT_EQ(Program({"matmul", x_path, b_path, "-o", c_path}).finish(), 0);
   EXPECT_TRUE(open_matrix(c_path).one_dimensional);
   EXPECT_EQ(load(c_path).rows, 5);
+  EXPECT_EQ(
+      Program({"matmul", x_path, x_path, "--transpose-a", "--transpose-b", "-o", c_path}).finish(),
+      0);
+  EXPECT_EQ(load(c_path).entries(), 1);
+
+  const std::string row = save(folder.path("row.npy"), random_block({1, 4}, random));
+  expect_refusal({"matmul", x_path, row}, {"1-D", "1x120", "1x4", "check the files"});
+  expect_refusal({"matmul", b_path, x_path}, {"120x5", "120x1", "--transpose-a"});
 }
 
 TEST_F(Matmul, SummaryReportAndTraceNameSlowAndLostWorkers) {
