@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "lib/matrix/convert.h"
+#include "master/matmul/multiply.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
@@ -95,6 +96,12 @@ TEST(MultiplyLimits, SparseMatricesStaySparse) {
   EXPECT_EQ(c.row<double>(size - 1).values[0], 4);
   EXPECT_TRUE(fails_with<InputError>([&] { simulation.multiply(shift, shift, {"mds"}); },
                                      {"dense", "TB", "steered"}));
+}
+
+TEST(MultiplyLimits, AnOperandThatNeedsNoConversionIsNotCopied) {
+  Random random{6};
+  const Block b = random_block({9, 4}, random);
+  EXPECT_EQ(read_operand({source_of(b), "B"}, b.element).values.data(), b.values.data());
 }
 
 TEST(MultiplyLimits, ADenseCodeWarnsThatItDensifies) {
