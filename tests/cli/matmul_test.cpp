@@ -11,6 +11,8 @@
 #include "tests/support/matmul_files.h"
 #include "tests/support/paths.h"
 
+extern "C" int openblas_get_parallel();
+
 namespace firstk::test {
 namespace {
 
@@ -31,6 +33,34 @@ TEST_F(Matmul, WritesTheProductAndWithQuietNothingElse) {
   EXPECT_EQ(program.finish(), 0);
   EXPECT_EQ(program.errors() + program.output(), "");
   EXPECT_TRUE(product_is_right());
+}
+
+TEST_F(Matmul, NoVerifyGivesTheProductWithoutClaimingACheck) {
+  Program program(matmul({"--no-verify"}));
+  EXPECT_EQ(program.finish(), 0);
+  EXPECT_TRUE(contains(program.errors(), {"120x5 float64 product in"}));
+  EXPECT_TRUE(product_is_right());
+}
+
+TEST_F(Matmul, ThreadsReachLocalWorkers) {
+  EXPECT_EQ(Program(matmul({"--threads", "3"})).finish(), 0);
+  EXPECT_TRUE(product_is_right());
+  Program endless(matmul({"--threads", "3", "--pace", "1e-9", "--verbose"}));
+  const std::string pid = std::to_string(std::stoi(endless.await("(pid ")));
+  EXPECT_TRUE(contains(read_file("/proc/" + pid + "/environ"), {"OPENBLAS_NUM_THREADS=3"}));
+}
+
+TEST_F(Matmul, ThreadsReachWorkersStartedByHand) {
+  if (openblas_get_parallel() != 1) GTEST_SKIP() << "this OpenBLAS keeps no threads to count";
+  const auto threads_with = [&](const std::string& threads) {
+    Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "3", "--threads", threads}));
+    const std::string rest = master.await("listening on ");
+    Program worker({"worker", rest.substr(0, rest.find(' '))}, {{"OPENBLAS_NUM_THREADS", "1"}});
+    worker.await("joined");
+    const std::string tasks = "/proc/" + std::to_string(worker.pid()) + "/task";
+    return std::distance(std::filesystem::directory_iterator(tasks), {});
+  };
+  EXPECT_EQ(threads_with("3") - threads_with("1"), 2);
 }
 
 TEST_F(Matmul, TransposesPowersAndPrintsWithoutAnOutputFile) {
@@ -135,6 +165,7 @@ TEST_F(Matmul, BadOptionsGiveOneLineWithTheCause) {
   expect_refusal(matmul({"--workers", "0"}), {"--workers"});
   expect_refusal(matmul({"--workers", "two"}), {"--workers", "two"});
   expect_refusal(matmul({"--seed", "-1"}), {"--seed"});
+  expect_refusal(matmul({"--threads", "0"}), {"--threads"});
   expect_refusal(matmul({"--pace", "0"}), {"--pace"});
   expect_refusal(matmul({"--listen", "7070"}), {"HOST:PORT"});
   expect_refusal(matmul({"--listen", "0.0.0.0:0"}), {"needs a secret"});
