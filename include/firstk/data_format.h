@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace firstk {
+
+/// How to read a data file. Each field has the meaning of the command-line option of that name.
+/// A column is given by its name, or by its number from 1; a name wins over a number.
+struct ReadOptions {
+  /// The column of labels. By default a table's last.
+  std::string label;
+  /// A file with one label for each row.
+  std::string labels;
+  /// Columns to leave out.
+  std::vector<std::string> ignore;
+  /// Leaves out the rows of a table that lack a value.
+  bool drop_missing = false;
+  /// A column, or else a file, with a weight for each row.
+  std::string weights;
+};
+
+/// Where the features were in a training file, so that other files can be read the same way.
+struct DataLayout {
+  /// "libsvm", "table" or "matrix".
+  std::string format = "matrix";
+  /// LIBSVM: the index of the first feature.
+  std::size_t index_base = 1;
+  /// Table: the names of all its columns. Empty where it had no header.
+  std::vector<std::string> column_names;
+  /// Table: what each column was: "feature", "label", "weight" or "ignored".
+  std::vector<std::string> column_roles;
+
+  bool operator==(const DataLayout&) const = default;
+};
+
+}  // namespace firstk

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "firstk/data_format.h"
+#include "lib/matrix/row_source.h"
+
+namespace firstk {
+
+struct Labels {
+  /// More distinct numbers than this are no classes, and their spellings are not kept.
+  static constexpr std::size_t most_classes = 10'000;
+
+  /// One for each row, and finite. Empty where the data has no labels.
+  std::vector<double> values;
+  /// Whether they are not all numbers. A value is then the rank of its text, sorted by bytes.
+  bool text = false;
+  /// How each distinct value was first spelled in a text file, such as "+1". Complete for text
+  /// labels; empty for labels from a binary file.
+  std::map<double, std::string> spellings;
+};
+
+/// Rows to train on or to predict for.
+struct LabelledData {
+  /// What errors call it: its path.
+  std::string name;
+  /// Of any element type. From a text file they are finite; a mapped file is not scanned.
+  Source features;
+  Labels labels;
+  /// One for each row, finite and not negative. Empty where all are 1.
+  std::vector<double> weights;
+  DataLayout layout;
+  /// What the user should hear of, such as rows that were dropped.
+  std::vector<std::string> warnings;
+  /// What was detected, for --verbose.
+  std::vector<std::string> guesses;
+};
+
+/// Reads LIBSVM, a table (CSV, TSV), or a matrix file with `options.labels`, recognised from the
+/// content. There must be labels and at least one row. Throws InputError.
+LabelledData read_training_data(const std::string& path, const ReadOptions& options);
+
+/// Reads data for a model that was trained on `layout`. The result has exactly `features` columns,
+/// in the model's order, and may lack labels. Throws InputError.
+LabelledData read_data_like(const std::string& path, const ReadOptions& options,
+                            const DataLayout& layout, std::size_t features);
+
+}  // namespace firstk
