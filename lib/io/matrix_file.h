@@ -20,6 +20,11 @@ struct MatrixFile {
 
 /// Recognises the format from the content. Throws InputError.
 MatrixFile open_matrix(const std::string& path);
+/// For a file that is already in memory, since a pipe can be read only once.
+MatrixFile open_matrix(const std::string& path, const Bytes& content);
+
+/// Whether the content starts as a .npy or Matrix Market file does.
+bool is_matrix_file(const Bytes& content);
 
 enum class MatrixFormat : std::uint8_t { npy, matrix_market };
 

@@ -3,6 +3,8 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "lib/base/fail.h"
 
@@ -19,6 +21,31 @@ std::optional<double> parse_plain_real(std::string_view word) {
   // Some versions report a value out of range as an error; all round it to zero or infinity.
   if (error == std::errc::invalid_argument || stop != last) return std::nullopt;
   return value;
+}
+
+// The length of the well-formed UTF-8 sequence that starts the text, or 0.
+std::size_t utf8_length(std::string_view text) {
+  constexpr std::array<char32_t, 5> least_code{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return 1;
+  if (length == 1 || length > 4 || length > text.size()) return 0;
+  char32_t code = lead & (0x7FU >> length);
+  for (const unsigned char next : text.substr(1, length - 1)) {
+    if (std::countl_one(next) != 1) return 0;
+    code = (code << 6U) | (next & 0x3FU);
+  }
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= least_code.at(length) && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = utf8_length(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
 }
 
 }  // namespace
@@ -38,6 +65,16 @@ std::string excerpt(std::string_view text) {
     if (letter < ' ' || letter > '~') letter = '?';
   }
   return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+}
+
+std::string as_utf8(std::string_view text) {
+  if (is_utf8(text)) return std::string(text);
+  std::string recoded;
+  for (const unsigned char letter : text) {
+    if (letter >= 0x80) recoded += static_cast<char>(0xC0U | (letter >> 6U));
+    recoded += static_cast<char>(letter >= 0x80 ? letter & 0xBFU : letter);
+  }
+  return recoded;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

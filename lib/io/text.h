@@ -15,6 +15,9 @@ std::string lower_case(std::string_view text);
 /// A piece of a file, quoted, and made short and printable enough for a message.
 std::string excerpt(std::string_view text);
 
+/// Text that is not valid UTF-8 is taken for Latin-1, so that it can be written as JSON.
+std::string as_utf8(std::string_view text);
+
 std::string_view without_byte_order_mark(std::string_view text);
 
 inline std::string_view without_plus(std::string_view word) {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/io/labelled_data.h"
+#include "lib/io/text_file.h"
+
+namespace firstk {
+
+/// The labels of a text file as they stand in it, one for each row.
+struct LabelWords {
+  /// Each points into the file's text, and includes its quotes if it has any.
+  std::span<const std::string_view> words;
+  /// Where they are in a line, such as "column 3 (y)". For messages.
+  std::string part;
+  char decimal_mark = '.';
+};
+
+/// Decides whether the labels are numbers or text, and gives them values. Throws InputError.
+Labels interpret_labels(const TextFile& file, const LabelWords& labels,
+                        std::vector<std::string>& warnings);
+
+}  // namespace firstk

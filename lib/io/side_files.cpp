@@ -1,0 +1,132 @@
+#include "lib/io/side_files.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/io/input_file.h"
+#include "lib/io/label_words.h"
+#include "lib/io/matrix_file.h"
+#include "lib/io/numbers.h"
+#include "lib/io/table_fields.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+class SideFile {
+ public:
+  SideFile(const std::string& path, std::string_view noun, std::span<const std::size_t> dropped,
+           LabelledData& data)
+      : path_(path), content_(map_file(path)), noun_(noun), dropped_(dropped), data_(data) {}
+
+  [[nodiscard]] bool is_matrix() const { return is_matrix_file(content_); }
+  [[nodiscard]] TextFile text() const { return open_text(path_, as_text(content_)); }
+
+  // The finite values of a matrix file, none of them below `least`.
+  [[nodiscard]] std::vector<double> numbers(double least) const {
+    const MatrixFile matrix = open_matrix(path_, content_);
+    if (matrix.shape.rows != 1 && matrix.shape.cols != 1) {
+      fail<InputError>("{}: this is a {} x {} matrix; save a vector with one {} for each row",
+                       path_, matrix.shape.rows, matrix.shape.cols, noun_);
+    }
+    check_count(matrix.shape.rows * matrix.shape.cols);
+    const Block block = converted(matrix.load(), Element::float64, false)->read_all();
+    const auto values = block.values.as<double>();
+    return kept_rows<double>([&](std::size_t row) {
+      if (std::isfinite(values[row]) && values[row] >= least) return values[row] + 0.0;
+      fail<InputError>("{}, row {}: a {} cannot be {}; correct it or remove the row", path_,
+                       row + 1, noun_, values[row]);
+    });
+  }
+
+  // The lines of a text file, without its header.
+  [[nodiscard]] std::vector<std::string_view> words(const TextFile& file) const {
+    std::vector<std::string_view> words;
+    for (FieldCursor cursor(file.text, ','); cursor.next_row();) {
+      const std::string_view word = cursor.next_field();
+      if (words.empty() && word.starts_with("# ")) continue;
+      if (!cursor.rest_is_empty() || has_several_values(word)) {
+        file.refuse(word.data(), {}, "the line has several values",
+                    fmt::format("keep one {} on each line, with a point in decimals", noun_));
+      }
+      words.push_back(word);
+    }
+    if (words.size() == rows() + 1 && !parse_real(without_quotes(words.front())) &&
+        std::ranges::count(words, words.front()) == 1) {
+      data_.guesses.push_back(fmt::format("{}: a header", file.locate(words.front().data())));
+      words.erase(words.begin());
+    }
+    check_count(words.size());
+    return kept_rows<std::string_view>([&](std::size_t row) { return words[row]; });
+  }
+
+ private:
+  // Text such as "class 1" is one value.
+  static bool has_several_values(std::string_view word) {
+    if (word.starts_with('"')) return false;
+    if (word.find_first_of(";\t") != std::string_view::npos) return true;
+    const std::size_t space = word.find(' ');
+    return space != std::string_view::npos && parse_real(word.substr(0, space)) &&
+           parse_real(word.substr(word.rfind(' ') + 1));
+  }
+
+  [[nodiscard]] std::size_t rows() const { return data_.features->shape().rows + dropped_.size(); }
+
+  void check_count(std::size_t count) const {
+    if (count == rows()) return;
+    fail<InputError>("{}: there are {} {}s for the {} rows of {}; give one for each row", path_,
+                     count, noun_, rows(), data_.name);
+  }
+
+  template <class T, class Read>
+  [[nodiscard]] std::vector<T> kept_rows(Read read) const {
+    std::vector<T> kept;
+    kept.reserve(rows());
+    for (std::size_t row = 0; row < rows(); ++row) {
+      if (!std::ranges::binary_search(dropped_, row)) kept.push_back(read(row));
+    }
+    return kept;
+  }
+
+  std::string path_;
+  Bytes content_;
+  std::string_view noun_;
+  std::span<const std::size_t> dropped_;
+  LabelledData& data_;
+};
+
+}  // namespace
+
+void read_labels_file(const std::string& path, std::span<const std::size_t> dropped,
+                      LabelledData& data) {
+  if (path.empty()) return;
+  const SideFile side(path, "label", dropped, data);
+  if (side.is_matrix()) {
+    data.labels.values = side.numbers(-HUGE_VAL);
+    return;
+  }
+  const TextFile file = side.text();
+  const std::vector<std::string_view> words = side.words(file);
+  data.labels = interpret_labels(file, {.words = words}, data.warnings);
+}
+
+void read_weights_file(const std::string& path, std::span<const std::size_t> dropped,
+                       LabelledData& data) {
+  if (path.empty()) return;
+  const SideFile side(path, "weight", dropped, data);
+  if (side.is_matrix()) {
+    data.weights = side.numbers(0);
+    return;
+  }
+  const TextFile file = side.text();
+  for (const std::string_view word : side.words(file)) {
+    const std::optional<double> weight = parse_real(without_quotes(word));
+    if (!weight || !std::isfinite(*weight) || *weight < 0) {
+      file.refuse(word.data(), {}, fmt::format("a weight cannot be {}", excerpt(word)),
+                  "give a finite number that is not negative");
+    }
+    data.weights.push_back(*weight);
+  }
+}
+
+}  // namespace firstk

@@ -1,0 +1,268 @@
+#include "lib/io/table_columns.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+
+#include "lib/base/fail.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+using Roles = std::vector<Role>;
+
+constexpr std::array<std::string_view, 4> role_names{"feature", "label", "weight", "ignored"};
+
+std::size_t count_of(const Roles& roles, Role role) {
+  return static_cast<std::size_t>(std::ranges::count(roles, role));
+}
+
+Roles without(Roles roles, std::initializer_list<Role> absent) {
+  for (const Role role : absent) std::erase(roles, role);
+  return roles;
+}
+
+// A model of another format is as if it came from a table with the label last.
+Roles roles_in_training(const ReadRequest& request) {
+  Roles roles;
+  for (const std::string& name : request.layout->column_roles) {
+    const auto index = std::ranges::find(role_names, name) - role_names.begin();
+    roles.push_back(std::min(static_cast<Role>(index), Role::ignored));
+  }
+  if (roles.empty()) {
+    roles.assign(request.features, Role::feature);
+    roles.push_back(Role::label);
+  }
+  const std::size_t names = request.layout->column_names.size();
+  if (count_of(roles, Role::feature) != request.features || (names != 0 && names != roles.size())) {
+    fail<InputError>("the model's columns do not match its {} features; train it again",
+                     request.features);
+  }
+  return roles;
+}
+
+// Starts with every column as a feature, and takes away those that have another role.
+class ColumnChooser {
+ public:
+  ColumnChooser(const TableHead& head, const ReadRequest& request, LabelledData& data)
+      : head_(head), request_(request), data_(data) {
+    columns_.roles.assign(head.width(), Role::feature);
+    columns_.positions.resize(head.width());
+  }
+
+  TableColumns choose() && {
+    follow_options();
+    if (request_.training()) {
+      choose_for_training();
+    } else if (head_.names.empty() || request_.layout->column_names.empty() ||
+               head_.names == request_.layout->column_names) {
+      match_by_position(roles_in_training(request_));
+    } else {
+      match_by_name(roles_in_training(request_));
+    }
+    if (!request_.training()) ignore_empty_labels();
+    columns_.features = count_of(columns_.roles, Role::feature);
+    return std::move(columns_);
+  }
+
+ private:
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& wanted) const {
+    const auto named = std::ranges::find(head_.names, wanted);
+    if (named != head_.names.end()) {
+      if (std::ranges::count(head_.names, wanted) > 1) {
+        fail<InputError>("{}: several columns are named {}; give the column's number", data_.name,
+                         excerpt(wanted));
+      }
+      return named - head_.names.begin();
+    }
+    const auto number = parse_integer<std::size_t>(wanted);
+    if (number && *number >= 1 && *number <= head_.width()) return *number - 1;
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string advice_on_columns() const {
+    constexpr std::size_t most_shown = 12;
+    std::string advice = fmt::format("give a number from 1 to {}", head_.width());
+    if (head_.names.empty()) return advice + ", as the table has no header";
+    for (std::size_t i = 0; i < std::min(head_.width(), most_shown); ++i) {
+      advice += (i == 0 ? " or one of " : ", ") + excerpt(head_.names[i]);
+    }
+    return head_.width() > most_shown ? advice + ", ..." : advice;
+  }
+
+  void assign(std::string_view option, const std::string& wanted, Role role) {
+    const std::optional<std::size_t> column = find(wanted);
+    if (!column) {
+      fail<InputError>("{}: {} {} names no column{}; {}", data_.name, option, excerpt(wanted),
+                       role == Role::weight ? " and no file" : "", advice_on_columns());
+    }
+    Role& current = columns_.roles[*column];
+    if (current != Role::feature && current != role) {
+      fail<InputError>("{}: {} and another option both name {}; give it to one of them", data_.name,
+                       option, head_.describe(*column));
+    }
+    current = role;
+  }
+
+  void follow_options() {
+    const ReadOptions& options = request_.options;
+    if (!options.label.empty() && !options.labels.empty()) {
+      fail<InputError>("{}: --label and --labels both give the labels; use one of them",
+                       data_.name);
+    }
+    if (!options.label.empty()) assign("--label", options.label, Role::label);
+    for (const std::string& wanted : options.ignore) assign("--ignore", wanted, Role::ignored);
+    if (options.weights.empty()) return;
+    if (!find(options.weights) && access(options.weights.c_str(), F_OK) == 0) {
+      columns_.weights_file = options.weights;
+    } else {
+      assign("--weights", options.weights, Role::weight);
+    }
+  }
+
+  [[nodiscard]] bool given_by_option(Role role) const {
+    const ReadOptions& options = request_.options;
+    if (role == Role::label) return !options.label.empty() || !options.labels.empty();
+    return role == Role::weight && !options.weights.empty();
+  }
+
+  void number_features_in_order() {
+    std::size_t next = 0;
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] == Role::feature) columns_.positions[column] = next++;
+    }
+  }
+
+  void choose_for_training() {
+    Roles& roles = columns_.roles;
+    if (count_of(roles, Role::feature) < (given_by_option(Role::label) ? 1 : 2)) {
+      fail<InputError>(
+          "{}: no column is left as a feature; ignore fewer, or separate the columns by commas, "
+          "semicolons, tabs or spaces",
+          data_.name);
+    }
+    if (!given_by_option(Role::label)) {
+      std::size_t last = roles.size() - 1;
+      while (roles[last] != Role::feature) --last;
+      roles[last] = Role::label;
+      (last + 1 == roles.size() ? data_.guesses : data_.warnings)
+          .push_back(fmt::format("{}: the label is {}; --label chooses another", data_.name,
+                                 head_.describe(last)));
+    }
+    number_features_in_order();
+  }
+
+  // Gives a column the role that it had in training, unless an option overrides that.
+  void inherit(std::size_t column, Role role) {
+    if (columns_.roles[column] != Role::feature) return;
+    columns_.roles[column] = given_by_option(role) ? Role::ignored : role;
+  }
+
+  // The columns that no option names take `roles` in order, or else all columns do.
+  bool try_roles(const Roles& roles) {
+    if (roles.size() == head_.width()) {
+      for (std::size_t column = 0; column < roles.size(); ++column) {
+        if (roles[column] == Role::feature && columns_.roles[column] != Role::feature) return false;
+      }
+      for (std::size_t column = 0; column < roles.size(); ++column) inherit(column, roles[column]);
+      return true;
+    }
+    if (roles.size() != count_of(columns_.roles, Role::feature)) return false;
+    auto next = roles.begin();
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] == Role::feature) inherit(column, *next++);
+    }
+    return true;
+  }
+
+  void match_by_position(const Roles& trained) {
+    const Roles bare = without(trained, {Role::label, Role::weight, Role::ignored});
+    // A file of the training file's own width is read as that was.
+    const bool as_trained = trained.size() == head_.width() && try_roles(trained);
+    if (!as_trained && !try_roles(bare)) {
+      if (!try_roles(trained) && !try_roles(without(trained, {Role::label})) &&
+          !try_roles(without(trained, {Role::label, Role::weight})) &&
+          !try_roles(without(trained, {Role::weight, Role::ignored}))) {
+        fail<InputError>(
+            "{}: the table's {} columns do not match the model's {} features; give the columns of "
+            "the training file, or name the others with --label and --ignore",
+            data_.name, head_.width(), request_.features);
+      }
+      warn_of_left_out_columns(
+          "the columns differ from the training file's and are matched by position");
+    }
+    number_features_in_order();
+  }
+
+  void match_by_name(const Roles& trained) {
+    const std::vector<std::string>& names = request_.layout->column_names;
+    std::multimap<std::string_view, std::size_t> columns_named;
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] != Role::feature) continue;
+      columns_named.emplace(head_.names[column], column);
+      columns_.roles[column] = Role::ignored;
+    }
+    std::size_t position = 0;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      // Columns that share a name are taken in their order.
+      const auto found = columns_named.lower_bound(names[i]);
+      if (found == columns_named.end() || found->first != names[i]) {
+        if (trained[i] != Role::feature) continue;
+        fail<InputError>("{}: no column is left for the model's feature {}; add or rename one",
+                         data_.name, excerpt(names[i]));
+      }
+      if (!given_by_option(trained[i])) columns_.roles[found->second] = trained[i];
+      if (trained[i] == Role::feature) columns_.positions[found->second] = position++;
+      columns_named.erase(found);
+    }
+    for (const auto& [name, column] : columns_named) {
+      data_.warnings.push_back(fmt::format("{}: {} is unknown to the model, and left out",
+                                           data_.name, head_.describe(column)));
+    }
+  }
+
+  void warn_of_left_out_columns(std::string_view cause) {
+    std::string others;
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] != Role::feature) others += ", " + head_.describe(column);
+    }
+    data_.warnings.push_back(
+        fmt::format("{}: {}; not features: {}", data_.name, cause, others.substr(2)));
+  }
+
+  // A file for prediction often keeps the column that is to be filled in.
+  void ignore_empty_labels() {
+    const std::size_t column = columns_.find(Role::label);
+    if (column == head_.width() || head_.kinds[column] != FieldKind::missing) return;
+    columns_.roles[column] = Role::ignored;
+    data_.guesses.push_back(
+        fmt::format("{}: no labels, since {} starts empty", data_.name, head_.describe(column)));
+  }
+
+  const TableHead& head_;
+  const ReadRequest& request_;
+  LabelledData& data_;
+  TableColumns columns_;
+};
+
+}  // namespace
+
+std::size_t TableColumns::find(Role role) const {
+  return static_cast<std::size_t>(std::ranges::find(roles, role) - roles.begin());
+}
+
+TableColumns choose_columns(const TableHead& head, const ReadRequest& request, LabelledData& data) {
+  TableColumns columns = ColumnChooser(head, request, data).choose();
+  data.layout.format = "table";
+  data.layout.column_names = head.names;
+  for (const Role role : columns.roles) {
+    data.layout.column_roles.emplace_back(role_names.at(static_cast<std::size_t>(role)));
+  }
+  return columns;
+}
+
+}  // namespace firstk

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lib/io/labelled_data.h"
+#include "lib/io/read_request.h"
+#include "lib/io/table_head.h"
+
+namespace firstk {
+
+enum class Role : std::uint8_t { feature, label, weight, ignored };
+
+/// What becomes of each column of a table.
+struct TableColumns {
+  std::vector<Role> roles;
+  /// For each column that is a feature, its place among the features.
+  std::vector<std::size_t> positions;
+  std::size_t features = 0;
+  /// Empty unless --weights names a file.
+  std::string weights_file;
+
+  /// The first column with that role, or the number of columns.
+  [[nodiscard]] std::size_t find(Role role) const;
+  [[nodiscard]] bool has(Role role) const { return find(role) < roles.size(); }
+};
+
+/// Follows the options and the model's layout, and sets the layout of `data`. Throws InputError.
+TableColumns choose_columns(const TableHead& head, const ReadRequest& request, LabelledData& data);
+
+}  // namespace firstk

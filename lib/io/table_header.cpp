@@ -1,0 +1,128 @@
+#include "lib/io/table_header.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "lib/io/table_fields.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+bool starts_like_number(std::string_view word) {
+  const std::size_t digit = word.find_first_not_of("+-.");
+  return digit != std::string_view::npos && is_digit(word[digit]);
+}
+
+bool is_numeric(std::span<const SampleRow> rows, std::size_t column) {
+  return std::ranges::any_of(
+      rows, [&](const SampleRow& row) { return kind_of(row.fields[column]) == FieldKind::number; });
+}
+
+bool has_fractions(std::span<const SampleRow> rows, std::size_t column) {
+  return std::ranges::any_of(rows, [&](const SampleRow& row) {
+    return row.fields[column].find_first_of(".,") != std::string_view::npos;
+  });
+}
+
+// What the first row has above the columns of numbers.
+struct Headings {
+  std::size_t names = 0;
+  // Such as 1st, or a number with a typing error.
+  std::size_t near_numbers = 0;
+  std::vector<std::size_t> number_columns;
+  std::vector<double> numbers;
+
+  Headings(const SampleRow& first, std::span<const SampleRow> below) {
+    for (std::size_t column = 0; column < first.fields.size(); ++column) {
+      const std::string_view word = without_quotes(first.fields[column]);
+      const FieldKind kind = kind_of(word);
+      if (kind == FieldKind::missing || !is_numeric(below, column)) continue;
+      if (kind == FieldKind::text) {
+        ++(starts_like_number(word) ? near_numbers : names);
+      } else {
+        number_columns.push_back(column);
+        numbers.push_back(parse_real(word).value_or(parse_number(word, ',').value_or(0)));
+      }
+    }
+  }
+
+  // As years or wavelengths do.
+  [[nodiscard]] bool numbers_ascend() const {
+    return numbers.size() >= 2 &&
+           number_columns.back() - number_columns.front() + 1 == numbers.size() &&
+           std::ranges::adjacent_find(numbers, std::greater_equal<>()) == numbers.end();
+  }
+
+  // As the names that pandas makes up do.
+  [[nodiscard]] bool numbers_count(const SampleRow& first) const {
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (without_quotes(first.fields[number_columns[i]]) != std::to_string(i)) return false;
+    }
+    return numbers_ascend();
+  }
+};
+
+bool has_known_names(const SampleRow& row, std::span<const std::string> known_names) {
+  const std::set<std::string_view> known(known_names.begin(), known_names.end());
+  std::size_t matches = 0;
+  for (const std::string_view field : row.fields) {
+    if (!known.contains(text_of_field(field))) continue;
+    if (kind_of(field) == FieldKind::text) return true;
+    ++matches;
+  }
+  return matches >= 2 && matches == row.fields.size();
+}
+
+// Whether a column of classes starts with a word that never comes again.
+bool has_lone_word(const SampleRow& first, std::span<const SampleRow> below) {
+  constexpr std::size_t rows_per_class = 10;
+  for (std::size_t column = 0; column < first.fields.size(); ++column) {
+    if (kind_of(first.fields[column]) != FieldKind::text) continue;
+    std::set<std::string_view> words;
+    for (const SampleRow& row : below) words.insert(row.fields[column]);
+    if (!words.contains(first.fields[column]) && words.size() * rows_per_class <= below.size()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Verdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
+                      const Headings& headings) {
+  const bool lone_word = has_lone_word(first, below);
+  if (headings.numbers_count(first)) {
+    if (lone_word || first.fields.front().empty()) return Verdict::header;
+    if (headings.numbers.size() < 3) return Verdict::data;
+    // The last column may be whole labels.
+    const bool fractions =
+        std::all_of(headings.number_columns.begin(), headings.number_columns.end() - 1,
+                    [&](std::size_t column) { return has_fractions(below, column); });
+    return fractions ? Verdict::doubtful_header : Verdict::doubtful_data;
+  }
+  return lone_word && headings.numbers_ascend() ? Verdict::doubtful_data : Verdict::data;
+}
+
+}  // namespace
+
+Verdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below,
+                        std::span<const std::string> known_names) {
+  if (has_known_names(first, known_names)) return Verdict::header;
+  const Headings headings(first, below);
+  const std::size_t numbers = headings.numbers.size();
+  if (headings.names + headings.near_numbers == 0) {
+    if (numbers > 0) return judge_numbers(first, below, headings);
+    const auto has_number = [](const SampleRow& row) { return row.count(FieldKind::number) > 0; };
+    return has_number(first) || std::ranges::any_of(below, has_number) ||
+                   first.count(FieldKind::text) == 0
+               ? Verdict::data
+               : Verdict::header;
+  }
+  if (headings.names > 0 && numbers == 0) return Verdict::header;
+  if (numbers == 0 || headings.names > numbers) return Verdict::doubtful_header;
+  const bool numbered = headings.near_numbers == 0 && headings.numbers_ascend();
+  return numbered ? Verdict::doubtful_header : Verdict::data;
+}
+
+}  // namespace firstk

@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/io/label_words.h"
+#include "lib/io/side_files.h"
+#include "lib/io/table.h"
+#include "lib/io/table_rows.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+std::vector<std::string> known_names(const ReadRequest& request) {
+  std::vector<std::string> names = request.options.ignore;
+  names.push_back(request.options.label);
+  names.push_back(request.options.weights);
+  std::erase_if(names, [](const std::string& name) { return name.empty() || parse_real(name); });
+  if (!request.training()) {
+    names.insert(names.end(), request.layout->column_names.begin(),
+                 request.layout->column_names.end());
+  }
+  return names;
+}
+
+// Whether the first feature counts the rows from 0 or 1, those that were dropped included.
+bool counts_rows(const TableRows& rows) {
+  std::size_t line = 0;
+  std::optional<double> start;
+  for (std::size_t row = 0; row < rows.features.rows; ++row, ++line) {
+    while (std::ranges::binary_search(rows.dropped, line)) ++line;
+    const double offset = rows.features.row<double>(row).values[0] - static_cast<double>(line);
+    if (offset != start.value_or(offset)) return false;
+    start = offset;
+  }
+  return rows.features.rows >= 2 && (start == 0 || start == 1);
+}
+
+// Rows are often sorted by their label, so a model would learn from their numbers.
+void check_for_row_index(const TextFile& file, const TableHead& head, const TableRows& rows,
+                         LabelledData& data) {
+  constexpr std::array<std::string_view, 7> index_names{"id",    "index",  "idx",     "row",
+                                                        "rowid", "row_id", "rownames"};
+  constexpr std::size_t too_many_for_chance = 10;
+  const std::string name = head.names.empty() ? "" : lower_case(head.names.front());
+  const bool unnamed = !head.names.empty() && (name.empty() || name == "unnamed: 0");
+  const bool named_index = std::ranges::find(index_names, name) != index_names.end();
+  const bool counts = counts_rows(rows);
+  const std::string remedy = "leave it out with --ignore " + head.option_value(0);
+  if (unnamed || (named_index && counts)) {
+    file.refuse(head.place, head.describe(0), "this looks like a row index, not a feature",
+                remedy + ", or give it another name to keep it");
+  }
+  if (named_index || (counts && rows.features.rows >= too_many_for_chance)) {
+    data.warnings.push_back(fmt::format("{}: this feature looks like a row index; if it is, {}",
+                                        file.locate(head.place, head.describe(0)), remedy));
+  }
+}
+
+void report_dropped(const TextFile& file, const TableRows& rows, LabelledData& data) {
+  if (rows.dropped.empty()) return;
+  if (rows.features.rows == 0) {
+    fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with --ignore",
+                     file.path);
+  }
+  data.warnings.push_back(
+      fmt::format("{}: dropped {} of {} rows for a missing value, the first on line {}", file.path,
+                  rows.dropped.size(), rows.dropped.size() + rows.features.rows,
+                  file.line_at(rows.first_dropped)));
+}
+
+}  // namespace
+
+LabelledData read_table(const TextFile& file, const ReadRequest& request) {
+  LabelledData data;
+  data.name = file.path;
+  const TableHead head = read_table_head(file, known_names(request), data);
+  const TableColumns columns = choose_columns(head, request, data);
+  TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing);
+  report_dropped(file, rows, data);
+  if (request.training() && columns.roles.front() == Role::feature) {
+    check_for_row_index(file, head, rows, data);
+  }
+
+  data.features = source_of(rows.features);
+  data.weights = std::move(rows.weights);
+  if (columns.has(Role::label)) {
+    const LabelWords labels{rows.labels, head.describe(columns.find(Role::label)),
+                            head.decimal_mark};
+    data.labels = interpret_labels(file, labels, data.warnings);
+  }
+  read_labels_file(request.options.labels, rows.dropped, data);
+  read_weights_file(columns.weights_file, rows.dropped, data);
+  return data;
+}
+
+}  // namespace firstk

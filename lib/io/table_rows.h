@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "lib/io/table_columns.h"
+#include "lib/io/table_head.h"
+#include "lib/matrix/block.h"
+
+namespace firstk {
+
+/// The body of a table.
+struct TableRows {
+  Block features;
+  /// Both are empty where no column has that role.
+  std::vector<std::string_view> labels;
+  std::vector<double> weights;
+  /// The rows that lacked a value, counted among all rows, and a place in the first of them.
+  std::vector<std::size_t> dropped;
+  const char* first_dropped = nullptr;
+};
+
+/// Throws InputError.
+TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
+                           bool drop_missing);
+
+}  // namespace firstk

@@ -1,0 +1,159 @@
+#include "lib/io/table_sample.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "lib/io/table_fields.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+// The same lines for every separator, so that their scores can be compared.
+const char* end_of_sample(std::string_view text) {
+  constexpr std::size_t fewest_lines = 12;
+  constexpr std::size_t most_lines = 1000;
+  constexpr std::ptrdiff_t enough_bytes = std::ptrdiff_t{1} << 17U;
+  const char* at = text.data();
+  const char* end = at + text.size();
+  for (std::size_t lines = 0; at != end && lines < most_lines; at = skip_line(at, end)) {
+    if (lines >= fewest_lines && at - text.data() > enough_bytes) break;
+    if (!is_line_end(*at) && *at != '#') ++lines;
+  }
+  return at;
+}
+
+// Rows with numbers decide, so that many lines of title cannot outvote a few of data.
+std::size_t common_width(const std::vector<SampleRow>& rows) {
+  std::map<std::size_t, std::pair<std::size_t, std::size_t>> votes;
+  for (const SampleRow& row : rows) {
+    if (row.is_comment()) continue;
+    auto& [with_numbers, all] = votes[row.fields.size()];
+    const auto is_number = [](std::string_view field) {
+      return kind_of(field) == FieldKind::number;
+    };
+    if (std::ranges::any_of(row.fields, is_number)) ++with_numbers;
+    ++all;
+  }
+  std::size_t best = 0;
+  for (const auto& [width, count] : votes) {
+    if (best == 0 || count >= votes.at(best)) best = width;
+  }
+  return best;
+}
+
+struct Candidate {
+  TableSample sample;
+  // Fields in the rows that fit.
+  std::size_t numbers = 0;
+  std::size_t texts = 0;
+};
+
+Candidate split_by(char separator, std::string_view text, const char* stop) {
+  Candidate candidate;
+  TableSample& sample = candidate.sample;
+  sample.separator = separator;
+  for (FieldCursor cursor(text, separator); cursor.next_row() && cursor.place() < stop;) {
+    SampleRow& row = sample.rows.emplace_back();
+    while (cursor.has_field()) row.fields.push_back(cursor.next_field());
+  }
+  sample.width = common_width(sample.rows);
+  for (const SampleRow& row : sample.rows) {
+    if (row.is_comment() || row.fields.size() != sample.width) continue;
+    sample.filled_width = std::max(sample.filled_width, row.filled_width());
+  }
+  for (const SampleRow& row : sample.rows) {
+    if (row.is_comment() || !sample.fits(row)) continue;
+    candidate.numbers += row.count(FieldKind::number);
+    candidate.texts += row.count(FieldKind::text);
+  }
+  return candidate;
+}
+
+bool beats(const Candidate& challenger, const Candidate& best) {
+  if (challenger.numbers == best.numbers) {
+    return best.numbers == 0
+               ? challenger.sample.separator != ' ' && challenger.sample.width > best.sample.width
+               : challenger.texts < best.texts;
+  }
+  // Spaces also find the numbers inside fields such as "Flat 5".
+  const bool splits_text =
+      challenger.sample.separator == ' ' && best.numbers > 0 && challenger.texts >= best.texts;
+  return challenger.numbers > best.numbers && !splits_text;
+}
+
+// Such as 1,234.
+bool may_group_thousands(std::string_view number) {
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  const std::size_t comma = number.find(',');
+  return comma >= 1 && comma <= 3 && number.size() == comma + 4 && !number.starts_with('0');
+}
+
+char detect_decimal_mark(const TableSample& sample, std::string_view text) {
+  std::size_t points = 0;
+  std::size_t commas = 0;
+  // Where semicolons separate, a comma does not group thousands.
+  bool certain = sample.separator == ';';
+  for (const SampleRow& row : sample.rows) {
+    if (row.is_comment() || !sample.fits(row)) continue;
+    for (const std::string_view field : row.fields) {
+      if (kind_of(field) != FieldKind::number) continue;
+      if (field.find('.') != std::string_view::npos) ++points;
+      if (field.find(',') == std::string_view::npos) continue;
+      ++commas;
+      certain = certain || !may_group_thousands(without_quotes(field));
+    }
+  }
+  if (!certain) return '.';
+  if (points + commas > 0) return commas > points ? ',' : '.';
+  // Only whole numbers so far, so the first fraction further down decides.
+  for (std::size_t i = sample.rows.back().place() - text.data() + 1; i + 1 < text.size(); ++i) {
+    const bool mark = text[i] == '.' || text[i] == ',';
+    if (mark && is_digit(text[i - 1]) && is_digit(text[i + 1])) return text[i];
+  }
+  return '.';
+}
+
+}  // namespace
+
+FieldKind kind_of(std::string_view field) {
+  const std::string_view content = without_quotes(field);
+  if (is_missing(content)) return FieldKind::missing;
+  const bool comma = content.find(',') != std::string_view::npos && !content.starts_with(',') &&
+                     !content.ends_with(',');
+  return parse_number(content, comma ? ',' : '.') ? FieldKind::number : FieldKind::text;
+}
+
+bool starts_comment(std::string_view field) {
+  return field == "#" || field.starts_with("# ") || field.starts_with("## ");
+}
+
+std::size_t SampleRow::count(FieldKind kind) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      fields, [&](std::string_view field) { return kind_of(field) == kind; }));
+}
+
+std::size_t SampleRow::filled_width() const {
+  std::size_t width = fields.size();
+  while (width > 0 && without_quotes(fields[width - 1]).empty()) --width;
+  return width;
+}
+
+TableSample sample_table(std::string_view text) {
+  const char* stop = end_of_sample(text);
+  const std::string_view start(text.data(), stop);
+  Candidate best = split_by(',', text, stop);
+  for (const char separator : {'\t', ';', '|', ' '}) {
+    if (start.find_first_of(separator == ' ' ? " \t" : std::string(1, separator)) ==
+        std::string_view::npos) {
+      continue;
+    }
+    Candidate challenger = split_by(separator, text, stop);
+    if (beats(challenger, best)) best = std::move(challenger);
+  }
+  if (best.sample.width > 0) best.sample.decimal_mark = detect_decimal_mark(best.sample, text);
+  return std::move(best.sample);
+}
+
+}  // namespace firstk

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace firstk {
+
+// A line ends with LF, CRLF or CR.
+
+inline bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+inline bool is_space_or_tab(char letter) { return letter == ' ' || letter == '\t'; }
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+inline const char* find_line_end(const char* at, const char* end) {
+  while (at != end && !is_line_end(*at)) ++at;
+  return at;
+}
+
+/// The start of the line after the one that `at` is in.
+inline const char* skip_line(const char* at, const char* end) {
+  at = find_line_end(at, end);
+  if (at == end) return end;
+  return at + (*at == '\r' && at + 1 != end && at[1] == '\n' ? 2 : 1);
+}
+
+/// Counts a last line without an end too.
+std::size_t count_lines(std::string_view text);
+std::size_t count_letter(std::string_view text, char letter);
+
+/// A text in memory. A place in it is a pointer, so parsers need not count lines.
+struct TextFile {
+  std::string path;
+  /// Without a byte order mark.
+  std::string_view text;
+
+  /// Counts from the top, so it is only for messages.
+  [[nodiscard]] std::size_t line_at(const char* place) const;
+
+  /// Such as "a.csv, line 3, column 2". `part` may be empty.
+  [[nodiscard]] std::string locate(const char* place, std::string_view part = {}) const;
+
+  /// Throws an InputError that names the file, the line and the part of the line.
+  [[noreturn]] void refuse(const char* place, std::string_view part, std::string_view cause,
+                           std::string_view remedy) const;
+};
+
+/// Throws InputError for content that is not plain text. `content` must outlive the result.
+TextFile open_text(const std::string& path, std::string_view content);
+
+}  // namespace firstk
