@@ -28,6 +28,11 @@ double value_of(const TextFile& file, const LabelWords& labels, std::string_view
     file.refuse(word.data(), labels.part, fmt::format("the label {} is infinite", excerpt(word)),
                 "correct it or remove the row");
   }
+  if (parse_number(content, labels.decimal_mark == '.' ? ',' : '.')) {
+    file.refuse(word.data(), labels.part,
+                fmt::format("the label {} is a number in another notation", excerpt(word)),
+                "write all numbers with a decimal point and no thousands separator");
+  }
   if (std::ranges::any_of(content, [](unsigned char letter) { return letter < ' '; })) {
     file.refuse(word.data(), labels.part,
                 fmt::format("the label {} has a control character", excerpt(word)),
@@ -91,6 +96,31 @@ void check_mixture(const TextFile& file, const LabelWords& labels, std::span<con
                                  file.locate(word.data(), labels.part), excerpt(word)));
 }
 
+// Names, or amounts such as $12.
+void check_variety(const TextFile& file, const LabelWords& labels, const Labels& ranked,
+                   std::vector<std::string>& warnings) {
+  constexpr std::size_t many = 50;
+  const std::size_t classes = ranked.spellings.size();
+  if (classes < many || 2 * classes < ranked.values.size()) return;
+  warnings.push_back(fmt::format("{}: the labels are text such as {}, with {} classes in {} rows",
+                                 file.locate(labels.words.front().data(), labels.part),
+                                 excerpt(labels.words.front()), classes, ranked.values.size()));
+}
+
+void check_lookalikes(const TextFile& file, const Labels& ranked,
+                      std::vector<std::string>& warnings) {
+  std::unordered_map<std::string, std::string_view> first_spelling;
+  for (const auto& [rank, text] : ranked.spellings) {
+    const std::string plain = lower_case(text.substr(0, text.find_last_not_of('.') + 1));
+    const auto [first, is_new] = first_spelling.emplace(plain, text);
+    if (is_new) continue;
+    warnings.push_back(
+        fmt::format("{}: {} and {} are two classes; spell them alike if they are one", file.path,
+                    excerpt(first->second), excerpt(text)));
+    return;
+  }
+}
+
 }  // namespace
 
 Labels interpret_labels(const TextFile& file, const LabelWords& labels,
@@ -100,6 +130,8 @@ Labels interpret_labels(const TextFile& file, const LabelWords& labels,
   if (std::ranges::any_of(result.values, [](double value) { return std::isnan(value); })) {
     check_mixture(file, labels, result.values, warnings);
     rank_texts(labels.words, result);
+    check_variety(file, labels, result, warnings);
+    check_lookalikes(file, result, warnings);
   } else {
     keep_spellings(labels.words, result);
   }

@@ -32,7 +32,7 @@ Likeness likeness_of(std::string_view line) {
   for (auto word = words.next_word(); !word.empty(); word = words.next_word()) {
     ++(is_pair(word) ? pairs : others);
   }
-  if (pairs > 0 && pairs >= others) return Likeness::libsvm;
+  if (pairs > others) return Likeness::libsvm;
   if (others > 0 || separated) return Likeness::table;
   return is_pair(first) ? Likeness::libsvm : Likeness::either;
 }

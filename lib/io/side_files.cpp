@@ -1,13 +1,14 @@
 #include "lib/io/side_files.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "lib/base/fail.h"
 #include "lib/io/input_file.h"
 #include "lib/io/label_words.h"
 #include "lib/io/matrix_file.h"
-#include "lib/io/numbers.h"
 #include "lib/io/table_fields.h"
+#include "lib/io/table_sample.h"
 #include "lib/io/text.h"
 
 namespace firstk {
@@ -51,7 +52,7 @@ class SideFile {
       }
       words.push_back(word);
     }
-    if (words.size() == rows() + 1 && !parse_real(without_quotes(words.front())) &&
+    if (words.size() == rows() + 1 && kind_of(words.front()) == FieldKind::text &&
         std::ranges::count(words, words.front()) == 1) {
       data_.guesses.push_back(fmt::format("{}: a header", file.locate(words.front().data())));
       words.erase(words.begin());

@@ -17,6 +17,8 @@ using Roles = std::vector<Role>;
 
 constexpr std::array<std::string_view, 4> role_names{"feature", "label", "weight", "ignored"};
 
+std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }
+
 std::size_t count_of(const Roles& roles, Role role) {
   return static_cast<std::size_t>(std::ranges::count(roles, role));
 }
@@ -58,8 +60,7 @@ class ColumnChooser {
     follow_options();
     if (request_.training()) {
       choose_for_training();
-    } else if (head_.names.empty() || request_.layout->column_names.empty() ||
-               head_.names == request_.layout->column_names) {
+    } else if (head_.names.empty() || request_.layout->column_names.empty()) {
       match_by_position(roles_in_training(request_));
     } else {
       match_by_name(roles_in_training(request_));
@@ -99,6 +100,12 @@ class ColumnChooser {
     if (!column) {
       fail<InputError>("{}: {} {} names no column{}; {}", data_.name, option, excerpt(wanted),
                        role == Role::weight ? " and no file" : "", advice_on_columns());
+    }
+    const auto number = parse_integer<std::size_t>(wanted);
+    if (number && *number >= 1 && *number <= head_.width() && *number != *column + 1) {
+      data_.warnings.push_back(
+          fmt::format("{}: {} {} is the name of column {}; for column {} give {}", data_.name,
+                      option, wanted, *column + 1, *number, head_.option_value(*number - 1)));
     }
     Role& current = columns_.roles[*column];
     if (current != Role::feature && current != role) {
@@ -180,20 +187,19 @@ class ColumnChooser {
   }
 
   void match_by_position(const Roles& trained) {
-    const Roles bare = without(trained, {Role::label, Role::weight, Role::ignored});
-    // A file of the training file's own width is read as that was.
-    const bool as_trained = trained.size() == head_.width() && try_roles(trained);
-    if (!as_trained && !try_roles(bare)) {
-      if (!try_roles(trained) && !try_roles(without(trained, {Role::label})) &&
-          !try_roles(without(trained, {Role::label, Role::weight})) &&
-          !try_roles(without(trained, {Role::weight, Role::ignored}))) {
+    const bool as_trained = trained.size() == head_.width() &&
+                            !request_.layout->column_roles.empty() && try_roles(trained);
+    if (!as_trained && !try_roles(Roles(request_.features, Role::feature))) {
+      const bool matched = try_roles(trained) || try_roles(without(trained, {Role::label})) ||
+                           try_roles(without(trained, {Role::label, Role::weight})) ||
+                           try_roles(without(trained, {Role::weight, Role::ignored}));
+      if (!matched) {
         fail<InputError>(
             "{}: the table's {} columns do not match the model's {} features; give the columns of "
             "the training file, or name the others with --label and --ignore",
             data_.name, head_.width(), request_.features);
       }
-      warn_of_left_out_columns(
-          "the columns differ from the training file's and are matched by position");
+      warn_of_positions();
     }
     number_features_in_order();
   }
@@ -219,19 +225,24 @@ class ColumnChooser {
       if (trained[i] == Role::feature) columns_.positions[found->second] = position++;
       columns_named.erase(found);
     }
-    for (const auto& [name, column] : columns_named) {
-      data_.warnings.push_back(fmt::format("{}: {} is unknown to the model, and left out",
-                                           data_.name, head_.describe(column)));
-    }
+    if (columns_named.empty()) return;
+    data_.warnings.push_back(fmt::format("{}: left out {} that the model does not know, such as {}",
+                                         data_.name,
+                                         columns_named.size() == 1 ? "a column" : "columns",
+                                         head_.describe(columns_named.begin()->second)));
   }
 
-  void warn_of_left_out_columns(std::string_view cause) {
+  void warn_of_positions() {
     std::string others;
     for (std::size_t column = 0; column < head_.width(); ++column) {
-      if (columns_.roles[column] != Role::feature) others += ", " + head_.describe(column);
+      if (columns_.roles[column] == Role::feature) continue;
+      others += fmt::format("{} {} as {}", others.empty() ? "" : ",", head_.describe(column),
+                            name_of(columns_.roles[column]));
     }
-    data_.warnings.push_back(
-        fmt::format("{}: {}; not features: {}", data_.name, cause, others.substr(2)));
+    data_.warnings.push_back(fmt::format(
+        "{}: the columns are not those of the training file, so by position it takes{}; "
+        "--label and --ignore choose otherwise",
+        data_.name, others));
   }
 
   // A file for prediction often keeps the column that is to be filled in.
@@ -260,7 +271,7 @@ TableColumns choose_columns(const TableHead& head, const ReadRequest& request, L
   data.layout.format = "table";
   data.layout.column_names = head.names;
   for (const Role role : columns.roles) {
-    data.layout.column_roles.emplace_back(role_names.at(static_cast<std::size_t>(role)));
+    data.layout.column_roles.emplace_back(name_of(role));
   }
   return columns;
 }

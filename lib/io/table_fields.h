@@ -33,6 +33,7 @@ class FieldCursor {
 
   /// The fast path. Reads the next field only if it is a finite number in its usual spelling.
   bool next_number(char decimal_mark, double& value) {
+    if (decimal_mark == separator_) return false;
     const char* stop = scan_number(at_, end_, decimal_mark, value);
     if (stop == nullptr || (stop != end_ && *stop != separator_ && !is_line_end(*stop))) {
       return false;

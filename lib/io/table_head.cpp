@@ -32,7 +32,7 @@ std::vector<FieldKind> column_kinds(std::span<const SampleRow> rows, std::size_t
 
 // A spreadsheet pads its titles with separators to the table's width.
 bool is_padded_title(const SampleRow& row, const SampleRow& next) {
-  if (row.filled_width() >= next.filled_width() || row.count(FieldKind::text) == 0) return false;
+  if (row.filled_width() >= next.filled_width()) return false;
   return next.count(FieldKind::number) == 0 || (row.filled_width() == 1 && next.filled_width() > 2);
 }
 
@@ -80,17 +80,27 @@ class HeadReader {
     if (rows_.empty() || sample_.filled_width == 0) {
       fail<InputError>("{}: there are no rows; check what wrote the file", file_.path);
     }
-    // The last of a run of titles is the one that is followed by the header.
-    std::size_t padded = 0;
-    for (std::size_t i = 0; i + 1 < rows_.size() && could_be_title(rows_[i]); ++i) {
-      if (is_padded_title(rows_[i], rows_[i + 1])) padded = i + 1;
-    }
-    titles_.insert(titles_.end(), rows_.begin(), rows_.begin() + padded);
-    rows_.erase(rows_.begin(), rows_.begin() + padded);
+    const auto titles = static_cast<std::ptrdiff_t>(count_fitting_titles());
+    titles_.insert(titles_.end(), rows_.begin(), rows_.begin() + titles);
+    rows_.erase(rows_.begin(), rows_.begin() + titles);
   }
 
-  [[nodiscard]] bool could_be_title(const SampleRow& row) const {
-    return row.filled_width() < sample_.filled_width && kind_of(row.fields[0]) == FieldKind::text;
+  // A title has the table's width if it is padded, or has as many words as there are columns.
+  [[nodiscard]] std::size_t count_fitting_titles() const {
+    std::size_t titles = 0;
+    for (std::size_t i = 0; i + 1 < rows_.size(); ++i) {
+      const SampleRow& row = rows_[i];
+      if (kind_of(row.fields.front()) != FieldKind::text) break;
+      if (sample_.separator == ' ' && is_header(i + 1)) return i + 1;
+      if (row.filled_width() >= sample_.filled_width) break;
+      if (is_padded_title(row, rows_[i + 1])) titles = i + 1;
+    }
+    return titles;
+  }
+
+  [[nodiscard]] bool is_header(std::size_t row) const {
+    return row + 1 < rows_.size() && rows_[row].count(FieldKind::text) == sample_.width &&
+           rows_[row + 1].count(FieldKind::number) > 0;
   }
 
   std::optional<SampleRow> take_header(std::span<const std::string> known_names) {
@@ -116,6 +126,8 @@ class HeadReader {
       if (first.empty() && sample_.separator == ' ') header.fields.erase(header.fields.begin());
     } else if (first.starts_with('"') && rows_.front().fields.front().starts_with('"')) {
       header.fields.insert(header.fields.begin(), first.substr(0, 0));
+    } else {
+      return std::nullopt;
     }
     if (header.fields.empty() || !sample_.fits(header)) return std::nullopt;
     header.fields.resize(sample_.width);
@@ -130,16 +142,19 @@ class HeadReader {
     const bool like_data =
         numbers > 0 && !rows_.empty() && texts <= rows_.front().count(FieldKind::text);
     const bool like_header = in_place_of_header && numbers == 0 && texts > 1;
-    if (title.is_comment() ||
-        (!like_data && !like_header && (numbers == 0 || !in_place_of_header))) {
-      data_.guesses.push_back(fmt::format("{}: a title, skipped", file_.locate(title.place())));
-    } else if (like_data || (like_header && sample_.separator != ' ')) {
+    const bool fits = sample_.fits(title);
+    const bool comment = title.is_comment();
+    if (!comment && !fits && (like_data || (like_header && sample_.separator != ' '))) {
       file_.refuse(title.place(), {},
                    fmt::format("the line has {} fields, but the rows below have {}",
                                title.filled_width(), sample_.filled_width),
                    "correct it, or start it with '# ' if it is a title");
+    }
+    const bool doubtful = in_place_of_header && (numbers > 0 || like_header || fits);
+    if (comment ? like_data && fits : like_data || doubtful) {
+      warn(title, "skipped as a title; correct it if it is the header or a row");
     } else {
-      warn(title, "skipped as a title, since it is not like the rows below");
+      data_.guesses.push_back(fmt::format("{}: a title, skipped", file_.locate(title.place())));
     }
   }
 
@@ -175,6 +190,8 @@ std::string TableHead::describe(std::size_t column) const {
 std::string TableHead::option_value(std::size_t column) const {
   std::string number = std::to_string(column + 1);
   if (names.empty()) return number;
+  // A name wins over a number, so the number must not be spelled as any name is.
+  while (std::ranges::count(names, number) > 0) number = fmt::format("0{}", number);
   const std::string& name = names[column];
   const bool plain = !name.empty() && std::ranges::count(names, name) == 1 &&
                      lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") ==

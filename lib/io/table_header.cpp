@@ -64,15 +64,18 @@ struct Headings {
   }
 };
 
-bool has_known_names(const SampleRow& row, std::span<const std::string> known_names) {
-  const std::set<std::string_view> known(known_names.begin(), known_names.end());
+bool has_known_names(const SampleRow& first, std::span<const SampleRow> below,
+                     std::span<const std::string> known_names) {
+  std::set<std::string_view> unseen(known_names.begin(), known_names.end());
   std::size_t matches = 0;
-  for (const std::string_view field : row.fields) {
-    if (!known.contains(text_of_field(field))) continue;
-    if (kind_of(field) == FieldKind::text) return true;
+  for (std::size_t column = 0; column < first.fields.size(); ++column) {
+    const std::string_view field = first.fields[column];
+    if (unseen.erase(text_of_field(field)) == 0) continue;
+    const auto repeats = [&](const SampleRow& row) { return row.fields[column] == field; };
+    if (kind_of(field) == FieldKind::text && std::ranges::none_of(below, repeats)) return true;
     ++matches;
   }
-  return matches >= 2 && matches == row.fields.size();
+  return matches >= 2 && matches == first.fields.size();
 }
 
 // Whether a column of classes starts with a word that never comes again.
@@ -108,16 +111,15 @@ Verdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
 
 Verdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below,
                         std::span<const std::string> known_names) {
-  if (has_known_names(first, known_names)) return Verdict::header;
+  if (has_known_names(first, below, known_names)) return Verdict::header;
   const Headings headings(first, below);
   const std::size_t numbers = headings.numbers.size();
   if (headings.names + headings.near_numbers == 0) {
     if (numbers > 0) return judge_numbers(first, below, headings);
     const auto has_number = [](const SampleRow& row) { return row.count(FieldKind::number) > 0; };
-    return has_number(first) || std::ranges::any_of(below, has_number) ||
-                   first.count(FieldKind::text) == 0
-               ? Verdict::data
-               : Verdict::header;
+    const bool only_text = first.count(FieldKind::text) > 0 && !has_number(first) &&
+                           std::ranges::none_of(below, has_number);
+    return only_text ? Verdict::header : Verdict::data;
   }
   if (headings.names > 0 && numbers == 0) return Verdict::header;
   if (numbers == 0 || headings.names > numbers) return Verdict::doubtful_header;

@@ -79,7 +79,8 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   const TableColumns columns = choose_columns(head, request, data);
   TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing);
   report_dropped(file, rows, data);
-  if (request.training() && columns.roles.front() == Role::feature) {
+  const bool by_position = request.training() || request.layout->column_names.empty();
+  if (by_position && columns.roles.front() == Role::feature) {
     check_for_row_index(file, head, rows, data);
   }
 

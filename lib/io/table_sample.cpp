@@ -45,7 +45,8 @@ std::size_t common_width(const std::vector<SampleRow>& rows) {
 
 struct Candidate {
   TableSample sample;
-  // Fields in the rows that fit.
+  std::size_t fitting_rows = 0;
+  // Fields in those of the fitting rows that have numbers.
   std::size_t numbers = 0;
   std::size_t texts = 0;
 };
@@ -65,22 +66,30 @@ Candidate split_by(char separator, std::string_view text, const char* stop) {
   }
   for (const SampleRow& row : sample.rows) {
     if (row.is_comment() || !sample.fits(row)) continue;
-    candidate.numbers += row.count(FieldKind::number);
-    candidate.texts += row.count(FieldKind::text);
+    const std::size_t numbers = row.count(FieldKind::number);
+    ++candidate.fitting_rows;
+    candidate.numbers += numbers;
+    if (numbers > 0) candidate.texts += row.count(FieldKind::text);
   }
   return candidate;
 }
 
+// Spaces also find the numbers inside fields such as "Flat 5", so they must leave less text.
+bool spaces_beat(const Candidate& spaces, const Candidate& best) {
+  const bool contested =
+      best.numbers > 0 && best.sample.width > 1 && 2 * best.fitting_rows > spaces.fitting_rows;
+  if (!contested) return spaces.numbers > best.numbers;
+  return spaces.numbers >= best.numbers && spaces.texts < best.texts;
+}
+
+// The comma is tried first and loses a draw, since it also occurs inside numbers and text.
 bool beats(const Candidate& challenger, const Candidate& best) {
-  if (challenger.numbers == best.numbers) {
-    return best.numbers == 0
-               ? challenger.sample.separator != ' ' && challenger.sample.width > best.sample.width
-               : challenger.texts < best.texts;
+  if (challenger.sample.separator == ' ') return spaces_beat(challenger, best);
+  if (challenger.numbers != best.numbers) return challenger.numbers > best.numbers;
+  if (best.numbers == 0 || challenger.sample.width == 1) {
+    return challenger.sample.width > best.sample.width;
   }
-  // Spaces also find the numbers inside fields such as "Flat 5".
-  const bool splits_text =
-      challenger.sample.separator == ' ' && best.numbers > 0 && challenger.texts >= best.texts;
-  return challenger.numbers > best.numbers && !splits_text;
+  return challenger.fitting_rows >= best.fitting_rows;
 }
 
 // Such as 1,234.
