@@ -33,6 +33,8 @@ struct Command {
 };
 
 Command matmul_command();
+Command train_command();
+Command predict_command();
 Command worker_command();
 
 /// Fills the options' targets, and returns the chosen command: null where the user asked for help

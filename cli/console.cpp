@@ -43,12 +43,12 @@ void Console::log(LogLevel level, std::string_view text) {
 }
 
 void Console::show(const Progress& progress) {
-  constexpr double width = 30;
+  const double width = note_.empty() ? 30 : 10;
   const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
   const std::string filled(static_cast<std::size_t>(fraction * width), '#');
-  const std::string line =
-      fmt::format("{} [{:.<30}] {:3.0f}%  {:.1f} s  {} workers", progress.stage, filled,
-                  100 * fraction, steady_time() - start_, progress.workers);
+  const std::string line = fmt::format(
+      "{} [{:.<{}}] {:3.0f}%  {:.1f} s  {} workers  {}", progress.stage, filled,
+      static_cast<int>(width), 100 * fraction, steady_time() - start_, progress.workers, note_);
   const std::lock_guard lock(mutex_);
   // A line that wrapped could not be erased.
   put(fmt::format("{}{}", erase_line, line.substr(0, terminal_width() - 1)));

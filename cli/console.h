@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <string>
 #include <string_view>
 
 #include "firstk/options.h"
@@ -21,12 +22,15 @@ class Console {
 
   void log(LogLevel level, std::string_view text);
   void show(const Progress& progress);
+  /// Shown after the bar.
+  void set_note(std::string note) { note_ = std::move(note); }
   void erase_bar();
 
  private:
   LogLevel least_;
   bool terminal_;
   bool bar_shown_ = false;
+  std::string note_;
   Time start_ = steady_time();
   std::recursive_mutex mutex_;
 };

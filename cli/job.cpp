@@ -96,8 +96,9 @@ OutputFile& Job::output() {
   return output_;
 }
 
-void Job::finish(const std::string& outcome) {
-  const Report report = session_->report();
+void Job::finish(const std::string& outcome, const std::function<void(Report&)>& amend) {
+  Report report = session_->report();
+  if (amend) amend(report);
   if (report_) report_->write(report.to_json());
   if (trace_) trace_->write(session_->trace());
   output_.commit();

@@ -31,14 +31,17 @@ class Job {
   /// Checks the options and opens the outputs. Throws InputError.
   explicit Job(const JobArguments& arguments);
 
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] Console& console() { return console_; }
+
   /// Starts the workers, or listens for them.
   Session& start();
 
   /// Erases the progress bar, since the output may go to the same terminal.
   [[nodiscard]] OutputFile& output();
 
-  /// Gives the outputs their names, and prints the summary.
-  void finish(const std::string& outcome);
+  /// Gives the outputs their names, and prints the summary. `amend` adds to the report.
+  void finish(const std::string& outcome, const std::function<void(Report&)>& amend = {});
 
  private:
   Console console_;

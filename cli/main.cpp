@@ -38,7 +38,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const std::array commands{firstk::cli::matmul_command(), firstk::cli::worker_command()};
+    const std::array commands{firstk::cli::matmul_command(), firstk::cli::train_command(),
+                              firstk::cli::predict_command(), firstk::cli::worker_command()};
     if (const auto* command = firstk::cli::parse(commands, argc, argv)) command->run();
     return 0;
   } catch (const firstk::InputError& error) {

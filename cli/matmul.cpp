@@ -86,13 +86,6 @@ void run(Arguments& arguments) {
                          options.verify ? ", verified," : ""));
 }
 
-std::string scheme_help() {
-  std::string help = "How to place and schedule the work [steered]:";
-  for (const Scheme& scheme : schemes())
-    help += fmt::format("\n  {:<12} {}", scheme.name, scheme.summary);
-  return help;
-}
-
 }  // namespace
 
 Command matmul_command() {
@@ -102,7 +95,7 @@ Command matmul_command() {
       {"B", "", &arguments->b.path, "Likewise"},
       {"-o,--output", "C", &arguments->job.output,
        "A .npy or .mtx file [Matrix Market on standard output]"},
-      {"--scheme", "NAME", &arguments->multiply.scheme, scheme_help()},
+      {"--scheme", "NAME", &arguments->multiply.scheme, describe_schemes(Purpose::matmul)},
       {"--transpose-a", "", &arguments->a.transpose, "Use the transpose of A"},
       {"--transpose-b", "", &arguments->b.transpose, "Use the transpose of B"},
       {"--power", "N", &arguments->multiply.power, "C = A^N B in N rounds, with A sent once [1]"},

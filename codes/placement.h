@@ -15,6 +15,10 @@ struct Stripe {
   std::vector<RowRange> panels;
   std::vector<UnitId> units;
   std::size_t symbols = 0;
+  /// Where the answer needs another number of symbols than there are panels: that number.
+  std::size_t enough = 0;
+
+  [[nodiscard]] std::size_t threshold() const { return enough != 0 ? enough : panels.size(); }
 };
 
 /// One panel on one worker. Symbols below the stripe's count of panels are those plain panels;
@@ -27,6 +31,8 @@ struct Unit {
   std::size_t entries = 0;
   /// A spare unit is computed only when a schedule asks for it.
   bool spare = false;
+  /// The messages that the panel is sent in.
+  std::size_t pieces = 1;
 };
 
 /// Who holds what.

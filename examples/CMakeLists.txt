@@ -1,4 +1,4 @@
-foreach(name power_iteration stragglers)
+foreach(name custom_model power_iteration stragglers)
   add_executable(firstk_example_${name} ${name}.cpp)
   target_link_libraries(firstk_example_${name} PRIVATE firstk::firstk)
   set_target_properties(firstk_example_${name} PROPERTIES OUTPUT_NAME ${name})

@@ -27,6 +27,8 @@ void Master::on_message(LinkId link, Message message, Time now) {
     may_have_panels_ = true;
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
     if (!heartbeat->progressed) return;
+  } else if (const auto* refusal = std::get_if<Refusal>(&message)) {
+    throw WireError(refusal->reason);
   } else {
     throw WireError("it sent a message that is not for a master");
   }
@@ -70,7 +72,8 @@ void Master::drop(DataId data) {
 
 void Master::start_round(RoundTask task, Time now) {
   PlacedData& data = data_.at(task.data);
-  Round round(Board(data.placement(), data.rates(), now), std::move(task.schedule), *task.decoder);
+  Round round(Board(data.placement(), data.rates(), now), std::move(task.schedule), *task.decoder,
+              task.patience);
   running_ = std::make_unique<Running>(recorder_.rounds(), std::move(task), std::move(round));
   recorder_.start_round();
 
@@ -147,12 +150,18 @@ void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
   running_->started[worker] = true;
   members_.withdraw(worker, round_topic);
   members_.send(worker,
-                Start{running_->id, task.data, pace_of(worker), std::move(units), task.operand},
+                Start{running_->id, task.data, pace_of(worker), std::move(units), task.operand,
+                      task.gradient},
                 round_topic);
 }
 
 void Master::send_orders() {
-  for (auto& [worker, order] : running_->round.board().take_orders()) {
+  std::map<WorkerId, Steer> orders = running_->round.board().take_orders();
+  // Who is told first tends to reply first, and a scheme that takes the first must hear from all.
+  const WorkerId first = running_->task.patience.lenient ? running_->id % members_.size() : 0;
+  for (auto next = orders.lower_bound(first); !orders.empty(); next = orders.erase(next)) {
+    if (next == orders.end()) next = orders.begin();
+    auto& [worker, order] = *next;
     for (const UnitId unit : order.append) data_.at(running_->task.data).hurry(unit);
     may_have_panels_ = may_have_panels_ || !order.append.empty();
     order.round = running_->id;

@@ -15,10 +15,12 @@ namespace firstk {
 struct RoundTask {
   DataId data = 0;
   Block operand;
+  std::optional<GradientTask> gradient;
   double flops_per_entry = 0;
   /// What one machine would need for the whole round.
   double useful_flops = 0;
   std::unique_ptr<Schedule> schedule;
+  Patience patience;
   /// Must outlive the round.
   Decoder* decoder = nullptr;
 };

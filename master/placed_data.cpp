@@ -12,7 +12,7 @@ PlacedData::PlacedData(DataId id, Placement placement, PanelMaker make_panel)
       make_panel_(std::move(make_panel)),
       rates_(placement_.workers()),
       feeds_(placement_.workers()),
-      sent_(placement_.units.size()) {
+      pieces_sent_(placement_.units.size()) {
   for (WorkerId worker = 0; worker < placement_.workers(); ++worker) start_over(worker);
 }
 
@@ -22,14 +22,14 @@ void PlacedData::start_over(WorkerId worker) {
   std::deque<UnitId>& rest = feeds_[worker].rest;
   std::stable_partition(rest.begin(), rest.end(),
                         [&](UnitId unit) { return !placement_.units[unit].spare; });
-  sent_.resize(placement_.units.size());
-  for (const UnitId unit : held) sent_[unit] = false;
+  pieces_sent_.resize(placement_.units.size());
+  for (const UnitId unit : held) pieces_sent_[unit] = 0;
   rates_[worker] = 0;
 }
 
 void PlacedData::hurry(UnitId unit) {
-  sent_.resize(placement_.units.size());
-  if (sent_[unit]) return;
+  pieces_sent_.resize(placement_.units.size());
+  if (sent(unit)) return;
   std::deque<UnitId>& urgent = feeds_[placement_.units[unit].worker].urgent;
   if (std::find(urgent.begin(), urgent.end(), unit) == urgent.end()) urgent.push_back(unit);
 }
@@ -39,11 +39,14 @@ std::optional<Panel> PlacedData::next_panel(WorkerId worker) {
   Feed& feed = feeds_[worker];
   if (feed.bytes_on_the_way >= window) return std::nullopt;
   for (std::deque<UnitId>* queue : {&feed.urgent, &feed.rest}) {
-    while (!queue->empty() && sent_[queue->front()]) queue->pop_front();
+    while (!queue->empty() && sent(queue->front())) queue->pop_front();
     if (queue->empty()) continue;
     const UnitId id = queue->front();
-    Panel panel{id_, id, make_panel_(placement_.units[id])};
-    sent_[id] = true;
+    Panel panel = make_panel_(placement_.units[id], pieces_sent_[id]);
+    panel.data = id_;
+    panel.unit = id;
+    panel.pieces = placement_.units[id].pieces;
+    ++pieces_sent_[id];
     feed.touched = true;
     feed.sizes_on_the_way.push_back(panel.block.bytes());
     feed.bytes_on_the_way += panel.block.bytes();
@@ -62,9 +65,18 @@ void PlacedData::on_stored(WorkerId worker) {
 
 double PlacedData::fraction_stored() const {
   std::size_t stored = 0;
-  for (const Feed& feed : feeds_) stored += feed.stored;
-  return stored == 0 ? 0
-                     : static_cast<double>(stored) / static_cast<double>(placement_.units.size());
+  std::size_t pieces = 0;
+  for (WorkerId worker = 0; worker < feeds_.size(); ++worker) {
+    stored += feeds_[worker].stored;
+    pieces += pieces_of(worker);
+  }
+  return stored == 0 ? 0 : static_cast<double>(stored) / static_cast<double>(pieces);
+}
+
+std::size_t PlacedData::pieces_of(WorkerId worker) const {
+  std::size_t pieces = 0;
+  for (const UnitId unit : placement_.held[worker]) pieces += placement_.units[unit].pieces;
+  return pieces;
 }
 
 }  // namespace firstk

@@ -9,8 +9,9 @@
 
 namespace firstk {
 
-/// Reads or codes a unit's panel from the input. It may be asked for the same one again.
-using PanelMaker = std::function<Block(const Unit&)>;
+/// Reads or codes one piece of a unit's panel from the input, and may be asked for it again. It
+/// fills in only the content.
+using PanelMaker = std::function<Panel(const Unit&, std::size_t piece)>;
 
 /// Data that lives on the workers: where it belongs, and how much of it has got there. Panels are
 /// made only as a worker takes them, so a slow worker holds up nobody and costs little memory.
@@ -34,7 +35,7 @@ class PlacedData {
 
   [[nodiscard]] bool touched(WorkerId worker) const { return feeds_[worker].touched; }
   [[nodiscard]] bool complete(WorkerId worker) const {
-    return feeds_[worker].stored == placement_.held[worker].size();
+    return feeds_[worker].stored == pieces_of(worker);
   }
   [[nodiscard]] double fraction_stored() const;
 
@@ -48,12 +49,17 @@ class PlacedData {
     bool touched = false;
   };
 
+  [[nodiscard]] std::size_t pieces_of(WorkerId worker) const;
+  [[nodiscard]] bool sent(UnitId unit) const {
+    return pieces_sent_[unit] == placement_.units[unit].pieces;
+  }
+
   DataId id_;
   Placement placement_;
   PanelMaker make_panel_;
   std::vector<double> rates_;
   std::vector<Feed> feeds_;
-  std::vector<bool> sent_;
+  std::vector<std::size_t> pieces_sent_;
 };
 
 }  // namespace firstk

@@ -107,9 +107,9 @@ void Session::set_scheme(std::string_view scheme) {
   recorder_.set_scheme(scheme);
 }
 
-void Session::warn(const std::string& text) {
+void Session::log(LogLevel level, const std::string& text) {
   const std::lock_guard lock(*runtime_);
-  settings_.log(LogLevel::warning, text);
+  settings_.log(level, text);
 }
 
 Report Session::report() {

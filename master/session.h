@@ -37,7 +37,7 @@ class Session {
   /// Adds the time since `start` to a phase of the report.
   void spent(Recorder::Phase phase, Time start);
   void set_scheme(std::string_view scheme);
-  void warn(const std::string& text);
+  void log(LogLevel level, const std::string& text);
 
   [[nodiscard]] Report report();
   [[nodiscard]] std::string trace();

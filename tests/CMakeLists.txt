@@ -13,3 +13,4 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
 add_test(NAME Example.PowerIteration COMMAND firstk_example_power_iteration)
+add_test(NAME Example.CustomModel COMMAND firstk_example_custom_model)

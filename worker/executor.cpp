@@ -3,27 +3,29 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/matrix/product.h"
-#include "lib/wire/wire_error.h"
-
 namespace firstk {
 
-Executor::Executor(const ShareStore& store, Start start, Time now)
+Executor::Executor(const ShareStore& store, const Start& start, std::unique_ptr<Workload> workload,
+                   Time now)
     : store_(store),
-      start_(std::move(start)),
+      data_(start.data),
+      pace_(start.pace),
+      workload_(std::move(workload)),
       last_deadline_(now),
-      reply_{start_.round},
-      reply_owed_(start_.units.empty()),
+      reply_{start.round},
+      reply_owed_(start.units.empty()),
+      gathering_(workload_->gathers()),
       last_reply_(now) {
-  for (const UnitId unit : start_.units) queue_.push_back({unit, now});
+  for (const UnitId unit : start.units) queue_.push_back({unit, now});
 }
 
 void Executor::steer(const Steer& steer, Time now) {
   for (const UnitId unit : steer.cancel) {
     std::erase_if(queue_, [&](const Queued& queued) { return queued.unit == unit; });
-    if (running_ && running_->unit == unit) drop_running(now);
+    if (running_ && running_->queued.unit == unit) cancel_running(now);
   }
   for (const UnitId unit : steer.append) queue_.push_back({unit, now});
+  gathering_ = false;
   // The master gives more work only to a worker that has shown that it is awake.
   if (!running_ && queue_.empty()) reply_owed_ = true;
 }
@@ -35,45 +37,40 @@ bool Executor::can_compute() const {
 void Executor::compute(Time now) {
   if (!running_) running_ = begin_unit();
   slice_start_ = now;
-  running_->fraction = running_->computation->advance();
+  running_->fraction = running_->work.computation->advance();
 }
 
 std::optional<Reply> Executor::poll(Time now) {
   if (running_) {
     if (slice_start_ != never) running_->computing += now - std::exchange(slice_start_, never);
-    if (running_->fraction == 1 && now >= deadline(*running_)) {
-      last_deadline_ = deadline(*running_);
-      reply_.results.push_back({running_->unit, running_->computation->result()});
-      reply_.flops += running_->flops;
-      reply_owed_ = true;
-      running_.reset();
-    }
+    if (running_->fraction == 1 && now >= running_->deadline()) finish_running();
   }
-  const bool idle = !running_ && queue_.empty();
-  if (!reply_owed_ || (!idle && now < last_reply_ + reply_window)) return std::nullopt;
+  if (now < reply_due()) return std::nullopt;
   reply_owed_ = false;
   last_reply_ = now;
-  return std::exchange(reply_, {start_.round});
+  reply_.results = workload_->take_results();
+  return std::exchange(reply_, {round()});
 }
 
 Time Executor::next_poll() const {
-  const Time unit_due = running_ && running_->fraction == 1 ? deadline(*running_) : never;
-  return reply_owed_ ? std::min(unit_due, last_reply_ + reply_window) : unit_due;
+  return std::min(running_ && running_->fraction == 1 ? running_->deadline() : never, reply_due());
 }
 
 bool Executor::progressing(Time now) const {
-  return running_ && now < running_->start + unslowed_time(*running_);
+  return running_ && now < running_->start + running_->unslowed_time();
 }
 
-double Executor::abandon(Time now) {
-  drop_running(now);
+double Executor::abandon(Time now, Executor* successor) {
+  if (running_) cancel_running(now);
+  if (running_ && successor != nullptr) successor->running_ = std::exchange(running_, std::nullopt);
+  if (running_) drop_running(now);
   return reply_.flops;
 }
 
 // Units may be queued before their panels have arrived.
 std::deque<Executor::Queued>::const_iterator Executor::first_ready() const {
   return std::find_if(queue_.begin(), queue_.end(), [&](const Queued& queued) {
-    return store_.find(start_.data, queued.unit) != nullptr;
+    return store_.find(data_, queued.unit) != nullptr;
   });
 }
 
@@ -81,35 +78,55 @@ Executor::Running Executor::begin_unit() {
   const auto ready = first_ready();
   const Queued queued = *ready;
   queue_.erase(ready);
-  const auto& [panel, arrival] = *store_.find(start_.data, queued.unit);
-  const Block& operand = start_.operand;
-  if (panel.block.cols != operand.rows || panel.block.element != operand.element) {
-    throw WireError("the master sent matrices that cannot be multiplied");
+  const std::shared_ptr<ShareStore::Held> held = store_.find(data_, queued.unit);
+  return {queued, held, workload_->begin(held), pace_,
+          std::max({last_deadline_, queued.arrival, held->arrival})};
+}
+
+void Executor::finish_running() {
+  last_deadline_ = running_->deadline();
+  reply_.flops += running_->work.flops;
+  Block result = running_->work.computation->result();
+  if (running_->wanted && running_->work.answers) {
+    workload_->keep(*running_->held, std::move(result));
+    reply_owed_ = true;
+  } else if (running_->wanted) {
+    queue_.push_front(running_->queued);
+  } else if (queue_.empty()) {
+    reply_owed_ = true;
   }
-  return {queued.unit, start_product(panel.block, operand),
-          product_flops(panel.block.entries(), operand.cols),
-          std::max({last_deadline_, queued.arrival, arrival})};
+  running_.reset();
 }
 
-Seconds Executor::unslowed_time(const Running& running) const {
-  const double speed = start_.pace.flops_per_second;
-  return speed > 0 ? running.flops / speed : running.computing;
-}
-
-Time Executor::deadline(const Running& running) const {
-  return running.start + (start_.pace.slowdown * unslowed_time(running));
+void Executor::cancel_running(Time now) {
+  if (running_->work.lasting && running_->done_by(now) > 0.5) {
+    running_->wanted = false;
+  } else {
+    drop_running(now);
+  }
 }
 
 void Executor::drop_running(Time now) {
-  if (!running_) return;
-  const Seconds allowed = deadline(*running_) - running_->start;
-  const double waited = allowed > 0 ? std::min(1.0, (now - running_->start) / allowed) : 1;
-  // A paced unit's time covers all of it; an unpaced one's only the slices so far.
-  const double done = start_.pace.flops_per_second > 0 ? std::min(running_->fraction, waited)
-                                                       : running_->fraction * waited;
-  reply_.flops += done * running_->flops;
+  reply_.flops += running_->done_by(now) * running_->work.flops;
   last_deadline_ = now;
   running_.reset();
+}
+
+Time Executor::reply_due() const {
+  if (!reply_owed_) return never;
+  if (!running_ && queue_.empty()) return -never;
+  return gathering_ ? never : last_reply_ + reply_window;
+}
+
+Seconds Executor::Running::unslowed_time() const {
+  return pace.flops_per_second > 0 ? work.flops / pace.flops_per_second : computing;
+}
+
+double Executor::Running::done_by(Time now) const {
+  const Seconds allowed = deadline() - start;
+  const double waited = allowed > 0 ? std::min(1.0, (now - start) / allowed) : 1;
+  // A paced unit's time covers all of it; an unpaced one's only the slices so far.
+  return pace.flops_per_second > 0 ? std::min(fraction, waited) : fraction * waited;
 }
 
 }  // namespace firstk

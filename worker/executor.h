@@ -4,9 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "lib/matrix/computation.h"
-#include "lib/wire/messages.h"
-#include "worker/share_store.h"
+#include "worker/workload.h"
 
 namespace firstk {
 
@@ -14,10 +12,11 @@ namespace firstk {
 /// and batches their results.
 class Executor {
  public:
-  Executor(const ShareStore& store, Start start, Time now);
+  Executor(const ShareStore& store, const Start& start, std::unique_ptr<Workload> workload,
+           Time now);
 
-  [[nodiscard]] RoundId round() const { return start_.round; }
-  [[nodiscard]] DataId data() const { return start_.data; }
+  [[nodiscard]] RoundId round() const { return reply_.round; }
+  [[nodiscard]] DataId data() const { return data_; }
 
   void steer(const Steer& steer, Time now);
 
@@ -33,8 +32,9 @@ class Executor {
   /// Whether a unit is under way and not merely held back by injected slowness.
   [[nodiscard]] bool progressing(Time now) const;
 
-  /// Gives up the round, and returns the flops that no reply has reported.
-  double abandon(Time now);
+  /// Gives up the round, and returns the flops that no reply has reported. Lasting work that is
+  /// nearly done goes to the successor, if there is one.
+  double abandon(Time now, Executor* successor = nullptr);
 
  private:
   struct Queued {
@@ -43,22 +43,32 @@ class Executor {
   };
 
   struct Running {
-    UnitId unit = 0;
-    std::unique_ptr<Computation> computation;
-    double flops = 0;
+    Queued queued;
+    std::shared_ptr<ShareStore::Held> held;
+    Work work;
+    Pace pace;
     Time start = 0;
     double fraction = 0;
     Seconds computing = 0;
+    /// False once it has been cancelled, yet runs on.
+    bool wanted = true;
+
+    [[nodiscard]] Seconds unslowed_time() const;
+    [[nodiscard]] Time deadline() const { return start + (pace.slowdown * unslowed_time()); }
+    [[nodiscard]] double done_by(Time now) const;
   };
 
   [[nodiscard]] std::deque<Queued>::const_iterator first_ready() const;
   [[nodiscard]] Running begin_unit();
-  [[nodiscard]] Seconds unslowed_time(const Running& running) const;
-  [[nodiscard]] Time deadline(const Running& running) const;
+  void finish_running();
+  void cancel_running(Time now);
   void drop_running(Time now);
+  [[nodiscard]] Time reply_due() const;
 
   const ShareStore& store_;
-  Start start_;
+  DataId data_;
+  Pace pace_;
+  std::unique_ptr<Workload> workload_;
   std::deque<Queued> queue_;
   std::optional<Running> running_;
   Time slice_start_ = never;
@@ -66,6 +76,7 @@ class Executor {
   Time last_deadline_;
   Reply reply_;
   bool reply_owed_;
+  bool gathering_;
   Time last_reply_;
 };
 

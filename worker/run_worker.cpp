@@ -59,6 +59,9 @@ void run_worker(const WorkerOptions& options) {
 
   const Identity identity{host_name(), static_cast<std::uint64_t>(getpid())};
   Worker::Settings settings{identity, secret_or_environment(options.secret), options.timeout};
+  for (const CustomModel& model : options.models) {
+    settings.toolkit.models[model.name] = custom_function(model);
+  }
   const char* local_id = std::getenv(worker_id_variable);
   if (local_id != nullptr) {
     // The master has tied its child to itself, but that may be a wrapper that forked us.
@@ -80,7 +83,9 @@ void run_worker(const WorkerOptions& options) {
     wake = worker.on_time(steady_time());
   }
   if (worker.running()) {
-    set_blas_threads(threads_to_use(options, worker.welcome()));
+    const int threads = threads_to_use(options, worker.welcome());
+    set_blas_threads(threads);
+    worker.set_threads(static_cast<std::size_t>(threads));
     if (options.on_log && local_id == nullptr) {
       options.on_log(fmt::format("joined {} as worker {}", address.text(), worker.welcome().id));
     }

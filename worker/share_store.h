@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "lib/wire/messages.h"
 
@@ -9,28 +11,40 @@ namespace firstk {
 /// The panels that a worker holds.
 class ShareStore {
  public:
-  struct Held {
-    Panel panel;
-    Time arrival = 0;
+  /// What a unit's work keeps from one round to the next.
+  struct Memo {
+    /// The round's own number for when it was made, such as the step.
+    std::uint64_t stamp = 0;
+    Block block;
   };
 
-  void add(Panel panel, Time now) {
-    Held& held = shares_[panel.data][panel.unit];
-    held = {std::move(panel), now};
+  struct Held {
+    std::vector<Panel> pieces;
+    Time arrival = 0;
+    std::vector<Memo> memos;
+  };
+
+  void add(Panel piece, Time now) {
+    std::shared_ptr<Held>& held = shares_[piece.data][piece.unit];
+    if (!held) held = std::make_shared<Held>();
+    held->pieces.push_back(std::move(piece));
+    held->arrival = now;
   }
 
   void drop(DataId data) { shares_.erase(data); }
 
-  /// Null where the panel has not arrived.
-  [[nodiscard]] const Held* find(DataId data, UnitId unit) const {
+  /// Null until all pieces of the unit's panel have arrived.
+  [[nodiscard]] std::shared_ptr<Held> find(DataId data, UnitId unit) const {
     const auto share = shares_.find(data);
     if (share == shares_.end()) return nullptr;
-    const auto held = share->second.find(unit);
-    return held == share->second.end() ? nullptr : &held->second;
+    const auto found = share->second.find(unit);
+    if (found == share->second.end()) return nullptr;
+    const std::vector<Panel>& pieces = found->second->pieces;
+    return pieces.size() >= pieces[0].pieces ? found->second : nullptr;
   }
 
  private:
-  std::unordered_map<DataId, std::unordered_map<UnitId, Held>> shares_;
+  std::unordered_map<DataId, std::unordered_map<UnitId, std::shared_ptr<Held>>> shares_;
 };
 
 }  // namespace firstk

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "firstk/error.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
@@ -63,11 +64,20 @@ Time Worker::on_time(Time now) {
                    last_heard_ + settings_.timeout});
 }
 
-bool Worker::can_compute() const { return executor_ && executor_->can_compute(); }
+// Results that come faster than the network takes them would pile up in memory.
+bool Worker::can_compute() const {
+  return executor_ && executor_->can_compute() && outbox_.unsent(link_) < 2;
+}
 
 void Worker::compute(Time now) {
-  if (executor_) executor_->compute(now);
   progressed_ = true;
+  try {
+    if (executor_) executor_->compute(now);
+  } catch (const std::bad_alloc&) {
+    resign("it ran out of memory");
+  } catch (const std::exception& error) {
+    resign(error.what());
+  }
 }
 
 void Worker::join(Message& message, Time now) {
@@ -92,8 +102,8 @@ void Worker::join(Message& message, Time now) {
 }
 
 void Worker::serve(Message& message, Time now) {
-  if (auto* start = std::get_if<Start>(&message)) {
-    start_round(std::move(*start), now);
+  if (const auto* start = std::get_if<Start>(&message)) {
+    start_round(*start, now);
   } else if (const auto* steer = std::get_if<Steer>(&message)) {
     if (executor_ && executor_->round() == steer->round) executor_->steer(*steer, now);
   } else if (auto* panel = std::get_if<Panel>(&message)) {
@@ -107,18 +117,30 @@ void Worker::serve(Message& message, Time now) {
   }
 }
 
-void Worker::start_round(Start start, Time now) {
+void Worker::start_round(const Start& start, Time now) {
   if (std::isinf(start.pace.slowdown)) return stop(State::struck);
-  end_round(now);
-  executor_.emplace(store_, std::move(start), now);
+  try {
+    auto workload = start.gradient
+                        ? gradient_workload(*start.gradient, start.operand, settings_.toolkit)
+                        : product_workload(start.operand);
+    end_round(now, std::make_unique<Executor>(store_, start, std::move(workload), now));
+  } catch (const RunError& error) {
+    resign(error.what());
+  }
 }
 
-void Worker::end_round(Time now) {
-  if (!executor_) return;
-  outbox_.withdraw(link_, round_topic);
-  const double unreported = executor_->abandon(now);
-  if (unreported > 0) outbox_.send(link_, Reply{executor_->round(), unreported}, round_topic);
-  executor_.reset();
+void Worker::end_round(Time now, std::unique_ptr<Executor> successor) {
+  if (executor_) {
+    outbox_.withdraw(link_, round_topic);
+    const double unreported = executor_->abandon(now, successor.get());
+    if (unreported > 0) outbox_.send(link_, Reply{executor_->round(), unreported}, round_topic);
+  }
+  executor_ = std::move(successor);
+}
+
+void Worker::resign(const std::string& reason) {
+  outbox_.send(link_, Refusal{reason}, {});
+  stop(State::failed, fmt::format("worker {} gave up: {}", welcome_.id, reason));
 }
 
 void Worker::stop(State state, std::string failure) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "lib/wire/node.h"
@@ -19,6 +19,7 @@ class Worker final : public Node {
     std::string secret;
     /// How long the master may stay silent.
     Seconds timeout = never;
+    Toolkit toolkit;
   };
 
   enum class State : std::uint8_t {
@@ -37,6 +38,8 @@ class Worker final : public Node {
   void on_close(LinkId link, const std::string& reason, Time now) override;
   Time on_time(Time now) override;
 
+  void set_threads(std::size_t threads) { settings_.toolkit.threads = threads; }
+
   [[nodiscard]] bool can_compute() const;
   /// Does one slice of arithmetic. Call on_time straight afterwards.
   void compute(Time now);
@@ -50,8 +53,10 @@ class Worker final : public Node {
  private:
   void join(Message& message, Time now);
   void serve(Message& message, Time now);
-  void start_round(Start start, Time now);
-  void end_round(Time now);
+  void start_round(const Start& start, Time now);
+  void end_round(Time now, std::unique_ptr<Executor> successor = nullptr);
+  /// Leaves the job, and tells the master why.
+  void resign(const std::string& reason);
   void stop(State state, std::string failure = {});
 
   Outbox& outbox_;
@@ -66,7 +71,7 @@ class Worker final : public Node {
   Time next_heartbeat_ = never;
   bool progressed_ = false;
   ShareStore store_;
-  std::optional<Executor> executor_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace firstk

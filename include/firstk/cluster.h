@@ -4,9 +4,13 @@
 #include <string>
 
 #include "firstk/coded_matrix.h"
+#include "firstk/custom_model.h"
+#include "firstk/dataset.h"
 #include "firstk/error.h"
+#include "firstk/fit.h"
 #include "firstk/options.h"
 #include "firstk/report.h"
+#include "firstk/train_options.h"
 
 namespace firstk {
 
@@ -22,7 +26,7 @@ struct ClusterState;
 /// be used afterwards. It changes neither the program's signal handlers, locale nor BLAS threads.
 class Cluster {
  public:
-  /// Starts the workers, or listens for them. The first product waits until enough have joined.
+  /// Starts the workers, or listens for them. The first job waits until enough have joined.
   explicit Cluster(const ClusterOptions& options = {});
 
   /// a·b for any Eigen matrices or expressions, dense or sparse, which must not change meanwhile.
@@ -50,6 +54,15 @@ class Cluster {
     return distribute_data(detail::share(std::make_shared<const Plain>(std::move(a))), options);
   }
 
+  /// Fits a linear model. One that stops short of the optimum is returned with a warning, and with
+  /// `report.converged` false; one that diverges throws RunError.
+  [[nodiscard]] Fit train(const Dataset& data, const TrainOptions& options = {});
+
+  /// Fits a model of the user's own, which the workers must know too: see WorkerOptions::models.
+  /// The penalties apply to all its parameters.
+  [[nodiscard]] Fit train(const Dataset& data, const CustomModel& model,
+                          const TrainOptions& options);
+
   /// The figures of everything that the cluster has done so far.
   [[nodiscard]] Report report() const;
   /// A timeline that Perfetto opens. It has no spans unless ClusterOptions::trace was set.
@@ -62,6 +75,7 @@ class Cluster {
   detail::MatrixData multiply_data(const detail::MatrixData& a, const detail::MatrixData& b,
                                    const MultiplyOptions& options);
   CodedMatrix distribute_data(const detail::MatrixData& a, const DistributeOptions& options);
+  Fit fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options);
 
   std::shared_ptr<detail::ClusterState> state_;
 };

@@ -1,4 +1,5 @@
 #pragma once
 
 #include "firstk/cluster.h"
+#include "firstk/predict.h"
 #include "firstk/worker.h"

@@ -3,6 +3,9 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "firstk/custom_model.h"
 
 namespace firstk {
 
@@ -17,6 +20,8 @@ struct WorkerOptions {
   double timeout = 60;
   /// Receives a line when the worker has joined.
   std::function<void(std::string_view)> on_log;
+  /// The user's own models, which this worker can then help to train.
+  std::vector<CustomModel> models;
 };
 
 /// Serves one master until it ends its job. Meant to be a process's whole purpose: it sets the

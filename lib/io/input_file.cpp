@@ -63,6 +63,10 @@ Bytes read_stream(const std::string& path, const Descriptor& file) {
 
 }  // namespace
 
+void require_readable(const std::string& path) {
+  if (access(path.c_str(), R_OK) != 0) cannot_read(path, errno);
+}
+
 Bytes map_file(const std::string& path) {
   if (path.empty()) fail<InputError>("the path of an input is empty; name a file");
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));

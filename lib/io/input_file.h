@@ -12,6 +12,9 @@ namespace firstk {
 /// shortened.
 Bytes map_file(const std::string& path);
 
+/// Throws the InputError that map_file would for a missing file, without opening it.
+void require_readable(const std::string& path);
+
 inline std::string_view as_text(const Bytes& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

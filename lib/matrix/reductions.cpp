@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lib/base/fail.h"
 #include "lib/matrix/vector_kernels.h"
 
 namespace firstk {
@@ -58,6 +59,21 @@ std::optional<Entry> find_non_finite(const Block& block) {
     }
     return std::nullopt;
   });
+}
+
+void refuse_entry(std::string_view name, const Entry& entry) {
+  fail<InputError>("{} has {} at row {}, column {} (counting from 1); replace it with a number",
+                   name, std::isnan(entry.value) ? "a NaN" : "an infinite value", entry.row + 1,
+                   entry.column + 1);
+}
+
+void refuse_non_finite(std::string_view name, std::size_t first_row, const Block& rows,
+                       bool transposed) {
+  std::optional<Entry> entry = find_non_finite(rows);
+  if (!entry) return;
+  entry->row += first_row;
+  if (transposed) std::swap(entry->row, entry->column);
+  refuse_entry(name, *entry);
 }
 
 }  // namespace firstk

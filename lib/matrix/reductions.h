@@ -27,4 +27,12 @@ struct Entry {
 /// The first NaN or infinity.
 std::optional<Entry> find_non_finite(const Block& block);
 
+/// Throws an InputError for the NaN or infinity in the matrix `name`.
+[[noreturn]] void refuse_entry(std::string_view name, const Entry& entry);
+
+/// Throws InputError, with the position, where `rows` of the matrix `name` hold a NaN or an
+/// infinity. `transposed` says that they are columns of what the user gave.
+void refuse_non_finite(std::string_view name, std::size_t first_row, const Block& rows,
+                       bool transposed = false);
+
 }  // namespace firstk

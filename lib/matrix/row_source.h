@@ -22,6 +22,8 @@ class RowSource {
   /// Shares the source's memory where that already has a block's form.
   [[nodiscard]] virtual Block read(RowRange rows) const = 0;
   [[nodiscard]] virtual Source transposed() const = 0;
+  /// A copy of these rows, in this order.
+  [[nodiscard]] virtual Block gather(std::span<const std::size_t> rows) const;
 
   /// How many values the rows before `row` store.
   [[nodiscard]] virtual std::size_t entries_before(std::size_t row) const {
@@ -57,5 +59,8 @@ Source source_of(StoredArray array);
 
 /// `source` with another element type, or made dense, a piece at a time as it is read.
 Source converted(Source source, Element element, bool sparse);
+
+/// A sparse source with its columns renumbered. `columns` lists all that have entries, in order.
+Source with_only_columns(Source sparse, std::span<const std::uint32_t> columns);
 
 }  // namespace firstk

@@ -69,6 +69,18 @@ void add_scaled(double factor, std::span<const std::int64_t> x, std::span<double
   add_each(factor, x.data(), sum.data(), x.size());
 }
 
+FIRSTK_VECTORIZED void add_moments(double weight, std::span<const double> x,
+                                   std::span<const double> origin, std::span<double> first,
+                                   std::span<double> second) {
+  const std::size_t size = x.size();
+#pragma omp simd
+  for (std::size_t i = 0; i < size; ++i) {
+    const double distance = x[i] - origin[i];
+    first[i] += weight * distance;
+    second[i] += weight * distance * distance;
+  }
+}
+
 double norm(std::span<const double> x) {
   const double squares = dot(x, x);
   return squares < 1e-280 || std::isinf(squares) ? rescaled_norm(x) : std::sqrt(squares);

@@ -16,6 +16,10 @@ void add_scaled(double factor, std::span<const double> x, std::span<double> sum)
 void add_scaled(double factor, std::span<const float> x, std::span<double> sum);
 void add_scaled(double factor, std::span<const std::int64_t> x, std::span<double> sum);
 
+/// first += weight · (x − origin), and second += weight · (x − origin)²
+void add_moments(double weight, std::span<const double> x, std::span<const double> origin,
+                 std::span<double> first, std::span<double> second);
+
 /// The Euclidean norm, right also where the squares would overflow or underflow.
 /// Not finite where an entry is not.
 double norm(std::span<const double> x);

@@ -27,6 +27,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void read();
   void send(const Message& message, Topic topic);
   void withdraw(Topic topic) { queue_.withdraw(topic); }
+  [[nodiscard]] std::size_t unsent() const { return queue_.size(); }
   void trust() { reader_.set_message_limit(physical_memory()); }
   /// No handler is called afterwards.
   void close();

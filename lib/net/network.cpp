@@ -96,6 +96,11 @@ class TcpNetwork final : public Network {
     if (Connection* connection = find(link)) connection->withdraw(topic);
   }
 
+  [[nodiscard]] std::size_t unsent(LinkId link) const override {
+    const Connection* connection = find(link);
+    return connection != nullptr ? connection->unsent() : 0;
+  }
+
   void trust(LinkId link) override {
     if (Connection* connection = find(link)) connection->trust();
   }
@@ -106,7 +111,7 @@ class TcpNetwork final : public Network {
   }
 
  private:
-  Connection* find(LinkId link) {
+  [[nodiscard]] Connection* find(LinkId link) const {
     const auto found = connections_.find(link);
     return found == connections_.end() ? nullptr : found->second.get();
   }

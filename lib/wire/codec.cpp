@@ -19,6 +19,9 @@ constexpr std::size_t padding_after(std::size_t size) { return -size % word; }
 template <class T>
 concept HasFields = requires(T& value) { T::fields(value); };
 
+template <class T>
+concept Enumeration = std::is_enum_v<T>;
+
 auto block_fields(auto& block) {
   return std::tie(block.rows, block.cols, block.element, block.sparse, block.values, block.columns,
                   block.offsets);
@@ -36,7 +39,6 @@ class Writer {
   void put(std::uint64_t number) { append(&number, word); }
   void put(double number) { put(std::bit_cast<std::uint64_t>(number)); }
   void put(bool flag) { put(static_cast<std::uint64_t>(flag)); }
-  void put(Element element) { put(static_cast<std::uint64_t>(element)); }
   void put(const std::string& text) { put_copy(std::as_bytes(std::span(text))); }
   void put(const Block& block) { put_all(block_fields(block)); }
 
@@ -53,6 +55,17 @@ class Writer {
   void put(const std::vector<T>& items) {
     put(items.size());
     for (const T& item : items) put(item);
+  }
+
+  template <Enumeration T>
+  void put(T value) {
+    put(static_cast<std::uint64_t>(value));
+  }
+
+  template <class T>
+  void put(const std::optional<T>& item) {
+    put(item.has_value());
+    if (item) put(*item);
   }
 
   template <HasFields T>
@@ -123,6 +136,16 @@ class Reader {
   template <class T>
   void get(std::vector<T>& items) {
     for (std::size_t count = at_most(left() / word); count > 0; --count) get(items.emplace_back());
+  }
+
+  template <Enumeration T>
+  void get(T& value) {
+    value = static_cast<T>(at_most(static_cast<std::uint64_t>(T::last)));
+  }
+
+  template <class T>
+  void get(std::optional<T>& item) {
+    if (at_most(1) == 1) get(item.emplace());
   }
 
   template <HasFields T>

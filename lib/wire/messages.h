@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -9,6 +10,7 @@
 
 #include "lib/base/time.h"
 #include "lib/matrix/block.h"
+#include "lib/model/mini_batch.h"
 
 // docs/protocol.md says who sends what, and when. `fields` lists what crosses the wire, in order.
 
@@ -80,11 +82,29 @@ struct Goodbye {
   static auto fields(auto& /*m*/) { return std::tie(); }
 };
 
+/// What makes a block of features a chunk of training data.
+struct Chunk {
+  std::uint64_t number = 0;
+  /// Which of the unit's partitions it belongs to.
+  std::uint64_t slot = 0;
+  /// Of its gradient, in the unit's result.
+  double coefficient = 1;
+  /// See Examples.
+  Bytes labels;
+  Bytes weights;
+  static auto fields(auto& m) {
+    return std::tie(m.number, m.slot, m.coefficient, m.labels, m.weights);
+  }
+};
+
+/// A unit's panel, or the next of its pieces.
 struct Panel {
   DataId data = 0;
   UnitId unit = 0;
   Block block;
-  static auto fields(auto& m) { return std::tie(m.data, m.unit, m.block); }
+  std::uint64_t pieces = 1;
+  std::optional<Chunk> chunk;
+  static auto fields(auto& m) { return std::tie(m.data, m.unit, m.block, m.pieces, m.chunk); }
 };
 
 /// Acknowledges one Panel.
@@ -104,6 +124,24 @@ struct Pace {
   static auto fields(auto& m) { return std::tie(m.flops_per_second, m.slowdown); }
 };
 
+/// Makes a round's units gradients, at the parameters in its operand.
+struct GradientTask {
+  enum class Form : std::uint8_t {
+    combined,   ///< A result is the combination of the unit's chunks.
+    folded,     ///< A unit is one chunk, and a result sums a subtree of them: see TreeSum.
+    pipelined,  ///< As `combined`, but only one slot is computed anew.
+    last = pipelined,
+  };
+
+  /// A built-in loss, or a model of the user's own.
+  std::string model;
+  Form form = Form::combined;
+  MiniBatch batch;
+  static auto fields(auto& m) {
+    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction);
+  }
+};
+
 /// Ends any earlier round.
 struct Start {
   RoundId round = 0;
@@ -111,10 +149,15 @@ struct Start {
   Pace pace;
   std::vector<UnitId> units;
   Block operand;
-  static auto fields(auto& m) { return std::tie(m.round, m.data, m.pace, m.units, m.operand); }
+  /// Without one, the units are products.
+  std::optional<GradientTask> gradient;
+  static auto fields(auto& m) {
+    return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.gradient);
+  }
 };
 
-/// The worker cancels first, and then appends to its queue.
+/// The worker cancels first, and then appends to its queue. Even an empty one makes it send the
+/// results that it has gathered.
 struct Steer {
   RoundId round = 0;
   std::vector<UnitId> cancel;
@@ -125,7 +168,9 @@ struct Steer {
 struct Result {
   UnitId unit = 0;
   Block block;
-  static auto fields(auto& m) { return std::tie(m.unit, m.block); }
+  /// The units of the following stripes, whose results are summed in the block too.
+  std::vector<UnitId> folded;
+  static auto fields(auto& m) { return std::tie(m.unit, m.block, m.folded); }
 };
 
 struct Reply {

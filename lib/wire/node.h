@@ -33,6 +33,8 @@ class Outbox {
   virtual void send(LinkId link, const Message& message, Topic topic) = 0;
   /// Drops the topic's messages that have not fully left, and lets go of the memory they borrow.
   virtual void withdraw(LinkId link, Topic topic) = 0;
+  /// How many messages are waiting to leave.
+  [[nodiscard]] virtual std::size_t unsent(LinkId /*link*/) const { return 0; }
   /// Lifts the handshake's limit on the size of messages from this link.
   virtual void trust(LinkId link) = 0;
   /// No on_close follows.

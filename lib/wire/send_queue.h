@@ -19,6 +19,7 @@ class SendQueue {
   void withdraw(Topic topic);
 
   [[nodiscard]] bool empty() const { return frame_.empty() && messages_.empty(); }
+  [[nodiscard]] std::size_t size() const { return messages_.size(); }
 
   /// The bytes to write next, valid until the next call of any method. The queue is not empty.
   std::span<const Bytes> next();

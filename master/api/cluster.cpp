@@ -8,6 +8,8 @@
 #include "master/launch/tcp_runtime.h"
 #include "master/matmul/multiply.h"
 #include "master/matmul/resident_matrix.h"
+#include "master/report/difference.h"
+#include "master/train/train.h"
 
 namespace firstk {
 
@@ -81,6 +83,23 @@ detail::MatrixData CodedMatrix::times(const detail::MatrixData& x) const {
 
 Cluster::Cluster(const ClusterOptions& options)
     : state_(std::make_shared<detail::ClusterState>(options)) {}
+
+Fit Cluster::train(const Dataset& data, const TrainOptions& options) {
+  return fit(data, nullptr, options);
+}
+
+Fit Cluster::train(const Dataset& data, const CustomModel& model, const TrainOptions& options) {
+  return fit(data, &model, options);
+}
+
+Fit Cluster::fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options) {
+  const std::lock_guard turn(state_->turn);
+  const Report before = state_->session.report();
+  Trained trained = firstk::train(state_->session, data.data(), options, custom);
+  Report report = since(before, state_->session.report());
+  trained.add_to(report);
+  return {std::move(trained.model), std::move(report), trained.validation};
+}
 
 Report Cluster::report() const {
   const std::lock_guard turn(state_->turn);

@@ -1,22 +1,11 @@
 #include "master/matmul/factor.h"
 
-#include <cmath>
+#include <algorithm>
 
 #include "lib/base/fail.h"
 #include "lib/matrix/reductions.h"
 
 namespace firstk {
-
-void refuse_non_finite(const Factor& factor, std::size_t first_row, const Block& rows) {
-  const std::optional<Entry> entry = find_non_finite(rows);
-  if (!entry) return;
-  std::size_t row = first_row + entry->row + 1;
-  std::size_t column = entry->column + 1;
-  if (factor.transposed) std::swap(row, column);
-  fail<InputError>("{} has {} at row {}, column {} (counting from 1); replace it with a number",
-                   factor.name, std::isnan(entry->value) ? "a NaN" : "an infinite value", row,
-                   column);
-}
 
 void refuse_overflow(const Block& product) {
   if (const std::optional<Entry> entry = find_non_finite(product)) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "lib/matrix/reductions.h"
 #include "lib/matrix/row_source.h"
 
 namespace firstk {
@@ -14,9 +15,10 @@ struct Factor {
   bool transposed = false;
 };
 
-/// Throws InputError, with the position, where `rows` hold a NaN or an infinity. Through parity,
-/// one would spread to rows that never held it.
-void refuse_non_finite(const Factor& factor, std::size_t first_row, const Block& rows);
+/// Through parity, a NaN or an infinity would spread to rows that never held it.
+inline void refuse_non_finite(const Factor& factor, std::size_t first_row, const Block& rows) {
+  refuse_non_finite(factor.name, first_row, rows, factor.transposed);
+}
 
 /// Throws RunError where a product of finite factors is not finite.
 void refuse_overflow(const Block& product);

@@ -26,9 +26,14 @@ PanelCounts panel_counts(const RowSource& a, const Shape& b, const Settings& set
   const auto workers = static_cast<double>(settings.workers);
   const auto rows = static_cast<double>(shape.rows);
 
-  const double results = shape.sparse && b.sparse ? 0 : rows * static_cast<double>(b.cols);
-  const double bytes = std::max(static_cast<double>(a.entries()), results) *
-                       static_cast<double>(size_of(shape.element));
+  const auto element_bytes = static_cast<double>(size_of(shape.element));
+  const double row_bytes = static_cast<double>(b.cols) * element_bytes;
+  // A worker holds up to two results, which should be small beside B.
+  const double largest_result_bytes = std::clamp(static_cast<double>(b.rows) * row_bytes / 8,
+                                                 2.0 * (1U << 20U), largest_panel_bytes);
+  const double least =
+      std::max(static_cast<double>(a.entries()) * element_bytes / largest_panel_bytes,
+               shape.sparse && b.sparse ? 0 : rows * row_bytes / largest_result_bytes);
 
   const double speed = settings.pace ? *settings.pace * 1e9 : assumed_flops_per_second;
   double best = std::min(most_units_per_worker * workers,
@@ -37,7 +42,7 @@ PanelCounts panel_counts(const RowSource& a, const Shape& b, const Settings& set
     best = std::min(
         best, workers * std::max(fewest_gemm_units, std::round(rows / workers / best_gemm_rows)));
   }
-  return {static_cast<std::size_t>(std::max(1.0, std::ceil(bytes / largest_panel_bytes))),
+  return {static_cast<std::size_t>(std::max(1.0, std::ceil(least))),
           static_cast<std::size_t>(std::max(1.0, best))};
 }
 

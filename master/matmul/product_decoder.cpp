@@ -20,23 +20,23 @@ ProductDecoder::ProductDecoder(const CodedRows& a, Block b, double norm_of_b)
       dense_(shape_.sparse ? 0 : shape_.rows * shape_.cols * size_of(shape_.element)),
       stripes_(a.stripes()) {}
 
-bool ProductDecoder::fits(const Unit& unit, const Block& result) const {
+bool ProductDecoder::fits(const Unit& unit, const Result& result) const {
   const std::vector<RowRange>& panels = a_.panels(unit.stripe);
   Shape expected = shape_;
   expected.rows = panels[unit.symbol < panels.size() ? unit.symbol : 0].size();
-  return expected == result;
+  return expected == result.block && result.folded.empty();
 }
 
-void ProductDecoder::accept(const Unit& unit, Block result) {
+void ProductDecoder::accept(const Unit& unit, Result result) {
   const std::vector<RowRange>& panels = a_.panels(unit.stripe);
   if (!shape_.sparse && unit.symbol < panels.size()) {
     const RowRange rows = panels[unit.symbol];
-    std::copy_n(result.values.data(), result.values.size(),
+    std::copy_n(result.block.values.data(), result.block.values.size(),
                 dense_.data() + (rows.begin * shape_.cols * size_of(shape_.element)));
-    result = dense_product().slice(rows);
+    result.block = dense_product().slice(rows);
   }
   stripes_[unit.stripe].symbols.push_back(unit.symbol);
-  stripes_[unit.stripe].results.push_back(std::move(result));
+  stripes_[unit.stripe].results.push_back(std::move(result.block));
 }
 
 bool ProductDecoder::decode(std::size_t stripe) {

@@ -14,8 +14,8 @@ class ProductDecoder final : public Decoder {
  public:
   ProductDecoder(const CodedRows& a, Block b, double norm_of_b);
 
-  [[nodiscard]] bool fits(const Unit& unit, const Block& result) const override;
-  void accept(const Unit& unit, Block result) override;
+  [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override;
+  void accept(const Unit& unit, Result result) override;
   bool decode(std::size_t stripe) override;
 
   /// Call once every stripe is decoded.

@@ -31,7 +31,8 @@ void densify(Session& session, Factor& a, const Scheme& scheme) {
         "has {}; --scheme steered keeps it sparse",
         scheme.name, a.name, describe_bytes(needed), describe_bytes(memory));
   }
-  session.warn(
+  session.log(
+      LogLevel::warning,
       fmt::format("--scheme {} has to densify the sparse {} ({} when dense), and zeros in the "
                   "result may come out as rounding noise; --scheme steered keeps it sparse",
                   scheme.name, a.name, describe_bytes(dense_bytes(shape))));
@@ -54,7 +55,7 @@ ResidentMatrix::ResidentMatrix(Session& session, Factor a, const Plan& plan)
   session.set_scheme(scheme_.name);
   Survey survey(a, verify_, settings.seed);
   const bool exact = rounds_safely(a.source->shape(), survey, plan);
-  if (scheme_.mixing == Mixing::always) {
+  if (scheme_.products.mixing == Mixing::always) {
     if (!exact) {
       fail<InputError>(
           "these integers are too large for --scheme {} to decode exactly; use --scheme "
@@ -66,7 +67,7 @@ ResidentMatrix::ResidentMatrix(Session& session, Factor a, const Plan& plan)
 
   const RowSource& source = *a.source;
   const PanelCounts counts = panel_counts(source, plan.operand, settings);
-  Placement placement = scheme_.place({
+  Placement placement = scheme_.products.place({
       .workers = settings.workers,
       .tolerate = settings.tolerate,
       .seed = settings.seed,
@@ -77,8 +78,9 @@ ResidentMatrix::ResidentMatrix(Session& session, Factor a, const Plan& plan)
       .best_panels = counts.best,
   });
   rows_ = std::make_unique<CodedRows>(a.source, std::move(survey), placement, settings.seed);
-  data_ =
-      session.place(std::move(placement), [this](const Unit& unit) { return rows_->panel(unit); });
+  data_ = session.place(std::move(placement), [this](const Unit& unit, std::size_t /*piece*/) {
+    return Panel{.block = rows_->panel(unit)};
+  });
 }
 
 Block ResidentMatrix::multiply(const Block& b) {

@@ -13,8 +13,12 @@ Board::Board(Placement& placement, std::span<const double> earlier_rates, Time s
   for (const double rate : earlier_rates) backlogs_.emplace_back(rate);
   stripes_.reserve(placement.stripes.size());
   for (const Stripe& stripe : placement.stripes) {
-    stripes_.push_back({stripe.panels.size(), std::vector<bool>(stripe.symbols)});
+    stripes_.push_back({stripe.threshold(), std::vector<bool>(stripe.symbols)});
   }
+}
+
+bool Board::anyone_present() const {
+  return std::find(present_.begin(), present_.end(), true) != present_.end();
 }
 
 bool Board::available(UnitId unit) const {

@@ -29,6 +29,7 @@ class Board {
   [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] Time start() const { return start_; }
   [[nodiscard]] bool present(WorkerId worker) const { return present_[worker]; }
+  [[nodiscard]] bool anyone_present() const;
   [[nodiscard]] const Backlog& backlog(WorkerId worker) const { return backlogs_[worker]; }
   [[nodiscard]] bool queued(UnitId unit) const { return queued_[unit]; }
 
@@ -49,6 +50,8 @@ class Board {
   void cancel(UnitId unit, Time now);
   /// Assigns `worker` its copy of the unit's panel. If it has none, one is sent from the input.
   void assign_copy(UnitId unit, WorkerId worker, Time now);
+  /// Has a worker that gathers its results send them, now and for the rest of the round.
+  void ask_for_results(WorkerId worker) { orders_.try_emplace(worker); }
 
   // The rest is for the round that owns the board.
 
@@ -61,6 +64,7 @@ class Board {
   /// Returns whether the result was wanted.
   bool answer(UnitId unit);
   void require_one_more(std::size_t stripe) { stripes_[stripe].lacking = 1; }
+  void do_without(std::size_t stripe, std::size_t symbols) { stripes_[stripe].lacking -= symbols; }
 
   std::map<WorkerId, Steer> take_orders() { return std::exchange(orders_, {}); }
   std::vector<BusySpan> take_spans() { return std::exchange(spans_, {}); }

@@ -12,10 +12,10 @@ class Decoder {
   virtual ~Decoder() = default;
 
   /// Whether `result` has the form that the unit's result must have.
-  [[nodiscard]] virtual bool fits(const Unit& unit, const Block& result) const = 0;
+  [[nodiscard]] virtual bool fits(const Unit& unit, const Result& result) const = 0;
 
-  /// Called at most once for each symbol of a stripe.
-  virtual void accept(const Unit& unit, Block result) = 0;
+  /// Called at most once for each symbol of a stripe, unless the result folds in others.
+  virtual void accept(const Unit& unit, Result result) = 0;
 
   /// Called when a stripe has enough symbols. Returns false where they cannot give an accurate
   /// answer, and is then called again after one more. All plain symbols must always do.

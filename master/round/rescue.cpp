@@ -54,21 +54,25 @@ std::optional<WorkerId> soonest_worker(const Board& board, UnitId unit, Time now
 
 }  // namespace
 
-void cover(Board& board, std::size_t stripe, Time now) {
-  if (board.lacking(stripe) == 0) return;
+std::size_t cover_with_held(Board& board, std::size_t stripe, Time now) {
+  if (board.lacking(stripe) == 0) return 0;
   std::vector<bool> covered = queued_symbols(board, stripe);
-  const auto supply = static_cast<std::size_t>(std::count(covered.begin(), covered.end(), true));
-  for (std::size_t count = supply; count < board.lacking(stripe); ++count) {
-    std::optional<UnitId> unit = soonest_held(board, stripe, covered, now);
-    if (unit) {
-      board.assign(*unit, now);
-    } else {
-      unit = missing_plain(board, stripe, covered);
-      const std::optional<WorkerId> worker = soonest_worker(board, *unit, now);
-      if (!worker) return;
-      board.assign_copy(*unit, *worker, now);
-    }
+  auto supply = static_cast<std::size_t>(std::count(covered.begin(), covered.end(), true));
+  for (; supply < board.lacking(stripe); ++supply) {
+    const std::optional<UnitId> unit = soonest_held(board, stripe, covered, now);
+    if (!unit) return board.lacking(stripe) - supply;
+    board.assign(*unit, now);
     covered[board.placement().units[*unit].symbol] = true;
+  }
+  return 0;
+}
+
+void cover(Board& board, std::size_t stripe, Time now) {
+  for (std::size_t left = cover_with_held(board, stripe, now); left > 0; --left) {
+    const UnitId unit = missing_plain(board, stripe, queued_symbols(board, stripe));
+    const std::optional<WorkerId> worker = soonest_worker(board, unit, now);
+    if (!worker) return;
+    board.assign_copy(unit, *worker, now);
   }
 }
 

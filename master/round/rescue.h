@@ -6,8 +6,12 @@
 
 namespace firstk {
 
-/// Queues units until they can complete the stripe: first those that present workers hold, then
-/// plain panels sent again from the input. With no worker present it does nothing.
+/// Queues units that present workers hold, until they can complete the stripe. Returns by how many
+/// symbols they fall short.
+std::size_t cover_with_held(Board& board, std::size_t stripe, Time now);
+
+/// The same, and then has plain panels sent again from the input. With no worker present it does
+/// nothing.
 void cover(Board& board, std::size_t stripe, Time now);
 
 /// Asks an idle worker for one of the stripe's missing plain panels, whoever else has it queued.

@@ -7,10 +7,11 @@
 
 namespace firstk {
 
-Round::Round(Board board, std::unique_ptr<Schedule> schedule, Decoder& decoder)
+Round::Round(Board board, std::unique_ptr<Schedule> schedule, Decoder& decoder, Patience patience)
     : board_(std::move(board)),
       schedule_(std::move(schedule)),
       decoder_(decoder),
+      patience_(patience),
       stripes_left_(board_.placement().stripes.size()) {}
 
 void Round::start(Time now) {
@@ -28,20 +29,23 @@ void Round::start(Time now) {
 }
 
 void Round::on_reply(WorkerId from, std::vector<Result> results, Time now) {
-  const std::vector<Unit>& units = board_.placement().units;
   for (const Result& result : results) {
-    if (result.unit >= units.size() || units[result.unit].worker != from ||
-        !decoder_.fits(units[result.unit], result.block)) {
-      throw WireError("it sent a result that it was not asked for");
-    }
+    if (!is_owed(from, result)) throw WireError("it sent a result that it was not asked for");
   }
   board_.hear(from, now);
+  const std::vector<Unit>& units = board_.placement().units;
   std::vector<std::size_t> full;
   for (Result& result : results) {
-    if (!board_.answer(result.unit)) continue;
-    const Unit& unit = units[result.unit];
-    decoder_.accept(unit, std::move(result.block));
-    if (board_.lacking(unit.stripe) == 0) full.push_back(unit.stripe);
+    bool wanted = false;
+    const auto answer = [&](UnitId unit) {
+      if (!board_.answer(unit)) return;
+      wanted = has_result_ = true;
+      if (board_.lacking(units[unit].stripe) == 0) full.push_back(units[unit].stripe);
+    };
+    answer(result.unit);
+    for (const UnitId unit : result.folded) answer(unit);
+    const Unit& first = units[result.unit];
+    if (wanted) decoder_.accept(first, std::move(result));
   }
   for (const std::size_t stripe : full) try_to_decode(stripe, now);
   if (schedule_) schedule_->on_reply(board_, from, now);
@@ -58,8 +62,13 @@ void Round::on_joined(WorkerId worker, Time now) {
 }
 
 Time Round::on_time(Time now) {
+  const Time cut_off = has_result_ ? board_.start() + patience_.deadline : never;
+  for (std::size_t stripe = 0; now >= cut_off && stripe < board_.placement().stripes.size();
+       ++stripe) {
+    do_without(stripe, board_.lacking(stripe), now);
+  }
   if (decoded()) return never;
-  Time wake = schedule_ ? schedule_->steer(board_, now) : never;
+  Time wake = std::min(cut_off, schedule_ ? schedule_->steer(board_, now) : never);
   for (auto& [stripe, deadline] : refused_) {
     if (now >= deadline) {
       ask_for_plain_panel(board_, stripe, now);
@@ -74,10 +83,27 @@ double Round::fraction_decoded() const {
   double needed = 0;
   double lacking = 0;
   for (std::size_t stripe = 0; stripe < board_.placement().stripes.size(); ++stripe) {
-    needed += static_cast<double>(board_.placement().stripes[stripe].panels.size());
+    needed += static_cast<double>(board_.placement().stripes[stripe].threshold());
     lacking += static_cast<double>(board_.lacking(stripe));
   }
   return decoded() ? 1 : 1 - (lacking / needed);
+}
+
+bool Round::is_owed(WorkerId from, const Result& result) const {
+  const std::vector<Unit>& units = board_.placement().units;
+  const auto holds = [&](UnitId unit) { return unit < units.size() && units[unit].worker == from; };
+  if (!holds(result.unit)) return false;
+  std::size_t stripe = units[result.unit].stripe;
+  for (const UnitId unit : result.folded) {
+    if (!holds(unit) || units[unit].stripe != ++stripe) return false;
+  }
+  return decoder_.fits(units[result.unit], result);
+}
+
+void Round::do_without(std::size_t stripe, std::size_t symbols, Time now) {
+  if (symbols == 0) return;
+  board_.do_without(stripe, symbols);
+  if (board_.lacking(stripe) == 0) try_to_decode(stripe, now);
 }
 
 void Round::try_to_decode(std::size_t stripe, Time now) {
@@ -95,8 +121,13 @@ void Round::try_to_decode(std::size_t stripe, Time now) {
 }
 
 void Round::cover_all(Time now) {
+  if (!board_.anyone_present()) return;
   for (std::size_t stripe = 0; stripe < board_.placement().stripes.size(); ++stripe) {
-    cover(board_, stripe, now);
+    if (patience_.lenient) {
+      do_without(stripe, cover_with_held(board_, stripe, now), now);
+    } else {
+      cover(board_, stripe, now);
+    }
   }
 }
 

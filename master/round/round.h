@@ -10,12 +10,20 @@
 
 namespace firstk {
 
+/// When a round may end with less than its stripes ask for.
+struct Patience {
+  /// Whether to do without what no present worker holds, rather than send it again.
+  bool lenient = false;
+  /// After this long, any one result is enough.
+  Seconds deadline = never;
+};
+
 /// The driver that all schemes with rounds share. It feeds results to the decoder, keeps every
 /// stripe completable, and lets the schedule steer. Its orders collect on the board.
 class Round {
  public:
   /// A null schedule adds nothing to the units that start with the round.
-  Round(Board board, std::unique_ptr<Schedule> schedule, Decoder& decoder);
+  Round(Board board, std::unique_ptr<Schedule> schedule, Decoder& decoder, Patience patience);
 
   /// Starts the units that are not spare, on the workers that the board has admitted.
   void start(Time now);
@@ -34,6 +42,8 @@ class Round {
   [[nodiscard]] const Board& board() const { return board_; }
 
  private:
+  [[nodiscard]] bool is_owed(WorkerId from, const Result& result) const;
+  void do_without(std::size_t stripe, std::size_t symbols, Time now);
   void try_to_decode(std::size_t stripe, Time now);
   void cover_all(Time now);
   [[nodiscard]] Time end_of_patience(Time now) const;
@@ -41,6 +51,8 @@ class Round {
   Board board_;
   std::unique_ptr<Schedule> schedule_;
   Decoder& decoder_;
+  Patience patience_;
+  bool has_result_ = false;
   std::size_t stripes_left_;
   /// Stripes whose decode was refused, and how long to wait for one more reply. That reply may be
   /// due from a frozen worker.

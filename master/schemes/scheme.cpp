@@ -1,9 +1,10 @@
 #include "master/schemes/scheme.h"
 
 #include <array>
-#include <string>
 
 #include "lib/base/fail.h"
+#include "master/schemes/chunk_sums.h"
+#include "master/schemes/gradient_codes.h"
 #include "master/schemes/speculative.h"
 #include "master/schemes/steered.h"
 
@@ -16,27 +17,55 @@ Placement place_replicas(const PlacementRequest& request) {
   return replicated_groups(request, request.tolerate + 1);
 }
 
+// clang-format off
 constexpr std::array table{
-    Scheme{"steered", "stores redundancy, and computes it only where a worker falls behind",
-           Mixing::where_harmless, place_steered, steered_schedule},
-    Scheme{"uncoded", "waits for every worker", Mixing::none, place_once},
-    Scheme{"replication", "takes the first of S + 1 copies", Mixing::none, place_replicas},
-    Scheme{"speculative", "sends a late task again, to an idle worker", Mixing::none, place_once,
-           speculative_schedule},
-    Scheme{"mds", "decodes from the first N - S workers", Mixing::always, one_symbol_per_worker},
+  Scheme{"steered", "stores redundancy, and computes it only where a worker falls behind",
+         {place_steered, Mixing::where_harmless}, {plan_steered}, steered_schedule},
+  Scheme{"uncoded", "waits for every worker", {place_once}},
+  Scheme{"replication", "takes the first of S + 1 copies", {place_replicas}},
+  Scheme{"speculative", "sends a late task again, to an idle worker",
+         {place_once}, {}, speculative_schedule},
+  Scheme{"mds", "decodes from the first N - S workers", {one_symbol_per_worker, Mixing::always}},
+  Scheme{"bsp", "waits for every worker", {}, {plan_bsp}},
+  Scheme{"gc", "decodes the exact gradient from any N - S workers",
+         {}, {plan_gc, true, "--placement"}},
+  Scheme{"is-sgd", "steps with the first replies",
+         {}, {plan_is_sgd, false, "--wait-for --deadline"}},
+  Scheme{"is-gc", "recovers as much of the gradient as the first replies allow",
+         {}, {plan_is_gc, false, "--placement --wait-for --deadline"}},
+  Scheme{"pgc", "gradient coding with one partition's work in each step",
+         {}, {plan_pgc, false, "--placement"}},
 };
+// clang-format on
 
 }  // namespace
 
-std::span<const Scheme> schemes() { return table; }
-
-const Scheme& find_scheme(std::string_view name) {
-  std::string names;
+std::vector<const Scheme*> schemes(Purpose purpose) {
+  std::vector<const Scheme*> chosen;
   for (const Scheme& scheme : table) {
-    if (scheme.name == name) return scheme;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", scheme.name);
+    const bool serves = purpose == Purpose::matmul ? scheme.products.place != nullptr
+                                                   : scheme.training.plan != nullptr;
+    if (serves) chosen.push_back(&scheme);
   }
-  fail<InputError>("there is no scheme '{}'; choose one of {}", name, names);
+  return chosen;
+}
+
+const Scheme& find_scheme(std::string_view name, Purpose purpose) {
+  std::string names;
+  for (const Scheme* scheme : schemes(purpose)) {
+    if (scheme->name == name) return *scheme;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", scheme->name);
+  }
+  fail<InputError>("there is no scheme '{}' for {}; choose one of {}", name,
+                   purpose == Purpose::matmul ? "products" : "training", names);
+}
+
+std::string describe_schemes(Purpose purpose) {
+  std::string text = "How to place and schedule the work [steered]:";
+  for (const Scheme* scheme : schemes(purpose)) {
+    text += fmt::format("\n  {:<12} {}", scheme->name, scheme->summary);
+  }
+  return text;
 }
 
 }  // namespace firstk

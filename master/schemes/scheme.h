@@ -2,31 +2,53 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "codes/layouts.h"
 #include "master/round/schedule.h"
+#include "master/schemes/gradient_plan.h"
 
 namespace firstk {
 
 /// Whether a scheme combines rows into parity, which makes them dense and adds rounding errors.
 enum class Mixing : std::uint8_t { none, where_harmless, always };
 
-/// A way to multiply in rounds: a placement, and perhaps a schedule.
+/// A way to multiply or to train in rounds: a placement, and perhaps a schedule.
 struct Scheme {
+  struct Products {
+    /// Null where the scheme does not multiply.
+    Placement (*place)(const PlacementRequest&) = nullptr;
+    Mixing mixing = Mixing::none;
+  };
+
+  struct Training {
+    /// Null where the scheme does not train.
+    GradientPlan (*plan)(const GradientRequest&) = nullptr;
+    /// Whether each step gets the whole gradient at its own model, as the solver `auto` needs.
+    bool exact = true;
+    /// Those of --placement, --wait-for and --deadline that it takes.
+    std::string_view options;
+  };
+
   std::string_view name;
   std::string_view summary;
-  Mixing mixing = Mixing::none;
-  Placement (*place)(const PlacementRequest&) = nullptr;
+  Products products;
+  Training training;
   /// Makes the schedule of one round. Null where the units that start with the round are all.
   std::unique_ptr<Schedule> (*schedule)(std::size_t tolerate) = nullptr;
 };
 
-/// The one table of schemes.
-std::span<const Scheme> schemes();
+enum class Purpose : std::uint8_t { matmul, train };
+
+/// From the one table of schemes.
+std::vector<const Scheme*> schemes(Purpose purpose);
 
 /// Throws InputError.
-const Scheme& find_scheme(std::string_view name);
+const Scheme& find_scheme(std::string_view name, Purpose purpose = Purpose::matmul);
+
+/// A line for each scheme, for --help.
+std::string describe_schemes(Purpose purpose);
 
 }  // namespace firstk

@@ -16,7 +16,8 @@ class ExecutorTest : public testing::Test {
 
   void start(std::vector<UnitId> units, Pace pace = {4}) {
     const Block ones = dense_block(2, 1, std::vector{1.0, 1.0});
-    executor = std::make_unique<Executor>(store, Start{0, 0, pace, std::move(units), ones}, 0);
+    executor = std::make_unique<Executor>(store, Start{0, 0, pace, std::move(units)},
+                                          product_workload(ones), 0);
   }
 
   /// What the worker's loop would send at this time: the units, or "-" for nothing.

@@ -1,0 +1,50 @@
+#include "cli/data_options.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "lib/io/labelled_data.h"
+
+namespace firstk::cli {
+
+ReadOptions DataArguments::read_options() const {
+  ReadOptions options = read;
+  for (const std::string& list : ignore) {
+    std::istringstream columns(list);
+    for (std::string column; std::getline(columns, column, ',');) options.ignore.push_back(column);
+  }
+  return options;
+}
+
+void add_data_options(std::vector<Option>& options, DataArguments& arguments) {
+  ReadOptions& read = arguments.read;
+  options.insert(
+      options.end(),
+      {
+          {"--label", "NAME|COLUMN", &read.label, "A table's column of labels [the last]"},
+          {"--labels", "FILE", &read.labels, "A file with a label for each row"},
+          {"--ignore", "A,B,...", &arguments.ignore, "Columns to leave out, by name or number"},
+          {"--drop-missing", "", &read.drop_missing, "Leave out the rows that lack a value"},
+          {"--weights", "NAME|COLUMN|FILE", &read.weights, "A weight for each row"},
+      });
+}
+
+void log_reading(Console& console, const Dataset& data) {
+  for (const std::string& guess : data.data().guesses) console.log(LogLevel::detail, guess);
+  for (const std::string& warning : data.warnings()) console.log(LogLevel::warning, warning);
+}
+
+void log_metrics(Console& console, const Dataset& data, const Metrics& metrics) {
+  const std::string& name = data.data().name;
+  if (metrics.unknown_labels > 0) {
+    console.log(LogLevel::warning,
+                fmt::format("{} rows of {} have a label that the model does not know, and count as "
+                            "wrong",
+                            metrics.unknown_labels, name));
+  }
+  console.log(LogLevel::info,
+              fmt::format("on {} rows of {}: {}", metrics.rows, name, metrics.text()));
+}
+
+}  // namespace firstk::cli

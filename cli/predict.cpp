@@ -1,0 +1,99 @@
+#include "firstk/predict.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/data_options.h"
+#include "lib/base/fail.h"
+#include "lib/io/output_file.h"
+
+namespace firstk::cli {
+namespace {
+
+struct Arguments {
+  std::string model;
+  DataArguments data;
+  std::string output;
+  bool scores = false;
+  bool probabilities = false;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+// A label that would break the one row for each line is quoted as in CSV.
+std::string as_line(const std::string& label) {
+  if (label.find_first_of("\r\n") == std::string::npos) return label;
+  std::string quoted = "\"";
+  for (const char letter : label) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+void write_rows(OutputFile& output, Eigen::Index rows,
+                const std::function<void(Eigen::Index, std::string&)>& append_row) {
+  constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
+  std::string text;
+  for (Eigen::Index row = 0; row < rows; ++row) {
+    append_row(row, text);
+    text += '\n';
+    if (text.size() >= piece_bytes) output.write(std::exchange(text, {}));
+  }
+  output.write(text);
+}
+
+void write_prediction(OutputFile& output, const Arguments& arguments, const Model& model,
+                      const Prediction& prediction) {
+  const bool labels = !arguments.scores && !arguments.probabilities && model.loss != Loss::squared;
+  const Eigen::MatrixXd& numbers =
+      arguments.probabilities ? prediction.probabilities : prediction.scores;
+  write_rows(output, numbers.rows(), [&](Eigen::Index row, std::string& text) {
+    if (labels) text += as_line(model.classes[prediction.classes[row]]);
+    for (Eigen::Index k = 0; !labels && k < numbers.cols(); ++k) {
+      fmt::format_to(std::back_inserter(text), "{}{}", k == 0 ? "" : ",", numbers(row, k));
+    }
+  });
+}
+
+void run(const Arguments& arguments) {
+  Console console(arguments.quiet, arguments.verbose);
+  if (arguments.scores && arguments.probabilities) {
+    fail<InputError>("--scores and --probabilities both choose the output; leave one out");
+  }
+  OutputFile output =
+      arguments.output.empty() ? OutputFile::standard_output() : OutputFile(arguments.output);
+  const Model model = Model::load(arguments.model);
+  if (arguments.probabilities && model.loss != Loss::logistic && model.loss != Loss::softmax) {
+    fail<InputError>(
+        "a {} model gives no probabilities; use --scores, or train with --loss logistic",
+        name_of(model.loss));
+  }
+  const Dataset data = Dataset::read_for(model, arguments.data.path, arguments.data.read_options());
+  log_reading(console, data);
+  const Prediction prediction = predict(model, data);
+  write_prediction(output, arguments, model, prediction);
+  output.commit();
+  if (prediction.metrics) log_metrics(console, data, *prediction.metrics);
+}
+
+}  // namespace
+
+Command predict_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  std::vector<Option> options{
+      {"MODEL", "", &arguments->model, "What firstk train wrote"},
+      {"DATA", "", &arguments->data.path, "Rows like the training data's, with or without labels"},
+      {"-o,--output", "FILE", &arguments->output, "One line for each row [standard output]"},
+      {"--scores", "", &arguments->scores, "Print each row's scores"},
+      {"--probabilities", "", &arguments->probabilities,
+       "Print the probability of each class, in the model's order"},
+  };
+  add_data_options(options, arguments->data);
+  options.push_back({"--quiet", "", &arguments->quiet, "Print no metrics"});
+  options.push_back({"--verbose", "", &arguments->verbose, "Say how the data was read"});
+  return {"predict", "Apply a model, and measure it where the data has labels",
+          "Example:\n  firstk predict model.json test.csv -o predictions.txt", std::move(options),
+          [arguments] { run(*arguments); }};
+}
+
+}  // namespace firstk::cli

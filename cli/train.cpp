@@ -1,0 +1,155 @@
+#include "master/train/train.h"
+
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/data_options.h"
+#include "cli/job.h"
+#include "lib/base/fail.h"
+#include "lib/io/input_file.h"
+#include "lib/io/text.h"
+#include "master/train/method.h"
+
+namespace firstk::cli {
+namespace {
+
+struct Arguments {
+  DataArguments data;
+  TrainOptions train;
+  std::string loss;
+  std::string batch;
+  bool no_intercept = false;
+  std::string validate;
+  std::string validate_labels;
+  JobArguments job;
+};
+
+TrainOptions options_of(const Arguments& arguments) {
+  TrainOptions options = arguments.train;
+  if (!arguments.loss.empty()) options.loss = loss_named(arguments.loss);
+  options.intercept = !arguments.no_intercept;
+  if (!arguments.batch.empty()) {
+    options.batch =
+        arguments.batch == "all" ? TrainOptions::all_rows : parse_integer<int>(arguments.batch);
+    if (!options.batch) {
+      fail<InputError>("--batch is '{}'; give a number of rows, or all", arguments.batch);
+    }
+  }
+  if (arguments.validate.empty() && !arguments.validate_labels.empty()) {
+    fail<InputError>("--validate-labels has no effect without --validate; give both or neither");
+  }
+  return options;
+}
+
+Dataset read_held_out(const Arguments& arguments, const Dataset& training) {
+  Model like;
+  like.layout = training.data().layout;
+  like.weights.resize(0, training.features());
+  ReadOptions options;
+  options.labels = arguments.validate_labels;
+  options.drop_missing = arguments.data.read.drop_missing;
+  Dataset held_out = Dataset::read_for(like, arguments.validate, options);
+  if (held_out.data().labels.values.empty()) {
+    fail<InputError>("{} has no labels to validate on; give them with --validate-labels",
+                     arguments.validate);
+  }
+  return held_out;
+}
+
+/// Shows the objective and the latest held-out metrics beside the progress bar. Without a
+/// terminal, it prints them about once a second.
+std::function<void(const TrainProgress&)> step_printer(Console& console, LogLevel level) {
+  return [&console, level, held_out = std::string(),
+          next_line = Time{0}](const TrainProgress& progress) mutable {
+    if (progress.validation) held_out = "; held out: " + progress.validation->text();
+    const std::string text =
+        fmt::format("step {}: objective {:.8g}{}", progress.step, progress.objective, held_out);
+    console.set_note(text);
+    if (console.shows_progress() || steady_time() < next_line) return;
+    next_line = steady_time() + 1;
+    console.log(level, text);
+  };
+}
+
+std::string outcome_of(const Dataset& data, const Trained& trained) {
+  std::string text =
+      fmt::format("{} model of {} rows and {} features, objective {:.10g}, {}",
+                  name_of(trained.model.loss), data.rows(), data.features(), trained.objective,
+                  trained.converged ? "converged," : "not converged,");
+  if (trained.recovered_fraction) {
+    text += fmt::format(" {:.1f}% of the gradient recovered,", 100 * *trained.recovered_fraction);
+  }
+  return text;
+}
+
+void run(const Arguments& arguments) {
+  TrainOptions options = options_of(arguments);
+  Job job(arguments.job);
+  choose_method(options, job.settings());
+  for (const std::string& path : {arguments.data.path, arguments.validate}) {
+    if (!path.empty()) require_readable(path);
+  }
+
+  Session& session = job.start();
+  Time start = session.now();
+  const Dataset data = Dataset::read(arguments.data.path, arguments.data.read_options());
+  log_reading(job.console(), data);
+  std::optional<Dataset> held_out;
+  if (!arguments.validate.empty()) {
+    options.validate = &held_out.emplace(read_held_out(arguments, data));
+    log_reading(job.console(), *held_out);
+  }
+  session.spent(Recorder::Phase::read, start);
+
+  options.on_step = step_printer(job.console(), held_out ? LogLevel::info : LogLevel::detail);
+  const Trained trained = train(session, data.data(), options);
+
+  start = session.now();
+  job.output().write(trained.model.to_json());
+  session.spent(Recorder::Phase::write, start);
+  job.finish(outcome_of(data, trained), [&](Report& report) { trained.add_to(report); });
+  if (held_out && trained.validation) log_metrics(job.console(), *held_out, *trained.validation);
+}
+
+}  // namespace
+
+Command train_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  TrainOptions& train = arguments->train;
+  std::vector<Option> options{
+      {"DATA", "", &arguments->data.path, "LIBSVM, CSV or TSV, or a matrix file with --labels"},
+      {"-o,--output", "MODEL", &arguments->job.output, "The model, as JSON [standard output]"},
+      {"--loss", "NAME", &arguments->loss,
+       "squared, logistic, softmax or squared-hinge [logistic for two\n"
+       "labels, softmax for text, squared for fractions]"},
+      {"--l2", "X", &train.l2, "Adds X/2 times the weights' squares to the mean loss [1/rows]"},
+      {"--l1", "X", &train.l1, "Adds X times the weights' absolute values [0]"},
+      {"--no-intercept", "", &arguments->no_intercept, "Keep the intercept at 0"},
+      {"--solver", "NAME", &train.solver, "auto or sgd [auto; sgd where the scheme needs it]"},
+      {"--scheme", "NAME", &train.scheme, describe_schemes(Purpose::train)},
+      {"--placement", "NAME", &train.placement,
+       "fractional, cyclic, or for is-gc such as hybrid:c1=1,groups=4\n"
+       "[fractional where S + 1 divides N, else cyclic]"},
+      {"--wait-for", "W", &train.wait_for,
+       "Replies that end a step of is-sgd or is-gc [N - S; N with --deadline]"},
+      {"--deadline", "SECONDS", &train.deadline, "Ends such a step sooner, once it has a reply"},
+      {"--steps", "N", &train.steps, "Run exactly this many steps"},
+      {"--tol", "X", &train.tol, "The relative gap that counts as converged [from the data]"},
+      {"--epochs", "N", &train.epochs, "sgd: passes over the data [10, and at least 1000 steps]"},
+      {"--batch", "ROWS|all", &arguments->batch, "sgd: rows in a step [from the data]"},
+      {"--learning-rate", "X", &train.learning_rate,
+       "sgd: the first rate, for standardised features [from the data]"},
+      {"--momentum", "X", &train.momentum, "sgd: [0.9]"},
+      {"--schedule", "NAME", &train.schedule, "sgd: cosine or constant [cosine]"},
+      {"--validate", "FILE", &arguments->validate, "Show held-out metrics while training"},
+      {"--validate-labels", "FILE", &arguments->validate_labels,
+       "Its labels, where they have a file of their own"},
+  };
+  add_data_options(options, arguments->data);
+  add_job_options(options, arguments->job);
+  return {"train", "Fit a linear model",
+          "Example:\n  firstk train data.csv --label price -o model.json --workers 8",
+          std::move(options), [arguments] { run(*arguments); }};
+}
+
+}  // namespace firstk::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <utility>
+
+#include "lib/matrix/block.h"
+
+namespace firstk {
+
+/// Adds numbered vectors in one fixed binary tree. The total has the same bits in whatever order
+/// they come, and whoever has already added which subtrees.
+class TreeSum {
+ public:
+  struct Node {
+    /// How many leaves it sums.
+    std::size_t span = 1;
+    /// One dense row of float64.
+    Block sum;
+  };
+
+  static bool is_subtree(std::size_t first, std::size_t span);
+
+  /// Leaves that have come before are not counted again.
+  void add(std::size_t first, Node node);
+
+  /// The largest complete subtrees, by their first leaf.
+  std::map<std::size_t, Node> take() { return std::exchange(nodes_, {}); }
+
+  /// Call once all leaves have come.
+  [[nodiscard]] Block total() const;
+
+ private:
+  std::map<std::size_t, Node> nodes_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <string>
+#include <vector>
+
+#include "firstk/data_format.h"
+#include "firstk/loss.h"
+
+namespace firstk {
+
+/// A fitted model. It holds nothing about timing or hosts, so equal fits give equal files.
+struct Model {
+  Loss loss = Loss::squared;
+  /// The name of a CustomModel.
+  std::string name;
+  /// Sorted by value, or text by bytes, and spelled as in the training data. Of two, the second is
+  /// the positive one. Empty for the squared loss.
+  std::vector<std::string> classes;
+  /// A column for each feature. Softmax has a row for each class, and the other losses have one.
+  /// A custom model's one row is its parameters.
+  Eigen::MatrixXd weights;
+  /// One for each row of weights.
+  Eigen::VectorXd intercept;
+  double l2 = 0;
+  double l1 = 0;
+  DataLayout layout;
+
+  /// Throws InputError where the fields contradict each other, or a number is not finite.
+  void check() const;
+
+  [[nodiscard]] std::string to_json() const;
+  /// The file appears whole or not at all.
+  void save(const std::string& path) const;
+
+  // These read what this or any earlier release wrote, and throw InputError.
+
+  static Model from_json(std::string_view text);
+  static Model load(const std::string& path);
+};
+
+}  // namespace firstk

@@ -1,0 +1,124 @@
+#include "lib/model/classes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "lib/base/fail.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+std::string spelling_of(const Labels& labels, double value) {
+  const auto found = labels.spellings.find(value);
+  return found != labels.spellings.end() ? found->second : fmt::format("{}", value + 0.0);
+}
+
+// Sorted. Stops once there are too many to be classes.
+std::vector<double> distinct_values(const Labels& labels) {
+  std::vector<double> distinct;
+  for (const double value : labels.values) {
+    const auto place = std::lower_bound(distinct.begin(), distinct.end(), value);
+    if (place == distinct.end() || *place != value) distinct.insert(place, value);
+    if (distinct.size() > Labels::most_classes) break;
+  }
+  return distinct;
+}
+
+std::string count_of(std::size_t classes) {
+  if (classes > Labels::most_classes) return fmt::format("over {}", Labels::most_classes);
+  return std::to_string(classes);
+}
+
+Loss choose_loss(const LabelledData& data, std::size_t classes) {
+  const std::vector<double>& values = data.labels.values;
+  if (classes == 2) return Loss::logistic;
+  if (data.labels.text || classes == 1) return Loss::softmax;
+  if (std::any_of(values.begin(), values.end(), [](double y) { return y != std::floor(y); })) {
+    return Loss::squared;
+  }
+  fail<InputError>(
+      "the labels of {} are {} different whole numbers, which may be classes or amounts; give "
+      "--loss softmax for classes, or --loss squared for amounts",
+      data.name, count_of(classes));
+}
+
+void check_classes(const LabelledData& data, Loss loss, const std::vector<double>& distinct) {
+  if (distinct.size() == 1) {
+    fail<InputError>(
+        "{} has only one class ({}), and a classifier needs two; check --label, or give --loss "
+        "squared",
+        data.name, spelling_of(data.labels, distinct[0]));
+  }
+  if (loss != Loss::softmax && distinct.size() > 2) {
+    fail<InputError>(
+        "{} has {} different labels, and --loss {} needs two; give --loss softmax or --loss "
+        "squared",
+        data.name, count_of(distinct.size()), name_of(loss));
+  }
+  if (distinct.size() > Labels::most_classes) {
+    fail<InputError>(
+        "{} has {} different labels, too many for classes; check --label, or give "
+        "--loss squared",
+        data.name, count_of(distinct.size()));
+  }
+}
+
+}  // namespace
+
+EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) {
+  const Labels& labels = data.labels;
+  if (labels.values.empty()) fail<InputError>("{} has no rows with labels to train on", data.name);
+  if (loss == Loss::squared && labels.text) {
+    fail<InputError>(
+        "the labels of {} are text, such as {}, and --loss squared needs numbers; check --label, "
+        "or give --loss softmax",
+        data.name, excerpt(spelling_of(labels, labels.values[0])));
+  }
+  const std::vector<double> distinct = distinct_values(labels);
+  EncodedLabels encoded;
+  encoded.loss = loss ? *loss : choose_loss(data, distinct.size());
+  encoded.values = labels.values;
+  if (encoded.loss == Loss::squared || (encoded.loss == Loss::custom && !labels.text)) {
+    return encoded;
+  }
+  if (encoded.loss != Loss::custom) check_classes(data, encoded.loss, distinct);
+  for (const double value : distinct) encoded.classes.push_back(spelling_of(labels, value));
+  const bool signs = encoded.loss == Loss::logistic || encoded.loss == Loss::squared_hinge;
+  for (double& value : encoded.values) {
+    const auto index = static_cast<double>(
+        std::lower_bound(distinct.begin(), distinct.end(), value) - distinct.begin());
+    value = signs ? (2 * index) - 1 : index;
+  }
+  return encoded;
+}
+
+std::vector<std::size_t> find_classes(const Labels& labels,
+                                      const std::vector<std::string>& classes) {
+  std::map<std::string, std::size_t> by_spelling;
+  std::map<double, std::size_t> by_value;
+  for (std::size_t index = 0; index < classes.size(); ++index) {
+    by_spelling.emplace(classes[index], index);
+    const std::optional<double> value = parse_real(classes[index]);
+    if (value && std::isfinite(*value)) by_value.emplace(*value, index);
+  }
+  const auto look_up = [&](double label) {
+    const std::string spelling = spelling_of(labels, label);
+    if (by_spelling.contains(spelling)) return by_spelling.at(spelling);
+    const std::optional<double> value = parse_real(spelling);
+    return value && std::isfinite(*value) && by_value.contains(*value) ? by_value.at(*value)
+                                                                       : classes.size();
+  };
+  std::map<double, std::size_t> seen;
+  std::vector<std::size_t> indices;
+  indices.reserve(labels.values.size());
+  for (const double label : labels.values) {
+    const auto [entry, is_new] = seen.try_emplace(label);
+    if (is_new) entry->second = look_up(label);
+    indices.push_back(entry->second);
+  }
+  return indices;
+}
+
+}  // namespace firstk

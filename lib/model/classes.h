@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "firstk/loss.h"
+#include "lib/io/labelled_data.h"
+
+namespace firstk {
+
+/// Labels as a loss takes them: see lib/model/loss.h.
+struct EncodedLabels {
+  Loss loss = Loss::squared;
+  /// See Model::classes.
+  std::vector<std::string> classes;
+  std::vector<double> values;
+
+  [[nodiscard]] std::size_t outputs() const { return loss == Loss::softmax ? classes.size() : 1; }
+};
+
+/// Without a loss, the labels choose it. Throws InputError where they do not suit it.
+EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss);
+
+/// Each row's index among `classes`, or their count where it is none of them. Numbers match by
+/// value, so that "+1" is "1.0".
+std::vector<std::size_t> find_classes(const Labels& labels,
+                                      const std::vector<std::string>& classes);
+
+}  // namespace firstk

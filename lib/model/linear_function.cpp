@@ -1,0 +1,49 @@
+#include <vector>
+
+#include "lib/model/linear_pass.h"
+#include "lib/model/loss.h"
+#include "lib/model/row_function.h"
+
+namespace firstk {
+namespace {
+
+class LinearFunction final : public RowFunction {
+ public:
+  explicit LinearFunction(Loss loss) : loss_(loss) {}
+
+  double add_gradient(const Examples& examples, std::span<const double> parameters,
+                      std::span<double> gradient) const override {
+    double total = 0;
+    const auto step = [&](std::size_t row, std::span<double> scores) {
+      const double weight = examples.weight(row);
+      total += weight * loss_and_slopes(loss_, examples.label(row), scores);
+      for (double& slope : scores) slope *= weight;
+    };
+    linear_pass(examples.features, parameters, step, gradient);
+    return total;
+  }
+
+  void add_hessian_product(const Examples& examples, std::span<const double> parameters,
+                           std::span<const double> direction,
+                           std::span<double> product) const override {
+    std::vector<double> both(parameters.begin(), parameters.end());
+    both.insert(both.end(), direction.begin(), direction.end());
+    const auto step = [&](std::size_t row, std::span<double> scores) {
+      const std::size_t outputs = scores.size() / 2;
+      curvature_times(loss_, examples.label(row), scores.first(outputs), scores.last(outputs));
+      for (double& slope : scores.first(outputs)) slope *= examples.weight(row);
+    };
+    linear_pass(examples.features, both, step, product);
+  }
+
+ private:
+  Loss loss_;
+};
+
+}  // namespace
+
+std::shared_ptr<const RowFunction> linear_function(Loss loss) {
+  return std::make_shared<const LinearFunction>(loss);
+}
+
+}  // namespace firstk

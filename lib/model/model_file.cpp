@@ -1,0 +1,169 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "firstk/model.h"
+#include "lib/base/fail.h"
+#include "lib/io/input_file.h"
+#include "lib/io/output_file.h"
+#include "lib/io/text.h"
+
+namespace firstk {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view model_kind = "firstk-model";
+constexpr int model_format = 1;
+
+// JSON holds only UTF-8, and a file's labels and names may be in another encoding. So that they
+// come back as they were, such a text is stored as the list of its bytes.
+Json text_to_json(const std::string& text) {
+  Json json = text;
+  const bool valid = json.dump(-1, ' ', false, Json::error_handler_t::ignore) ==
+                     json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return valid ? json : Json(std::vector<std::uint8_t>(text.begin(), text.end()));
+}
+
+std::string dump(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(text_to_json(text));
+  return list.dump();
+}
+
+std::vector<std::string> texts_of(const Json& list) {
+  std::vector<std::string> texts;
+  for (const Json& item : list.get_ref<const Json::array_t&>()) {
+    if (item.is_array()) {
+      const auto bytes = item.get<std::vector<std::uint8_t>>();
+      texts.emplace_back(bytes.begin(), bytes.end());
+    } else {
+      texts.push_back(item.get<std::string>());
+    }
+  }
+  return texts;
+}
+
+// Millions of weights would take several times their size as a tree of JSON values.
+template <class Vector>
+void append_numbers(std::string& text, const Vector& numbers) {
+  text += '[';
+  for (Eigen::Index i = 0; i < numbers.size(); ++i) {
+    // Adding zero turns -0 into 0.
+    fmt::format_to(std::back_inserter(text), "{}{}", i == 0 ? "" : ", ", numbers(i) + 0.0);
+  }
+  text += ']';
+}
+
+Eigen::VectorXd numbers_of(const Json& list) {
+  const auto numbers = list.get<std::vector<double>>();
+  return Eigen::Map<const Eigen::VectorXd>(numbers.data(), std::ssize(numbers));
+}
+
+Model model_of(const Json& json) {
+  Model model;
+  const auto loss = json.at("loss").get<std::string>();
+  model.loss = loss == name_of(Loss::custom) ? Loss::custom : loss_named(loss);
+  model.name = json.value("name", "");
+  model.classes = texts_of(json.value("classes", Json::array()));
+  const auto& rows = json.at("weights").get_ref<const Json::array_t&>();
+  for (const Json& row : rows) {
+    if (row.size() != rows[0].size()) fail<InputError>("its rows of weights differ in length");
+  }
+  model.weights.resize(std::ssize(rows), rows.empty() ? 0 : std::ssize(rows[0]));
+  for (Eigen::Index k = 0; k < model.weights.rows(); ++k)
+    model.weights.row(k) = numbers_of(rows[k]);
+  model.intercept = numbers_of(json.at("intercept"));
+  model.l2 = json.value("l2", 0.0);
+  model.l1 = json.value("l1", 0.0);
+  const Json data = json.value("data", Json::object());
+  model.layout.format = data.value("format", model.layout.format);
+  model.layout.index_base = data.value("index_base", model.layout.index_base);
+  model.layout.column_names = texts_of(data.value("column_names", Json::array()));
+  model.layout.column_roles = texts_of(data.value("column_roles", Json::array()));
+  model.check();
+  return model;
+}
+
+void check_layout(const DataLayout& layout, std::optional<Eigen::Index> features) {
+  const std::vector<std::string>& roles = layout.column_roles;
+  const bool names_fit = layout.column_names.empty() || layout.column_names.size() == roles.size();
+  const bool roles_fit =
+      roles.empty() || !features || std::count(roles.begin(), roles.end(), "feature") == features;
+  if (!names_fit || !roles_fit || layout.index_base > 1) {
+    fail<InputError>("the model's description of its data does not match its weights");
+  }
+}
+
+}  // namespace
+
+void Model::check() const {
+  const auto outputs = static_cast<Eigen::Index>(loss == Loss::softmax ? classes.size() : 1);
+  const bool two_classes = loss == Loss::logistic || loss == Loss::squared_hinge;
+  if ((two_classes && classes.size() != 2) || (loss == Loss::softmax && classes.size() < 2)) {
+    fail<InputError>("a {} model cannot have {} classes", name_of(loss), classes.size());
+  }
+  if (weights.rows() != outputs || intercept.size() != outputs) {
+    fail<InputError>("the model has {} rows of weights and {} intercepts, and needs {} of each",
+                     weights.rows(), intercept.size(), outputs);
+  }
+  if (!weights.allFinite() || !intercept.allFinite() || !std::isfinite(l2 + l1)) {
+    fail<InputError>("the model has a number that is not finite");
+  }
+  check_layout(layout, loss == Loss::custom ? std::nullopt : std::optional(weights.cols()));
+}
+
+std::string Model::to_json() const {
+  check();
+  std::string text = fmt::format("{{\"kind\": \"{}\", \"format\": {}, \"loss\": \"{}\",\n",
+                                 model_kind, model_format, name_of(loss));
+  if (loss == Loss::custom) text += fmt::format(" \"name\": {},\n", Json(name).dump());
+  text += fmt::format(" \"classes\": {}, \"l2\": {}, \"l1\": {},\n", dump(classes), l2, l1);
+  text += fmt::format(
+      " \"data\": {{\"format\": {}, \"index_base\": {}, \"column_names\": {}, \"column_roles\": "
+      "{}}},\n \"intercept\": ",
+      Json(layout.format).dump(), layout.index_base, dump(layout.column_names),
+      dump(layout.column_roles));
+  append_numbers(text, intercept);
+  text += ",\n \"weights\": [";
+  for (Eigen::Index k = 0; k < weights.rows(); ++k) {
+    text += k == 0 ? "\n  " : ",\n  ";
+    append_numbers(text, weights.row(k));
+  }
+  return text + "]}\n";
+}
+
+void Model::save(const std::string& path) const {
+  OutputFile file(path);
+  file.write(to_json());
+  file.commit();
+}
+
+Model Model::from_json(std::string_view text) {
+  const Json json = Json::parse(without_byte_order_mark(text), nullptr, false);
+  if (!json.is_object() || !json.contains("kind") || json["kind"] != model_kind) {
+    fail<InputError>("this is not a whole firstk model; firstk train writes one");
+  }
+  if (json.contains("format") && json["format"].is_number() && json["format"] > model_format) {
+    fail<InputError>("this model has format {}, which needs a newer firstk", json["format"].dump());
+  }
+  try {
+    return model_of(json);
+  } catch (const Json::exception& error) {
+    fail<InputError>("this model is damaged: {}; train it again", error.what());
+  } catch (const InputError& error) {
+    fail<InputError>("this model is damaged: {}; train it again", error.what());
+  }
+}
+
+Model Model::load(const std::string& path) {
+  const Bytes bytes = map_file(path);
+  try {
+    return from_json(as_text(bytes));
+  } catch (const InputError& error) {
+    fail<InputError>("{}: {}", path, error.what());
+  }
+}
+
+}  // namespace firstk

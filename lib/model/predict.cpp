@@ -1,0 +1,136 @@
+#include "lib/model/predict.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/matrix/reductions.h"
+#include "lib/model/classes.h"
+#include "lib/model/linear_pass.h"
+#include "lib/model/loss.h"
+
+namespace firstk {
+namespace {
+
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+std::span<double> row_of(RowMajor& matrix, Eigen::Index row) {
+  return {matrix.row(row).data(), static_cast<std::size_t>(matrix.cols())};
+}
+
+void check_fit(const Model& model, const LabelledData& data) {
+  model.check();
+  if (model.loss == Loss::custom) {
+    fail<InputError>("only your own code knows what the model '{}' predicts; use its weights there",
+                     model.name);
+  }
+  if (std::cmp_not_equal(data.features->shape().cols, model.weights.cols())) {
+    fail<InputError>(
+        "{} has {} features, and the model has {}; give it the columns it was trained on",
+        data.name, data.features->shape().cols, model.weights.cols());
+  }
+  if (model.loss == Loss::squared && data.labels.text) {
+    fail<InputError>("the labels of {} are text, and the model predicts numbers; check --label",
+                     data.name);
+  }
+}
+
+RowMajor scores_of(const Model& model, const LabelledData& data) {
+  RowMajor parameters(model.weights.rows(), model.weights.cols() + 1);
+  parameters.leftCols(model.weights.cols()) = model.weights;
+  parameters.rightCols(1) = model.intercept;
+  RowMajor all(static_cast<Eigen::Index>(data.features->shape().rows), parameters.rows());
+  data.features->for_each_piece([&](std::size_t first_row, const Block& piece) {
+    const auto keep = [&](std::size_t row, std::span<double> scores) {
+      if (!std::all_of(scores.begin(), scores.end(), [](double z) { return std::isfinite(z); })) {
+        refuse_non_finite(data.name, first_row, piece);
+        fail<InputError>("the score of row {} of {} overflows; check its values",
+                         first_row + row + 1, data.name);
+      }
+      std::copy(scores.begin(), scores.end(), row_of(all, first_row + row).begin());
+    };
+    linear_pass(piece, {parameters.data(), static_cast<std::size_t>(parameters.size())}, keep, {});
+  });
+  return all;
+}
+
+std::vector<std::size_t> classes_of(const RowMajor& scores) {
+  std::vector<std::size_t> classes(static_cast<std::size_t>(scores.rows()));
+  for (Eigen::Index i = 0; i < scores.rows(); ++i) {
+    Eigen::Index best = scores(i, 0) > 0 ? 1 : 0;
+    if (scores.cols() > 1) scores.row(i).maxCoeff(&best);
+    classes[i] = static_cast<std::size_t>(best);
+  }
+  return classes;
+}
+
+Eigen::MatrixXd probabilities_of(RowMajor scores) {
+  if (scores.cols() > 1) {
+    for (Eigen::Index i = 0; i < scores.rows(); ++i) softmax(row_of(scores, i));
+    return scores;
+  }
+  Eigen::MatrixXd both(scores.rows(), 2);
+  for (Eigen::Index i = 0; i < scores.rows(); ++i) {
+    both(i, 0) = sigmoid(-scores(i, 0));
+    both(i, 1) = sigmoid(scores(i, 0));
+  }
+  return both;
+}
+
+Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
+                const std::vector<std::size_t>& predicted) {
+  const bool classifier = model.loss != Loss::squared;
+  const std::vector<std::size_t> truth =
+      classifier ? find_classes(data.labels, model.classes) : std::vector<std::size_t>();
+  Metrics metrics{data.labels.values.size()};
+  double total_weight = 0;
+  double right = 0;
+  double loss = 0;
+  for (std::size_t i = 0; i < metrics.rows; ++i) {
+    const double weight = data.weights.empty() ? 1 : data.weights[i];
+    total_weight += weight;
+    double label = data.labels.values[i];
+    if (classifier) {
+      if (truth[i] == model.classes.size()) ++metrics.unknown_labels;
+      if (truth[i] == predicted[i]) right += weight;
+      label = static_cast<double>(truth[i]);
+      if (model.loss != Loss::softmax) label = (2 * label) - 1;
+    }
+    loss += weight * loss_and_slopes(model.loss, label, row_of(scores, i));
+  }
+  if (total_weight == 0) return metrics;
+  if (classifier) metrics.accuracy = right / total_weight;
+  if (!classifier) metrics.rmse = std::sqrt(2 * loss / total_weight);
+  if (classifier && model.loss != Loss::squared_hinge && metrics.unknown_labels == 0) {
+    metrics.log_loss = loss / total_weight;
+  }
+  return metrics;
+}
+
+}  // namespace
+
+Prediction predict(const Model& model, const LabelledData& data) {
+  check_fit(model, data);
+  RowMajor scores = scores_of(model, data);
+  Prediction prediction;
+  prediction.scores = scores;
+  if (model.loss != Loss::squared) prediction.classes = classes_of(scores);
+  if (model.loss == Loss::logistic || model.loss == Loss::softmax) {
+    prediction.probabilities = probabilities_of(scores);
+  }
+  if (!data.labels.values.empty()) {
+    prediction.metrics = measure(model, data, std::move(scores), prediction.classes);
+  }
+  return prediction;
+}
+
+std::string Metrics::text() const {
+  std::string line;
+  for (const auto& [name, value] : {std::pair("accuracy", accuracy),
+                                    std::pair("log loss", log_loss), std::pair("RMSE", rmse)}) {
+    if (value) line += fmt::format("{}{} {:.6g}", line.empty() ? "" : ", ", name, *value);
+  }
+  return line.empty() ? "no row has any weight" : line;
+}
+
+}  // namespace firstk

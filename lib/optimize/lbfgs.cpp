@@ -1,0 +1,175 @@
+#include "lib/optimize/lbfgs.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "lib/matrix/vector_kernels.h"
+
+namespace firstk {
+namespace {
+
+constexpr double sufficient_decrease = 1e-4;
+constexpr int most_failures = 30;
+
+std::size_t most_pairs(std::size_t size) {
+  constexpr std::size_t budget = std::size_t{512} << 20U;
+  return std::clamp<std::size_t>(budget / (2 * sizeof(double) * (size + 1)), 4, 20);
+}
+
+}  // namespace
+
+Lbfgs::Lbfgs(Objective objective, std::vector<double> start, std::vector<double> l1, double tol)
+    : objective_(std::move(objective)),
+      l1_(std::move(l1)),
+      tol_(tol),
+      x_(std::move(start)),
+      gradient_(x_.size()),
+      trial_(x_.size()),
+      trial_gradient_(x_.size()) {}
+
+void Lbfgs::step() {
+  if (!std::exchange(started_, true)) {
+    first_value_ = value_ = objective_(x_, gradient_) + l1_penalty(l1_, x_);
+    if (std::isfinite(value_ + dot(gradient_, gradient_))) return choose_direction();
+    status_ = Status::not_finite;
+    return;
+  }
+  // Clipping at zero can turn a long step uphill, and that takes no evaluation to see.
+  double predicted = 0;
+  while (status_ == Status::running && (predicted = place_trial()) >= 0) back_off(0.25);
+  if (status_ != Status::running) {
+    objective_(x_, trial_gradient_);
+    return;
+  }
+  const double trial_value = objective_(trial_, trial_gradient_) + l1_penalty(l1_, trial_);
+  if (!std::isfinite(trial_value + norm(trial_gradient_))) return back_off(0.01);
+  const double change = change_to(trial_value);
+  if (change <= sufficient_decrease * predicted) return accept(trial_value, change);
+  // To the lowest point of the parabola through what is known.
+  back_off(std::clamp(-predicted / (2 * (change - predicted)), 1e-3, 0.5));
+}
+
+double Lbfgs::progress() const {
+  if (status_ != Status::running) return 1;
+  if (gains_.empty()) return 0;
+  return std::clamp(std::log(recent_gain() / scale()) / std::log(tol_), 0.0, 0.99);
+}
+
+void Lbfgs::choose_direction() {
+  find_steepest();
+  direction_ = steepest_;
+  apply_inverse_hessian();
+  for (std::size_t i = 0; i < x_.size(); ++i) {
+    // A weight leaves zero only downhill.
+    const bool held = penalised(i) && x_[i] == 0 && direction_[i] * steepest_[i] <= 0;
+    direction_[i] = held ? 0 : -direction_[i];
+  }
+  promised_gain_ = -dot(direction_, steepest_);
+  length_ = 1;
+  failures_ = 0;
+  if (norm(steepest_) == 0) status_ = Status::converged;
+}
+
+void Lbfgs::find_steepest() {
+  steepest_ = gradient_;
+  for (std::size_t i = 0; i < l1_.size(); ++i) {
+    steepest_[i] =
+        x_[i] == 0 ? shrink(gradient_[i], l1_[i]) : gradient_[i] + std::copysign(l1_[i], x_[i]);
+  }
+}
+
+void Lbfgs::apply_inverse_hessian() {
+  std::vector<double> factors(pairs_.size());
+  for (std::size_t k = pairs_.size(); k-- > 0;) {
+    factors[k] = dot(pairs_[k].step, direction_) / pairs_[k].product;
+    add_scaled(-factors[k], pairs_[k].change, direction_);
+  }
+  for (double& entry : direction_) entry *= inverse_curvature_;
+  for (std::size_t k = 0; k < pairs_.size(); ++k) {
+    const double back = dot(pairs_[k].change, direction_) / pairs_[k].product;
+    add_scaled(factors[k] - back, pairs_[k].step, direction_);
+  }
+}
+
+double Lbfgs::place_trial() {
+  double predicted = 0;
+  for (std::size_t i = 0; i < x_.size(); ++i) {
+    trial_[i] = x_[i] + (length_ * direction_[i]);
+    if (penalised(i) && trial_[i] * x_[i] < 0) trial_[i] = 0;
+    predicted += steepest_[i] * (trial_[i] - x_[i]);
+  }
+  return predicted;
+}
+
+// Near the optimum, the difference of two values is lost in their rounding errors. The trapezoid
+// rule on the two gradients is then far more exact.
+double Lbfgs::change_to(double trial_value) const {
+  const double noise =
+      (1e-9 * std::abs(value_)) + (1e-13 * std::sqrt(std::abs(value_) * std::abs(first_value_)));
+  if (std::max(promised_gain_, std::abs(trial_value - value_)) > noise) return trial_value - value_;
+  double change = 0;
+  for (std::size_t i = 0; i < x_.size(); ++i) {
+    change += (gradient_[i] + trial_gradient_[i]) / 2 * (trial_[i] - x_[i]);
+    if (penalised(i)) change += l1_[i] * (std::abs(trial_[i]) - std::abs(x_[i]));
+  }
+  return change;
+}
+
+void Lbfgs::accept(double trial_value, double change) {
+  Pair pair;
+  if (pairs_.size() == most_pairs(x_.size())) {
+    pair = std::move(pairs_.front());
+    pairs_.pop_front();
+  }
+  pair.step.resize(x_.size());
+  pair.change.resize(x_.size());
+  for (std::size_t i = 0; i < x_.size(); ++i) {
+    pair.step[i] = trial_[i] - x_[i];
+    // Weights that stay at zero are no part of the problem whose curvature we need.
+    pair.change[i] = penalised(i) && pair.step[i] == 0 ? 0 : trial_gradient_[i] - gradient_[i];
+  }
+  pair.product = dot(pair.step, pair.change);
+  if (pair.product > -1e-8 * change) {
+    inverse_curvature_ = pair.product / dot(pair.change, pair.change);
+    pairs_.push_back(std::move(pair));
+  } else {
+    // The objective is flat or concave here, so a longer step will gain more.
+    inverse_curvature_ *= 4 * length_;
+    pairs_.clear();
+  }
+  std::swap(x_, trial_);
+  std::swap(gradient_, trial_gradient_);
+  value_ = trial_value;
+  gains_.push_back(-change);
+  choose_direction();
+  if (gains_.size() >= 4 && std::max(recent_gain(), promised_gain_) <= tol_ * scale()) {
+    status_ = Status::converged;
+  }
+}
+
+void Lbfgs::back_off(double factor) {
+  length_ *= factor;
+  if (promised_gain_ >= 0 && promised_gain_ <= 1e-4 * tol_ * scale()) {
+    status_ = Status::converged;
+  } else if (++failures_ < most_failures) {
+    return;
+  } else if (!pairs_.empty()) {
+    pairs_.clear();
+    choose_direction();
+  } else {
+    // Rounding errors in badly conditioned data can put the tolerance out of reach.
+    const bool close = promised_gain_ <= std::max(tol_, 1e-8) * scale();
+    status_ = close ? Status::converged : Status::stalled;
+  }
+}
+
+// An exact fit has an objective of zero, against which no gain is small.
+double Lbfgs::scale() const { return std::max(std::abs(value_), 1e-16 * std::abs(first_value_)); }
+
+double Lbfgs::recent_gain() const {
+  const std::size_t window = std::min(gains_.size(), std::max<std::size_t>(4, gains_.size() / 8));
+  return std::accumulate(gains_.end() - static_cast<std::ptrdiff_t>(window), gains_.end(), 0.0);
+}
+
+}  // namespace firstk

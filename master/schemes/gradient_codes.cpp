@@ -1,0 +1,97 @@
+#include "master/schemes/gradient_codes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codes/cyclic_code.h"
+#include "lib/base/fail.h"
+#include "master/schemes/partition_sums.h"
+
+namespace firstk {
+namespace {
+
+constexpr std::uint64_t tie_stream = 0x74696573;
+constexpr double largest_decoding_error = 1e-10;
+
+// One reply of each group, or the first N − S of the ring.
+PartitionCode fractional_or_cyclic(const GradientRequest& request) {
+  if (request.placement.starts_with("hybrid")) {
+    fail<InputError>("--placement hybrid is only for --scheme is-gc; use fractional or cyclic");
+  }
+  PartitionCode code{Partitions(request.placement, request.workers, request.tolerate + 1)};
+  if (code.partitions.kind() == Partitions::Kind::cyclic) {
+    code.replies = request.workers - request.tolerate;
+  }
+  return code;
+}
+
+std::size_t replies_to_wait_for(const GradientRequest& request) {
+  if (request.deadline && !(*request.deadline > 0 && std::isfinite(*request.deadline))) {
+    fail<InputError>("--deadline must be a number of seconds above 0");
+  }
+  if (!request.wait_for) return request.workers - (request.deadline ? 0 : request.tolerate);
+  if (*request.wait_for < 1 || std::cmp_greater(*request.wait_for, request.workers)) {
+    fail<InputError>("--wait-for is {}, and with --workers {} it must be from 1 to {}",
+                     *request.wait_for, request.workers, request.workers);
+  }
+  return static_cast<std::size_t>(*request.wait_for);
+}
+
+GradientPlan ignore_stragglers(const GradientRequest& request, const Partitions& partitions) {
+  PartitionCode code{partitions, replies_to_wait_for(request)};
+  code.combine = [partitions, seed = request.seed](std::span<const std::size_t> roles,
+                                                   std::uint64_t step) {
+    Random random{seed, tie_stream, step};
+    std::vector<double> weights(roles.size());
+    for (const std::size_t role :
+         partitions.largest_disjoint({roles.begin(), roles.end()}, random)) {
+      weights[std::lower_bound(roles.begin(), roles.end(), role) - roles.begin()] = 1;
+    }
+    return std::optional(weights);
+  };
+  GradientPlan plan = plan_partitions(request, std::move(code));
+  plan.patience = {true, request.deadline.value_or(never)};
+  return plan;
+}
+
+}  // namespace
+
+GradientPlan plan_gc(const GradientRequest& request) {
+  PartitionCode code = fractional_or_cyclic(request);
+  if (code.partitions.kind() == Partitions::Kind::cyclic) {
+    const std::size_t workers = request.workers;
+    const auto cyclic = std::make_shared<const CyclicCode>(workers, request.tolerate, request.seed);
+    code.coefficient = [cyclic](std::size_t role, std::size_t slot) {
+      return cyclic->coefficients(role)[slot];
+    };
+    code.combine = [cyclic, workers](std::span<const std::size_t> roles,
+                                     std::uint64_t /*step*/) -> std::optional<std::vector<double>> {
+      CyclicCode::Recipe recipe = cyclic->recipe(roles);
+      if (recipe.error <= largest_decoding_error) return std::move(recipe.weights);
+      if (roles.size() < workers) return std::nullopt;
+      fail<RunError>("this cyclic code cannot be decoded accurately; try another --seed");
+    };
+  }
+  return plan_partitions(request, std::move(code));
+}
+
+GradientPlan plan_is_sgd(const GradientRequest& request) {
+  return ignore_stragglers(request, Partitions("", request.workers, 1));
+}
+
+GradientPlan plan_is_gc(const GradientRequest& request) {
+  return ignore_stragglers(request,
+                           Partitions(request.placement, request.workers, request.tolerate + 1));
+}
+
+// The cyclic form adds plain sums. With gc's coefficients, stale terms would no longer cancel.
+GradientPlan plan_pgc(const GradientRequest& request) {
+  GradientPlan plan = plan_partitions(request, fractional_or_cyclic(request));
+  plan.form = GradientTask::Form::pipelined;
+  plan.patience.lenient = true;
+  plan.staleness = request.tolerate + 1;
+  plan.useful_part = 1 / static_cast<double>(plan.staleness);
+  return plan;
+}
+
+}  // namespace firstk

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "master/round/round.h"
+
+namespace firstk {
+
+/// What a scheme is asked to train on. The shuffled data is cut into one partition for each worker,
+/// and each partition into the same power of two of chunks.
+struct GradientRequest {
+  std::size_t workers = 1;
+  std::size_t tolerate = 0;
+  std::uint64_t seed = 0;
+  std::size_t chunks_per_partition = 1;
+  /// How many values the chunks before a chunk store.
+  std::function<std::size_t(std::size_t)> entries_before;
+
+  // The options of these names.
+  std::string placement;
+  std::optional<int> wait_for;
+  std::optional<double> deadline;
+};
+
+/// One chunk in a unit. See Chunk.
+struct ChunkTerm {
+  std::size_t chunk = 0;
+  std::size_t slot = 0;
+  double coefficient = 1;
+};
+
+/// What a round gives: Σ count · (gradient, value) over the partitions.
+struct PartitionSum {
+  Block sum;
+  /// One for each partition. An exact sum has all ones.
+  std::vector<double> counts;
+};
+
+class GradientDecoder : public Decoder {
+ public:
+  /// Call once every stripe is decoded.
+  [[nodiscard]] virtual PartitionSum result() const = 0;
+};
+
+/// A way to sum gradients in rounds.
+struct GradientPlan {
+  Placement placement{0};
+  /// The pieces of a unit's panel.
+  std::function<std::vector<ChunkTerm>(const Unit&)> terms;
+  /// For one step, whose results have `size` numbers.
+  std::function<std::unique_ptr<GradientDecoder>(std::uint64_t step, std::size_t size)> decoder;
+  GradientTask::Form form = GradientTask::Form::combined;
+  Patience patience;
+  /// Of the work on a unit's whole panel, the part that a needed result saves the others.
+  double useful_part = 1;
+  /// Over how many steps the gradients in a sum are spread.
+  std::size_t staleness = 1;
+};
+
+inline bool is_gradient(const Block& block, std::size_t size) { return Shape{1, size} == block; }
+
+}  // namespace firstk

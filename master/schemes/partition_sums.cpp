@@ -1,0 +1,110 @@
+#include "master/schemes/partition_sums.h"
+
+#include <algorithm>
+
+#include "lib/matrix/vector_kernels.h"
+
+namespace firstk {
+namespace {
+
+using SharedCode = std::shared_ptr<const PartitionCode>;
+
+bool grouped(const PartitionCode& code) { return code.replies == 0; }
+
+std::size_t role_of(const PartitionCode& code, const Unit& unit) {
+  return grouped(code) ? unit.stripe * code.partitions.copies() : unit.symbol;
+}
+
+class CombiningDecoder final : public GradientDecoder {
+ public:
+  CombiningDecoder(SharedCode code, std::uint64_t step, std::size_t size)
+      : code_(std::move(code)), step_(step), size_(size), weights_(code_->partitions.workers()) {}
+
+  [[nodiscard]] bool fits(const Unit& /*unit*/, const Result& result) const override {
+    return is_gradient(result.block, size_) && result.folded.empty();
+  }
+
+  void accept(const Unit& unit, Result result) override {
+    replies_[role_of(*code_, unit)] = std::move(result.block);
+  }
+
+  bool decode(std::size_t /*stripe*/) override {
+    std::vector<std::size_t> roles;
+    roles.reserve(replies_.size());
+    for (const auto& [role, reply] : replies_) roles.push_back(role);
+    const std::optional<std::vector<double>> weights = code_->combine(roles, step_);
+    for (std::size_t i = 0; weights && i < roles.size(); ++i) weights_[roles[i]] = (*weights)[i];
+    return weights.has_value();
+  }
+
+  [[nodiscard]] PartitionSum result() const override {
+    std::vector<double> sum(size_);
+    std::vector<double> counts(weights_.size());
+    for (const auto& [role, reply] : replies_) {
+      if (weights_[role] == 0) continue;
+      add_scaled(weights_[role], reply.values.as<double>(), sum);
+      const std::span<const std::size_t> held = code_->partitions.held_by(role);
+      for (std::size_t slot = 0; slot < held.size(); ++slot) {
+        counts[held[slot]] += weights_[role] * code_->coefficient(role, slot);
+      }
+    }
+    return {dense_block(1, size_, std::move(sum)), std::move(counts)};
+  }
+
+ private:
+  SharedCode code_;
+  std::uint64_t step_;
+  std::size_t size_;
+  std::map<std::size_t, Block> replies_;
+  std::vector<double> weights_;
+};
+
+Placement place_roles(const GradientRequest& request, const PartitionCode& code) {
+  const std::size_t copies = code.partitions.copies();
+  const std::size_t chunks = request.chunks_per_partition;
+  Placement placement(request.workers);
+  // Any role can be made again from the input, so all count as plain.
+  Stripe stripe{std::vector<RowRange>(grouped(code) ? 1 : request.workers)};
+  stripe.enough = code.replies;
+  placement.stripes.assign(grouped(code) ? request.workers / copies : 1, stripe);
+  for (WorkerId worker = 0; worker < request.workers; ++worker) {
+    Unit unit = grouped(code) ? Unit{worker / copies, 0, worker} : Unit{0, worker, worker};
+    unit.pieces = copies * chunks;
+    for (const std::size_t partition : code.partitions.held_by(worker)) {
+      unit.entries += request.entries_before((partition + 1) * chunks) -
+                      request.entries_before(partition * chunks);
+    }
+    placement.add(unit);
+  }
+  return placement;
+}
+
+}  // namespace
+
+GradientPlan plan_partitions(const GradientRequest& request, PartitionCode code) {
+  const SharedCode shared = std::make_shared<const PartitionCode>(std::move(code));
+  GradientPlan plan;
+  plan.placement = place_roles(request, *shared);
+  plan.terms = [shared, chunks = request.chunks_per_partition](const Unit& unit) {
+    const std::size_t role = role_of(*shared, unit);
+    const std::span<const std::size_t> held = shared->partitions.held_by(role);
+    std::vector<ChunkTerm> terms;
+    for (std::size_t slot = 0; slot < held.size(); ++slot) {
+      for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+        terms.push_back({(held[slot] * chunks) + chunk, slot, shared->coefficient(role, slot)});
+      }
+    }
+    return terms;
+  };
+  plan.decoder = [shared](std::uint64_t step, std::size_t size) {
+    return std::make_unique<CombiningDecoder>(shared, step, size);
+  };
+  if (!grouped(*shared)) {
+    const std::size_t in_replies = shared->replies * shared->partitions.copies();
+    plan.useful_part =
+        std::min(1.0, static_cast<double>(request.workers) / static_cast<double>(in_replies));
+  }
+  return plan;
+}
+
+}  // namespace firstk

@@ -1,0 +1,109 @@
+#include "master/train/method.h"
+
+#include <array>
+#include <cmath>
+
+#include "lib/base/fail.h"
+
+namespace firstk {
+namespace {
+
+constexpr std::array solvers{Solver{"auto", solve_by_lbfgs}, Solver{"sgd", solve_by_sgd, true}};
+
+using Given = std::pair<std::string_view, bool>;
+
+const Solver& choose_solver(const TrainOptions& options, const Scheme& scheme) {
+  const bool exact = scheme.training.exact;
+  for (const Solver& solver : solvers) {
+    const bool suits = exact || solver.stochastic;
+    if (suits && (options.solver.empty() || options.solver == solver.name)) return solver;
+    if (options.solver == solver.name) {
+      fail<InputError>(
+          "--solver {} needs exact gradients, which --scheme {} does not give; use --solver sgd",
+          solver.name, scheme.name);
+    }
+  }
+  fail<InputError>("there is no solver '{}'; choose auto or sgd", options.solver);
+}
+
+void check_range(std::string_view name, std::optional<double> value, bool zero_too,
+                 double below = never) {
+  if (!value || ((*value > 0 || (zero_too && *value == 0)) && *value < below)) return;
+  fail<InputError>("{} is {}, and must be {}{}", name, *value, zero_too ? "0 or more" : "above 0",
+                   below == never ? "" : fmt::format(", and below {}", below));
+}
+
+void check_values(const TrainOptions& options) {
+  check_range("--l2", options.l2, true);
+  check_range("--l1", options.l1, true);
+  check_range("--epochs", options.epochs, false);
+  check_range("--steps", options.steps, false);
+  check_range("--batch", options.batch, false);
+  check_range("--learning-rate", options.learning_rate, false);
+  check_range("--momentum", options.momentum, true, 1);
+  check_range("--tol", options.tol, false, 1);
+  if (options.epochs && options.steps) {
+    fail<InputError>("--epochs and --steps both set the length of the fit; leave one out");
+  }
+  if (!options.schedule.empty() && options.schedule != "cosine" && options.schedule != "constant") {
+    fail<InputError>("there is no schedule '{}'; choose cosine or constant", options.schedule);
+  }
+}
+
+void refuse_ignored(const TrainOptions& options, const Scheme& scheme, const Solver& solver) {
+  for (const auto& [name, given] : {Given{"--placement", !options.placement.empty()},
+                                    Given{"--wait-for", options.wait_for.has_value()},
+                                    Given{"--deadline", options.deadline.has_value()}}) {
+    if (!given || scheme.training.options.find(name) != std::string_view::npos) continue;
+    std::string takers;
+    for (const Scheme* other : schemes(Purpose::train)) {
+      if (other->training.options.find(name) == std::string_view::npos) continue;
+      takers += fmt::format("{}{}", takers.empty() ? "" : ", ", other->name);
+    }
+    fail<InputError>("{} has no effect with --scheme {}; leave it out, or choose one of {}", name,
+                     scheme.name, takers);
+  }
+  for (const auto& [name, given] :
+       {Given{"--epochs", options.epochs.has_value()}, Given{"--batch", options.batch.has_value()},
+        Given{"--learning-rate", options.learning_rate.has_value()},
+        Given{"--momentum", options.momentum.has_value()},
+        Given{"--schedule", !options.schedule.empty()}}) {
+    if (!given || solver.stochastic) continue;
+    fail<InputError>("{} has no effect with --solver {}; leave it out, or give --solver sgd", name,
+                     solver.name);
+  }
+}
+
+void check_model(const TrainOptions& options, bool custom) {
+  if (!custom && options.loss == Loss::custom) {
+    fail<InputError>("Loss::custom only marks a fit; pass the CustomModel itself to train");
+  }
+  if (custom && (options.loss.value_or(Loss::custom) != Loss::custom || !options.intercept ||
+                 options.validate != nullptr)) {
+    fail<InputError>(
+        "loss, intercept and validate have no effect on a custom model; leave them out");
+  }
+}
+
+}  // namespace
+
+Method choose_method(const TrainOptions& options, const Settings& settings, bool custom) {
+  const Scheme& scheme = find_scheme(options.scheme, Purpose::train);
+  const Solver& solver = choose_solver(options, scheme);
+  check_values(options);
+  refuse_ignored(options, scheme, solver);
+  check_model(options, custom);
+  GradientRequest request;
+  request.workers = settings.workers;
+  request.tolerate = settings.tolerate;
+  request.seed = settings.seed;
+  request.entries_before = [](std::size_t /*chunk*/) { return std::size_t{0}; };
+  request.placement = options.placement;
+  request.wait_for = options.wait_for;
+  request.deadline = options.deadline;
+  // A plan for no data at all already refuses an impossible placement.
+  scheme.training.plan(request);
+  return {scheme, solver, std::move(request)};
+}
+
+}  // namespace firstk

@@ -1,0 +1,133 @@
+#include "master/train/problem.h"
+
+#include <algorithm>
+
+#include "firstk/model.h"
+#include "lib/base/fail.h"
+#include "lib/matrix/vector_kernels.h"
+#include "lib/model/loss.h"
+#include "lib/optimize/sgd.h"
+
+namespace firstk {
+namespace {
+
+void check_size(const TrainingSet& set) {
+  // The solver's vectors, and the model with its text.
+  const double bytes = 8.0 * static_cast<double>(set.outputs()) *
+                       static_cast<double>((20 * set.cols()) + (2 * set.given_cols()));
+  if (bytes > static_cast<double>(physical_memory())) {
+    fail<InputError>(
+        "a model of {} features and {} outputs needs {} to fit, and this machine has {}; hash the "
+        "features of {} into fewer, or check its labels",
+        set.given_cols(), set.outputs(), describe_bytes(bytes),
+        describe_bytes(static_cast<double>(physical_memory())), set.name());
+  }
+}
+
+}  // namespace
+
+Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
+                 bool for_sgd)
+    : set_(set),
+      name_(custom != nullptr ? custom->name : name_of(set.loss())),
+      function_(custom != nullptr ? custom_function(*custom) : linear_function(set.loss())),
+      l2_(options.l2.value_or(custom != nullptr ? 0 : 1 / set.total_weight())),
+      l1_(options.l1) {
+  check_size(set);
+  const Moments moments = moments_of(set);
+  if (custom != nullptr) {
+    start_ = custom->start ? custom->start(set.cols()) : std::vector<double>(set.cols());
+    if (start_.empty())
+      fail<InputError>("the model '{}' has no parameters; give it a start", name_);
+  } else {
+    // SGD bounds its steps by the longest row, which takes as long as the exact correlations.
+    coordinates_ = Coordinates(set, moments, {l2_, options.intercept, l1_ == 0, !for_sgd});
+    start_.resize(set.outputs() * (set.cols() + 1));
+    if (set.loss() == Loss::squared && options.intercept) {
+      start_.back() = moments.mean_label / coordinates_.intercept_scale();
+    }
+  }
+  for (std::size_t i = 0; l1_ > 0 && i < start_.size(); ++i) {
+    l1_weights_.push_back(i % width() < weights() ? l1_ * coordinates_.scale(i % width()) : 0);
+  }
+}
+
+Objective Problem::objective(MeanLoss mean_loss) const {
+  return [this, mean_loss = std::move(mean_loss)](std::span<const double> x,
+                                                  std::span<double> gradient) {
+    const std::vector<double> parameters = coordinates_.parameters_at(x);
+    double value = mean_loss(parameters, gradient);
+    value += add_l2(parameters, gradient);
+    coordinates_.pull_back(gradient);
+    return value;
+  };
+}
+
+Objective Problem::local_objective() const {
+  return objective([this](const std::vector<double>& parameters, std::span<double> gradient) {
+    std::fill(gradient.begin(), gradient.end(), 0);
+    double sum = 0;
+    set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
+      sum += function_->add_gradient(piece, parameters, gradient);
+    });
+    for (double& entry : gradient) entry /= set_.total_weight();
+    return sum / set_.total_weight();
+  });
+}
+
+// After Gower and others' expected smoothness: that of the mean, plus what one long row can add.
+double Problem::curvature(const Examples& sample, double batch_rows) const {
+  const auto rows = static_cast<double>(set_.rows());
+  const double sample_weight = set_.total_weight() * static_cast<double>(sample.rows()) / rows;
+  const std::vector<double> at = coordinates_.parameters_at(start_);
+  const double of_sample =
+      largest_eigenvalue(start_.size(), [&](std::span<const double> x, std::span<double> product) {
+        const std::vector<double> direction = coordinates_.parameters_at(x);
+        std::fill(product.begin(), product.end(), 0);
+        function_->add_hessian_product(sample, at, direction, product);
+        for (double& entry : product) entry /= sample_weight;
+        add_l2(direction, product);
+        coordinates_.pull_back(product);
+      });
+  if (!linear()) return 2 * of_sample;
+  const double of_longest_row = batch_rows < rows ? curvature_at_zero(set_.loss(), set_.outputs()) *
+                                                        coordinates_.longest_row(set_) *
+                                                        ((1 / batch_rows) - (1 / rows))
+                                                  : 0;
+  // The coordinates give the whole Hessian a diagonal of ones, whatever the sample shows.
+  return std::max(of_sample, 1.0) + of_longest_row;
+}
+
+Model Problem::model_at(std::span<const double> x) const {
+  const std::vector<double> parameters = coordinates_.parameters_at(x);
+  const auto outputs = static_cast<Eigen::Index>(set_.outputs());
+  Model model;
+  model.loss = set_.loss();
+  if (!linear()) model.name = name_;
+  model.classes = set_.classes();
+  model.weights.setZero(outputs, static_cast<Eigen::Index>(linear() ? set_.given_cols() : width()));
+  model.intercept.setZero(outputs);
+  for (std::size_t k = 0; k < set_.outputs(); ++k) {
+    for (std::size_t j = 0; j < weights(); ++j) {
+      model.weights(k, set_.given_column(j)) = parameters[(k * width()) + j];
+    }
+    if (linear()) model.intercept(k) = parameters[(k * width()) + weights()];
+  }
+  // Softmax ignores what is added to all scores alike.
+  if (set_.loss() == Loss::softmax) model.intercept.array() -= model.intercept.mean();
+  model.l2 = l2_;
+  model.l1 = l1_;
+  return model;
+}
+
+double Problem::add_l2(std::span<const double> parameters, std::span<double> gradient) const {
+  double squares = 0;
+  for (std::size_t first = 0; l2_ > 0 && first < parameters.size(); first += width()) {
+    const std::span<const double> penalised = parameters.subspan(first, weights());
+    add_scaled(l2_, penalised, gradient.subspan(first));
+    squares += dot(penalised, penalised);
+  }
+  return l2_ / 2 * squares;
+}
+
+}  // namespace firstk

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "firstk/train_options.h"
+#include "lib/model/row_function.h"
+#include "lib/optimize/objective.h"
+#include "master/train/coordinates.h"
+
+namespace firstk {
+
+struct Model;
+
+/// What a fit minimises, in the solver's coordinates: mean loss + (l2/2)·‖w‖² + l1·‖w‖₁.
+class Problem {
+ public:
+  /// Returns the mean loss at the parameters, and writes its gradient.
+  using MeanLoss =
+      std::function<double(std::vector<double> parameters, std::span<double> gradient)>;
+
+  /// `custom` is null for a built-in loss. Scans the data, and throws InputError.
+  Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
+          bool for_sgd);
+
+  [[nodiscard]] const TrainingSet& set() const { return set_; }
+  /// By which the workers know the model.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<double>& start() const { return start_; }
+  /// The L1 penalty of each coordinate. Empty where there is none.
+  [[nodiscard]] const std::vector<double>& l1_weights() const { return l1_weights_; }
+  [[nodiscard]] bool penalised() const { return l1_ > 0 || l2_ > 0; }
+
+  /// The smooth part of the objective. The problem must outlive it.
+  [[nodiscard]] Objective objective(MeanLoss mean_loss) const;
+  /// The same, computed by the master alone.
+  [[nodiscard]] Objective local_objective() const;
+
+  /// Roughly the largest curvature that a step meets, with a batch of this many rows.
+  [[nodiscard]] double curvature(const Examples& sample, double batch_rows) const;
+
+  [[nodiscard]] Model model_at(std::span<const double> x) const;
+
+ private:
+  /// Adds the gradient of the L2 penalty, and returns the penalty.
+  double add_l2(std::span<const double> parameters, std::span<double> gradient) const;
+  [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
+  [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
+  /// Of each output's parameters, those before the intercept.
+  [[nodiscard]] std::size_t weights() const { return width() - (linear() ? 1 : 0); }
+
+  const TrainingSet& set_;
+  std::string name_;
+  std::shared_ptr<const RowFunction> function_;
+  double l2_;
+  double l1_;
+  Coordinates coordinates_;
+  std::vector<double> start_;
+  std::vector<double> l1_weights_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,74 @@
+#include "master/train/resident_set.h"
+
+#include "lib/model/row_function.h"
+#include "master/round/roll_call.h"
+
+namespace firstk {
+
+ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
+    : session_(session),
+      set_(set),
+      scheme_(plan.scheme),
+      model_(std::move(plan.model)),
+      chunks_(set, plan.parameters, session.settings().workers, session.settings().seed) {
+  plan.request.chunks_per_partition = chunks_.per_partition();
+  plan.request.entries_before = [&](std::size_t chunk) { return chunks_.entries_before(chunk); };
+  plan_ = scheme_.training.plan(plan.request);
+  session.set_scheme(scheme_.name);
+  data_ = session.place(std::move(plan_.placement), [this](const Unit& unit, std::size_t index) {
+    return piece_of(unit, index);
+  });
+}
+
+double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t step,
+                                  double batch_fraction, std::span<double> gradient) {
+  const std::size_t outputs = set_.outputs();
+  const std::size_t size = parameters.size();
+  const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(step, size + 1);
+  const double flops_per_entry = gradient_flops(batch_fraction, outputs);
+  RoundTask task;
+  task.data = data_;
+  task.operand = dense_block(outputs, size / outputs, std::move(parameters));
+  task.gradient = {model_, plan_.form, {session_.settings().seed, step, batch_fraction}};
+  task.flops_per_entry = flops_per_entry * plan_.useful_part;
+  task.useful_flops = flops_per_entry * static_cast<double>(set_.features().entries());
+  task.schedule = schedule();
+  task.patience = plan_.patience;
+  task.decoder = decoder.get();
+  session_.run_round(std::move(task));
+
+  const PartitionSum result = decoder->result();
+  double weight = 0;
+  for (std::size_t partition = 0; partition < result.counts.size(); ++partition) {
+    if (result.counts[partition] == 0) continue;
+    weight += result.counts[partition] * chunks_.weight_of_partition(partition);
+    rows_recovered_ +=
+        chunks_.rows(partition * chunks_.per_partition(), chunks_.per_partition()).size();
+  }
+  ++rounds_;
+  // Dividing by the batch's expected weight, rather than by its own, keeps the estimate unbiased.
+  const double factor = weight > 0 ? 1 / (batch_fraction * weight) : 0;
+  const std::span<const double> sum = result.sum.values.as<double>();
+  for (std::size_t i = 0; i < size; ++i) gradient[i] = factor * sum[i];
+  return factor * sum.back();
+}
+
+double ResidentSet::recovered_fraction() const {
+  return static_cast<double>(rows_recovered_) / static_cast<double>(rounds_ * set_.rows());
+}
+
+Panel ResidentSet::piece_of(const Unit& unit, std::size_t index) const {
+  const ChunkTerm term = plan_.terms(unit)[index];
+  Examples examples = set_.gather(chunks_.rows(term.chunk));
+  return {.block = std::move(examples.features),
+          .chunk = Chunk{term.chunk, term.slot, term.coefficient, std::move(examples.labels),
+                         std::move(examples.weights)}};
+}
+
+std::unique_ptr<Schedule> ResidentSet::schedule() const {
+  const std::size_t tolerate = session_.settings().tolerate;
+  if (scheme_.schedule == nullptr || tolerate == 0) return nullptr;
+  return after_roll_call(scheme_.schedule(tolerate));
+}
+
+}  // namespace firstk

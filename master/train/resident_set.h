@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+
+#include "master/schemes/scheme.h"
+#include "master/session.h"
+#include "master/train/chunks.h"
+
+namespace firstk {
+
+/// Training data that lives on a session's workers for as long as the object does.
+class ResidentSet {
+ public:
+  struct Plan {
+    const Scheme& scheme;
+    /// Needs only the options; the rest is filled in.
+    GradientRequest request;
+    /// The name that the workers know the model by.
+    std::string model;
+    std::size_t parameters = 0;
+  };
+
+  /// Returns while the chunks are still being sent. Throws InputError.
+  ResidentSet(Session& session, const TrainingSet& set, Plan plan);
+  ResidentSet(const ResidentSet&) = delete;
+  ResidentSet& operator=(const ResidentSet&) = delete;
+  ~ResidentSet() { session_.drop(data_); }
+
+  void await_placement() { session_.await_placement(data_); }
+
+  /// One round. Returns the mean loss over the part of the step's batch that the scheme recovered,
+  /// and writes its gradient.
+  double mean_gradient(std::vector<double> parameters, std::uint64_t step, double batch_fraction,
+                       std::span<double> gradient);
+
+  [[nodiscard]] const Chunks& chunks() const { return chunks_; }
+  [[nodiscard]] std::size_t staleness() const { return plan_.staleness; }
+  /// The part of the rows that a round covered, on average.
+  [[nodiscard]] double recovered_fraction() const;
+
+ private:
+  [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index) const;
+  [[nodiscard]] std::unique_ptr<Schedule> schedule() const;
+
+  Session& session_;
+  const TrainingSet& set_;
+  const Scheme& scheme_;
+  std::string model_;
+  Chunks chunks_;
+  GradientPlan plan_;
+  DataId data_ = 0;
+  std::size_t rounds_ = 0;
+  std::size_t rows_recovered_ = 0;
+};
+
+}  // namespace firstk

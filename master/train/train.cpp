@@ -1,0 +1,88 @@
+#include "master/train/train.h"
+
+#include "firstk/predict.h"
+#include "lib/base/fail.h"
+#include "master/train/method.h"
+
+namespace firstk {
+namespace {
+
+/// Tells the caller of each step, now and then with the held-out metrics.
+class Monitor {
+ public:
+  Monitor(Session& session, const Problem& problem, const TrainOptions& options)
+      : session_(session), problem_(problem), options_(options) {}
+
+  [[nodiscard]] std::size_t steps() const { return steps_; }
+
+  [[nodiscard]] std::optional<Metrics> validate(std::span<const double> x) const {
+    if (options_.validate == nullptr) return std::nullopt;
+    std::optional<Metrics> metrics = predict(problem_.model_at(x), *options_.validate).metrics;
+    if (!metrics) {
+      fail<InputError>("{} has no labels to validate on; give a file that has them",
+                       options_.validate->data().name);
+    }
+    return metrics;
+  }
+
+  void on_step(std::span<const double> x, double objective, double done) {
+    session_.set_stage("training", done, done);
+    TrainProgress progress{static_cast<int>(++steps_), objective};
+    if (!options_.on_step) return;
+    const Time start = session_.now();
+    if (start >= next_validation_) {
+      progress.validation = validate(x);
+      // The workers wait meanwhile, so it gets at most a tenth of the time.
+      next_validation_ = start + std::max(0.1, 10 * (session_.now() - start));
+    }
+    options_.on_step(progress);
+  }
+
+ private:
+  Session& session_;
+  const Problem& problem_;
+  const TrainOptions& options_;
+  std::size_t steps_ = 0;
+  Time next_validation_ = -never;
+};
+
+}  // namespace
+
+Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
+              const CustomModel* custom) {
+  Time start = session.now();
+  const Method method = choose_method(options, session.settings(), custom != nullptr);
+  const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
+  const Problem problem(set, custom, options, method.solver.stochastic);
+  Monitor monitor(session, problem, options);
+  // Held-out data that does not fit is refused now, rather than after the fit.
+  std::ignore = monitor.validate(problem.start());
+
+  ResidentSet resident(session, set,
+                       {method.scheme, method.request, problem.name(), problem.start().size()});
+  resident.await_placement();
+  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+
+  session.set_stage("training", 0, 0);
+  const Solution solution =
+      method.solver.solve({session, problem, resident, options,
+                           [&](std::span<const double> x, double objective, double done) {
+                             monitor.on_step(x, objective, done);
+                           }});
+  session.spent(Recorder::Phase::rounds, start);
+  if (!solution.shortfall.empty()) {
+    session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);
+  }
+
+  Trained trained;
+  trained.model = problem.model_at(solution.x);
+  trained.model.layout = data.layout;
+  trained.steps = monitor.steps();
+  trained.objective = solution.objective;
+  trained.converged = solution.shortfall.empty();
+  if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();
+  trained.validation = monitor.validate(solution.x);
+  return trained;
+}
+
+}  // namespace firstk

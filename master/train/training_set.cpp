@@ -1,0 +1,76 @@
+#include "master/train/training_set.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "lib/base/fail.h"
+
+namespace firstk {
+namespace {
+
+Bytes gather_numbers(const Bytes& numbers, std::span<const std::size_t> rows) {
+  if (numbers.size() == 0) return {};
+  std::vector<double> chosen(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) chosen[i] = numbers.as<double>()[rows[i]];
+  return Bytes::adopt(std::move(chosen));
+}
+
+Source as_floating(const Source& features, Loss loss) {
+  const bool single = features->shape().element == Element::float32 && loss != Loss::custom;
+  return converted(features, single ? Element::float32 : Element::float64, true);
+}
+
+}  // namespace
+
+TrainingSet::TrainingSet(const LabelledData& data, EncodedLabels labels)
+    : name_(data.name),
+      loss_(labels.loss),
+      outputs_(labels.outputs()),
+      classes_(std::move(labels.classes)),
+      features_(as_floating(data.features, loss_)),
+      given_cols_(cols()),
+      labels_(Bytes::adopt(std::move(labels.values))),
+      weights_(Bytes::adopt(data.weights)),
+      total_weight_(data.weights.empty()
+                        ? static_cast<double>(rows())
+                        : std::accumulate(data.weights.begin(), data.weights.end(), 0.0)) {
+  if (total_weight_ <= 0 || !std::isfinite(total_weight_)) {
+    fail<InputError>("the row weights of {} add up to {}; they need a finite sum above 0", name_,
+                     total_weight_);
+  }
+  if (given_cols_ >= max_dimension) {
+    fail<InputError>("{} has {} features, and there must be fewer than {}", name_, given_cols_,
+                     max_dimension);
+  }
+  if (features_->shape().sparse && loss_ != Loss::custom) drop_unused_columns();
+}
+
+void TrainingSet::for_each_piece(
+    const std::function<void(std::size_t first_row, const Examples&)>& visit) const {
+  features_->for_each_piece([&](std::size_t first_row, const Block& piece) {
+    const RowRange range{first_row, first_row + piece.rows};
+    visit(first_row, {piece, Examples::slice_numbers(labels_, range),
+                      Examples::slice_numbers(weights_, range)});
+  });
+}
+
+Examples TrainingSet::gather(std::span<const std::size_t> rows) const {
+  return {features_->gather(rows), gather_numbers(labels_, rows), gather_numbers(weights_, rows)};
+}
+
+// Hashed features leave most columns empty, and each would cost every round and every solver step.
+void TrainingSet::drop_unused_columns() {
+  std::vector<bool> used(given_cols_);
+  features_->for_each_piece([&](std::size_t /*first_row*/, const Block& piece) {
+    for (const std::uint32_t column : piece.columns.as<std::uint32_t>()) used[column] = true;
+  });
+  if (2 * static_cast<std::size_t>(std::count(used.begin(), used.end(), true)) >= given_cols_)
+    return;
+  for (std::size_t column = 0; column < given_cols_; ++column) {
+    if (used[column]) kept_.push_back(static_cast<std::uint32_t>(column));
+  }
+  features_ = with_only_columns(features_, kept_);
+}
+
+}  // namespace firstk

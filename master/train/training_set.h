@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/io/labelled_data.h"
+#include "lib/model/classes.h"
+#include "lib/model/examples.h"
+
+namespace firstk {
+
+/// The rows of a fit, as its workers need them.
+class TrainingSet {
+ public:
+  /// Throws InputError.
+  TrainingSet(const LabelledData& data, EncodedLabels labels);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Loss loss() const { return loss_; }
+  [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
+  [[nodiscard]] std::size_t outputs() const { return outputs_; }
+
+  [[nodiscard]] const RowSource& features() const { return *features_; }
+  [[nodiscard]] std::size_t rows() const { return features_->shape().rows; }
+  /// Where most features of sparse data never occur, only the others are kept.
+  [[nodiscard]] std::size_t cols() const { return features_->shape().cols; }
+  [[nodiscard]] std::size_t given_cols() const { return given_cols_; }
+  [[nodiscard]] std::size_t given_column(std::size_t column) const {
+    return cols() == given_cols_ ? column : kept_[column];
+  }
+
+  [[nodiscard]] double weight(std::size_t row) const {
+    return weights_.size() == 0 ? 1 : weights_.as<double>()[row];
+  }
+  [[nodiscard]] double total_weight() const { return total_weight_; }
+
+  /// Reads all rows in order, in pieces that fit the processor's cache.
+  void for_each_piece(
+      const std::function<void(std::size_t first_row, const Examples&)>& visit) const;
+  [[nodiscard]] Examples gather(std::span<const std::size_t> rows) const;
+
+ private:
+  void drop_unused_columns();
+
+  std::string name_;
+  Loss loss_;
+  std::size_t outputs_;
+  std::vector<std::string> classes_;
+  Source features_;
+  std::size_t given_cols_;
+  std::vector<std::uint32_t> kept_;
+  Bytes labels_;
+  Bytes weights_;
+  double total_weight_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/matrix/computation.h"
+#include "lib/model/row_function.h"
+#include "worker/share_store.h"
+
+namespace firstk {
+
+/// What a worker computes with.
+struct Toolkit {
+  std::size_t threads = 1;
+  /// The user's own models, by name.
+  std::map<std::string, std::shared_ptr<const RowFunction>> models;
+};
+
+struct Work {
+  std::unique_ptr<Computation> computation;
+  double flops = 0;
+  /// False where the unit needs more work after this.
+  bool answers = true;
+  /// Whether it serves later rounds too. If so, a cancel spares it once it is half done.
+  bool lasting = false;
+};
+
+/// What the units of one round mean: the arithmetic, and the form of the results.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  /// Throws WireError where the panel does not suit the round.
+  virtual Work begin(const std::shared_ptr<ShareStore::Held>& held) = 0;
+
+  virtual void keep(const ShareStore::Held& held, Block result) {
+    results_.push_back({held.pieces[0].unit, std::move(result)});
+  }
+  virtual std::vector<Result> take_results() { return std::exchange(results_, {}); }
+
+  /// Whether results should wait until the queue is empty or the master steers, to leave as fewer.
+  [[nodiscard]] virtual bool gathers() const { return false; }
+
+ private:
+  std::vector<Result> results_;
+};
+
+std::unique_ptr<Workload> product_workload(Block operand);
+
+/// Throws RunError where the model is unknown.
+std::unique_ptr<Workload> gradient_workload(const GradientTask& task, Block parameters,
+                                            const Toolkit& toolkit);
+
+}  // namespace firstk
