@@ -10,6 +10,9 @@ namespace firstk {
 /// partitions i to i + S, and any N − S such combinations give the sum of all partitions.
 class CyclicCode {
  public:
+  /// A recipe with a larger error needs more replies.
+  static constexpr double largest_error = 1e-9;
+
   CyclicCode(std::size_t workers, std::size_t tolerate, std::uint64_t seed);
 
   [[nodiscard]] std::span<const double> coefficients(std::size_t worker) const {

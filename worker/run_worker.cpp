@@ -59,9 +59,7 @@ void run_worker(const WorkerOptions& options) {
 
   const Identity identity{host_name(), static_cast<std::uint64_t>(getpid())};
   Worker::Settings settings{identity, secret_or_environment(options.secret), options.timeout};
-  for (const CustomModel& model : options.models) {
-    settings.toolkit.models[model.name] = custom_function(model);
-  }
+  settings.toolkit.add(options.models);
   const char* local_id = std::getenv(worker_id_variable);
   if (local_id != nullptr) {
     // The master has tied its child to itself, but that may be a wrapper that forked us.

@@ -16,6 +16,10 @@ struct Toolkit {
   std::size_t threads = 1;
   /// The user's own models, by name.
   std::map<std::string, std::shared_ptr<const RowFunction>> models;
+
+  void add(const std::vector<CustomModel>& more) {
+    for (const CustomModel& model : more) models[model.name] = custom_function(model);
+  }
 };
 
 struct Work {

@@ -26,6 +26,10 @@ MPI_SETTINGS = {
 NUMPY_PROGRAM = "import sys, numpy as n; a, b, c = sys.argv[1:]; n.save(c, n.load(a) @ n.load(b))"
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    return {f"{library}_NUM_THREADS": str(threads) for library in ("OPENBLAS", "OMP", "MKL")}
+
+
 class Product:
     """A^power B, with A and B saved in `folder`."""
 
@@ -79,7 +83,7 @@ class Programs:
 
     def numpy(self, product: Product, threads: int) -> float:
         """Returns the seconds of a whole process that loads, multiplies and saves."""
-        env = {f"{library}_NUM_THREADS": str(threads) for library in ("OPENBLAS", "OMP", "MKL")}
+        env = thread_limits(threads)
         product.c.unlink(missing_ok=True)
         _, seconds = run(
             [sys.executable, "-c", NUMPY_PROGRAM, product.a, product.b, product.c], env

@@ -1,6 +1,7 @@
 """Times firstk beside its peers, taking turns, and prints a Markdown table for each case.
 
-Every result is checked against NumPy. The inputs take about 500 MB under TMPDIR.
+Products are checked against NumPy, and optima against SciPy. The inputs take about 1.3 GB under
+TMPDIR.
 """
 
 import argparse
@@ -11,10 +12,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import matmul_cases
 import numpy as np
-from cases import CASES, PATTERNS, Bench
+import train_cases
+from harness import PATTERNS, Bench
 from processes import RunError
 from programs import Programs
+
+CASES = matmul_cases.CASES | train_cases.CASES
 
 
 def split(text: str) -> list[str]:
@@ -26,8 +31,18 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)} (default: all)")
     add("--repeats", type=int, default=3, help="runs of each program (default: %(default)s)")
-    for name, default in ("--schemes", "steered,mds,uncoded"), ("--patterns", ",".join(PATTERNS)):
-        add(name, type=split, default=default, help="of the patterns case (default: %(default)s)")
+    for name, default, cases in (
+        ("--schemes", "steered,mds,uncoded", "patterns"),
+        ("--train-schemes", "steered,gc", "train-patterns"),
+        ("--patterns", ",".join(PATTERNS), "patterns and train-patterns"),
+    ):
+        add(name, type=split, default=default, help=f"of {cases} (default: %(default)s)")
+    add(
+        "--keep",
+        type=Path,
+        metavar="FOLDER",
+        help="keep training data, its optima and the peers' tolerances here, and reuse them",
+    )
     add("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
     options = parser.parse_intermixed_args()
     for given, known in (options.cases, list(CASES)), (options.patterns, list(PATTERNS)):
@@ -53,8 +68,15 @@ def main() -> int:
     print(f"{describe_machine()}. Medians of {options.repeats}, with the range.", flush=True)
     status = 0
     with tempfile.TemporaryDirectory(prefix="firstk-bench-") as folder:
-        programs = Programs(options.build.resolve())
-        bench = Bench(programs, Path(folder), options.repeats, options.schemes, options.patterns)
+        bench = Bench(
+            programs=Programs(options.build.resolve()),
+            folder=Path(folder),
+            train_folder=options.keep or Path(folder),
+            repeats=options.repeats,
+            schemes=options.schemes,
+            train_schemes=options.train_schemes,
+            patterns=options.patterns,
+        )
         for name in options.cases or CASES:
             try:
                 CASES[name](bench)

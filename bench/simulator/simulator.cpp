@@ -74,9 +74,11 @@ class Simulator final : public Runtime, private Outbox {
     const LinkId link = current_[id] = processes_.size() + 1;
     SimulatedWorker::Tamper tamper;
     if (scenario_.tamper) tamper = [this, id](Reply& reply) { scenario_.tamper(id, reply); };
+    Worker::Settings settings{{"simulated", link, id}, settings_->secret};
+    settings.toolkit.add(scenario_.models);
     processes_.push_back({id, std::make_unique<SimulatedWorker>(
                                   events_, scenario_.link, settings_->seed,
-                                  Worker::Settings{{"simulated", link, id}, settings_->secret},
+                                  std::move(settings),
                                   [this, link] { deliver(link); }, tamper)});
     const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
     events_.at(now() + delay, [this, link] { connect(link); });

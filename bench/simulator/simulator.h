@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bench/simulator/channel.h"
+#include "firstk/custom_model.h"
 #include "master/runtime.h"
 
 namespace firstk {
@@ -31,6 +32,8 @@ struct Scenario {
   std::vector<Fault> faults;
   /// May change each reply before it leaves its worker.
   std::function<void(WorkerId, Reply&)> tamper;
+  /// The user's own models, which the workers know.
+  std::vector<CustomModel> models;
 };
 
 /// Runs the product's own master and workers on a simulated clock and network, the same way for

@@ -11,7 +11,6 @@ namespace firstk {
 namespace {
 
 constexpr std::uint64_t tie_stream = 0x74696573;
-constexpr double largest_decoding_error = 1e-10;
 
 // One reply of each group, or the first N − S of the ring.
 PartitionCode fractional_or_cyclic(const GradientRequest& request) {
@@ -67,7 +66,7 @@ GradientPlan plan_gc(const GradientRequest& request) {
     code.combine = [cyclic, workers](std::span<const std::size_t> roles,
                                      std::uint64_t /*step*/) -> std::optional<std::vector<double>> {
       CyclicCode::Recipe recipe = cyclic->recipe(roles);
-      if (recipe.error <= largest_decoding_error) return std::move(recipe.weights);
+      if (recipe.error <= CyclicCode::largest_error) return std::move(recipe.weights);
       if (roles.size() < workers) return std::nullopt;
       fail<RunError>("this cyclic code cannot be decoded accurately; try another --seed");
     };

@@ -1,36 +1,17 @@
-"""The benchmarks. Each prints one table."""
+"""The benchmarks of products. Each prints one table."""
 
-import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from processes import Freezer, MemorySampler, RunError
-from programs import Product, Programs
+from harness import Bench, print_patterns
+from processes import Freezer, MemorySampler
+from programs import Product
 from tables import print_header, print_row, ratios, spread, verdict
 
-PATTERNS = {
-    "calm": None,
-    "slow": "slow:workers=2,factor=5",
-    "dead": "dead:workers=2",
-    "transient": "transient:p=0.1,factor=5",
-    "mixed": "mixed:low=0.5,high=1.5",
-    "exp": "exp:mean=0.5",
-    "power-law": "power-law:alpha=4",
-}
 ROUND_WORKERS = 8
 ROUND_OPTIONS = ["--workers", ROUND_WORKERS, "--tolerate", 2]
 GEMM_WORKERS = 2
 GEMM_OPTIONS = ["--workers", GEMM_WORKERS]
-
-
-@dataclass
-class Bench:
-    programs: Programs
-    folder: Path
-    repeats: int
-    schemes: list[str]
-    patterns: list[str]
 
 
 def power_product(folder: Path, size: int, power: int) -> Product:
@@ -49,40 +30,16 @@ def gemm_product(folder: Path) -> Product:
     return Product(folder, a, b, 1)
 
 
-def times_over_ideal(bench: Bench, product: Product, pattern: str) -> dict[str, list[float]]:
-    """By scheme. One that cannot get through the pattern is left out, unless it is steered."""
-    options = ["--workers", 12, "--tolerate", 4, "--pace", 0.02]
-    if spec := PATTERNS[pattern]:
-        options += ["--straggle", spec]
-    times: dict[str, list[float]] = {scheme: [] for scheme in bench.schemes}
-    for seed in range(bench.repeats):
-        for scheme in list(times):
-            try:
-                report, _ = bench.programs.firstk(
-                    product, [*options, "--scheme", scheme, "--seed", seed]
-                )
-                times[scheme].append(sum(report["round_seconds"]) / report["ideal_seconds"])
-            except RunError as error:
-                if scheme == "steered":
-                    raise
-                print(error, file=sys.stderr)
-                del times[scheme]
-    return times
-
-
 def patterns(bench: Bench) -> None:
     product = power_product(bench.folder, 2400, 40)
-    print_header(
+    paced = ["--workers", 12, "--tolerate", 4, "--pace", 0.02]
+    print_patterns(
+        bench,
         "patterns",
-        "Time over ideal. 12 workers, `--tolerate 4 --pace 0.02`, A 2400 by 2400, `--power 40`.",
-        ["Pattern", *bench.schemes, "Target for steered", "Result"],
+        "12 workers, `--tolerate 4 --pace 0.02`, A 2400 by 2400, `--power 40`.",
+        bench.schemes,
+        lambda options: bench.programs.firstk(product, [*paced, *options])[0],
     )
-    for pattern in bench.patterns:
-        times = times_over_ideal(bench, product, pattern)
-        cells = [spread(times[s], 3) if s in times else "failed" for s in bench.schemes]
-        target = 1.20 if pattern == "mixed" else 1.15
-        result = verdict(times["steered"], target) if "steered" in times else ["", ""]
-        print_row([pattern, *cells, *result])
 
 
 def time_rounds(

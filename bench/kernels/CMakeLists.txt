@@ -1,0 +1,8 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  foreach(name gradient_kernel)
+    add_executable(firstk_${name} ${name}.cpp)
+    target_link_libraries(firstk_${name} PRIVATE firstk_codes PkgConfig::OpenBLAS benchmark::benchmark)
+    set_target_properties(firstk_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+  endforeach()
+endif()

@@ -1,0 +1,236 @@
+#include "master/train/train.h"
+
+#include <cmath>
+
+#include "tests/support/each_scheme.h"
+#include "tests/support/errors.h"
+#include "tests/support/products.h"
+#include "tests/support/simulation.h"
+#include "tests/support/training.h"
+
+namespace firstk::test {
+namespace {
+
+constexpr std::array losses{Loss::squared, Loss::logistic, Loss::softmax, Loss::squared_hinge};
+
+Trained fit(const LabelledData& data, const TrainOptions& options, const CustomModel* custom = nullptr,
+            const ClusterOptions& cluster = {.workers = 3}, Scenario scenario = {}) {
+  Simulation simulation(cluster, std::move(scenario));
+  return train(simulation.session, data, options, custom);
+}
+
+void expect_optimal(const LabelledData& data, const TrainOptions& options) {
+  SCOPED_TRACE(testing::Message() << name_of(*options.loss) << " l1 " << options.l1);
+  const Trained trained = fit(data, options);
+  const ReferenceLoss reference(data, *options.loss);
+  EXPECT_TRUE(trained.converged);
+  EXPECT_LT(reference.steepest_slope(trained.model, options.intercept), 1e-5);
+  EXPECT_NEAR(trained.objective, reference.objective(trained.model), 1e-12);
+  if (options.l1 > 0) {
+    EXPECT_TRUE((trained.model.weights.array() == 0).any());
+  }
+}
+
+TEST(Train, ReachesTheOptimumOfEveryLossAndPenalty) {
+  Random random{1};
+  for (const Loss loss : losses) {
+    for (const Shape& shape : {Shape{200, 12}, Shape{200, 12, Element::float64, true},
+                               Shape{200, 12, Element::float32}, Shape{200, 12, Element::int64}}) {
+      const LabelledData data = random_data(shape, loss, random, random.below(2) == 0);
+      expect_optimal(data, {.loss = loss});
+      expect_optimal(data, {.loss = loss, .l2 = 0, .l1 = 0.1});
+      expect_optimal(data, {.loss = loss, .l2 = 0.01, .l1 = 0.1, .intercept = false});
+    }
+  }
+}
+
+TEST(Train, CopesWithTinyConstantAndCollinearData) {
+  Random random{2};
+  for (const Shape& shape : {Shape{1, 3}, Shape{2, 9}, Shape{30, 0}}) {
+    expect_optimal(random_data(shape, Loss::squared, random), {.loss = Loss::squared});
+  }
+  LabelledData data = random_data({50, 1}, Loss::squared, random);
+  data.features = source_of(make_block({50, 4}, [](std::size_t row, std::size_t column) {
+    return column == 3 ? 0.1 : static_cast<double>(row % 3 == column);
+  }));
+  expect_optimal(data, {.loss = Loss::squared, .l2 = 0});
+  EXPECT_LT(fit(data, {.loss = Loss::squared, .l2 = 0}).model.weights.norm(), 3);
+}
+
+TEST(Train, TakesMillionsOfSparseFeatures) {
+  Random random{3};
+  LabelledData narrow = random_data({100, 8, Element::float64, true}, Loss::logistic, random);
+  LabelledData wide = narrow;
+  Block block = narrow.features->read_all();
+  std::vector<std::uint32_t> columns;
+  for (const std::uint32_t column : block.columns.as<std::uint32_t>()) {
+    columns.push_back(column * 400'000);
+  }
+  block.columns = Bytes::adopt(std::move(columns));
+  block.cols = 3'000'000;
+  wide.features = source_of(block);
+  const Model expected = fit(narrow, {}).model;
+  const Model model = fit(wide, {}).model;
+  ASSERT_EQ(model.weights.cols(), 3'000'000);
+  for (Eigen::Index j = 0; j < 8; ++j) EXPECT_EQ(model.weights(0, j * 400'000), expected.weights(0, j));
+}
+
+TEST(Train, SteeredGivesTheSameBytesWhateverHappensToTheWorkers) {
+  Random random{4};
+  const LabelledData data = random_data({700, 5}, Loss::softmax, random, true);
+  for (const TrainOptions& options : {TrainOptions{.loss = Loss::softmax},
+                                      TrainOptions{.loss = Loss::softmax, .solver = "sgd", .steps = 30}}) {
+    const std::string calm = fit(data, options, nullptr, {.workers = 5}).model.to_json();
+    for (int trial = 0; trial < 25; ++trial) {
+      Scenario scenario;
+      for (std::size_t count = random.below(8); count > 0; --count) {
+        const Time time = 0.2 * std::pow(random.uniform(), 3);
+        scenario.faults.push_back({static_cast<Fault::Kind>(random.below(3)), 1 + random.below(4),
+                                   time, time + (8 * std::pow(random.uniform(), 6))});
+      }
+      const ClusterOptions cluster{.workers = 5,
+                                   .tolerate = random.below(5),
+                                   .pace = 0.001 * (1 + trial),
+                                   .straggle = {trial % 2 == 0 ? "exp:mean=2" : "transient"}};
+      ASSERT_EQ(fit(data, options, nullptr, cluster, scenario).model.to_json(), calm) << trial;
+    }
+  }
+}
+
+class EachTrainingScheme : public SchemeTest {};
+FIRSTK_FOR_EACH_TRAINING_SCHEME(EachTrainingScheme);
+
+TEST_P(EachTrainingScheme, SurvivesAnyFaultsThatLeaveOneWorker) {
+  Random random{5};
+  const LabelledData data = random_data({300, 4}, Loss::logistic, random);
+  const double optimum = fit(data, {}).objective;
+  const bool exact = find_scheme(GetParam(), Purpose::train).training.exact;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const std::size_t workers = 2 + random.below(6);
+    Scenario scenario;
+    for (std::size_t count = random.below(10); count > 0; --count) {
+      const Time time = 0.1 * std::pow(random.uniform(), 3);
+      scenario.faults.push_back({static_cast<Fault::Kind>(random.below(3)),
+                                 1 + random.below(workers - 1), time,
+                                 time + (12 * std::pow(random.uniform(), 6))});
+    }
+    const Trained trained =
+        fit(data, {.scheme = GetParam(), .steps = 60}, nullptr,
+            {.workers = workers, .tolerate = random.below(workers), .seed = seed}, scenario);
+    EXPECT_EQ(trained.steps, 60);
+    EXPECT_NEAR(trained.objective, optimum, exact ? 1e-11 : 0.15) << seed;
+    EXPECT_EQ(trained.recovered_fraction.has_value(), !exact);
+  }
+}
+
+TEST(Train, SaysWhenItStopsShortOrDiverges) {
+  Random random{6};
+  const LabelledData data = random_data({200, 6}, Loss::squared, random);
+  for (const TrainOptions& options :
+       {TrainOptions{.steps = 1}, TrainOptions{.solver = "sgd", .steps = 2}}) {
+    Simulation simulation({.workers = 2});
+    EXPECT_FALSE(train(simulation.session, data, options).converged);
+    EXPECT_TRUE(contains(simulation.warnings, {"not converged", "--steps"}));
+  }
+  for (const int steps : {5, 2000}) {
+    EXPECT_TRUE(fails_with<RunError>(
+        [&] { fit(data, {.solver = "sgd", .steps = steps, .learning_rate = 50}); },
+        {"diverged", "--learning-rate"}));
+  }
+  Simulation simulation({.workers = 2});
+  const LabelledData separable = random_data({6, 9}, Loss::logistic, random);
+  EXPECT_FALSE(train(simulation.session, separable, {.l2 = 0}).converged);
+  EXPECT_TRUE(contains(simulation.warnings, {"separated", "--l2"}));
+}
+
+TEST(Train, NamesValuesThatItCannotUse) {
+  Random random{7};
+  LabelledData data = random_data({20, 3}, Loss::logistic, random);
+  const auto with = [&](double value, bool sparse) {
+    data.features = source_of(make_block({20, 3, Element::float64, sparse}, [=](auto i, auto j) {
+      return i == 11 && j == 2 ? value : 0.0;
+    }));
+    return [&] { fit(data, {}); };
+  };
+  for (const bool sparse : {false, true}) {
+    EXPECT_TRUE(fails_with<InputError>(with(NAN, sparse), {"NaN", "row 12, column 3"}));
+    EXPECT_TRUE(fails_with<InputError>(with(1e200, sparse), {"feature 3", "scale"}));
+  }
+  data.weights.assign(20, 0);
+  EXPECT_TRUE(fails_with<InputError>(with(1, false), {"weights", "add up to 0"}));
+}
+
+TEST(Train, RefusesOptionsThatAreWrongOrWouldBeIgnored) {
+  Random random{8};
+  const LabelledData data = random_data({20, 3}, Loss::logistic, random);
+  const auto refuses = [&](const TrainOptions& options, std::string_view cause) {
+    EXPECT_TRUE(fails_with<InputError>([&] { fit(data, options); }, {cause}));
+  };
+  refuses({.l2 = -1}, "--l2");
+  refuses({.l1 = NAN}, "--l1");
+  refuses({.solver = "newton"}, "'newton'");
+  refuses({.solver = "auto", .scheme = "pgc"}, "--solver sgd");
+  refuses({.scheme = "mds"}, "is-gc");
+  refuses({.placement = "cyclic"}, "--placement has no effect");
+  refuses({.scheme = "gc", .placement = "hybrid:c1=1,groups=1"}, "only for --scheme is-gc");
+  refuses({.scheme = "gc", .placement = "fractional"}, "divide");
+  refuses({.scheme = "pgc", .wait_for = 2}, "--wait-for has no effect");
+  refuses({.scheme = "is-gc", .wait_for = 4}, "from 1 to 3");
+  refuses({.scheme = "is-gc", .deadline = 0}, "--deadline");
+  refuses({.batch = 5}, "--batch has no effect");
+  refuses({.solver = "sgd", .epochs = 1, .steps = 1}, "leave one out");
+  refuses({.solver = "sgd", .momentum = 1}, "below 1");
+}
+
+// Poisson regression, which is no built-in loss. With only a constant, exp(w) is the mean count.
+CustomModel poisson() {
+  CustomModel model;
+  model.name = "poisson";
+  model.value_and_gradient = [](const Rows& rows, auto w, auto gradient) {
+    double sum = 0;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      const double z = rows.dot(i, w);
+      sum += rows.weight(i) * (std::exp(z) - (rows.labels[i] * z));
+      rows.add_to(i, rows.weight(i) * (std::exp(z) - rows.labels[i]), gradient);
+    }
+    return sum;
+  };
+  return model;
+}
+
+// One indicator for each of two groups, whose counts have the means 1.5 and 3.
+LabelledData counts(bool sparse) {
+  LabelledData data;
+  data.features = source_of(make_block({600, 2, Element::float64, sparse},
+                                       [](auto i, auto j) { return i % 2 == j ? 1.0 : 0.0; }));
+  for (int i = 0; i < 600; ++i) data.labels.values.push_back((1 + (i % 2)) * (1 + (i / 2 % 2)));
+  return data;
+}
+
+TEST_P(EachTrainingScheme, FitsAModelOfTheUsersOwn) {
+  const CustomModel model = poisson();
+  Scenario scenario;
+  scenario.models = {model};
+  for (const bool sparse : {false, true}) {
+    const Model fitted = fit(counts(sparse), {.scheme = GetParam()}, &model,
+                             {.workers = 4, .straggle = {"transient"}}, scenario)
+                             .model;
+    EXPECT_NEAR(fitted.weights(0, 0), std::log(1.5), 0.02);
+    EXPECT_NEAR(fitted.weights(0, 1), std::log(3), 0.02);
+    EXPECT_EQ(Model::from_json(fitted.to_json()).name, "poisson");
+  }
+}
+
+TEST(CustomModel, WorkersThatLackItOrThrowSayWhy) {
+  CustomModel model = poisson();
+  EXPECT_TRUE(fails_with<RunError>([&] { fit(counts(false), {}, &model); },
+                                   {"no model 'poisson'", "run_worker"}));
+  model.value_and_gradient = [](auto&&...) -> double { throw std::runtime_error("a bad count"); };
+  Scenario scenario;
+  scenario.models = {model};
+  EXPECT_TRUE(fails_with<RunError>([&] { fit(counts(false), {}, &model, {.workers = 2}, scenario); },
+                                   {"worker 1", "a bad count"}));
+}
+
+}  // namespace
+}  // namespace firstk::test
