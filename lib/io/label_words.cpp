@@ -20,21 +20,20 @@ double value_of(const TextFile& file, const LabelWords& labels, std::string_view
   const std::optional<double> number = parse_number(content, labels.decimal_mark);
   if (number && std::isfinite(*number)) return *number + 0.0;  // Makes -0 and 0 one class.
   if (is_missing(content)) {
-    file.refuse(word.data(), labels.part,
-                fmt::format("the label {} is missing or NaN", excerpt(word)),
+    file.refuse(word, labels.part, fmt::format("the label {} is missing or NaN", excerpt(word)),
                 "fill it in or remove the row");
   }
   if (number) {
-    file.refuse(word.data(), labels.part, fmt::format("the label {} is infinite", excerpt(word)),
+    file.refuse(word, labels.part, fmt::format("the label {} is infinite", excerpt(word)),
                 "correct it or remove the row");
   }
   if (parse_number(content, labels.decimal_mark == '.' ? ',' : '.')) {
-    file.refuse(word.data(), labels.part,
+    file.refuse(word, labels.part,
                 fmt::format("the label {} is a number in another notation", excerpt(word)),
                 "write all numbers with a decimal point and no thousands separator");
   }
   if (std::ranges::any_of(content, [](unsigned char letter) { return letter < ' '; })) {
-    file.refuse(word.data(), labels.part,
+    file.refuse(word, labels.part,
                 fmt::format("the label {} has a control character", excerpt(word)),
                 "check that the file is whole, and correct the label");
   }
@@ -88,12 +87,12 @@ void check_mixture(const TextFile& file, const LabelWords& labels, std::span<con
   const bool fractions = std::ranges::any_of(
       values, [&](double value) { return !is_text(value) && value != std::floor(value); });
   if (texts * (fractions ? 2 : 20) <= values.size()) {
-    file.refuse(word.data(), labels.part,
+    file.refuse(word, labels.part,
                 fmt::format("the label {} is not a number, unlike most others", excerpt(word)),
                 "correct it, or spell every label as text");
   }
   warnings.push_back(fmt::format("{}: the label {} is not a number, so all labels are read as text",
-                                 file.locate(word.data(), labels.part), excerpt(word)));
+                                 file.locate(word, labels.part), excerpt(word)));
 }
 
 // Names, or amounts such as $12.
@@ -103,7 +102,7 @@ void check_variety(const TextFile& file, const LabelWords& labels, const Labels&
   const std::size_t classes = ranked.spellings.size();
   if (classes < many || 2 * classes < ranked.values.size()) return;
   warnings.push_back(fmt::format("{}: the labels are text such as {}, with {} classes in {} rows",
-                                 file.locate(labels.words.front().data(), labels.part),
+                                 file.locate(labels.words.front(), labels.part),
                                  excerpt(labels.words.front()), classes, ranked.values.size()));
 }
 

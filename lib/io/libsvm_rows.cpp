@@ -46,10 +46,14 @@ class RowParser {
  public:
   RowParser(const TextFile& file, std::string_view chunk, const LibsvmRules& rules,
             const LibsvmOutput& output)
-      : file_(file), end_(chunk.data() + chunk.size()), rules_(rules), output_(output) {}
+      : file_(file),
+        start_(chunk.data()),
+        end_(chunk.data() + chunk.size()),
+        rules_(rules),
+        output_(output) {}
 
-  LibsvmCounts parse(const char* at) {
-    for (; at != end_; at = skip_line(at, end_)) {
+  LibsvmCounts parse() {
+    for (const char* at = start_; at != end_; at = skip_line(at, end_)) {
       at = skip_spaces(at, end_);
       if (at == end_ || is_line_end(*at)) {
         ++counts_.blank_lines;
@@ -111,18 +115,18 @@ class RowParser {
     const std::string_view digits = without_plus(word.substr(0, colon));
     if (colon == std::string_view::npos || digits.empty() ||
         !std::ranges::all_of(digits, is_digit)) {
-      file_.refuse(word.data(), {}, fmt::format("{} is not of the form index:value", excerpt(word)),
+      file_.refuse(word, {}, fmt::format("{} is not of the form index:value", excerpt(word)),
                    "correct it, or start a comment with #");
     }
     const std::size_t index = parse_integer<std::size_t>(digits).value_or(SIZE_MAX);
     if (index > rules_.most_index) {
       file_.refuse(
-          word.data(), {},
+          word, {},
           fmt::format("the index {} is above the limit of {}", excerpt(digits), rules_.most_index),
           "correct it, or number the features without gaps");
     }
     if (index < rules_.least_index) {
-      file_.refuse(word.data(), {}, "index 0 occurs, but the model's features count from 1",
+      file_.refuse(word, {}, "index 0 occurs, but the model's features count from 1",
                    "number the features as in the training file");
     }
     const std::string_view spelling = word.substr(colon + 1);
@@ -130,7 +134,7 @@ class RowParser {
     if (value && std::isfinite(*value)) return {index, *value};
     std::string_view fault = value ? "infinite" : "not a number";
     if (is_missing(spelling)) fault = "missing or NaN";
-    file_.refuse(word.data(), fmt::format("feature {}", index),
+    file_.refuse(word, fmt::format("feature {}", index),
                  fmt::format("the value {} is {}", excerpt(spelling), fault),
                  "correct it or remove the row");
   }
@@ -170,6 +174,7 @@ class RowParser {
   }
 
   const TextFile& file_;
+  const char* start_;
   const char* end_;
   LibsvmRules rules_;
   LibsvmOutput output_;
@@ -190,7 +195,7 @@ bool starts_with_label(std::string_view text) {
 
 LibsvmCounts parse_libsvm_rows(const TextFile& file, std::string_view chunk,
                                const LibsvmRules& rules, const LibsvmOutput& output) {
-  return RowParser(file, chunk, rules, output).parse(chunk.data());
+  return RowParser(file, chunk, rules, output).parse();
 }
 
 }  // namespace firstk

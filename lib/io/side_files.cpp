@@ -47,14 +47,14 @@ class SideFile {
       const std::string_view word = cursor.next_field();
       if (words.empty() && word.starts_with("# ")) continue;
       if (!cursor.rest_is_empty() || has_several_values(word)) {
-        file.refuse(word.data(), {}, "the line has several values",
+        file.refuse(word, {}, "the line has several values",
                     fmt::format("keep one {} on each line, with a point in decimals", noun_));
       }
       words.push_back(word);
     }
     if (words.size() == rows() + 1 && kind_of(words.front()) == FieldKind::text &&
         std::ranges::count(words, words.front()) == 1) {
-      data_.guesses.push_back(fmt::format("{}: a header", file.locate(words.front().data())));
+      data_.guesses.push_back(fmt::format("{}: a header", file.locate(words.front())));
       words.erase(words.begin());
     }
     check_count(words.size());
@@ -123,7 +123,7 @@ void read_weights_file(const std::string& path, std::span<const std::size_t> dro
   for (const std::string_view word : side.words(file)) {
     const std::optional<double> weight = parse_real(without_quotes(word));
     if (!weight || !std::isfinite(*weight) || *weight < 0) {
-      file.refuse(word.data(), {}, fmt::format("a weight cannot be {}", excerpt(word)),
+      file.refuse(word, {}, fmt::format("a weight cannot be {}", excerpt(word)),
                   "give a finite number that is not negative");
     }
     data.weights.push_back(*weight);

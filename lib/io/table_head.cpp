@@ -104,7 +104,7 @@ class HeadReader {
   }
 
   std::optional<SampleRow> take_header(std::span<const std::string> known_names) {
-    const SampleRow first = rows_.front();
+    SampleRow first = rows_.front();
     const Verdict verdict = judge_first_row(first, std::span(rows_).subspan(1), known_names);
     if (verdict == Verdict::doubtful_header) {
       warn(first, "read as the header, although it is like data; if it is, add a header above it");

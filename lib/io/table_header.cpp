@@ -68,10 +68,11 @@ bool has_known_names(const SampleRow& first, std::span<const SampleRow> below,
                      std::span<const std::string> known_names) {
   std::set<std::string_view> unseen(known_names.begin(), known_names.end());
   std::size_t matches = 0;
-  for (std::size_t column = 0; column < first.fields.size(); ++column) {
-    const std::string_view field = first.fields[column];
+  for (const std::string_view field : first.fields) {
     if (unseen.erase(text_of_field(field)) == 0) continue;
-    const auto repeats = [&](const SampleRow& row) { return row.fields[column] == field; };
+    const auto repeats = [&](const SampleRow& row) {
+      return std::ranges::count(row.fields, field) > 0;
+    };
     if (kind_of(field) == FieldKind::text && std::ranges::none_of(below, repeats)) return true;
     ++matches;
   }

@@ -106,7 +106,7 @@ class RowParser {
 
   [[noreturn]] void refuse_missing(std::string_view field, std::size_t column) const {
     file_.refuse(
-        field.data(), head_.describe(column),
+        field, head_.describe(column),
         field.empty() ? "a value is missing" : fmt::format("{} is a missing value", excerpt(field)),
         "leave out such rows with --drop-missing, or " + advice_to_ignore(column));
   }
@@ -146,7 +146,7 @@ class RowParser {
 
   [[noreturn]] void refuse(std::string_view field, std::size_t column, std::string_view fault,
                            std::string_view remedy) const {
-    file_.refuse(field.data(), head_.describe(column), fmt::format("{} {}", excerpt(field), fault),
+    file_.refuse(field, head_.describe(column), fmt::format("{} {}", excerpt(field), fault),
                  remedy);
   }
 

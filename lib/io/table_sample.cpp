@@ -151,7 +151,7 @@ std::size_t SampleRow::filled_width() const {
 
 TableSample sample_table(std::string_view text) {
   const char* stop = end_of_sample(text);
-  const std::string_view start(text.data(), stop);
+  const std::string_view start = text.substr(0, static_cast<std::size_t>(stop - text.data()));
   Candidate best = split_by(',', text, stop);
   for (const char separator : {'\t', ';', '|', ' '}) {
     if (start.find_first_of(separator == ' ' ? " \t" : std::string(1, separator)) ==

@@ -43,6 +43,18 @@ struct TextFile {
   /// Throws an InputError that names the file, the line and the part of the line.
   [[noreturn]] void refuse(const char* place, std::string_view part, std::string_view cause,
                            std::string_view remedy) const;
+
+  // The same for a piece of the text.
+  [[nodiscard]] std::string locate(std::string_view piece, std::string_view part = {}) const {
+    const char* place = piece.data();
+    return locate(place, part);
+  }
+
+  [[noreturn]] void refuse(std::string_view piece, std::string_view part, std::string_view cause,
+                           std::string_view remedy) const {
+    const char* place = piece.data();
+    refuse(place, part, cause, remedy);
+  }
 };
 
 /// Throws InputError for content that is not plain text. `content` must outlive the result.
