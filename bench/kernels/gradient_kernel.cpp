@@ -29,8 +29,8 @@ const Examples& examples() {
 }
 
 void multiply(CBLAS_TRANSPOSE transpose, const std::vector<double>& x, std::vector<double>& y) {
-  cblas_dgemv(CblasRowMajor, transpose, rows, cols, 1, examples().features.values.as<double>().data(),
-              cols, x.data(), 1, 0, y.data(), 1);
+  cblas_dgemv(CblasRowMajor, transpose, rows, cols, 1,
+              examples().features.values.as<double>().data(), cols, x.data(), 1, 0, y.data(), 1);
 }
 
 template <class Pass>
@@ -44,7 +44,8 @@ void measure(benchmark::State& state, Pass pass) {
 }
 
 void gemv(benchmark::State& state) {
-  measure(state, [](auto& weights, auto& scores, auto&) { multiply(CblasNoTrans, weights, scores); });
+  measure(state,
+          [](auto& weights, auto& scores, auto&) { multiply(CblasNoTrans, weights, scores); });
 }
 
 void two_gemv(benchmark::State& state) {

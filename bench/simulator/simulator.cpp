@@ -77,8 +77,7 @@ class Simulator final : public Runtime, private Outbox {
     Worker::Settings settings{{"simulated", link, id}, settings_->secret};
     settings.toolkit.add(scenario_.models);
     processes_.push_back({id, std::make_unique<SimulatedWorker>(
-                                  events_, scenario_.link, settings_->seed,
-                                  std::move(settings),
+                                  events_, scenario_.link, settings_->seed, std::move(settings),
                                   [this, link] { deliver(link); }, tamper)});
     const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
     events_.at(now() + delay, [this, link] { connect(link); });

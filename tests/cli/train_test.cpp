@@ -74,10 +74,13 @@ TEST_F(TrainCommand, FitsValidatesAndPredicts) {
 }
 
 TEST_F(TrainCommand, FitsAMatrixWithLabelsAndWeightsFromFiles) {
-  const std::string x = save(folder.path("x.npy"), dense_block(4, 1, std::vector{0.0, 1.0, 2.0, 3.0}));
-  const std::string y = save(folder.path("y.npy"), dense_block(4, 1, std::vector{0.5, 2.5, 4.5, 9.0}), true);
-  const Model fitted = Model::from_json(output_of(
-      {"train", x, "--labels", y, "--weights", folder.write("w.txt", "1\n2\n1\n0\n"), "--l2", "0"}));
+  const std::string x =
+      save(folder.path("x.npy"), dense_block(4, 1, std::vector{0.0, 1.0, 2.0, 3.0}));
+  const std::string y =
+      save(folder.path("y.npy"), dense_block(4, 1, std::vector{0.5, 2.5, 4.5, 9.0}), true);
+  const Model fitted =
+      Model::from_json(output_of({"train", x, "--labels", y, "--weights",
+                                  folder.write("w.txt", "1\n2\n1\n0\n"), "--l2", "0"}));
   EXPECT_NEAR(fitted.weights(0, 0), 2, 1e-12);
   EXPECT_NEAR(fitted.intercept(0), 0.5, 1e-12);
 }
@@ -86,8 +89,8 @@ TEST_F(TrainCommand, GivesTheSameBytesWithSlowKilledAndStoppedWorkers) {
   const std::vector<std::string> common{"--workers", "5", "--solver", "sgd", "--steps", "150"};
   const std::string calm = model_of(common);
   std::vector<std::string> options = common;
-  options.insert(options.end(), {"--tolerate", "3", "--threads", "2", "--pace", "0.0002", "--verbose",
-                                 "--straggle", "exp", "--straggle", "dead:from=20"});
+  options.insert(options.end(), {"--tolerate", "3", "--threads", "2", "--pace", "0.0002",
+                                 "--verbose", "--straggle", "exp", "--straggle", "dead:from=20"});
   Program program(train(options));
   const auto next_pid = [&] { return std::stoi(program.await("(pid ")); };
   const std::array pids{next_pid(), next_pid()};
@@ -121,8 +124,8 @@ FIRSTK_FOR_EACH_TRAINING_SCHEME(TrainCommandByScheme);
 TEST_P(TrainCommandByScheme, FitsOverTcpWhileAWorkerDies) {
   model_of({"--report", report});
   const double optimum = *Report::from_json(read_file(report)).objective;
-  model_of({"--scheme", GetParam(), "--workers", "4", "--solver", "sgd", "--steps", "300", "--batch",
-            "all", "--straggle", "dead:from=250", "--report", report});
+  model_of({"--scheme", GetParam(), "--workers", "4", "--solver", "sgd", "--steps", "300",
+            "--batch", "all", "--straggle", "dead:from=250", "--report", report});
   const Report figures = Report::from_json(read_file(report));
   EXPECT_EQ(figures.scheme, GetParam());
   EXPECT_EQ(figures.round_seconds.size(), 300);

@@ -47,7 +47,8 @@ std::vector<Partitions> legal_placements(std::size_t workers) {
     for (std::size_t c1 = 1; c1 <= copies; ++c1) {
       for (std::size_t size = copies; size <= std::min((2 * copies) - 1, copies + c1); ++size) {
         if (workers % size != 0) continue;
-        all.emplace_back(fmt::format("hybrid:c1={},groups={}", c1, workers / size), workers, copies);
+        all.emplace_back(fmt::format("hybrid:c1={},groups={}", c1, workers / size), workers,
+                         copies);
       }
     }
   }
@@ -88,7 +89,9 @@ TEST(IsGcDecoder, RecoversTheTabledPercentages) {
            {"cyclic", 2, {16.7, 30.3, 41.8, 51.7, 60.4, 68.0, 74.7, 80.8, 86.4, 90.9}},
            {"cyclic", 3, {25.0, 40.9, 53.2, 62.4, 70.5, 76.1, 80.3, 85.5, 92.7, 100}},
            {"hybrid:c1=1,groups=4", 3, {25.0, 42.4, 55.9, 66.5, 75.1, 81.9, 88.1, 93.9, 98.2, 100}},
-           {"hybrid:groups=3,c1=2", 4, {33.3, 53.0, 67.7, 77.8, 86.4, 93.1, 97.3, 99.4, 100, 100}}}) {
+           {"hybrid:groups=3,c1=2",
+            4,
+            {33.3, 53.0, 67.7, 77.8, 86.4, 93.1, 97.3, 99.4, 100, 100}}}) {
     const Partitions partitions(row.placement, 12, row.copies);
     std::array<double, 13> sums{};
     std::array<double, 13> sets{};

@@ -43,8 +43,8 @@ struct ResidentRows {
   Simulation simulation;
   Method method;
   TrainingSet set{data, encode_labels(data, Loss::logistic)};
-  ResidentSet resident{simulation.session, set,
-                       {method.scheme, method.request, "logistic", features + 1}};
+  ResidentSet resident{
+      simulation.session, set, {method.scheme, method.request, "logistic", features + 1}};
   std::uint64_t step = 0;
 };
 

@@ -89,7 +89,8 @@ ReferenceLoss::Sum ReferenceLoss::sum(std::span<const double> parameters,
       gradient[i] += weight * slopes[i / (cols + 1)] * x(i);
     }
   }
-  return {static_cast<double>(value), {gradient.begin(), gradient.end()},
+  return {static_cast<double>(value),
+          {gradient.begin(), gradient.end()},
           static_cast<double>(total_weight)};
 }
 

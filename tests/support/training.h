@@ -29,7 +29,8 @@ class ReferenceLoss {
   };
 
   /// Not divided by the weight.
-  [[nodiscard]] Sum sum(std::span<const double> parameters, std::span<const std::size_t> rows) const;
+  [[nodiscard]] Sum sum(std::span<const double> parameters,
+                        std::span<const std::size_t> rows) const;
   [[nodiscard]] Sum mean(std::span<const double> parameters) const;
 
   /// With the model's penalties.

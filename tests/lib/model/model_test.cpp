@@ -21,8 +21,9 @@ TEST(ModelFile, Format1OpensWhole) {
   EXPECT_EQ(model.intercept(0), 0.1);
   EXPECT_EQ(model.l2, 0.001);
   EXPECT_EQ(model.l1, 0.25);
-  EXPECT_EQ(model.layout, (DataLayout{"table", 1, {"id", "a", "b", "y"},
-                                      {"ignored", "feature", "feature", "label"}}));
+  EXPECT_EQ(
+      model.layout,
+      (DataLayout{"table", 1, {"id", "a", "b", "y"}, {"ignored", "feature", "feature", "label"}}));
   EXPECT_EQ(Model::from_json(model.to_json()).to_json(), model.to_json());
 }
 
@@ -70,7 +71,8 @@ TEST(Predict, GivesScoresClassesProbabilitiesAndWeightedMetrics) {
   EXPECT_NEAR(result.probabilities(0, 1), 0.750260105595, 1e-12);
   EXPECT_EQ(result.metrics->accuracy, 0.5);
   const Eigen::MatrixXd& p = result.probabilities;
-  EXPECT_NEAR(*result.metrics->log_loss, -std::log(p(0, 1) * p(1, 0) * p(2, 0) * p(2, 0)) / 4, 1e-14);
+  EXPECT_NEAR(*result.metrics->log_loss, -std::log(p(0, 1) * p(1, 0) * p(2, 0) * p(2, 0)) / 4,
+              1e-14);
 
   const Metrics unknown = *predict(model, Dataset(x, Eigen::Vector3d(1, 0, 0))).metrics;
   EXPECT_EQ(unknown.unknown_labels, 2);

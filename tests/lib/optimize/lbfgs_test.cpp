@@ -9,7 +9,8 @@ namespace {
 
 Lbfgs minimise(Objective objective, std::vector<double> start, std::vector<double> l1 = {}) {
   Lbfgs solver(std::move(objective), std::move(start), std::move(l1), 1e-13);
-  for (int step = 0; step < 1000 && solver.status() == Lbfgs::Status::running; ++step) solver.step();
+  for (int step = 0; step < 1000 && solver.status() == Lbfgs::Status::running; ++step)
+    solver.step();
   return solver;
 }
 

@@ -138,15 +138,16 @@ TEST(Pgc, AWorkerThatMissedStepsSendsNothingOlderThanTwoCycles) {
 
 // Simulated time, with steps of about 50 ms.
 Report simulate(const std::string& name, const std::vector<std::string>& straggle) {
-  ResidentRows rows({.workers = 12, .tolerate = 2, .pace = 3e-5, .straggle = straggle}, scheme(name));
+  ResidentRows rows({.workers = 12, .tolerate = 2, .pace = 3e-5, .straggle = straggle},
+                    scheme(name));
   const std::vector<double> at = rows.draw_parameters();
   for (int step = 0; step < 20; ++step) rows.gradient_at(at);
   return rows.simulation.session.report();
 }
 
 TEST(SteeredTraining, StaysNearTheIdealUnderEveryPattern) {
-  for (const char* pattern : {"slow:workers=2,factor=5", "dead:workers=2", "transient", "exp",
-                              "power-law", "mixed"}) {
+  for (const char* pattern :
+       {"slow:workers=2,factor=5", "dead:workers=2", "transient", "exp", "power-law", "mixed"}) {
     EXPECT_LT(time_over_ideal(simulate("steered", {pattern})), 1.15) << pattern;
   }
 }

@@ -59,7 +59,8 @@ class PublicSets : public SchemeTest {
     if (!expected.contains("test_accuracy")) return;
     const LabelledData held_out =
         read_data_like(path(facts["test_file"]), {}, data.layout, data.features->shape().cols);
-    EXPECT_DOUBLE_EQ(*predict(trained.model, held_out).metrics->accuracy, expected["test_accuracy"]);
+    EXPECT_DOUBLE_EQ(*predict(trained.model, held_out).metrics->accuracy,
+                     expected["test_accuracy"]);
   }
 
   Json reference;
@@ -111,11 +112,13 @@ TEST_F(PublicSets, AgreeWithScikitLearnUnderL1) {
     std::string_view support;
   };
   for (const Case& each : {
-Case{"csv/winequality-red.csv", Loss::squared, 0, 0.01, 0.23120478901942, "xx...xx..xx"},
-Case{"csv/winequality-red.csv", Loss::squared, 0.01, 0.002, 0.22292507457727, "xx..xxx.xxx"},
-Case{"libsvm/heart_scale", Loss::logistic, 0, 0.03, 0.49594500564925, ".xx...x.x.xxx"},
-Case{"libsvm/heart_scale", Loss::logistic, 0.01, 0.01, 0.42903716760962, ".xxx.xxxxxxxx"},
-Case{"libsvm/iris.scale", Loss::softmax, 0.01, 0.02, 0.55947180308851, ".xxx.x....xx"},
+           Case{"csv/winequality-red.csv", Loss::squared, 0, 0.01, 0.23120478901942, "xx...xx..xx"},
+           Case{"csv/winequality-red.csv", Loss::squared, 0.01, 0.002, 0.22292507457727,
+                "xx..xxx.xxx"},
+           Case{"libsvm/heart_scale", Loss::logistic, 0, 0.03, 0.49594500564925, ".xx...x.x.xxx"},
+           Case{"libsvm/heart_scale", Loss::logistic, 0.01, 0.01, 0.42903716760962,
+                ".xxx.xxxxxxxx"},
+           Case{"libsvm/iris.scale", Loss::softmax, 0.01, 0.02, 0.55947180308851, ".xxx.x....xx"},
        }) {
     const Trained trained = fit(read(each.name), {.loss = each.loss, .l2 = each.l2, .l1 = each.l1});
     EXPECT_NEAR(trained.objective, each.objective, 1e-11) << each.name;
@@ -137,10 +140,14 @@ TEST_P(PublicSetsBySgd, ComeWithinOnePercentThroughTransientStragglers) {
   for (const auto& [name, loss] : {std::pair("libsvm/heart_scale", "logistic"),
                                    std::pair("csv/winequality-red.csv", "least_squares")}) {
     for (const std::string& placement : placements) {
-      const Trained trained = fit(
-          read(name),
-          {.loss = loss_of(loss), .l2 = 1e-3, .solver = "sgd", .scheme = GetParam(), .placement = placement},
-          {.workers = 6, .tolerate = 2, .pace = 0.01, .straggle = {"transient"}});
+      const Trained trained =
+          fit(read(name),
+              {.loss = loss_of(loss),
+               .l2 = 1e-3,
+               .solver = "sgd",
+               .scheme = GetParam(),
+               .placement = placement},
+              {.workers = 6, .tolerate = 2, .pace = 0.01, .straggle = {"transient"}});
       const double optimum = reference["datasets"][name]["models"][loss]["objective"];
       EXPECT_NEAR(trained.objective / optimum, 1, 0.01) << name << " " << placement;
       EXPECT_TRUE(trained.converged);

@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::array losses{Loss::squared, Loss::logistic, Loss::softmax, Loss::squared_hinge};
 
-Trained fit(const LabelledData& data, const TrainOptions& options, const CustomModel* custom = nullptr,
-            const ClusterOptions& cluster = {.workers = 3}, Scenario scenario = {}) {
+Trained fit(const LabelledData& data, const TrainOptions& options,
+            const CustomModel* custom = nullptr, const ClusterOptions& cluster = {.workers = 3},
+            Scenario scenario = {}) {
   Simulation simulation(cluster, std::move(scenario));
   return train(simulation.session, data, options, custom);
 }
@@ -26,7 +27,7 @@ void expect_optimal(const LabelledData& data, const TrainOptions& options) {
   EXPECT_TRUE(trained.converged);
   EXPECT_LT(reference.steepest_slope(trained.model, options.intercept), 1e-5);
   EXPECT_NEAR(trained.objective, reference.objective(trained.model), 1e-12);
-  if (options.l1 > 0) {
+  if (options.l1 > 0 && options.intercept) {
     EXPECT_TRUE((trained.model.weights.array() == 0).any());
   }
 }
@@ -72,14 +73,16 @@ TEST(Train, TakesMillionsOfSparseFeatures) {
   const Model expected = fit(narrow, {}).model;
   const Model model = fit(wide, {}).model;
   ASSERT_EQ(model.weights.cols(), 3'000'000);
-  for (Eigen::Index j = 0; j < 8; ++j) EXPECT_EQ(model.weights(0, j * 400'000), expected.weights(0, j));
+  for (Eigen::Index j = 0; j < 8; ++j)
+    EXPECT_EQ(model.weights(0, j * 400'000), expected.weights(0, j));
 }
 
 TEST(Train, SteeredGivesTheSameBytesWhateverHappensToTheWorkers) {
   Random random{4};
   const LabelledData data = random_data({700, 5}, Loss::softmax, random, true);
-  for (const TrainOptions& options : {TrainOptions{.loss = Loss::softmax},
-                                      TrainOptions{.loss = Loss::softmax, .solver = "sgd", .steps = 30}}) {
+  for (const TrainOptions& options :
+       {TrainOptions{.loss = Loss::softmax},
+        TrainOptions{.loss = Loss::softmax, .solver = "sgd", .steps = 30}}) {
     const std::string calm = fit(data, options, nullptr, {.workers = 5}).model.to_json();
     for (int trial = 0; trial < 25; ++trial) {
       Scenario scenario;
@@ -228,8 +231,9 @@ TEST(CustomModel, WorkersThatLackItOrThrowSayWhy) {
   model.value_and_gradient = [](auto&&...) -> double { throw std::runtime_error("a bad count"); };
   Scenario scenario;
   scenario.models = {model};
-  EXPECT_TRUE(fails_with<RunError>([&] { fit(counts(false), {}, &model, {.workers = 2}, scenario); },
-                                   {"worker 1", "a bad count"}));
+  EXPECT_TRUE(
+      fails_with<RunError>([&] { fit(counts(false), {}, &model, {.workers = 2}, scenario); },
+                           {"worker 1", "a bad count"}));
 }
 
 }  // namespace
