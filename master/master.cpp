@@ -51,12 +51,13 @@ Time Master::on_time(Time now) {
     if (now >= running_->start_the_rest) start_the_rest();
     wake = std::min(wake, running_->start_the_rest);
   }
-  if (may_have_panels_) may_have_panels_ = send_panels();
-  return may_have_panels_ ? now : wake;
+  if (may_have_panels_ || now >= background_due()) may_have_panels_ = send_panels(now);
+  return may_have_panels_ ? now : std::min(wake, background_due());
 }
 
-DataId Master::place(Placement placement, PanelMaker make_panel) {
-  data_.emplace(next_data_, PlacedData(next_data_, std::move(placement), std::move(make_panel)));
+DataId Master::place(Placement placement, PanelMaker make_panel, Spares spares, Time now) {
+  data_.emplace(next_data_,
+                PlacedData(next_data_, std::move(placement), std::move(make_panel), spares, now));
   may_have_panels_ = true;
   return next_data_++;
 }
@@ -72,6 +73,7 @@ void Master::drop(DataId data) {
 
 void Master::start_round(RoundTask task, Time now) {
   PlacedData& data = data_.at(task.data);
+  data.start_background(now);
   Round round(Board(data.placement(), data.rates(), now), std::move(task.schedule), *task.decoder,
               task.patience);
   running_ = std::make_unique<Running>(recorder_.rounds(), std::move(task), std::move(round));
@@ -187,8 +189,14 @@ void Master::record_spans() {
   }
 }
 
+Time Master::background_due() const {
+  Time due = never;
+  for (const auto& [id, data] : data_) due = std::min(due, data.background_due());
+  return due != never && members_.count(Membership::Presence::present) > 0 ? due : never;
+}
+
 // Coding a panel takes time, so each call does a bounded part and the next goes on from there.
-bool Master::send_panels() {
+bool Master::send_panels(Time now) {
   constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;
   std::size_t bytes = 0;
   bool any = false;
@@ -196,7 +204,7 @@ bool Master::send_panels() {
     const WorkerId worker = std::exchange(next_to_feed_, (next_to_feed_ + 1) % members_.size());
     if (!members_.present(worker)) continue;
     for (auto& [id, data] : data_) {
-      std::optional<Panel> panel = data.next_panel(worker);
+      std::optional<Panel> panel = data.next_panel(worker, now);
       if (!panel) continue;
       any = true;
       bytes += panel->block.bytes();

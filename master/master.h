@@ -42,7 +42,7 @@ class Master final : public Node, private Membership::Listener {
   [[nodiscard]] Time last_progress() const { return last_progress_; }
 
   /// Sending goes on in the background, also during rounds.
-  DataId place(Placement placement, PanelMaker make_panel);
+  DataId place(Placement placement, PanelMaker make_panel, Spares spares, Time now);
   [[nodiscard]] const PlacedData& placed(DataId data) const { return data_.at(data); }
   /// Afterwards nothing refers to the input any more.
   void drop(DataId data);
@@ -77,7 +77,8 @@ class Master final : public Node, private Membership::Listener {
   void start_the_rest();
   void record_spans();
   /// Returns whether there may be more to send straight away.
-  bool send_panels();
+  bool send_panels(Time now);
+  [[nodiscard]] Time background_due() const;
 
   const Settings& settings_;
   Recorder& recorder_;

@@ -6,13 +6,16 @@
 
 namespace firstk {
 
-PlacedData::PlacedData(DataId id, Placement placement, PanelMaker make_panel)
+PlacedData::PlacedData(DataId id, Placement placement, PanelMaker make_panel, Spares spares,
+                       Time now)
     : id_(id),
       placement_(std::move(placement)),
       make_panel_(std::move(make_panel)),
       rates_(placement_.workers()),
       feeds_(placement_.workers()),
-      pieces_sent_(placement_.units.size()) {
+      pieces_sent_(placement_.units.size()),
+      spares_(spares),
+      start_(now) {
   for (WorkerId worker = 0; worker < placement_.workers(); ++worker) start_over(worker);
 }
 
@@ -34,14 +37,20 @@ void PlacedData::hurry(UnitId unit) {
   if (std::find(urgent.begin(), urgent.end(), unit) == urgent.end()) urgent.push_back(unit);
 }
 
-std::optional<Panel> PlacedData::next_panel(WorkerId worker) {
+std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
   constexpr std::size_t window = std::size_t{4} << 20U;
+  if (now >= background_due_) held_back_ = false;
   Feed& feed = feeds_[worker];
   if (feed.bytes_on_the_way >= window) return std::nullopt;
   for (std::deque<UnitId>* queue : {&feed.urgent, &feed.rest}) {
     while (!queue->empty() && sent(queue->front())) queue->pop_front();
     if (queue->empty()) continue;
     const UnitId id = queue->front();
+    const bool background = queue == &feed.rest && in_background(id);
+    if (background && now < background_due_) {
+      held_back_ = true;
+      break;
+    }
     Panel panel = make_panel_(placement_.units[id], pieces_sent_[id]);
     panel.data = id_;
     panel.unit = id;
@@ -50,9 +59,19 @@ std::optional<Panel> PlacedData::next_panel(WorkerId worker) {
     feed.touched = true;
     feed.sizes_on_the_way.push_back(panel.block.bytes());
     feed.bytes_on_the_way += panel.block.bytes();
+    const auto bytes = static_cast<double>(panel.block.bytes());
+    bytes_sent_ += bytes;
+    if (background) background_due_ = now + (bytes * background_per_byte_);
     return panel;
   }
   return std::nullopt;
+}
+
+void PlacedData::start_background(Time now) {
+  constexpr double part_of_speed = 0.2;
+  if (background_due_ != never) return;
+  background_per_byte_ = (now - start_) / (bytes_sent_ + 1) / part_of_speed;
+  background_due_ = now;
 }
 
 void PlacedData::on_stored(WorkerId worker) {
@@ -75,7 +94,9 @@ double PlacedData::fraction_stored() const {
 
 std::size_t PlacedData::pieces_of(WorkerId worker) const {
   std::size_t pieces = 0;
-  for (const UnitId unit : placement_.held[worker]) pieces += placement_.units[unit].pieces;
+  for (const UnitId unit : placement_.held[worker]) {
+    if (!in_background(unit)) pieces += placement_.units[unit].pieces;
+  }
   return pieces;
 }
 

@@ -25,10 +25,10 @@ Session::Session(Settings settings, std::unique_ptr<Runtime> runtime)
 
 Session::~Session() { runtime_->stop(); }
 
-DataId Session::place(Placement placement, PanelMaker make_panel) {
+DataId Session::place(Placement placement, PanelMaker make_panel, Spares spares) {
   const std::lock_guard lock(*runtime_);
   if (!assembled_) await_workers();
-  return master_.place(std::move(placement), std::move(make_panel));
+  return master_.place(std::move(placement), std::move(make_panel), spares, now());
 }
 
 void Session::await_workers() {

@@ -24,7 +24,7 @@ class Session {
   [[nodiscard]] std::string address() const { return runtime_->address(); }
 
   /// The first time, this waits for the workers, though not for the last S of them.
-  DataId place(Placement placement, PanelMaker make_panel);
+  DataId place(Placement placement, PanelMaker make_panel, Spares spares = Spares::at_once);
   /// Waits until the data has arrived, though not at the last S workers.
   void await_placement(DataId data);
   void drop(DataId data) noexcept;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <new>
@@ -39,6 +40,23 @@ std::shared_ptr<std::byte> allocate(std::size_t size) {
 
 Buffer::Buffer(std::size_t size)
     : memory_(size >= huge_page ? map_huge_pages(size) : allocate(size)), size_(size) {}
+
+Buffer BufferPool::take(std::size_t size) {
+  constexpr std::size_t most_buffers = 8;
+  if (size < huge_page / 8) return Buffer(size);
+  auto found = std::find_if(buffers_.begin(), buffers_.end(), [&](const Buffer& buffer) {
+    return buffer.memory_.use_count() == 1 && buffer.size() >= size &&
+           buffer.size() < size + (size / 4);
+  });
+  if (found == buffers_.end()) {
+    if (buffers_.size() == most_buffers) buffers_.erase(buffers_.begin());
+    // The next one may be a little larger.
+    found = buffers_.emplace(buffers_.end(), size + (size / 16));
+  }
+  Buffer buffer = *found;
+  buffer.size_ = size;
+  return buffer;
+}
 
 std::size_t physical_memory() {
   static const std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_size();

@@ -61,8 +61,20 @@ class Buffer {
   }
 
  private:
+  friend class BufferPool;
+
   std::shared_ptr<std::byte> memory_;
   std::size_t size_ = 0;
+};
+
+/// Hands out large buffers again once nothing refers to them, which spares the kernel clearing new
+/// pages. For one thread at a time.
+class BufferPool {
+ public:
+  Buffer take(std::size_t size);
+
+ private:
+  std::vector<Buffer> buffers_;
 };
 
 /// The machine's memory in bytes.

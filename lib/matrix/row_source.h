@@ -23,7 +23,7 @@ class RowSource {
   [[nodiscard]] virtual Block read(RowRange rows) const = 0;
   [[nodiscard]] virtual Source transposed() const = 0;
   /// A copy of these rows, in this order.
-  [[nodiscard]] virtual Block gather(std::span<const std::size_t> rows) const;
+  [[nodiscard]] virtual Block gather(std::span<const std::size_t> rows, BufferPool& pool) const;
 
   /// How many values the rows before `row` store.
   [[nodiscard]] virtual std::size_t entries_before(std::size_t row) const {

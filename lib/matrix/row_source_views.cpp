@@ -9,6 +9,13 @@
 namespace firstk {
 namespace {
 
+void prefetch(const Bytes& bytes) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t at = 0; at < std::min(bytes.size(), 32 * cache_line); at += cache_line) {
+    __builtin_prefetch(bytes.data() + at);
+  }
+}
+
 class NarrowedSource final : public RowSource {
  public:
   NarrowedSource(Source inner, std::span<const std::uint32_t> columns)
@@ -21,8 +28,8 @@ class NarrowedSource final : public RowSource {
   }
 
   [[nodiscard]] Block read(RowRange rows) const override { return narrow(inner_->read(rows)); }
-  [[nodiscard]] Block gather(std::span<const std::size_t> rows) const override {
-    return narrow(inner_->gather(rows));
+  [[nodiscard]] Block gather(std::span<const std::size_t> rows, BufferPool& pool) const override {
+    return narrow(inner_->gather(rows, pool));
   }
   [[nodiscard]] Source transposed() const override {
     return source_of(transpose_sparse(read_all()));
@@ -48,18 +55,23 @@ class NarrowedSource final : public RowSource {
 
 }  // namespace
 
-Block RowSource::gather(std::span<const std::size_t> rows) const {
+Block RowSource::gather(std::span<const std::size_t> rows, BufferPool& pool) const {
   std::vector<std::uint64_t> offsets{0};
   for (const std::size_t row : rows) {
     offsets.push_back(offsets.back() + entries_before(row + 1) - entries_before(row));
   }
-  const Buffer values(offsets.back() * size_of(shape_.element));
-  const Buffer columns(shape_.sparse ? offsets.back() * sizeof(std::uint32_t) : 0);
+  const Buffer values = pool.take(offsets.back() * size_of(shape_.element));
+  const Buffer columns = pool.take(shape_.sparse ? offsets.back() * sizeof(std::uint32_t) : 0);
   const auto put = [](const Bytes& part, const Buffer& all, std::size_t place) {
     if (part.size() > 0) std::memcpy(all.data() + place, part.data(), part.size());
   };
+  Block next;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Block row = read({rows[i], rows[i] + 1});
+    const Block row = i == 0 ? read({rows[0], rows[0] + 1}) : std::move(next);
+    // The processor cannot foresee a jump to a random row.
+    next = i + 1 < rows.size() ? read({rows[i + 1], rows[i + 1] + 1}) : Block();
+    prefetch(next.values);
+    prefetch(next.columns);
     put(row.values, values, offsets[i] * size_of(shape_.element));
     put(row.columns, columns, offsets[i] * sizeof(std::uint32_t));
   }

@@ -143,9 +143,12 @@ void Lbfgs::accept(double trial_value, double change) {
   value_ = trial_value;
   gains_.push_back(-change);
   choose_direction();
-  if (gains_.size() >= 4 && std::max(recent_gain(), promised_gain_) <= tol_ * scale()) {
-    status_ = Status::converged;
-  }
+  const bool settled =
+      gains_.size() >= 4 && std::max(recent_gain(), promised_gain_) <= tol_ * scale();
+  // One step's promise says little about flat directions, so it has to be far smaller.
+  const bool exhausted =
+      !pairs_.empty() && promised_gain_ >= 0 && promised_gain_ <= std::pow(tol_, 1.5) * scale();
+  if (settled || exhausted) status_ = Status::converged;
 }
 
 void Lbfgs::back_off(double factor) {

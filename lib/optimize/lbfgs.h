@@ -14,7 +14,8 @@ class Lbfgs {
  public:
   enum class Status : std::uint8_t {
     running,
-    /// The last eighth of the steps, and at least four, gained less than `tol` of the objective.
+    /// The last eighth of the steps, and at least four, gained less than `tol` of the objective; or
+    /// the next one promises less than tol^1.5.
     converged,
     /// No step along the gradient lowers the objective, as where the gradient is wrong.
     stalled,

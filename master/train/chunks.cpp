@@ -14,7 +14,7 @@ std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
                                  std::size_t partitions) {
   // Finer chunks end a round more evenly, but each has to clear and add a whole gradient.
   constexpr std::size_t best = 32;
-  constexpr std::size_t least_work_per_parameter = 4;
+  constexpr std::size_t least_work_per_parameter = 6;
   constexpr std::size_t most_entries = std::size_t{1} << 22U;
   const std::size_t entries = set.features().entries() / partitions;
   const std::size_t affordable = entries * set.outputs() / (least_work_per_parameter * parameters);

@@ -15,9 +15,10 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_.entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
   session.set_scheme(scheme_.name);
-  data_ = session.place(std::move(plan_.placement), [this](const Unit& unit, std::size_t index) {
-    return piece_of(unit, index);
-  });
+  data_ = session.place(
+      std::move(plan_.placement),
+      [this](const Unit& unit, std::size_t index) { return piece_of(unit, index); },
+      Spares::in_background);
 }
 
 double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t step,
@@ -57,9 +58,9 @@ double ResidentSet::recovered_fraction() const {
   return static_cast<double>(rows_recovered_) / static_cast<double>(rounds_ * set_.rows());
 }
 
-Panel ResidentSet::piece_of(const Unit& unit, std::size_t index) const {
+Panel ResidentSet::piece_of(const Unit& unit, std::size_t index) {
   const ChunkTerm term = plan_.terms(unit)[index];
-  Examples examples = set_.gather(chunks_.rows(term.chunk));
+  Examples examples = set_.gather(chunks_.rows(term.chunk), pool_);
   return {.block = std::move(examples.features),
           .chunk = Chunk{term.chunk, term.slot, term.coefficient, std::move(examples.labels),
                          std::move(examples.weights)}};

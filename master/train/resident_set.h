@@ -39,7 +39,7 @@ class ResidentSet {
   [[nodiscard]] double recovered_fraction() const;
 
  private:
-  [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index) const;
+  [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index);
   [[nodiscard]] std::unique_ptr<Schedule> schedule() const;
 
   Session& session_;
@@ -48,6 +48,7 @@ class ResidentSet {
   std::string model_;
   Chunks chunks_;
   GradientPlan plan_;
+  BufferPool pool_;
   DataId data_ = 0;
   std::size_t rounds_ = 0;
   std::size_t rows_recovered_ = 0;

@@ -55,8 +55,9 @@ void TrainingSet::for_each_piece(
   });
 }
 
-Examples TrainingSet::gather(std::span<const std::size_t> rows) const {
-  return {features_->gather(rows), gather_numbers(labels_, rows), gather_numbers(weights_, rows)};
+Examples TrainingSet::gather(std::span<const std::size_t> rows, BufferPool& pool) const {
+  return {features_->gather(rows, pool), gather_numbers(labels_, rows),
+          gather_numbers(weights_, rows)};
 }
 
 // Hashed features leave most columns empty, and each would cost every round and every solver step.

@@ -37,7 +37,7 @@ class TrainingSet {
   /// Reads all rows in order, in pieces that fit the processor's cache.
   void for_each_piece(
       const std::function<void(std::size_t first_row, const Examples&)>& visit) const;
-  [[nodiscard]] Examples gather(std::span<const std::size_t> rows) const;
+  [[nodiscard]] Examples gather(std::span<const std::size_t> rows, BufferPool& pool) const;
 
  private:
   void drop_unused_columns();
