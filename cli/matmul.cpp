@@ -6,7 +6,7 @@
 #include "cli/job.h"
 #include "lib/io/matrix_file.h"
 #include "master/matmul/multiply.h"
-#include "master/schemes/scheme.h"
+#include "master/polynomial/splits.h"
 
 namespace firstk::cli {
 namespace {
@@ -20,6 +20,8 @@ struct Arguments {
   Input a;
   Input b;
   MultiplyOptions multiply;
+  std::string split;
+  std::string reencode;
   bool no_verify = false;
   JobArguments job;
 };
@@ -60,7 +62,11 @@ MatrixFormat format_of(const std::string& output) {
 void run(Arguments& arguments) {
   MultiplyOptions& options = arguments.multiply;
   options.verify = !arguments.no_verify;
-  find_scheme(options.scheme);
+  if (!arguments.split.empty()) options.split = Split::parse(arguments.split);
+  options.reencode_auto = arguments.reencode == "auto";
+  if (!arguments.reencode.empty() && !options.reencode_auto)
+    options.reencode = Split::parse(arguments.reencode);
+  const ProductMethod method(options);
   const MatrixFormat format = format_of(arguments.job.output);
   Job job(arguments.job);
 
@@ -69,7 +75,11 @@ void run(Arguments& arguments) {
   const bool one_dimensional = a.file.one_dimensional || b.file.one_dimensional;
   check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power,
                {!a.file.one_dimensional, !b.file.one_dimensional});
-  require_room(job.output(), format, result_shape(a.shape(), b.shape()));
+  Shape result = result_shape(a.shape(), b.shape());
+  if (method.gf256) result.element = Element::gf256;
+  require_room(job.output(), format, result);
+  // An impossible split is refused before the files are read.
+  if (method.polynomial) first_code(method, job.settings(), a.shape(), b.shape());
 
   Session& session = job.start();
   Time start = session.now();
@@ -99,6 +109,12 @@ Command matmul_command() {
       {"--transpose-a", "", &arguments->a.transpose, "Use the transpose of A"},
       {"--transpose-b", "", &arguments->b.transpose, "Use the transpose of B"},
       {"--power", "N", &arguments->multiply.power, "C = A^N B in N rounds, with A sent once [1]"},
+      {"--split", "m,n,p", &arguments->split,
+       "Blocks of a polynomial code: A is m x p, and B is p x n [the finest]"},
+      {"--reencode", "auto|m,n,p", &arguments->reencode,
+       "Have the workers re-encode as speeds change, or once to this split"},
+      {"--field", "real|gf256", &arguments->multiply.field,
+       "gf256 multiplies bytes in GF(2^8), under mds or a polynomial code [real]"},
       {"--no-verify", "", &arguments->no_verify, "Skip the randomised check of the result"},
   };
   add_job_options(options, arguments->job);

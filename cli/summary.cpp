@@ -40,6 +40,13 @@ std::vector<std::string> summarize(const std::string& outcome, const Report& rep
     lines[0] += fmt::format(", {:.2f} x ideal", in_rounds / ideal);
   }
 
+  const auto is_reencoding = [](const Report::Event& event) { return event.kind == "reencoded"; };
+  if (const auto count = std::ranges::count_if(report.events, is_reencoding); count > 0) {
+    const auto last = std::find_if(report.events.rbegin(), report.events.rend(), is_reencoding);
+    lines.push_back(fmt::format("re-encoded {} time{}, last in round {} from {}", count,
+                                count == 1 ? "" : "s", last->round, last->detail));
+  }
+
   double fastest = 0;
   for (const Report::Worker& worker : report.workers) fastest = std::max(fastest, worker.speed);
   for (const Report::Worker& worker : report.workers) {

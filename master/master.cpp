@@ -69,13 +69,16 @@ void Master::drop(DataId data) {
     members_.send(worker, Drop{data}, {});
   }
   data_.erase(data);
+  if (listener_data_ == data) listener_.reset();
 }
 
 void Master::start_round(RoundTask task, Time now) {
   PlacedData& data = data_.at(task.data);
   data.start_background(now);
-  Round round(Board(data.placement(), data.rates(), now), std::move(task.schedule), *task.decoder,
-              task.patience);
+  listener_ = task.listener;
+  listener_data_ = task.data;
+  Round round(Board(recorder_.rounds(), data.placement(), data.rates(), now),
+              std::move(task.schedule), *task.decoder, task.patience);
   running_ = std::make_unique<Running>(recorder_.rounds(), std::move(task), std::move(round));
   recorder_.start_round();
 
@@ -101,6 +104,7 @@ void Master::start_round(RoundTask task, Time now) {
 void Master::end_round(Time now) {
   Board& board = running_->round.board();
   if (running_->round.decoded()) recorder_.finish_round(board.start(), now, running_->ideal);
+  if (listener_) listener_->on_end(now);
   board.cancel_all(now);
   std::vector<double>& rates = data_.at(running_->task.data).rates();
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
@@ -110,6 +114,7 @@ void Master::end_round(Time now) {
         members_.present(worker) && running_->started[worker] && !board.backlog(worker).awake();
   }
   send_orders();
+  record_spans(true);
   running_.reset();
 }
 
@@ -138,7 +143,9 @@ void Master::on_lost(WorkerId worker, Time now) {
 void Master::on_reply(WorkerId worker, Reply reply, Time now) {
   recorder_.computed(worker, reply.round, reply.flops);
   if (reply.round + 1 == recorder_.rounds()) reply_due_[worker] = false;
-  if (running_ && reply.round == running_->id) {
+  if (listener_) listener_->on_reply(worker, reply, now);
+  if (running_ && reply.round == running_->id &&
+      reply.attempt == running_->round.board().attempt()) {
     running_->round.on_reply(worker, std::move(reply.results), now);
   }
 }
@@ -151,10 +158,29 @@ void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
   const RoundTask& task = running_->task;
   running_->started[worker] = true;
   members_.withdraw(worker, round_topic);
+  if (task.coded) {
+    for (const UnitId unit : running_->round.board().placement().held[worker])
+      running_->supplied.erase(unit);
+  }
+  std::optional<CodedOrder> coded = coded_order(units);
   members_.send(worker,
                 Start{running_->id, task.data, pace_of(worker), std::move(units), task.operand,
-                      task.gradient},
+                      task.gradient, std::move(coded)},
                 round_topic);
+}
+
+std::optional<CodedOrder> Master::coded_order(std::span<const UnitId> units) {
+  const std::optional<CodedTask>& task = running_->task.coded;
+  if (!task) return std::nullopt;
+  const Board& board = running_->round.board();
+  CodedOrder order = task->order();
+  order.attempt = board.attempt();
+  for (const UnitId unit : units) {
+    const std::size_t role = board.placement().units[unit].symbol;
+    if (running_->supplied.insert(unit).second)
+      order.operands.push_back({unit, role, task->operand(role)});
+  }
+  return order;
 }
 
 void Master::send_orders() {
@@ -168,6 +194,7 @@ void Master::send_orders() {
     may_have_panels_ = may_have_panels_ || !order.append.empty();
     order.round = running_->id;
     if (running_->started[worker]) {
+      if (!order.append.empty()) order.coded = coded_order(order.append);
       members_.send(worker, std::move(order), round_topic);
     } else {
       send_start(worker, std::move(order.append));
@@ -183,10 +210,16 @@ void Master::start_the_rest() {
   }
 }
 
-void Master::record_spans() {
-  for (const BusySpan& span : running_->round.board().take_spans()) {
-    recorder_.was_busy(span, running_->task.flops_per_entry);
+void Master::record_spans(bool round_is_over) {
+  if (running_->task.coded && !round_is_over) return;
+  std::vector<BusySpan> spans = running_->round.board().take_spans();
+  double flops_per_entry = running_->task.flops_per_entry;
+  if (running_->task.coded) {
+    std::size_t entries = 0;
+    for (const BusySpan& span : spans) entries += span.useful_entries;
+    flops_per_entry = entries > 0 ? running_->task.useful_flops / static_cast<double>(entries) : 0;
   }
+  for (const BusySpan& span : spans) recorder_.was_busy(span, flops_per_entry);
 }
 
 Time Master::background_due() const {

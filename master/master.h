@@ -3,27 +3,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "master/membership/membership.h"
 #include "master/placed_data.h"
-#include "master/round/round.h"
+#include "master/round/round_task.h"
 
 namespace firstk {
-
-/// What a job asks of one round.
-struct RoundTask {
-  DataId data = 0;
-  Block operand;
-  std::optional<GradientTask> gradient;
-  double flops_per_entry = 0;
-  /// What one machine would need for the whole round.
-  double useful_flops = 0;
-  std::unique_ptr<Schedule> schedule;
-  Patience patience;
-  /// Must outlive the round.
-  Decoder* decoder = nullptr;
-};
 
 /// The master's side of the protocol: it keeps the workers supplied with data, and runs one round
 /// at a time.
@@ -65,6 +52,8 @@ class Master final : public Node, private Membership::Listener {
     std::vector<bool> started;
     Time start_the_rest = never;
     Seconds ideal = 0;
+    /// The units whose worker has its share of the operand.
+    std::set<UnitId> supplied;
   };
 
   void on_joined(WorkerId worker, bool fresh, Time now) override;
@@ -73,9 +62,10 @@ class Master final : public Node, private Membership::Listener {
 
   [[nodiscard]] Pace pace_of(WorkerId worker) const;
   void send_start(WorkerId worker, std::vector<UnitId> units);
+  [[nodiscard]] std::optional<CodedOrder> coded_order(std::span<const UnitId> units);
   void send_orders();
   void start_the_rest();
-  void record_spans();
+  void record_spans(bool round_is_over = false);
   /// Returns whether there may be more to send straight away.
   bool send_panels(Time now);
   [[nodiscard]] Time background_due() const;
@@ -86,6 +76,8 @@ class Master final : public Node, private Membership::Listener {
   std::map<DataId, PlacedData> data_;
   DataId next_data_ = 0;
   std::unique_ptr<Running> running_;
+  std::optional<RoundListener> listener_;
+  DataId listener_data_ = 0;
   std::vector<bool> reply_due_;
   bool may_have_panels_ = false;
   WorkerId next_to_feed_ = 0;

@@ -39,6 +39,9 @@ class Session {
   void set_scheme(std::string_view scheme);
   void log(LogLevel level, const std::string& text);
 
+  /// Only for what runs inside a round, where the runtime is locked.
+  [[nodiscard]] Recorder& recorder() { return recorder_; }
+
   [[nodiscard]] Report report();
   [[nodiscard]] std::string trace();
 

@@ -15,8 +15,24 @@ Executor::Executor(const ShareStore& store, const Start& start, std::unique_ptr<
       reply_{start.round},
       reply_owed_(start.units.empty()),
       gathering_(workload_->gathers()),
-      last_reply_(now) {
+      last_reply_(now),
+      attempt_start_(now) {
+  if (start.coded) follow(*start.coded, now);
   for (const UnitId unit : start.units) queue_.push_back({unit, now});
+}
+
+std::optional<Reply> Executor::follow(const CodedOrder& order, Time now) {
+  std::optional<Reply> last;
+  if (order.attempt != reply_.attempt) {
+    queue_.clear();
+    workload_->take_results();
+    last = abandon(now);
+    reply_.attempt = order.attempt;
+    attempt_start_ = now;
+    progress_due_ = order.report_progress ? now + progress_interval(0) : never;
+  }
+  workload_->follow(order);
+  return last;
 }
 
 void Executor::steer(const Steer& steer, Time now) {
@@ -45,26 +61,33 @@ std::optional<Reply> Executor::poll(Time now) {
     if (slice_start_ != never) running_->computing += now - std::exchange(slice_start_, never);
     if (running_->fraction == 1 && now >= running_->deadline()) finish_running();
   }
+  if (running_ && now >= progress_due_) {
+    count_flops(running_->done_by(now));
+    reply_owed_ = true;
+    progress_due_ = now + progress_interval(now - attempt_start_);
+  }
   if (now < reply_due()) return std::nullopt;
   reply_owed_ = false;
   last_reply_ = now;
   reply_.results = workload_->take_results();
-  return std::exchange(reply_, {round()});
+  return take_reply();
 }
 
 Time Executor::next_poll() const {
-  return std::min(running_ && running_->fraction == 1 ? running_->deadline() : never, reply_due());
+  if (!running_) return reply_due();
+  return std::min(
+      {running_->fraction == 1 ? running_->deadline() : never, progress_due_, reply_due()});
 }
 
 bool Executor::progressing(Time now) const {
   return running_ && now < running_->start + running_->unslowed_time();
 }
 
-double Executor::abandon(Time now, Executor* successor) {
+Reply Executor::abandon(Time now, Executor* successor) {
   if (running_) cancel_running(now);
   if (running_ && successor != nullptr) successor->running_ = std::exchange(running_, std::nullopt);
   if (running_) drop_running(now);
-  return reply_.flops;
+  return take_reply();
 }
 
 // Units may be queued before their panels have arrived.
@@ -83,9 +106,16 @@ Executor::Running Executor::begin_unit() {
           std::max({last_deadline_, queued.arrival, held->arrival})};
 }
 
+void Executor::count_flops(double fraction) {
+  if (fraction <= running_->counted) return;
+  reply_.flops += (fraction - std::exchange(running_->counted, fraction)) * running_->work.flops;
+}
+
+Reply Executor::take_reply() { return std::exchange(reply_, {round(), 0, {}, reply_.attempt}); }
+
 void Executor::finish_running() {
   last_deadline_ = running_->deadline();
-  reply_.flops += running_->work.flops;
+  count_flops(1);
   Block result = running_->work.computation->result();
   if (running_->wanted && running_->work.answers) {
     workload_->keep(*running_->held, std::move(result));
@@ -107,7 +137,7 @@ void Executor::cancel_running(Time now) {
 }
 
 void Executor::drop_running(Time now) {
-  reply_.flops += running_->done_by(now) * running_->work.flops;
+  count_flops(running_->done_by(now));
   last_deadline_ = now;
   running_.reset();
 }

@@ -18,6 +18,8 @@ class Executor {
   [[nodiscard]] RoundId round() const { return reply_.round; }
   [[nodiscard]] DataId data() const { return data_; }
 
+  /// Where the order begins a new attempt, gives up the present one and returns its last reply.
+  std::optional<Reply> follow(const CodedOrder& order, Time now);
   void steer(const Steer& steer, Time now);
 
   [[nodiscard]] bool can_compute() const;
@@ -32,9 +34,9 @@ class Executor {
   /// Whether a unit is under way and not merely held back by injected slowness.
   [[nodiscard]] bool progressing(Time now) const;
 
-  /// Gives up the round, and returns the flops that no reply has reported. Lasting work that is
-  /// nearly done goes to the successor, if there is one.
-  double abandon(Time now, Executor* successor = nullptr);
+  /// Gives up the round, and returns a reply with the flops that none has reported. Lasting work
+  /// that is nearly done goes to the successor, if there is one.
+  Reply abandon(Time now, Executor* successor = nullptr);
 
  private:
   struct Queued {
@@ -52,6 +54,8 @@ class Executor {
     Seconds computing = 0;
     /// False once it has been cancelled, yet runs on.
     bool wanted = true;
+    /// The fraction whose flops have been counted.
+    double counted = 0;
 
     [[nodiscard]] Seconds unslowed_time() const;
     [[nodiscard]] Time deadline() const { return start + (pace.slowdown * unslowed_time()); }
@@ -60,6 +64,8 @@ class Executor {
 
   [[nodiscard]] std::deque<Queued>::const_iterator first_ready() const;
   [[nodiscard]] Running begin_unit();
+  void count_flops(double fraction);
+  [[nodiscard]] Reply take_reply();
   void finish_running();
   void cancel_running(Time now);
   void drop_running(Time now);
@@ -78,6 +84,8 @@ class Executor {
   bool reply_owed_;
   bool gathering_;
   Time last_reply_;
+  Time attempt_start_;
+  Time progress_due_ = never;
 };
 
 }  // namespace firstk

@@ -8,6 +8,14 @@
 namespace firstk {
 namespace {
 
+struct Slot {
+  std::uint64_t step = 0;
+  /// Without rows until it is filled.
+  Block gradient;
+};
+
+using Slots = std::vector<Slot>;
+
 class Refreshing final : public Computation {
  public:
   Refreshing(std::unique_ptr<Computation> gradient, std::shared_ptr<ShareStore::Held> held,
@@ -17,11 +25,12 @@ class Refreshing final : public Computation {
   double advance() override { return gradient_->advance(); }
 
   Block result() override {
-    held_->memos[slot_] = {step_, gradient_->result()};
-    const std::size_t size = held_->memos[slot_].block.cols;
+    auto& slots = held_->kept<Slots>();
+    slots[slot_] = {step_, gradient_->result()};
+    const std::size_t size = slots[slot_].gradient.cols;
     std::vector<double> sum(size);
-    for (const ShareStore::Memo& memo : held_->memos) {
-      if (memo.block.cols == size) add_scaled(1, memo.block.values.as<double>(), sum);
+    for (const Slot& slot : slots) {
+      if (slot.gradient.cols == size) add_scaled(1, slot.gradient.values.as<double>(), sum);
     }
     return dense_block(1, size, std::move(sum));
   }
@@ -39,10 +48,10 @@ Refresh next_refresh(ShareStore::Held& held, std::uint64_t step) {
   const std::optional<Chunk>& last = held.pieces.back().chunk;
   if (!last || last->slot >= held.pieces.size()) throw WireError("the master sent a bad slot");
   const std::size_t slots = last->slot + 1;
-  held.memos.resize(slots);
+  auto& kept = held.kept<Slots>();
+  kept.resize(slots);
   const auto age = [&](std::size_t slot) {
-    const ShareStore::Memo& memo = held.memos[slot];
-    return memo.block.rows == 0 ? UINT64_MAX : step - memo.stamp;
+    return kept[slot].gradient.rows == 0 ? UINT64_MAX : step - kept[slot].step;
   };
   Refresh refresh{step % slots};
   std::size_t too_old = 0;

@@ -5,7 +5,7 @@
 #include "lib/matrix/computation.h"
 #include "worker/share_store.h"
 
-// The worker's side of pipelined gradient coding. A unit's memos hold the latest gradient of each
+// The worker's side of pipelined gradient coding. A unit keeps the latest gradient of each
 // of its c partitions, and a step refreshes one of them.
 
 namespace firstk {

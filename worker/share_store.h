@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -11,17 +12,17 @@ namespace firstk {
 /// The panels that a worker holds.
 class ShareStore {
  public:
-  /// What a unit's work keeps from one round to the next.
-  struct Memo {
-    /// The round's own number for when it was made, such as the step.
-    std::uint64_t stamp = 0;
-    Block block;
-  };
-
   struct Held {
     std::vector<Panel> pieces;
     Time arrival = 0;
-    std::vector<Memo> memos;
+    /// What the unit's work keeps from one round to the next.
+    std::any state;
+
+    template <class State>
+    State& kept() {
+      auto* found = std::any_cast<State>(&state);
+      return found != nullptr ? *found : state.emplace<State>();
+    }
   };
 
   void add(Panel piece, Time now) {

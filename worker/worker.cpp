@@ -105,7 +105,7 @@ void Worker::serve(Message& message, Time now) {
   if (const auto* start = std::get_if<Start>(&message)) {
     start_round(*start, now);
   } else if (const auto* steer = std::get_if<Steer>(&message)) {
-    if (executor_ && executor_->round() == steer->round) executor_->steer(*steer, now);
+    if (executor_ && executor_->round() == steer->round) follow(*steer, now);
   } else if (auto* panel = std::get_if<Panel>(&message)) {
     outbox_.send(link_, Stored{panel->data}, {});
     store_.add(std::move(*panel), now);
@@ -122,20 +122,29 @@ void Worker::start_round(const Start& start, Time now) {
   try {
     auto workload = start.gradient
                         ? gradient_workload(*start.gradient, start.operand, settings_.toolkit)
-                        : product_workload(start.operand);
+                    : start.coded ? coded_workload()
+                                  : product_workload(start.operand);
     end_round(now, std::make_unique<Executor>(store_, start, std::move(workload), now));
   } catch (const RunError& error) {
     resign(error.what());
   }
 }
 
-void Worker::end_round(Time now, std::unique_ptr<Executor> successor) {
-  if (executor_) {
-    outbox_.withdraw(link_, round_topic);
-    const double unreported = executor_->abandon(now, successor.get());
-    if (unreported > 0) outbox_.send(link_, Reply{executor_->round(), unreported}, round_topic);
+void Worker::follow(const Steer& steer, Time now) {
+  if (steer.coded) {
+    if (const std::optional<Reply> last = executor_->follow(*steer.coded, now)) say_last(*last);
   }
+  executor_->steer(steer, now);
+}
+
+void Worker::end_round(Time now, std::unique_ptr<Executor> successor) {
+  if (executor_) say_last(executor_->abandon(now, successor.get()));
   executor_ = std::move(successor);
+}
+
+void Worker::say_last(const Reply& reply) {
+  outbox_.withdraw(link_, round_topic);
+  if (reply.flops > 0) outbox_.send(link_, reply, round_topic);
 }
 
 void Worker::resign(const std::string& reason) {

@@ -55,6 +55,9 @@ class Worker final : public Node {
   void serve(Message& message, Time now);
   void start_round(const Start& start, Time now);
   void end_round(Time now, std::unique_ptr<Executor> successor = nullptr);
+  void follow(const Steer& steer, Time now);
+  /// Replaces the unsent results of work that has been given up.
+  void say_last(const Reply& reply);
   /// Leaves the job, and tells the master why.
   void resign(const std::string& reason);
   void stop(State state, std::string failure = {});

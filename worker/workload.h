@@ -39,6 +39,9 @@ class Workload {
   /// Throws WireError where the panel does not suit the round.
   virtual Work begin(const std::shared_ptr<ShareStore::Held>& held) = 0;
 
+  /// Takes the code for the units that begin from now on.
+  virtual void follow(const CodedOrder& /*order*/) {}
+
   virtual void keep(const ShareStore::Held& held, Block result) {
     results_.push_back({held.pieces[0].unit, std::move(result)});
   }
@@ -52,6 +55,7 @@ class Workload {
 };
 
 std::unique_ptr<Workload> product_workload(Block operand);
+std::unique_ptr<Workload> coded_workload();
 
 /// Throws RunError where the model is unknown.
 std::unique_ptr<Workload> gradient_workload(const GradientTask& task, Block parameters,

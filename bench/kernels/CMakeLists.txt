@@ -1,8 +1,9 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  foreach(name gradient_kernel)
+  foreach(name gf256_kernel gradient_kernel)
     add_executable(firstk_${name} ${name}.cpp)
-    target_link_libraries(firstk_${name} PRIVATE firstk_codes PkgConfig::OpenBLAS benchmark::benchmark)
+    target_link_libraries(firstk_${name} PRIVATE
+      firstk_codes PkgConfig::OpenBLAS PkgConfig::ISAL benchmark::benchmark)
     set_target_properties(firstk_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
   endforeach()
 endif()

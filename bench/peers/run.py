@@ -14,12 +14,13 @@ from pathlib import Path
 
 import matmul_cases
 import numpy as np
+import polynomial_cases
 import train_cases
 from harness import PATTERNS, Bench
 from processes import RunError
 from programs import Programs
 
-CASES = matmul_cases.CASES | train_cases.CASES
+CASES = matmul_cases.CASES | polynomial_cases.CASES | train_cases.CASES
 
 
 def split(text: str) -> list[str]:

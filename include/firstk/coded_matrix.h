@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "firstk/detail/eigen.h"
+#include "firstk/split.h"
 
 namespace firstk {
 
@@ -20,6 +22,22 @@ class CodedMatrix {
   [[nodiscard]] auto operator*(const X& x) const {
     return detail::to_eigen<detail::DenseProduct<typename X::Scalar, X>>(times(detail::view_of(x)));
   }
+
+  /// The same in GF(2^8), for a matrix that was distributed in that field.
+  template <detail::Dense X>
+    requires std::is_integral_v<typename X::Scalar>
+  [[nodiscard]] auto operator*(const X& x) const {
+    return detail::to_eigen<detail::DenseProduct<std::int64_t, X>>(times(detail::view_of(x)));
+  }
+
+  /// Under a polynomial code: the split of the latest product, or else the first one.
+  [[nodiscard]] std::optional<Split> split() const;
+
+  /// From the next product on, the workers use this multiple of the first split. No matrix data is
+  /// sent. Throws InputError, with the nearest split that works, where they cannot.
+  void reencode(Split split);
+  /// From the next product on, the master chooses the split from the workers' speeds.
+  void reencode_auto();
 
  private:
   friend class Cluster;

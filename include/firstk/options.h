@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "firstk/split.h"
+
 namespace firstk {
 
 enum class LogLevel : std::uint8_t { detail, info, warning };
@@ -54,19 +56,34 @@ struct ClusterOptions {
 };
 
 struct MultiplyOptions {
-  /// One of steered, uncoded, replication, speculative and mds.
+  /// One of steered, uncoded, replication, speculative, mds, polynomial, matdot and entangled.
   std::string scheme = "steered";
   /// Computes A^power · B, sending A once.
   int power = 1;
   /// Checks each round with Freivalds' test.
   bool verify = true;
+
+  /// "real", or "gf256" for matrices of whole numbers from 0 to 255.
+  std::string field = "real";
+  /// For the polynomial codes. By default the finest that `tolerate` allows.
+  std::optional<Split> split;
+  /// A multiple of that split, to which the workers re-encode their shares.
+  std::optional<Split> reencode;
+  /// Lets the master choose such splits from the workers' speeds.
+  bool reencode_auto = false;
 };
 
 struct DistributeOptions {
   std::string scheme = "steered";
   /// How many columns the operands will usually have. Any number works; this one is fastest.
   int columns = 1;
+
+  // As in MultiplyOptions.
   bool verify = true;
+  std::string field = "real";
+  std::optional<Split> split;
+  std::optional<Split> reencode;
+  bool reencode_auto = false;
 };
 
 }  // namespace firstk

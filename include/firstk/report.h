@@ -42,6 +42,11 @@ struct Report {
     /// Which of the worker's processes it was.
     std::string host;
     std::int64_t pid = 0;
+    /// Of "reencoded", which concerns all workers and has the worker -1: the splits as "m,n,p",
+    /// and the bytes that the change cost.
+    std::optional<std::string> from;
+    std::optional<std::string> to;
+    std::optional<std::uint64_t> bytes;
   };
 
   std::string scheme;

@@ -67,7 +67,7 @@ void write_array(NumberWriter& out, const Block& matrix) {
 void write_mtx(OutputFile& file, const Block& matrix) {
   file.write(fmt::format("%%MatrixMarket matrix {} {} general\n",
                          matrix.sparse ? "coordinate" : "array",
-                         matrix.element == Element::int64 ? "integer" : "real"));
+                         matrix.element >= Element::int64 ? "integer" : "real"));
   NumberWriter out(file);
   with_type(matrix.element, [&]<class T>(T) {
     if (matrix.sparse) {

@@ -13,12 +13,16 @@ std::string header_of(const Shape& shape, bool one_dimensional) {
   constexpr std::size_t alignment = 64;
   constexpr std::size_t prefix_size = npy_magic.size() + 4;
   const bool flat = one_dimensional && (shape.rows == 1 || shape.cols == 1);
-  std::string literal =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                  std::endian::native == std::endian::little ? '<' : '>',
-                  shape.element == Element::int64 ? 'i' : 'f', size_of(shape.element),
-                  flat ? fmt::format("{},", shape.rows * shape.cols)
-                       : fmt::format("{}, {}", shape.rows, shape.cols));
+  std::string literal = fmt::format(
+      "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
+      std::endian::native == std::endian::little ? '<' : '>',
+      with_type(shape.element,
+                []<class T>(T) {
+                  return std::is_unsigned_v<T> ? 'u' : std::is_integral_v<T> ? 'i' : 'f';
+                }),
+      size_of(shape.element),
+      flat ? fmt::format("{},", shape.rows * shape.cols)
+           : fmt::format("{}, {}", shape.rows, shape.cols));
   literal.append(alignment - 1 - ((prefix_size + literal.size()) % alignment), ' ');
   literal += '\n';
 

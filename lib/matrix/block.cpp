@@ -7,6 +7,7 @@ namespace firstk {
 
 std::string_view name_of(Element element) {
   if (element == Element::float64) return "float64";
+  if (element == Element::gf256) return "GF(2^8)";
   return element == Element::float32 ? "float32" : "int64";
 }
 
@@ -30,7 +31,7 @@ Block Block::slice(RowRange range) const {
 }
 
 bool Block::well_formed() const {
-  if (element > Element::int64 || rows > max_dimension || cols > max_dimension) return false;
+  if (element > Element::last || rows > max_dimension || cols > max_dimension) return false;
   if (values.size() % size_of(element) != 0) return false;
   const std::size_t stored = values.size() / size_of(element);
   if (!sparse) return stored == rows * cols && columns.size() == 0 && offsets.size() == 0;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -13,22 +14,35 @@
 
 namespace firstk {
 
-enum class Element : std::uint8_t { float64, float32, int64 };
+/// `gf256` is a byte that stands for an element of GF(2^8).
+enum class Element : std::uint8_t { float64, float32, int64, gf256, last = gf256 };
 
 template <class T>
-inline constexpr Element element_of = std::is_same_v<T, double>  ? Element::float64
-                                      : std::is_same_v<T, float> ? Element::float32
-                                                                 : Element::int64;
+inline constexpr Element element_of = std::is_same_v<T, double>         ? Element::float64
+                                      : std::is_same_v<T, float>        ? Element::float32
+                                      : std::is_same_v<T, std::uint8_t> ? Element::gf256
+                                                                        : Element::int64;
 
-/// Calls `function` with a zero of the element's C++ type.
+/// Calls `function` with a zero of the element's C++ type, which must be a number.
 template <class Function>
-decltype(auto) with_type(Element element, Function&& function) {
-  if (element == Element::float64) return std::forward<Function>(function)(double{});
-  if (element == Element::float32) return std::forward<Function>(function)(float{});
-  return std::forward<Function>(function)(std::int64_t{});
+decltype(auto) with_number_type(Element element, Function function) {
+  if (element == Element::gf256) throw std::logic_error("GF(2^8) was taken for numbers");
+  if (element == Element::float64) return function(double{});
+  if (element == Element::float32) return function(float{});
+  return function(std::int64_t{});
 }
 
-constexpr std::size_t size_of(Element element) { return element == Element::float32 ? 4 : 8; }
+/// The same for any element.
+template <class Function>
+decltype(auto) with_type(Element element, Function function) {
+  if (element == Element::gf256) return function(std::uint8_t{});
+  return with_number_type(element, function);
+}
+
+constexpr std::size_t size_of(Element element) {
+  if (element == Element::gf256) return 1;
+  return element == Element::float32 ? 4 : 8;
+}
 std::string_view name_of(Element element);
 
 /// BLAS and the column indices of sparse blocks count in 32 bits.

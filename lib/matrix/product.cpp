@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "lib/matrix/blas_product.h"
+#include "lib/matrix/convert.h"
+#include "lib/matrix/gf256.h"
 
 // Eigen's sparse products cannot pause, and tie 64-bit offsets to 64-bit column indices.
 
@@ -124,10 +126,11 @@ class SparseResult final : public RowwiseProduct {
 }  // namespace
 
 std::unique_ptr<Computation> start_product(Block a, Block b) {
+  if (a.element == Element::gf256) return gf256::start_product(to_dense(a), to_dense(b));
   if (!a.sparse && !b.sparse && a.element != Element::int64 && a.entries() > 0 && b.cols > 0) {
     return start_blas_product(std::move(a), std::move(b));
   }
-  return with_type(a.element, [&]<class T>(T) -> std::unique_ptr<Computation> {
+  return with_number_type(a.element, [&]<class T>(T) -> std::unique_ptr<Computation> {
     if (a.sparse && b.sparse) return std::make_unique<SparseResult<T>>(std::move(a), std::move(b));
     return std::make_unique<DenseResult<T>>(std::move(a), std::move(b));
   });

@@ -8,17 +8,17 @@
 namespace firstk {
 
 double frobenius_norm(const Block& block) {
-  return with_type(block.element, [&]<class T>(T) { return norm(block.values.as<T>()); });
+  return with_number_type(block.element, [&]<class T>(T) { return norm(block.values.as<T>()); });
 }
 
 void row_norms(const Block& block, std::span<double> norms) {
-  with_type(block.element, [&]<class T>(T) {
+  with_number_type(block.element, [&]<class T>(T) {
     for (std::size_t i = 0; i < block.rows; ++i) norms[i] = norm(block.row<T>(i).values);
   });
 }
 
 void add_weighted_rows(const Block& block, std::span<const double> weights, std::span<double> sum) {
-  with_type(block.element, [&]<class T>(T) {
+  with_number_type(block.element, [&]<class T>(T) {
     if (!block.sparse && block.cols == 1) {
       sum[0] += dot(block.values.as<T>(), weights);
       return;
@@ -35,7 +35,7 @@ void add_weighted_rows(const Block& block, std::span<const double> weights, std:
 
 std::vector<double> times_vector(const Block& block, std::span<const double> x) {
   std::vector<double> product(block.rows);
-  with_type(block.element, [&]<class T>(T) {
+  with_number_type(block.element, [&]<class T>(T) {
     for (std::size_t i = 0; i < block.rows; ++i) {
       const Row<T> row = block.row<T>(i);
       double sum = block.sparse ? 0 : dot(row.values, x);
@@ -49,7 +49,7 @@ std::vector<double> times_vector(const Block& block, std::span<const double> x) 
 }
 
 std::optional<Entry> find_non_finite(const Block& block) {
-  return with_type(block.element, [&]<class T>(T) -> std::optional<Entry> {
+  return with_number_type(block.element, [&]<class T>(T) -> std::optional<Entry> {
     for (std::size_t i = 0; i < block.rows; ++i) {
       const Row<T> row = block.row<T>(i);
       for (std::size_t e = 0; e < row.values.size(); ++e) {

@@ -16,8 +16,11 @@ constexpr std::array<std::string_view, 5> names{"squared", "logistic", "softmax"
 double logistic_loss(double label, double& score) {
   const double margin = label * score;
   const double small = std::exp(-std::abs(margin));
-  score = -label * (margin > 0 ? small : 1) / (1 + small);
-  return std::log1p(small) + std::max(-margin, 0.0);
+  const double sum = 1 + small;
+  const double inverse = 1 / sum;
+  score = -label * (margin > 0 ? small : 1) * inverse;
+  // log1p(small), but faster: the second term makes up for the rounding of the sum.
+  return std::log(sum) + ((small - (sum - 1)) * inverse) + std::max(-margin, 0.0);
 }
 
 double softmax_loss(double label, std::span<double> scores) {

@@ -114,7 +114,6 @@ class Reader {
   void get(std::uint64_t& number) { std::memcpy(&number, bytes_.data() + take(word), word); }
   void get(double& number) { number = std::bit_cast<double>(at_most(UINT64_MAX)); }
   void get(bool& flag) { flag = at_most(1) == 1; }
-  void get(Element& element) { element = static_cast<Element>(at_most(2)); }
 
   void get(Bytes& bytes) {
     const std::size_t size = at_most(left());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "lib/base/time.h"
 #include "lib/matrix/block.h"
 #include "lib/model/mini_batch.h"
+#include "lib/wire/code_description.h"
 
 // docs/protocol.md says who sends what, and when. `fields` lists what crosses the wire, in order.
 
@@ -20,6 +22,13 @@ inline constexpr std::uint64_t protocol_version = 1;
 
 /// A worker sends the results that it has at most this long after its last reply.
 inline constexpr Seconds reply_window = 0.0005;
+
+/// A worker that is asked for its progress reports after this long, when it has worked for
+/// `elapsed`.
+inline constexpr Seconds shortest_progress_interval = 0.004;
+inline Seconds progress_interval(Seconds elapsed) {
+  return std::max(shortest_progress_interval, elapsed / 3);
+}
 
 /// A peer is given up only after this many heartbeat intervals of silence.
 inline constexpr int missed_heartbeats = 5;
@@ -142,6 +151,25 @@ struct GradientTask {
   }
 };
 
+/// A unit's share of B, under the first code.
+struct CodedOperand {
+  UnitId unit = 0;
+  std::uint64_t role = 0;
+  Block share;
+  static auto fields(auto& m) { return std::tie(m.unit, m.role, m.share); }
+};
+
+/// Makes a round's units products of shares under a polynomial code.
+struct CodedOrder {
+  /// A new number starts the round again: the worker drops its queue and its unsent results.
+  std::uint64_t attempt = 0;
+  CodeDescription code;
+  bool report_progress = false;
+  /// Those that the worker has not yet been sent in this round.
+  std::vector<CodedOperand> operands;
+  static auto fields(auto& m) { return std::tie(m.attempt, m.code, m.report_progress, m.operands); }
+};
+
 /// Ends any earlier round.
 struct Start {
   RoundId round = 0;
@@ -149,10 +177,11 @@ struct Start {
   Pace pace;
   std::vector<UnitId> units;
   Block operand;
-  /// Without one, the units are products.
+  /// Without either, the units are products with the operand.
   std::optional<GradientTask> gradient;
+  std::optional<CodedOrder> coded;
   static auto fields(auto& m) {
-    return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.gradient);
+    return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.gradient, m.coded);
   }
 };
 
@@ -162,7 +191,8 @@ struct Steer {
   RoundId round = 0;
   std::vector<UnitId> cancel;
   std::vector<UnitId> append;
-  static auto fields(auto& m) { return std::tie(m.round, m.cancel, m.append); }
+  std::optional<CodedOrder> coded;
+  static auto fields(auto& m) { return std::tie(m.round, m.cancel, m.append, m.coded); }
 };
 
 struct Result {
@@ -178,7 +208,9 @@ struct Reply {
   /// Done since the last reply, the finished part of cancelled units included.
   double flops = 0;
   std::vector<Result> results;
-  static auto fields(auto& m) { return std::tie(m.round, m.flops, m.results); }
+  /// See CodedOrder.
+  std::uint64_t attempt = 0;
+  static auto fields(auto& m) { return std::tie(m.round, m.flops, m.results, m.attempt); }
 };
 
 /// A message's position here is its number on the wire.

@@ -29,13 +29,12 @@ class CodedMatrix::State {
     const std::lock_guard turn(cluster_->turn);
     Session& session = cluster_->session;
     const Time start = session.now();
-    const Element working = working_element(shape_.element, shape_);
-    a.source = converted(a.source, working, true);
-    auto matrix = std::make_unique<ResidentMatrix>(
+    const ProductMethod method(options);
+    const Element working = working_element(method, shape_.element, shape_);
+    a.source = as_working(a, working);
+    auto matrix = ResidentMatrix::place(
         session, std::move(a),
-        ResidentMatrix::Plan{find_scheme(options.scheme),
-                             options.verify,
-                             {shape_.cols, static_cast<std::size_t>(options.columns), working}});
+        {method, {shape_.cols, static_cast<std::size_t>(options.columns), working}});
     matrix->await_placement();
     session.spent(Recorder::Phase::distribute, start);
     matrix_ = std::move(matrix);
@@ -54,7 +53,12 @@ class CodedMatrix::State {
   Block times(const Factor& x) {
     const Shape& operand = x.source->shape();
     check_shapes(shape_, "the coded matrix", operand, x.name, 1);
-    if (shape_.element == Element::float32 && operand.element != Element::float32) {
+    const bool in_bytes = matrix_->shape().element == Element::gf256;
+    if (in_bytes != (operand.element == Element::int64)) {
+      fail<InputError>("the coded matrix is {}; cast the operand to {}",
+                       in_bytes ? "in GF(2^8)" : "real", in_bytes ? "an integer type" : "double");
+    }
+    if (!in_bytes && shape_.element == Element::float32 && operand.element != Element::float32) {
       fail<InputError>(
           "the coded matrix holds float, so it cannot give a double's accuracy; cast "
           "the operand to float, or distribute a matrix of double");
@@ -68,6 +72,16 @@ class CodedMatrix::State {
     return narrow_result(product, operand.element);
   }
 
+  [[nodiscard]] std::optional<Split> split() const {
+    const std::lock_guard turn(cluster_->turn);
+    return matrix_->split();
+  }
+
+  void reencode(std::optional<Split> split) {
+    const std::lock_guard turn(cluster_->turn);
+    matrix_->reencode(split);
+  }
+
  private:
   std::shared_ptr<detail::ClusterState> cluster_;
   Shape shape_;
@@ -76,6 +90,10 @@ class CodedMatrix::State {
 
 Eigen::Index CodedMatrix::rows() const { return static_cast<Eigen::Index>(state_->shape().rows); }
 Eigen::Index CodedMatrix::cols() const { return static_cast<Eigen::Index>(state_->shape().cols); }
+
+std::optional<Split> CodedMatrix::split() const { return state_->split(); }
+void CodedMatrix::reencode(Split split) { state_->reencode(split); }
+void CodedMatrix::reencode_auto() { state_->reencode(std::nullopt); }
 
 detail::MatrixData CodedMatrix::times(const detail::MatrixData& x) const {
   return data_of(state_->times(factor_of(x, "the operand")));

@@ -1,6 +1,7 @@
 #include "master/api/matrix_data.h"
 
 #include "lib/base/fail.h"
+#include "lib/matrix/convert.h"
 
 namespace firstk {
 
@@ -27,6 +28,7 @@ Factor factor_of(const detail::MatrixData& data, std::string name) {
 }
 
 detail::MatrixData data_of(Block block) {
+  if (block.element == Element::gf256) block = to_element(block, Element::int64);
   const auto owner = std::make_shared<const Block>(std::move(block));
   return {static_cast<detail::Scalar>(owner->element),
           owner->rows,

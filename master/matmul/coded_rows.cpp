@@ -37,7 +37,7 @@ Block CodedRows::panel(const Unit& unit) const {
     for (std::size_t index = 0; index < plain.size(); ++index) {
       const std::size_t first = plain[index].begin + top;
       const Block rows = source_->read({first, std::min(first + band, plain[index].end)});
-      with_type(shape.element, [&]<class T>(T) {
+      with_number_type(shape.element, [&]<class T>(T) {
         for (std::size_t i = 0; i < rows.rows; ++i) {
           add_scaled(weights[index] * survey_.scale(first + i), rows.row<T>(i).values,
                      sum.subspan(i * shape.cols));

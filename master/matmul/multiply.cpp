@@ -7,6 +7,7 @@
 #include "lib/matrix/reductions.h"
 #include "master/matmul/integer_bound.h"
 #include "master/matmul/resident_matrix.h"
+#include "master/polynomial/field.h"
 
 namespace firstk {
 namespace {
@@ -18,12 +19,15 @@ struct Arithmetic {
   double integer_operand_norm = 0;
 };
 
-Arithmetic choose_arithmetic(const Factor& a, const Factor& b, int power) {
+Arithmetic choose_arithmetic(const ProductMethod& method, const Factor& a, const Factor& b,
+                             int power) {
+  if (method.gf256) return {Element::gf256, Element::gf256};
   const Shape& left = a.source->shape();
   const Shape& right = b.source->shape();
   if (left.element != right.element) return {};
   if (left.element != Element::int64) {
-    return {left.element, right.sparse ? Element::float64 : working_element(left.element, left)};
+    return {left.element,
+            right.sparse ? Element::float64 : working_element(method, left.element, left)};
   }
   const IntegerBound bound = integer_bound(*a.source, *b.source, power);
   if (!bound.fits() && power > 0) {
@@ -41,12 +45,20 @@ Arithmetic choose_arithmetic(const Factor& a, const Factor& b, int power) {
 
 }  // namespace
 
-// The sparse kernels sum term by term, which in float32 would lose too much on long rows.
-Element working_element(Element result, const Shape& a) {
-  return result == Element::float32 && !a.sparse ? Element::float32 : Element::float64;
+// The sparse kernels sum term by term, which in float32 would lose too much on long rows. A
+// polynomial code amplifies rounding errors beyond what float32 has to spare.
+Element working_element(const ProductMethod& method, Element result, const Shape& a) {
+  if (method.gf256) return Element::gf256;
+  return result == Element::float32 && !a.sparse && !method.polynomial ? Element::float32
+                                                                       : Element::float64;
+}
+
+Source as_working(const Factor& factor, Element element) {
+  return element == Element::gf256 ? as_bytes(factor) : converted(factor.source, element, true);
 }
 
 Block read_operand(const Factor& factor, Element element) {
+  if (element == Element::gf256) return as_bytes(factor)->read_all();
   Block block = to_element(factor.source->read_all(), element);
   if (!std::isfinite(frobenius_norm(block))) refuse_non_finite(factor, 0, block);
   return block;
@@ -60,24 +72,25 @@ Block narrow_result(const Block& product, Element element) {
 
 Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options) {
   Time start = session.now();
-  const Scheme& scheme = find_scheme(options.scheme);
+  const ProductMethod method(options);
   check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
   const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
-  const Arithmetic arithmetic = choose_arithmetic(a, b, options.power);
+  const Arithmetic arithmetic = choose_arithmetic(method, a, b, options.power);
   const bool held_as_float =
       arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
 
   Block product = read_operand(b, arithmetic.working);
-  a.source = converted(a.source, arithmetic.working, true);
-  ResidentMatrix matrix(session, std::move(a),
-                        {scheme, options.verify, product, arithmetic.integer_operand_norm});
-  // A single round works on the first panels while the others are still on their way.
-  if (options.power > 1) matrix.await_placement();
+  a.source = as_working(a, arithmetic.working);
+  const auto matrix = ResidentMatrix::place(session, std::move(a),
+                                            {method, product, arithmetic.integer_operand_norm});
+  // A single round works on the first panels while the others are still on their way, unless it
+  // has to measure the workers' speeds.
+  if (options.power > 1 || method.reencode_auto) matrix->await_placement();
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   for (int round = 0; round < options.power; ++round) {
     session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
-    product = matrix.multiply(product);
+    product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
     if (held_as_float && round + 1 < options.power) {
       product = to_element(to_element(product, Element::int64), arithmetic.working);
     }

@@ -2,6 +2,7 @@
 
 #include "firstk/options.h"
 #include "master/matmul/factor.h"
+#include "master/matmul/product_method.h"
 #include "master/session.h"
 
 namespace firstk {
@@ -11,7 +12,10 @@ namespace firstk {
 Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options);
 
 /// The element type in which workers multiply floating-point factors that give `result`.
-Element working_element(Element result, const Shape& a);
+Element working_element(const ProductMethod& method, Element result, const Shape& a);
+
+/// Throws InputError where that is GF(2^8) and the factor holds other numbers than bytes.
+Source as_working(const Factor& factor, Element element);
 
 /// The whole of `factor`, as an operand for a round. Throws InputError where it is not finite.
 Block read_operand(const Factor& factor, Element element);

@@ -83,7 +83,7 @@ void ProductDecoder::solve(std::size_t stripe, const StripeCode::Recipe& recipe)
   const Received& received = stripes_[stripe];
   const RowRange target = panels[recipe.symbol];
   std::vector<double> sum(shape_.cols);
-  with_type(shape_.element, [&]<class T>(T) {
+  with_number_type(shape_.element, [&]<class T>(T) {
     for (std::size_t i = 0; i < target.size(); ++i) {
       std::fill(sum.begin(), sum.end(), 0);
       for (std::size_t index = 0; index < received.symbols.size(); ++index) {

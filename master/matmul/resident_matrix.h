@@ -1,9 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
-#include "master/matmul/coded_rows.h"
-#include "master/schemes/scheme.h"
+#include "master/matmul/factor.h"
+#include "master/matmul/product_method.h"
 #include "master/session.h"
 
 namespace firstk {
@@ -12,8 +13,7 @@ namespace firstk {
 class ResidentMatrix {
  public:
   struct Plan {
-    const Scheme& scheme;
-    bool verify = true;
+    ProductMethod method;
     /// The usual operand, for which the panels are cut.
     Shape operand;
     /// For integers held as float64: a bound on ‖B‖ in any round. Else 0.
@@ -21,24 +21,30 @@ class ResidentMatrix {
   };
 
   /// Returns while the panels are still being sent. Throws InputError.
-  ResidentMatrix(Session& session, Factor a, const Plan& plan);
-  ResidentMatrix(const ResidentMatrix&) = delete;
-  ResidentMatrix& operator=(const ResidentMatrix&) = delete;
-  ~ResidentMatrix() { session_.drop(data_); }
+  static std::unique_ptr<ResidentMatrix> place(Session& session, Factor a, const Plan& plan);
 
-  [[nodiscard]] const Shape& shape() const { return rows_->source().shape(); }
+  virtual ~ResidentMatrix() = default;
 
-  void await_placement() { session_.await_placement(data_); }
+  [[nodiscard]] virtual const Shape& shape() const = 0;
+  virtual void await_placement() = 0;
 
-  /// One round. `b` is finite, and matches A's columns and element type.
-  [[nodiscard]] Block multiply(const Block& b);
+  /// One round. `b` is finite, and matches A's columns and element type. `rounds_after` is how
+  /// many more will follow, as far as is known.
+  [[nodiscard]] virtual Block multiply(const Block& b, std::size_t rounds_after = SIZE_MAX) = 0;
 
- private:
-  Session& session_;
-  const Scheme& scheme_;
-  bool verify_;
-  std::unique_ptr<const CodedRows> rows_;
-  DataId data_ = 0;
+  /// That of the latest round, for a polynomial code.
+  [[nodiscard]] virtual std::optional<Split> split() const { return std::nullopt; }
+  /// From the next round on; without a split, as the speeds suggest. Throws InputError.
+  virtual void reencode(std::optional<Split> split);
 };
+
+// What the kinds of resident matrix share.
+
+/// Makes a sparse `a` dense for a code that gives each worker one of this many parts of it. Throws
+/// InputError where that would not fit.
+void densify(Session& session, Factor& a, std::string_view scheme, std::size_t parts);
+
+[[noreturn]] void refuse_large_integers(std::string_view scheme);
+[[noreturn]] void refuse_unconfirmed_product();
 
 }  // namespace firstk

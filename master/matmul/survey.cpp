@@ -43,7 +43,7 @@ double Survey::underflow_error() const {
   return accuracy_of(shape_.element).underflow / smallest_ * static_cast<double>(shape_.cols);
 }
 
-bool Survey::confirms(const Block& b, double norm_of_b, const Block& c) const {
+bool Survey::confirms(const Block& b, double norm_of_b, const Block& c, double tolerance) const {
   std::vector<double> difference(b.cols);
   add_weighted_rows(b, probe_times_a_, difference);
   for (double& value : difference) value = -value;
@@ -51,8 +51,7 @@ bool Survey::confirms(const Block& b, double norm_of_b, const Block& c) const {
 
   const auto terms = static_cast<double>(shape_.rows + shape_.cols);
   const double own_error = std::numeric_limits<double>::epsilon() * std::sqrt(terms);
-  const double allowed = ((accuracy_of(shape_.element).tolerance + own_error) * norm_of_b) +
-                         (underflow_error() * terms);
+  const double allowed = ((tolerance + own_error) * norm_of_b) + (underflow_error() * terms);
   // Where the norm of B overflows, so may the test; it then says nothing.
   return std::isinf(allowed) || firstk::norm(difference) <= 4 * allowed;
 }

@@ -27,7 +27,8 @@ class Survey {
   [[nodiscard]] double underflow_error() const;
 
   /// Freivalds' test: with a random r, whether rᵀC is (rᵀA)·B to within the promised accuracy.
-  [[nodiscard]] bool confirms(const Block& b, double norm_of_b, const Block& c) const;
+  [[nodiscard]] bool confirms(const Block& b, double norm_of_b, const Block& c,
+                              double tolerance) const;
 
  private:
   static bool scalable(double norm) { return norm > 1e-290 && norm < 1e290; }

@@ -53,6 +53,20 @@ void Recorder::lost(WorkerId worker, const std::string& reason, Time now) {
   add_event("lost", worker, reason, now);
 }
 
+void Recorder::reencoded(Split from, Split to, std::uint64_t bytes, Time now) {
+  Report::Event& event = report_.events.emplace_back();
+  event.round = static_cast<std::int64_t>(latest_round());
+  event.kind = "reencoded";
+  event.worker = -1;
+  event.detail = from.text() + " to " + to.text();
+  event.from = from.text();
+  event.to = to.text();
+  event.bytes = bytes;
+  timeline_.mark("reencoded", latest_round(), now,
+                 R"("from":")" + from.text() + R"(","to":")" + to.text() + R"(","bytes":)" +
+                     std::to_string(bytes));
+}
+
 void Recorder::sent_panel(WorkerId worker, std::size_t bytes) {
   process(worker).facts.share_bytes += bytes;
 }

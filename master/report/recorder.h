@@ -24,6 +24,8 @@ class Recorder {
   void joined(WorkerId worker, const Identity& identity, Time now);
   void lost(WorkerId worker, const std::string& reason, Time now);
 
+  void reencoded(Split from, Split to, std::uint64_t bytes, Time now);
+
   void sent_panel(WorkerId worker, std::size_t bytes);
   void computed(WorkerId worker, std::size_t round, double flops);
   void was_busy(const BusySpan& span, double flops_per_entry);

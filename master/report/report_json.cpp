@@ -47,6 +47,9 @@ void fields(Report::Event& event, Visit visit) {
   visit("host", event.host);
   visit("pid", event.pid);
   visit("detail", event.detail);
+  visit("from", event.from, Unset::left_out);
+  visit("to", event.to, Unset::left_out);
+  visit("bytes", event.bytes, Unset::left_out);
 }
 
 struct ByteCounts {

@@ -15,6 +15,12 @@ void Timeline::add(const Span& span) {
   }
 }
 
+void Timeline::mark(std::string_view name, std::size_t round, Time time,
+                    const std::string& arguments) {
+  if (enabled_ && spans_.size() < capacity) arguments_[spans_.size()] = "," + arguments;
+  add({name, any_worker, round, time, time});
+}
+
 // Written as text, because a JSON tree of a million spans would take ten times the memory.
 std::string Timeline::to_json(std::size_t workers) const {
   std::string json = fmt::format(
@@ -37,14 +43,16 @@ std::string Timeline::to_json(std::size_t workers) const {
   // Rounding both ends, rather than the duration, keeps neighbouring spans from overlapping.
   const auto microseconds = [&](Time time) { return std::llround((time - origin_) * 1e6); };
   for (const Span& span : spans_) {
+    const auto more = arguments_.find(&span - spans_.data());
     const auto start = microseconds(span.start);
     const std::string phase = span.end == span.start ? R"("ph":"i","s":"t")"
                                                      : fmt::format(R"("ph":"X","dur":{})",
                                                                    microseconds(span.end) - start);
     json += fmt::format(
         ",\n"
-        R"({{{},"pid":1,"tid":{},"ts":{},"name":"{}","args":{{"round":{}}}}})",
-        phase, track_of(span.worker), start, span.name, span.round);
+        R"({{{},"pid":1,"tid":{},"ts":{},"name":"{}","args":{{"round":{}{}}}}})",
+        phase, track_of(span.worker), start, span.name, span.round,
+        more == arguments_.end() ? "" : more->second);
   }
   return json + "\n]}\n";
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ class Timeline {
   Timeline(bool enabled, Time origin) : enabled_(enabled), origin_(origin) {}
 
   void add(const Span& span);
+  /// An event on the master's track. `arguments` are further members of a JSON object.
+  void mark(std::string_view name, std::size_t round, Time time, const std::string& arguments);
 
   /// In Chrome's trace event format.
   [[nodiscard]] std::string to_json(std::size_t workers) const;
@@ -37,6 +40,8 @@ class Timeline {
   bool enabled_;
   Time origin_;
   std::vector<Span> spans_;
+  /// By the index of their span.
+  std::map<std::size_t, std::string> arguments_;
   std::size_t left_out_ = 0;
 };
 

@@ -4,8 +4,9 @@
 
 namespace firstk {
 
-Board::Board(Placement& placement, std::span<const double> earlier_rates, Time start)
-    : placement_(placement),
+Board::Board(RoundId round, Placement& placement, std::span<const double> earlier_rates, Time start)
+    : round_(round),
+      placement_(placement),
       start_(start),
       present_(placement.workers()),
       queued_(placement.units.size()) {
@@ -64,6 +65,16 @@ void Board::assign_copy(UnitId unit, WorkerId worker, Time now) {
   copy.spare = true;
   queued_.push_back(false);
   assign(placement_.add(copy), now);
+}
+
+void Board::start_again(std::size_t stripe, std::size_t threshold, Time now) {
+  ++attempt_;
+  for (BusySpan& span : spans_) span.useful_entries = 0;
+  stripes_[stripe] = {threshold, std::vector<bool>(placement_.stripes[stripe].symbols)};
+  for (const UnitId unit : placement_.stripes[stripe].units) {
+    if (queued_[unit]) cancel(unit, now);
+    if (!placement_.units[unit].spare && available(unit)) assign(unit, now);
+  }
 }
 
 void Board::remove(WorkerId worker, Time now) {

@@ -24,9 +24,12 @@ struct BusySpan {
 class Board {
  public:
   /// `earlier_rates` has an entry for each worker: see Backlog.
-  Board(Placement& placement, std::span<const double> earlier_rates, Time start);
+  Board(RoundId round, Placement& placement, std::span<const double> earlier_rates, Time start);
 
   [[nodiscard]] const Placement& placement() const { return placement_; }
+  [[nodiscard]] RoundId round() const { return round_; }
+  /// How often `start_again` has been called.
+  [[nodiscard]] std::uint64_t attempt() const { return attempt_; }
   [[nodiscard]] Time start() const { return start_; }
   [[nodiscard]] bool present(WorkerId worker) const { return present_[worker]; }
   [[nodiscard]] bool anyone_present() const;
@@ -50,6 +53,9 @@ class Board {
   void cancel(UnitId unit, Time now);
   /// Assigns `worker` its copy of the unit's panel. If it has none, one is sent from the input.
   void assign_copy(UnitId unit, WorkerId worker, Time now);
+  /// Gives up all results and units of the stripe, which from now on needs `threshold` symbols,
+  /// and assigns its units that are not spare anew.
+  void start_again(std::size_t stripe, std::size_t threshold, Time now);
   /// Has a worker that gathers its results send them, now and for the rest of the round.
   void ask_for_results(WorkerId worker) { orders_.try_emplace(worker); }
 
@@ -78,6 +84,8 @@ class Board {
   [[nodiscard]] double work_of(UnitId unit) const;
   [[nodiscard]] double typical_rate() const;
 
+  RoundId round_;
+  std::uint64_t attempt_ = 0;
   Placement& placement_;
   Time start_;
   std::vector<bool> present_;

@@ -25,7 +25,8 @@ void Round::start(Time now) {
       short_handed = true;
     }
   }
-  if (short_handed) cover_all(now);
+  if (short_handed) return cover_all(now);
+  if (schedule_) schedule_->prepare(board_, now);
 }
 
 void Round::on_reply(WorkerId from, std::vector<Result> results, Time now) {
@@ -69,6 +70,7 @@ Time Round::on_time(Time now) {
   }
   if (decoded()) return never;
   Time wake = std::min(cut_off, schedule_ ? schedule_->steer(board_, now) : never);
+  forget_earlier_attempts();
   for (auto& [stripe, deadline] : refused_) {
     if (now >= deadline) {
       ask_for_plain_panel(board_, stripe, now);
@@ -110,6 +112,7 @@ void Round::try_to_decode(std::size_t stripe, Time now) {
   if (!decoder_.decode(stripe)) {
     board_.require_one_more(stripe);
     cover(board_, stripe, now);
+    forget_earlier_attempts();
     refused_.try_emplace(stripe, end_of_patience(now));
     return;
   }
@@ -121,6 +124,7 @@ void Round::try_to_decode(std::size_t stripe, Time now) {
 }
 
 void Round::cover_all(Time now) {
+  if (schedule_ && !decoded()) schedule_->prepare(board_, now);
   if (!board_.anyone_present()) return;
   for (std::size_t stripe = 0; stripe < board_.placement().stripes.size(); ++stripe) {
     if (patience_.lenient) {
@@ -129,6 +133,10 @@ void Round::cover_all(Time now) {
       cover(board_, stripe, now);
     }
   }
+}
+
+void Round::forget_earlier_attempts() {
+  if (std::exchange(attempt_, board_.attempt()) != board_.attempt()) refused_.clear();
 }
 
 Time Round::end_of_patience(Time now) const {

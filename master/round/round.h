@@ -46,6 +46,7 @@ class Round {
   void do_without(std::size_t stripe, std::size_t symbols, Time now);
   void try_to_decode(std::size_t stripe, Time now);
   void cover_all(Time now);
+  void forget_earlier_attempts();
   [[nodiscard]] Time end_of_patience(Time now) const;
 
   Board board_;
@@ -57,6 +58,7 @@ class Round {
   /// Stripes whose decode was refused, and how long to wait for one more reply. That reply may be
   /// due from a frozen worker.
   std::map<std::size_t, Time> refused_;
+  std::uint64_t attempt_ = 0;
 };
 
 }  // namespace firstk

@@ -16,6 +16,10 @@ class Schedule {
  public:
   virtual ~Schedule() = default;
 
+  /// Called when the round starts, and when a worker has come or gone, before the round makes up
+  /// for what is missing.
+  virtual void prepare(Board& /*board*/, Time /*now*/) {}
+
   virtual void on_reply(const Board& board, WorkerId from, Time now) = 0;
 
   /// Called after each batch of events. Returns when to call it again if nothing happens.

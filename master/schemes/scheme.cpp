@@ -25,7 +25,12 @@ constexpr std::array table{
   Scheme{"replication", "takes the first of S + 1 copies", {place_replicas}},
   Scheme{"speculative", "sends a late task again, to an idle worker",
          {place_once}, {}, speculative_schedule},
-  Scheme{"mds", "decodes from the first N - S workers", {one_symbol_per_worker, Mixing::always}},
+  Scheme{"mds", "decodes from the first N - S workers",
+         {one_symbol_per_worker, Mixing::always, "m"}},
+  Scheme{"polynomial", "codes the rows of A and the columns of B; takes mn replies",
+         {nullptr, Mixing::always, "mn"}},
+  Scheme{"matdot", "codes the inner dimension; takes 2p - 1 replies", {nullptr, Mixing::always, "p"}},
+  Scheme{"entangled", "codes all three; takes pmn + p - 1 replies", {nullptr, Mixing::always, "mnp"}},
   Scheme{"bsp", "waits for every worker", {}, {plan_bsp}},
   Scheme{"gc", "decodes the exact gradient from any N - S workers",
          {}, {plan_gc, true, "--placement"}},
@@ -43,8 +48,9 @@ constexpr std::array table{
 std::vector<const Scheme*> schemes(Purpose purpose) {
   std::vector<const Scheme*> chosen;
   for (const Scheme& scheme : table) {
-    const bool serves = purpose == Purpose::matmul ? scheme.products.place != nullptr
-                                                   : scheme.training.plan != nullptr;
+    const bool serves = purpose == Purpose::matmul
+                            ? scheme.products.place != nullptr || !scheme.products.splits.empty()
+                            : scheme.training.plan != nullptr;
     if (serves) chosen.push_back(&scheme);
   }
   return chosen;

@@ -18,9 +18,11 @@ enum class Mixing : std::uint8_t { none, where_harmless, always };
 /// A way to multiply or to train in rounds: a placement, and perhaps a schedule.
 struct Scheme {
   struct Products {
-    /// Null where the scheme does not multiply.
+    /// Null where the scheme does not multiply in stripes of rows.
     Placement (*place)(const PlacementRequest&) = nullptr;
     Mixing mixing = Mixing::none;
+    /// Which of m, n and p it cuts by as a polynomial code. With `place` too, only in GF(2^8).
+    std::string_view splits;
   };
 
   struct Training {

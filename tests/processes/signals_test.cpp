@@ -65,13 +65,14 @@ class Signals : public SchemeTest {
       workers = session.report().workers;
       const Factor factor{
           std::make_shared<WatchedSource>(a, [&] { strike_at(Moment::distribution); })};
-      ResidentMatrix matrix(session, factor, {find_scheme(GetParam()), true, b});
-      matrix.await_placement();
+      const auto matrix =
+          ResidentMatrix::place(session, factor, {ProductMethod(MultiplyOptions{GetParam()}), b});
+      matrix->await_placement();
       session.set_stage("multiplying", 0, 1);
       do {
-        EXPECT_TRUE(reference.matches(matrix.multiply(b)));
+        EXPECT_TRUE(reference.matches(matrix->multiply(b), GetParam()));
       } while (!struck && moment == Moment::round);
-      EXPECT_TRUE(reference.matches(matrix.multiply(b)));
+      EXPECT_TRUE(reference.matches(matrix->multiply(b), GetParam()));
       for (const Report::Event& event : session.report().events) {
         EXPECT_TRUE(must_wait || !event.detail.starts_with("silent")) << event.worker;
       }
@@ -105,8 +106,9 @@ TEST(StoppedWorker, WithAFullSocketHoldsUpNothingAndKeepsNoMemoryOfTheCaller) {
   Session session(Settings({.workers = 3, .tolerate = 1}), tcp_runtime());
   const Block a = make_block({3, 1'500'000}, [](auto i, auto) { return static_cast<double>(i); });
   const Factor factor{source_of(a)};
-  ResidentMatrix matrix(session, factor, {find_scheme("replication"), true, {a.cols, 1}});
-  matrix.await_placement();
+  const auto matrix = ResidentMatrix::place(
+      session, factor, {ProductMethod(MultiplyOptions{"replication"}), {a.cols, 1}});
+  matrix->await_placement();
   const auto pid = static_cast<pid_t>(session.report().workers[1].pid);
   kill(pid, SIGSTOP);
   for (const double value : {1.0, 2.0, 3.0}) {
@@ -114,7 +116,7 @@ TEST(StoppedWorker, WithAFullSocketHoldsUpNothingAndKeepsNoMemoryOfTheCaller) {
     const std::vector<double> x(a.cols, value);
     const Block borrowed =
         dense_block(Element::float64, a.cols, 1, Bytes(std::as_bytes(std::span(x))));
-    EXPECT_EQ(matrix.multiply(borrowed).values.as<double>()[2], 3e6 * value);
+    EXPECT_EQ(matrix->multiply(borrowed).values.as<double>()[2], 3e6 * value);
   }
   EXPECT_EQ(session.report().workers[1].state, "alive");
 }

@@ -29,7 +29,8 @@ class ReferenceProduct {
   ReferenceProduct(const Block& a, const Block& b);
 
   /// Whether each row of `c` has the promised accuracy. Integers must be exact.
-  [[nodiscard]] testing::AssertionResult matches(const Block& c) const;
+  [[nodiscard]] testing::AssertionResult matches(const Block& c,
+                                                 std::string_view scheme = "steered") const;
 
  private:
   std::size_t cols_;

@@ -35,7 +35,8 @@ class Accuracy : public SchemeTest {
     // At this pace, small matrices are worth about one panel for each worker.
     Simulation simulation({.workers = workers, .tolerate = tolerate, .pace = 0.002}, scenario);
     for (const Case& each : cases) {
-      auto result = each.reference.matches(simulation.multiply(each.a, each.b, {GetParam()}));
+      auto result =
+          each.reference.matches(simulation.multiply(each.a, each.b, {GetParam()}), GetParam());
       if (!result) {
         return result << " in " << name_of(each.a.element) << " on " << workers
                       << " workers without " << testing::PrintToString(lost);
@@ -110,7 +111,7 @@ TEST_P(Accuracy, ARowWhoseProductUnderflowsSpoilsNoOther) {
   const Block b = make_block({5, 1}, [&](auto, auto) { return random.gaussian() * 1e-120; });
   Simulation simulation({.workers = 5, .tolerate = 2, .straggle = {"dead:workers=2"}});
   const Block c = simulation.multiply(a, b, {GetParam()});
-  EXPECT_TRUE(ReferenceProduct(a.slice({1, 12}), b).matches(c.slice({1, 12})));
+  EXPECT_TRUE(ReferenceProduct(a.slice({1, 12}), b).matches(c.slice({1, 12}), GetParam()));
 }
 
 }  // namespace

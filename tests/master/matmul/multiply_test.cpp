@@ -33,7 +33,7 @@ TEST_P(Multiply, TakesAnyShapesTypesAndCluster) {
                            .seed = random.next(),
                            .straggle = {"dead:workers=" + std::to_string(tolerate)}});
     const Block c = simulation.multiply(a, b, {GetParam()});
-    ASSERT_TRUE(ReferenceProduct(a, b).matches(c)) << "trial " << trial;
+    ASSERT_TRUE(ReferenceProduct(a, b).matches(c, GetParam())) << "trial " << trial;
     ASSERT_EQ(c.element, a.element == b.element ? a.element : Element::float64);
     ASSERT_EQ(c.sparse, a.sparse && b.sparse);
   }
@@ -141,18 +141,21 @@ TEST_P(Multiply, FreivaldsCatchesOneWrongEntryInTheSmallestRow) {
       {40, 9}, [&](auto i, auto) { return random.gaussian() * (i == 0 ? 1e-12 : 1e12); });
   const Block b = random_block({9, 3}, random);
   Scenario scenario;
-  scenario.tamper = [](WorkerId /*worker*/, Reply& reply) {
+  // Under a polynomial code, every result is mixed from rows that were scaled to 1.
+  const bool mixed = ProductMethod(MultiplyOptions{GetParam()}).polynomial;
+  scenario.tamper = [mixed](WorkerId /*worker*/, Reply& reply) {
     for (Result& result : reply.results) {
       std::vector values(result.block.values.as<double>().begin(),
                          result.block.values.as<double>().end());
-      if (std::abs(values[0]) < 1e-9) values[0] *= 1.000001;
+      if (mixed || std::abs(values[0]) < 1e-9) values[0] *= 1.000001;
       result.block.values = Bytes::adopt(values);
     }
   };
   Simulation simulation({.workers = 4, .tolerate = 0}, scenario);
   EXPECT_TRUE(
       fails_with<RunError>([&] { simulation.multiply(a, b, {GetParam()}); }, {"Freivalds"}));
-  EXPECT_FALSE(ReferenceProduct(a, b).matches(simulation.multiply(a, b, {GetParam(), 1, false})));
+  EXPECT_FALSE(ReferenceProduct(a, b).matches(simulation.multiply(a, b, {GetParam(), 1, false}),
+                                              GetParam()));
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ class Faults : public SchemeTest {
 
   void expect_right_products(Simulation& simulation) {
     for (const Case& each : cases) {
-      EXPECT_TRUE(each.reference.matches(simulation.multiply(each.a, each.b, {GetParam()})));
+      EXPECT_TRUE(
+          each.reference.matches(simulation.multiply(each.a, each.b, {GetParam()}), GetParam()));
     }
   }
 
@@ -98,7 +99,8 @@ TEST_P(Faults, WithAllWorkersFrozenItFailsAtTheTimeoutAndCanGoOnLater) {
 TEST_P(Faults, AUnitThatOutlastsTheTimeoutIsProgress) {
   Simulation simulation({.workers = 3, .timeout = 1, .pace = 1e-8});
   const Case& small = cases[1];
-  EXPECT_TRUE(small.reference.matches(simulation.multiply(small.a, small.b, {GetParam()})));
+  EXPECT_TRUE(
+      small.reference.matches(simulation.multiply(small.a, small.b, {GetParam()}), GetParam()));
   EXPECT_GT(simulation.session.now(), 10);
 }
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "firstk/options.h"
+#include "master/schemes/scheme.h"
+
+namespace firstk {
+
+/// The options of a product, checked as far as that needs neither data nor workers.
+struct ProductMethod {
+  /// Throws InputError, also for options that the scheme would ignore.
+  template <class Options>
+  explicit ProductMethod(const Options& options)
+      : scheme(&find_scheme(options.scheme)),
+        verify(options.verify),
+        split(options.split),
+        reencode(options.reencode),
+        reencode_auto(options.reencode_auto) {
+    check(options.field);
+  }
+
+  const Scheme* scheme;
+  bool verify;
+  std::optional<Split> split;
+  std::optional<Split> reencode;
+  bool reencode_auto;
+  bool gf256 = false;
+  /// Whether it runs as a polynomial code.
+  bool polynomial = false;
+
+ private:
+  void check(std::string_view field);
+};
+
+}  // namespace firstk

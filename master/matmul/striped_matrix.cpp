@@ -1,0 +1,77 @@
+#include "master/matmul/striped_matrix.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/matrix/product.h"
+#include "lib/matrix/reductions.h"
+#include "master/matmul/accuracy.h"
+#include "master/matmul/panel_counts.h"
+#include "master/matmul/product_decoder.h"
+
+namespace firstk {
+namespace {
+
+// Decoded integers are rounded, which is exact only while the promised error is below a half.
+bool rounds_safely(const Shape& a, const Survey& survey, const ResidentMatrix::Plan& plan) {
+  if (a.element == Element::int64) return false;
+  if (plan.integer_operand_norm == 0) return true;
+  return accuracy_of(a.element).tolerance * survey.largest_norm() * plan.integer_operand_norm <
+         0.25;
+}
+
+}  // namespace
+
+StripedMatrix::StripedMatrix(Session& session, Factor a, const Plan& plan)
+    : session_(session), scheme_(*plan.method.scheme), verify_(plan.method.verify) {
+  const Settings& settings = session.settings();
+  Survey survey(a, verify_, settings.seed);
+  const bool exact = rounds_safely(a.source->shape(), survey, plan);
+  if (scheme_.products.mixing == Mixing::always) {
+    if (!exact) refuse_large_integers(scheme_.name);
+    if (a.source->shape().sparse)
+      densify(session, a, scheme_.name, settings.workers - settings.tolerate);
+  }
+
+  const RowSource& source = *a.source;
+  const PanelCounts counts = panel_counts(source, plan.operand, settings);
+  Placement placement = scheme_.products.place({
+      .workers = settings.workers,
+      .tolerate = settings.tolerate,
+      .seed = settings.seed,
+      .rows = source.shape().rows,
+      .entries_before = [&](std::size_t row) { return source.entries_before(row); },
+      .may_mix = exact && !source.shape().sparse && survey.all_scalable(),
+      .least_panels = counts.least,
+      .best_panels = counts.best,
+  });
+  rows_ = std::make_unique<CodedRows>(a.source, std::move(survey), placement, settings.seed);
+  data_ = session.place(std::move(placement), [this](const Unit& unit, std::size_t /*piece*/) {
+    return Panel{.block = rows_->panel(unit)};
+  });
+}
+
+Block StripedMatrix::multiply(const Block& b, std::size_t /*rounds_after*/) {
+  const double norm_of_b = frobenius_norm(b);
+  ProductDecoder decoder(*rows_, b, norm_of_b);
+  session_.run_round({
+      .data = data_,
+      .operand = b,
+      .flops_per_entry = product_flops(1, b.cols),
+      .useful_flops = product_flops(rows_->source().entries(), b.cols),
+      .schedule =
+          scheme_.schedule != nullptr ? scheme_.schedule(session_.settings().tolerate) : nullptr,
+      .decoder = &decoder,
+  });
+  Block c = decoder.product();
+
+  const Survey& survey = rows_->survey();
+  if (!(survey.largest_norm() * norm_of_b < accuracy_of(c.element).largest_number / 2)) {
+    refuse_overflow(c);
+  }
+  if (verify_ && !survey.confirms(b, norm_of_b, c, accuracy_of(c.element).tolerance))
+    refuse_unconfirmed_product();
+  return c;
+}
+
+}  // namespace firstk

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "master/matmul/coded_rows.h"
+#include "master/matmul/resident_matrix.h"
+
+namespace firstk {
+
+/// A matrix that is cut into panels of rows, with copies or parity. Every worker gets all of B.
+class StripedMatrix final : public ResidentMatrix {
+ public:
+  StripedMatrix(Session& session, Factor a, const Plan& plan);
+  StripedMatrix(const StripedMatrix&) = delete;
+  StripedMatrix& operator=(const StripedMatrix&) = delete;
+  ~StripedMatrix() override { session_.drop(data_); }
+
+  [[nodiscard]] const Shape& shape() const override { return rows_->source().shape(); }
+  void await_placement() override { session_.await_placement(data_); }
+  [[nodiscard]] Block multiply(const Block& b, std::size_t rounds_after) override;
+
+ private:
+  Session& session_;
+  const Scheme& scheme_;
+  bool verify_;
+  std::unique_ptr<const CodedRows> rows_;
+  DataId data_ = 0;
+};
+
+}  // namespace firstk

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "codes/combine.h"
+#include "codes/polynomial_recipe.h"
+#include "master/matmul/factor.h"
+
+namespace firstk {
+
+/// What differs between the real numbers and GF(2^8), for one round's operand.
+class FieldOperand {
+ public:
+  virtual ~FieldOperand() = default;
+
+  /// B as it is to be encoded.
+  [[nodiscard]] virtual const Block& block() const = 0;
+  /// The product, where these replies give it accurately.
+  [[nodiscard]] virtual std::optional<Block> decode(const PolynomialCode& code,
+                                                    const PolynomialRecipe& recipe,
+                                                    std::span<const Block> products) const = 0;
+  /// Freivalds' test.
+  [[nodiscard]] virtual bool confirms(const Block& c) const = 0;
+};
+
+/// The same for A. Making one scans it, and throws InputError.
+class FieldMatrix {
+ public:
+  virtual ~FieldMatrix() = default;
+
+  /// Rows of A as they are to be encoded.
+  [[nodiscard]] virtual ScaledRows read(RowRange rows) const = 0;
+  [[nodiscard]] virtual bool is_accurate(const PolynomialRecipe& recipe) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<FieldOperand> operand(const Block& b) const = 0;
+};
+
+/// See ResidentMatrix::Plan for `integer_operand_norm`.
+std::unique_ptr<FieldMatrix> real_matrix(const Factor& a, bool verify, std::uint64_t seed,
+                                         double integer_operand_norm);
+std::unique_ptr<FieldMatrix> byte_matrix(const Factor& a, bool verify, std::uint64_t seed);
+
+/// Throws InputError unless all entries are whole numbers from 0 to 255.
+Source as_bytes(const Factor& factor);
+
+}  // namespace firstk

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "codes/polynomial_code.h"
+#include "master/matmul/product_method.h"
+#include "master/settings.h"
+
+// Which splits a job can have. A refusal is an InputError that names the nearest split that works.
+
+namespace firstk {
+
+/// The code that the master encodes A with, for products with operands like `b`.
+PolynomialCode first_code(const ProductMethod& method, const Settings& settings, const Shape& a,
+                          const Shape& b);
+
+/// The splits that this many workers can re-encode to, the first one included.
+std::vector<Split> reachable_splits(const PolynomialCode& code, std::size_t workers);
+
+void require_reachable(const PolynomialCode& code, std::size_t workers, Split split);
+
+/// The splits with a threshold up to `most`, for which `allowed` holds.
+std::vector<Split> splits_within(std::size_t most, const std::function<bool(Split)>& allowed);
+
+}  // namespace firstk
