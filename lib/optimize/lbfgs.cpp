@@ -11,6 +11,10 @@ namespace {
 
 constexpr double sufficient_decrease = 1e-4;
 constexpr int most_failures = 30;
+// A bound on the gap is pessimistic, and rounding errors often keep it above a smaller tolerance.
+constexpr double smallest_proven_gap = 1e-6;
+// Leaving the exponential tail of one outlier's logistic loss takes a step for each halving.
+constexpr std::size_t fewest_steps_in_doubt = 50;
 
 std::size_t most_pairs(std::size_t size) {
   constexpr std::size_t budget = std::size_t{512} << 20U;
@@ -19,22 +23,29 @@ std::size_t most_pairs(std::size_t size) {
 
 }  // namespace
 
-Lbfgs::Lbfgs(Objective objective, std::vector<double> start, std::vector<double> l1, double tol)
+Lbfgs::Lbfgs(Objective objective, std::vector<double> start, std::vector<double> l1, double tol,
+             GapBound gap_bound)
     : objective_(std::move(objective)),
       l1_(std::move(l1)),
       tol_(tol),
+      gap_bound_(std::move(gap_bound)),
       x_(std::move(start)),
       gradient_(x_.size()),
       trial_(x_.size()),
       trial_gradient_(x_.size()) {}
 
 void Lbfgs::step() {
-  if (!std::exchange(started_, true)) {
+  if (steps_++ == 0) {
     first_value_ = value_ = objective_(x_, gradient_) + l1_penalty(l1_, x_);
     if (std::isfinite(value_ + dot(gradient_, gradient_))) return choose_direction();
     status_ = Status::not_finite;
     return;
   }
+  try_step();
+  if (doubt_ && status_ == Status::running) resolve_doubt();
+}
+
+void Lbfgs::try_step() {
   // Clipping at zero can turn a long step uphill, and that takes no evaluation to see.
   double predicted = 0;
   while (status_ == Status::running && (predicted = place_trial()) >= 0) back_off(0.25);
@@ -142,28 +153,45 @@ void Lbfgs::accept(double trial_value, double change) {
   std::swap(gradient_, trial_gradient_);
   value_ = trial_value;
   gains_.push_back(-change);
+  if (doubt_) doubt_->gained -= change;
   choose_direction();
   const bool settled =
       gains_.size() >= 4 && std::max(recent_gain(), promised_gain_) <= tol_ * scale();
   // One step's promise says little about flat directions, so it has to be far smaller.
   const bool exhausted =
       !pairs_.empty() && promised_gain_ >= 0 && promised_gain_ <= std::pow(tol_, 1.5) * scale();
-  if (settled || exhausted) status_ = Status::converged;
+  if (settled || exhausted) doubt_convergence();
 }
 
 void Lbfgs::back_off(double factor) {
   length_ *= factor;
-  if (promised_gain_ >= 0 && promised_gain_ <= 1e-4 * tol_ * scale()) {
-    status_ = Status::converged;
-  } else if (++failures_ < most_failures) {
-    return;
-  } else if (!pairs_.empty()) {
+  if (promised_gain_ >= 0 && promised_gain_ <= 1e-4 * tol_ * scale()) doubt_convergence();
+  if (status_ != Status::running || ++failures_ < most_failures) return;
+  if (!pairs_.empty()) {
     pairs_.clear();
     choose_direction();
   } else {
     // Rounding errors in badly conditioned data can put the tolerance out of reach.
-    const bool close = promised_gain_ <= std::max(tol_, 1e-8) * scale();
+    const bool close = doubt_ || promised_gain_ <= std::max(tol_, 1e-8) * scale();
     status_ = close ? Status::converged : Status::stalled;
+  }
+}
+
+void Lbfgs::doubt_convergence() {
+  if (!gap_bound_) {
+    status_ = Status::converged;
+  } else if (!doubt_) {
+    doubt_ = Doubt{steps_ + std::max(steps_, fewest_steps_in_doubt)};
+  }
+}
+
+// L-BFGS finds a flat direction only once the steep ones have next to nothing left to give.
+void Lbfgs::resolve_doubt() {
+  const double allowed = std::max(tol_, smallest_proven_gap) * scale();
+  if (doubt_->gained > allowed) {
+    doubt_.reset();
+  } else if (steps_ >= doubt_->last_step || gap_bound_(value_, steepest_) <= allowed) {
+    status_ = Status::converged;
   }
 }
 

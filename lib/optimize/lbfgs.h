@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "lib/optimize/objective.h"
@@ -15,7 +16,8 @@ class Lbfgs {
   enum class Status : std::uint8_t {
     running,
     /// The last eighth of the steps, and at least four, gained less than `tol` of the objective; or
-    /// the next one promises less than tol^1.5.
+    /// the next one promises less than tol^1.5. A GapBound has to agree, or else a long further
+    /// search has to find nothing.
     converged,
     /// No step along the gradient lowers the objective, as where the gradient is wrong.
     stalled,
@@ -23,7 +25,11 @@ class Lbfgs {
     not_finite,
   };
 
-  Lbfgs(Objective objective, std::vector<double> start, std::vector<double> l1, double tol);
+  /// The most by which a point with this value and shortest subgradient can miss the minimum.
+  using GapBound = std::function<double(double value, std::span<const double> slope)>;
+
+  Lbfgs(Objective objective, std::vector<double> start, std::vector<double> l1, double tol,
+        GapBound gap_bound = {});
 
   /// Evaluates the objective exactly once. Once the status is final, that changes nothing.
   void step();
@@ -43,6 +49,13 @@ class Lbfgs {
     double product = 0;
   };
 
+  /// Progress has stopped, but the gradient leaves room for a gain in some flat direction.
+  struct Doubt {
+    std::size_t last_step = 0;
+    double gained = 0;
+  };
+
+  void try_step();
   void choose_direction();
   void find_steepest();
   void apply_inverse_hessian();
@@ -51,6 +64,8 @@ class Lbfgs {
   [[nodiscard]] double change_to(double trial_value) const;
   void accept(double trial_value, double change);
   void back_off(double factor);
+  void doubt_convergence();
+  void resolve_doubt();
 
   [[nodiscard]] double scale() const;
   [[nodiscard]] double recent_gain() const;
@@ -59,8 +74,10 @@ class Lbfgs {
   Objective objective_;
   std::vector<double> l1_;
   double tol_;
+  GapBound gap_bound_;
   Status status_ = Status::running;
-  bool started_ = false;
+  std::size_t steps_ = 0;
+  std::optional<Doubt> doubt_;
 
   std::vector<double> x_;
   std::vector<double> gradient_;

@@ -118,6 +118,22 @@ void Coordinates::pull_back(std::span<double> gradient) const {
   }
 }
 
+double Coordinates::most_gain(std::span<const double> gradient, double l2) const {
+  // Anything flatter, against a scaled feature's curvature of 1, is lost in rounding errors.
+  constexpr double flattest = 1e-14;
+  if (identity_) return dot(gradient, gradient) / (2 * std::max(l2, flattest));
+  const std::size_t size = scale_.size();
+  double gain = 0;
+  for (std::size_t first = 0; first < gradient.size(); first += size + 1) {
+    const std::span<const double> weights = gradient.subspan(first, size);
+    for (std::size_t j = 0; j < size; ++j) {
+      const double slope = factor_.empty() ? weights[j] : dot(factor_row(j), weights.first(j + 1));
+      gain += slope * slope / (2 * std::max(l2 * scale_[j] * scale_[j], flattest));
+    }
+  }
+  return gain;
+}
+
 double Coordinates::longest_row(const TrainingSet& set) const {
   const auto square = [](double value) { return value * value; };
   double of_zeros = square(intercept_scale_);

@@ -30,6 +30,10 @@ class Coordinates {
   /// Turns a gradient in the parameters into one in x, in place.
   void pull_back(std::span<double> gradient) const;
 
+  /// The most that can be gained from a point with this gradient in x, as the L2 penalty curves
+  /// every direction of the weights by at least `l2`.
+  [[nodiscard]] double most_gain(std::span<const double> gradient, double l2) const;
+
   /// The diagonal of S.
   [[nodiscard]] double scale(std::size_t feature) const {
     return scale_.empty() ? 1 : scale_[feature];

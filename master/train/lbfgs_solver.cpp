@@ -40,11 +40,12 @@ std::string shortfall_of(const SolverTask& task, const Lbfgs& solver) {
 Solution solve_by_lbfgs(const SolverTask& task) {
   const Problem& problem = task.problem;
   const std::optional<int> steps = task.options.steps;
-  Lbfgs solver(problem.objective([&](std::vector<double> parameters, std::span<double> gradient) {
+  const auto mean_loss = [&](std::vector<double> parameters, std::span<double> gradient) {
     return task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
-  }),
-               problem.start(), problem.l1_weights(),
-               task.options.tol.value_or(default_tol(problem.set())));
+  };
+  Lbfgs solver(problem.objective(mean_loss), problem.start(), problem.l1_weights(),
+               task.options.tol.value_or(default_tol(problem.set())),
+               std::bind_front(&Problem::gap_bound, &problem));
   for (int step = 1; step <= steps.value_or(most_steps); ++step) {
     solver.step();
     if (solver.status() == Lbfgs::Status::not_finite) {

@@ -75,6 +75,12 @@ Objective Problem::local_objective() const {
   });
 }
 
+double Problem::gap_bound(double value, std::span<const double> slope) const {
+  const double gain = coordinates_.most_gain(slope, l2_);
+  // No built-in loss is negative.
+  return linear() ? std::min(gain, value) : gain;
+}
+
 // After Gower and others' expected smoothness: that of the mean, plus what one long row can add.
 double Problem::curvature(const Examples& sample, double batch_rows) const {
   const auto rows = static_cast<double>(set_.rows());

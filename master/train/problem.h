@@ -36,6 +36,9 @@ class Problem {
   /// The same, computed by the master alone.
   [[nodiscard]] Objective local_objective() const;
 
+  /// The most by which a point with this objective and shortest subgradient can miss the optimum.
+  [[nodiscard]] double gap_bound(double value, std::span<const double> slope) const;
+
   /// Roughly the largest curvature that a step meets, with a batch of this many rows.
   [[nodiscard]] double curvature(const Examples& sample, double batch_rows) const;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lib/model/predict.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
@@ -56,6 +57,33 @@ TEST(Train, CopesWithTinyConstantAndCollinearData) {
   }));
   expect_optimal(data, {.loss = Loss::squared, .l2 = 0});
   EXPECT_LT(fit(data, {.loss = Loss::squared, .l2 = 0}).model.weights.norm(), 3);
+}
+
+// The labels follow feature 1, and `disguise` hides that in a very flat direction.
+void expect_signal_found(const std::function<double(std::span<const double>, int, int)>& disguise,
+                         TrainOptions options) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Random random{seed};
+    std::vector<std::array<double, 4>> rows(300);
+    LabelledData data;
+    for (auto& row : rows) {
+      for (double& value : row) value = random.gaussian();
+      data.labels.values.push_back(row[1] + (0.5 * random.gaussian()) > 0 ? 1 : 0);
+    }
+    data.labels.values[0] = 1;
+    data.features = source_of(
+        make_block({rows.size(), 4}, [&](int i, int j) { return disguise(rows[i], i, j); }));
+    options.loss = seed % 2 == 0 ? Loss::logistic : Loss::squared_hinge;
+    // The default for large data.
+    options.tol = 1e-7;
+    const Trained trained = fit(data, options);
+    EXPECT_TRUE(trained.converged) << seed;
+    EXPECT_GT(predict(trained.model, data).metrics->accuracy, 0.7) << seed;
+  }
+}
+
+TEST(Train, DoesNotTakeAPlateauForTheOptimum) {
+  expect_signal_found([](auto row, int i, int j) { return i == 0 && j == 1 ? 1e8 : row[j]; }, {});
 }
 
 TEST(Train, TakesMillionsOfSparseFeatures) {
