@@ -65,6 +65,20 @@ void check_classes(const LabelledData& data, Loss loss, const std::vector<double
   }
 }
 
+// The intercept would grow for ever, and no penalty holds it.
+void check_weighted_classes(const LabelledData& data) {
+  std::optional<double> only;
+  for (std::size_t row = 0; row < data.weights.size(); ++row) {
+    if (data.weights[row] == 0) continue;
+    if (only && *only != data.labels.values[row]) return;
+    only = data.labels.values[row];
+  }
+  if (!only) return;
+  fail<InputError>(
+      "only one class ({}) of {} has a weight above 0, and a classifier needs two; check --weights",
+      spelling_of(data.labels, *only), data.name);
+}
+
 }  // namespace
 
 EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) {
@@ -83,7 +97,10 @@ EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) 
   if (encoded.loss == Loss::squared || (encoded.loss == Loss::custom && !labels.text)) {
     return encoded;
   }
-  if (encoded.loss != Loss::custom) check_classes(data, encoded.loss, distinct);
+  if (encoded.loss != Loss::custom) {
+    check_classes(data, encoded.loss, distinct);
+    check_weighted_classes(data);
+  }
   for (const double value : distinct) encoded.classes.push_back(spelling_of(labels, value));
   const bool signs = encoded.loss == Loss::logistic || encoded.loss == Loss::squared_hinge;
   for (double& value : encoded.values) {

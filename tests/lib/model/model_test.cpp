@@ -107,5 +107,15 @@ TEST(Labels, ChooseTheLossOrAsk) {
   EXPECT_TRUE(fails_with<InputError>([&] { encode({1, 2, 3}, Loss::logistic); }, {"needs two"}));
 }
 
+TEST(Labels, NeedTwoClassesThatHaveWeight) {
+  LabelledData data;
+  data.labels.values = {1, 2, 3, 2};
+  data.weights = {0, 1, 0, 5};
+  EXPECT_TRUE(fails_with<InputError>([&] { encode_labels(data, Loss::softmax); },
+                                     {"only one class (2)", "--weights"}));
+  data.weights[2] = 1;
+  EXPECT_EQ(encode_labels(data, Loss::softmax).classes.size(), 3);
+}
+
 }  // namespace
 }  // namespace firstk::test
