@@ -1,6 +1,7 @@
 #include "master/train/moments.h"
 
 #include <cmath>
+#include <tuple>
 
 #include "lib/base/fail.h"
 #include "lib/matrix/convert.h"
@@ -10,15 +11,25 @@
 namespace firstk {
 namespace {
 
-// Sums are taken about each feature's first value, so that a large mean cannot drown the variance.
+// Sums are taken about a feature's value in a heavy row, so that a large mean cannot drown the
+// variance. A row of next to no weight may lie anywhere.
 struct Sums {
   double origin = 0;
   double weight = 0;
   double first = 0;
   double second = 0;
 
+  [[nodiscard]] bool outweighed_by(double row_weight) const { return row_weight > weight; }
+
+  void move_origin(double value) {
+    const double shift = origin - value;
+    second += shift * ((2 * first) + (weight * shift));
+    first += weight * shift;
+    origin = value;
+  }
+
   void add(double value, double row_weight) {
-    if (weight == 0) origin = value;
+    if (outweighed_by(row_weight)) move_origin(value);
     const double distance = value - origin;
     weight += row_weight;
     first += row_weight * distance;
@@ -53,7 +64,12 @@ std::vector<Sums> dense_sums(const TrainingSet& set, Sums& labels) {
   std::vector<double> first(set.cols());
   std::vector<double> second(set.cols());
   for_each_row(set, [&](Row<double> row, double label, double weight) {
-    if (labels.weight == 0) origin.assign(row.values.begin(), row.values.end());
+    for (std::size_t j = 0; labels.outweighed_by(weight) && j < origin.size(); ++j) {
+      Sums column{origin[j], labels.weight, first[j], second[j]};
+      column.move_origin(row.values[j]);
+      std::tie(origin[j], first[j], second[j]) =
+          std::tie(column.origin, column.first, column.second);
+    }
     labels.add(label, weight);
     add_moments(weight, row.values, origin, first, second);
   });

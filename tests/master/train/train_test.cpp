@@ -86,6 +86,19 @@ TEST(Train, DoesNotTakeAPlateauForTheOptimum) {
   expect_signal_found([](auto row, int i, int j) { return i == 0 && j == 1 ? 1e8 : row[j]; }, {});
 }
 
+TEST(Train, IsNotMisledByAFarFirstRowOfNoAccount) {
+  Random random{10};
+  for (const bool sparse : {false, true}) {
+    const Shape shape{100, 3, Element::float64, sparse};
+    LabelledData data = random_data(shape, Loss::squared, random, true);
+    data.features = source_of(make_block(shape, [&](std::size_t row, std::size_t /*column*/) {
+      return row == 0 ? 1e12 : data.labels.values[row] + random.gaussian();
+    }));
+    data.weights[0] = 1e-40;
+    expect_optimal(data, {.loss = Loss::squared});
+  }
+}
+
 TEST(Train, TakesMillionsOfSparseFeatures) {
   Random random{3};
   LabelledData narrow = random_data({100, 8, Element::float64, true}, Loss::logistic, random);
