@@ -19,6 +19,7 @@ struct Sums {
   double first = 0;
   double second = 0;
 
+  [[nodiscard]] bool underflows() const { return first != 0 && second < 1e-300; }
   [[nodiscard]] bool outweighed_by(double row_weight) const { return row_weight > weight; }
 
   void move_origin(double value) {
@@ -101,11 +102,13 @@ Moments moments_of(const TrainingSet& set) {
   if (!std::isfinite(labels.second + (moments.mean_label * moments.mean_label))) {
     fail<InputError>("the squares of the labels of {} overflow; scale them down", set.name());
   }
+  if (labels.underflows()) {
+    fail<InputError>("the squares of the labels of {} underflow; scale them up", set.name());
+  }
   for (const Sums& column : sums) {
     const double offset = column.first / column.weight;
     const double mean = column.origin + offset;
-    const bool underflows = column.first != 0 && column.second < 1e-300;
-    if (underflows || !std::isfinite(column.second + (mean * mean))) {
+    if (column.underflows() || !std::isfinite(column.second + (mean * mean))) {
       refuse_feature(set, moments.mean.size());
     }
     const double variance = (column.second / column.weight) - (offset * offset);

@@ -200,6 +200,9 @@ TEST(Train, NamesValuesThatItCannotUse) {
     EXPECT_TRUE(fails_with<InputError>(with(NAN, sparse), {"NaN", "row 12, column 3"}));
     EXPECT_TRUE(fails_with<InputError>(with(1e200, sparse), {"feature 3", "scale"}));
   }
+  LabelledData tiny = random_data({20, 3}, Loss::squared, random);
+  for (double& label : tiny.labels.values) label *= 1e-170;
+  EXPECT_TRUE(fails_with<InputError>([&] { fit(tiny, {}); }, {"labels", "scale them up"}));
   data.weights.assign(20, 0);
   EXPECT_TRUE(fails_with<InputError>(with(1, false), {"weights", "add up to 0"}));
 }
