@@ -8,6 +8,7 @@
 #include "cli/data_options.h"
 #include "lib/base/fail.h"
 #include "lib/io/output_file.h"
+#include "lib/io/text.h"
 
 namespace firstk::cli {
 namespace {
@@ -55,11 +56,21 @@ void write_prediction(OutputFile& output, const Arguments& arguments, const Mode
   });
 }
 
+// Such a name selects a format in matmul, and text under it would only fail in whatever reads it.
+void refuse_matrix_name(const std::string& path) {
+  for (const std::string_view extension : {".npy", ".npz", ".mtx"}) {
+    if (!lower_case(path).ends_with(extension)) continue;
+    fail<InputError>("{}: predict writes text, not {}; end the name with .txt or .csv", path,
+                     extension);
+  }
+}
+
 void run(const Arguments& arguments) {
   Console console(arguments.quiet, arguments.verbose);
   if (arguments.scores && arguments.probabilities) {
     fail<InputError>("--scores and --probabilities both choose the output; leave one out");
   }
+  refuse_matrix_name(arguments.output);
   OutputFile output =
       arguments.output.empty() ? OutputFile::standard_output() : OutputFile(arguments.output);
   const Model model = Model::load(arguments.model);

@@ -73,6 +73,13 @@ TEST_F(TrainCommand, FitsValidatesAndPredicts) {
   EXPECT_TRUE(contains(measured.errors(), {"on 400 rows", "accuracy 0.", "log loss"}));
 }
 
+TEST_F(TrainCommand, PredictWritesNoTextUnderTheNameOfAMatrixFile) {
+  model_of({});
+  Program program({"predict", model, data, "--scores", "-o", folder.path("scores.NPY")});
+  EXPECT_EQ(program.finish(), 2);
+  EXPECT_TRUE(contains(program.errors(), {"writes text", ".csv"}));
+}
+
 TEST_F(TrainCommand, FitsAMatrixWithLabelsAndWeightsFromFiles) {
   const std::string x =
       save(folder.path("x.npy"), dense_block(4, 1, std::vector{0.0, 1.0, 2.0, 3.0}));
