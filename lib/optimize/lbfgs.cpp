@@ -72,14 +72,29 @@ void Lbfgs::choose_direction() {
   direction_ = steepest_;
   apply_inverse_hessian();
   for (std::size_t i = 0; i < x_.size(); ++i) {
-    // A weight leaves zero only downhill.
-    const bool held = penalised(i) && x_[i] == 0 && direction_[i] * steepest_[i] <= 0;
+    const bool held = penalised(i) && x_[i] == 0 && steepest_[i] == 0;
     direction_[i] = held ? 0 : -direction_[i];
+  }
+  // Stopping one weight at zero leaves a narrow valley, and the search would never get along it.
+  stop_at_zero_ = !l1_.empty() && cost_of_crossing() > -0.1 * dot(direction_, steepest_);
+  for (std::size_t i = 0; stop_at_zero_ && i < x_.size(); ++i) {
+    // A weight leaves zero only downhill.
+    if (penalised(i) && x_[i] == 0 && direction_[i] * steepest_[i] > 0) direction_[i] = 0;
   }
   promised_gain_ = -dot(direction_, steepest_);
   length_ = 1;
   failures_ = 0;
   if (norm(steepest_) == 0) status_ = Status::converged;
+}
+
+double Lbfgs::cost_of_crossing() const {
+  double cost = 0;
+  for (std::size_t i = 0; i < l1_.size(); ++i) {
+    const double side = x_[i] != 0 ? x_[i] : -steepest_[i];
+    const double end = x_[i] + direction_[i];
+    if (end * side < 0) cost += 2 * l1_[i] * std::abs(end);
+  }
+  return cost;
 }
 
 void Lbfgs::find_steepest() {
@@ -107,7 +122,7 @@ double Lbfgs::place_trial() {
   double predicted = 0;
   for (std::size_t i = 0; i < x_.size(); ++i) {
     trial_[i] = x_[i] + (length_ * direction_[i]);
-    if (penalised(i) && trial_[i] * x_[i] < 0) trial_[i] = 0;
+    if (stop_at_zero_ && penalised(i) && trial_[i] * x_[i] < 0) trial_[i] = 0;
     predicted += steepest_[i] * (trial_[i] - x_[i]);
   }
   return predicted;

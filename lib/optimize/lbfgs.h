@@ -57,6 +57,8 @@ class Lbfgs {
 
   void try_step();
   void choose_direction();
+  /// What the penalty adds to a whole step beyond its slope, through weights that change sign.
+  [[nodiscard]] double cost_of_crossing() const;
   void find_steepest();
   void apply_inverse_hessian();
   /// Returns the change that the slope predicts for the trial point.
@@ -90,6 +92,7 @@ class Lbfgs {
   /// The shortest subgradient at x.
   std::vector<double> steepest_;
   std::vector<double> direction_;
+  bool stop_at_zero_ = false;
   double promised_gain_ = 0;
   double length_ = 1;
   int failures_ = 0;

@@ -86,6 +86,14 @@ TEST(Train, DoesNotTakeAPlateauForTheOptimum) {
   expect_signal_found([](auto row, int i, int j) { return i == 0 && j == 1 ? 1e8 : row[j]; }, {});
 }
 
+TEST(Train, FollowsANarrowValleyUnderL1) {
+  expect_signal_found(
+      [](auto row, int /*i*/, int j) { return row[j] + (j < 2 ? 1e5 * row[0] : 0); },
+      {.l2 = 0, .l1 = 1e-3});
+  expect_signal_found([](auto row, int /*i*/, int j) { return row[j] + 1e5; },
+                      {.l1 = 1e-3, .intercept = false});
+}
+
 TEST(Train, IsNotMisledByAFarFirstRowOfNoAccount) {
   Random random{10};
   for (const bool sparse : {false, true}) {
