@@ -205,7 +205,7 @@ void Lbfgs::resolve_doubt() {
   const double allowed = std::max(tol_, smallest_proven_gap) * scale();
   if (doubt_->gained > allowed) {
     doubt_.reset();
-  } else if (steps_ >= doubt_->last_step || gap_bound_(value_, steepest_) <= allowed) {
+  } else if (steps_ >= doubt_->last_step || largest_gap() <= allowed) {
     status_ = Status::converged;
   }
 }

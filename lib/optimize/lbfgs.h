@@ -39,6 +39,8 @@ class Lbfgs {
   /// With the penalty. These two are valid after the first step.
   [[nodiscard]] double value() const { return value_; }
   [[nodiscard]] double first_value() const { return first_value_; }
+  /// The GapBound at x, which needs one to have been given.
+  [[nodiscard]] double largest_gap() const { return gap_bound_(value_, steepest_); }
   /// A guess at how far it has got, from 0 to 1.
   [[nodiscard]] double progress() const;
 

@@ -12,7 +12,8 @@ namespace {
 
 constexpr double default_tol = 0.01;
 // Each is a pass of the master over all the data.
-constexpr int steps_to_judge = 8;
+constexpr int fewest_steps_to_judge = 8;
+constexpr int most_steps_to_judge = 30;
 
 [[noreturn]] void diverged(const SgdPlan& plan, std::size_t step) {
   fail<RunError>("the fit diverged by step {}; lower --learning-rate from {:.3g}, or raise --batch",
@@ -26,7 +27,8 @@ Solution judge(const SolverTask& task, const SgdPlan& plan, const std::vector<do
   const Problem& problem = task.problem;
   const Objective objective = problem.local_objective();
   const double tol = task.options.tol.value_or(default_tol);
-  Lbfgs better(objective, x, problem.l1_weights(), 1e-3 * tol);
+  Lbfgs better(objective, x, problem.l1_weights(), 1e-3 * tol,
+               std::bind_front(&Problem::gap_bound, &problem));
   better.step();
   Solution solution{x, better.value()};
 
@@ -38,13 +40,14 @@ Solution judge(const SolverTask& task, const SgdPlan& plan, const std::vector<do
     diverged(plan, plan.schedule.steps);
   }
 
-  const auto short_of_it = [&] {
-    return solution.objective - better.value() >
-           tol * std::max(std::abs(better.value()), 1e-9 * std::abs(at_start));
+  const auto matters = [&](double gap) {
+    return gap > tol * std::max(std::abs(better.value()), 1e-9 * std::abs(at_start));
   };
-  for (int step = 1; step < steps_to_judge && better.status() == Lbfgs::Status::running; ++step) {
+  for (int step = 1; step < most_steps_to_judge && better.status() == Lbfgs::Status::running;
+       ++step) {
+    if (step >= fewest_steps_to_judge && !matters(better.largest_gap())) break;
     better.step();
-    if (!short_of_it()) continue;
+    if (!matters(solution.objective - better.value())) continue;
     solution.shortfall = fmt::format(
         "an objective of {:.6g} or less can be reached; raise --epochs or --steps, change "
         "--learning-rate, or use --solver auto",

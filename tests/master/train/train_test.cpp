@@ -195,6 +195,21 @@ TEST(Train, SaysWhenItStopsShortOrDiverges) {
   EXPECT_TRUE(contains(simulation.warnings, {"separated", "--l2"}));
 }
 
+TEST(Train, SaysWhenSgdEndsOnAPlateau) {
+  Random random{11};
+  std::vector<double> signal(300);
+  for (double& value : signal) value = random.gaussian();
+  LabelledData data;
+  for (const double value : signal) data.labels.values.push_back(value > 0 ? 1 : 0);
+  data.features =
+      source_of(make_block({signal.size(), 4}, [&](std::size_t row, std::size_t column) {
+        return 1e3 + (column == 1 ? signal[row] : random.gaussian());
+      }));
+  const Trained trained = fit(data, {.l1 = 1e-9, .intercept = false, .solver = "sgd"});
+  EXPECT_GT(trained.objective, 0.6);
+  EXPECT_FALSE(trained.converged);
+}
+
 TEST(Train, NamesValuesThatItCannotUse) {
   Random random{7};
   LabelledData data = random_data({20, 3}, Loss::logistic, random);
