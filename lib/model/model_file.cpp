@@ -20,7 +20,7 @@ constexpr int model_format = 1;
 // JSON holds only UTF-8, and a file's labels and names may be in another encoding. So that they
 // come back as they were, such a text is stored as the list of its bytes.
 Json text_to_json(const std::string& text) {
-  Json json = text;
+  const Json json = text;
   const bool valid = json.dump(-1, ' ', false, Json::error_handler_t::ignore) ==
                      json.dump(-1, ' ', false, Json::error_handler_t::replace);
   return valid ? json : Json(std::vector<std::uint8_t>(text.begin(), text.end()));

@@ -25,7 +25,7 @@ PartitionCode fractional_or_cyclic(const GradientRequest& request) {
 }
 
 std::size_t replies_to_wait_for(const GradientRequest& request) {
-  if (request.deadline && !(*request.deadline > 0 && std::isfinite(*request.deadline))) {
+  if (request.deadline && (*request.deadline <= 0 || !std::isfinite(*request.deadline))) {
     fail<InputError>("--deadline must be a number of seconds above 0");
   }
   if (!request.wait_for) return request.workers - (request.deadline ? 0 : request.tolerate);
