@@ -36,6 +36,7 @@ Command matmul_command();
 Command train_command();
 Command predict_command();
 Command worker_command();
+Command status_command();
 
 /// Fills the options' targets, and returns the chosen command: null where the user asked for help
 /// or the version. Throws InputError.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "cli/interrupt.h"
 #include "cli/secret_file.h"
 #include "cli/summary.h"
 #include "lib/base/fail.h"
@@ -20,9 +21,13 @@ ClusterOptions cluster_options(const JobArguments& arguments, Console& console) 
   if (options.listen.empty())
     options.worker_command = {std::filesystem::read_symlink("/proc/self/exe")};
   options.on_log = [&](LogLevel level, std::string_view text) { console.log(level, text); };
-  if (console.shows_progress()) {
-    options.on_progress = [&](const Progress& progress) { console.show(progress); };
-  }
+  const bool saves = !arguments.checkpoint.directory.empty();
+  options.on_progress = [&console, saves](const Progress& progress) {
+    if (console.shows_progress()) console.show(progress);
+    // Until now there was nothing to save, and reading a file would not have noticed a signal.
+    if (saves) defer_interrupts();
+    throw_if_interrupted();
+  };
   return options;
 }
 
@@ -63,6 +68,12 @@ void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
            "Give up after this long without progress [60]"},
           {"--report", "FILE", &arguments.report, "Write the run's figures as JSON"},
           {"--trace", "FILE", &arguments.trace, "Write a timeline that Perfetto opens"},
+          {"--checkpoint", "DIR", &arguments.checkpoint.directory,
+           "Save the state of a fit or a --power there, and on the workers"},
+          {"--checkpoint-every", "SECONDS", &arguments.checkpoint.every,
+           "[5, or more where that would cost over 5%]"},
+          {"--resume", "", &arguments.checkpoint.resume,
+           "Go on from the checkpoint, if there is one"},
           {"--pace", "GFLOPS", &cluster.pace, "Hold each worker to this speed"},
           {"--straggle", "SPEC", &cluster.straggle,
            "Inject slowness, each with optional from=ROUND and until=ROUND:\n"

@@ -15,6 +15,7 @@ namespace firstk::cli {
 /// The options of every command that runs workers.
 struct JobArguments {
   ClusterOptions cluster;
+  CheckpointOptions checkpoint;
   std::string output;
   std::string secret_file;
   std::string report;

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -8,21 +6,13 @@
 #include <string>
 
 #include "cli/command.h"
-#include "firstk/error.h"
+#include "cli/interrupt.h"
+#include "master/session.h"
 
 namespace {
 
 constexpr int status_failed = 1;
 constexpr int status_bad_input = 2;
-constexpr int status_interrupted = 130;
-
-// Nothing needs tidying: outputs have no name until they are whole, and the kernel ends the
-// workers.
-void on_interrupt(int /*signal*/) {
-  constexpr std::string_view text = "\nfirstk: interrupted\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
-  _exit(status_interrupted);
-}
 
 int report(std::string cause, int status) {
   std::replace(cause.begin(), cause.end(), '\n', ' ');
@@ -33,15 +23,19 @@ int report(std::string cause, int status) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::signal(SIGINT, on_interrupt);
+  firstk::cli::exit_on_interrupt();
   // A write that fails then gives an error, rather than a silent death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const std::array commands{firstk::cli::matmul_command(), firstk::cli::train_command(),
-                              firstk::cli::predict_command(), firstk::cli::worker_command()};
+                              firstk::cli::predict_command(), firstk::cli::worker_command(),
+                              firstk::cli::status_command()};
     if (const auto* command = firstk::cli::parse(commands, argc, argv)) command->run();
     return 0;
+  } catch (const firstk::Interrupted& interrupt) {
+    std::fputs("firstk: interrupted\n", stderr);
+    return interrupt.status;
   } catch (const firstk::InputError& error) {
     return report(error.what(), status_bad_input);
   } catch (const std::bad_alloc&) {

@@ -66,7 +66,9 @@ void run(Arguments& arguments) {
   options.reencode_auto = arguments.reencode == "auto";
   if (!arguments.reencode.empty() && !options.reencode_auto)
     options.reencode = Split::parse(arguments.reencode);
+  options.checkpoint = arguments.job.checkpoint;
   const ProductMethod method(options);
+  check_checkpoints(options);
   const MatrixFormat format = format_of(arguments.job.output);
   Job job(arguments.job);
 

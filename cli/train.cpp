@@ -27,6 +27,7 @@ struct Arguments {
 TrainOptions options_of(const Arguments& arguments) {
   TrainOptions options = arguments.train;
   if (!arguments.loss.empty()) options.loss = loss_named(arguments.loss);
+  options.checkpoint = arguments.job.checkpoint;
   options.intercept = !arguments.no_intercept;
   if (!arguments.batch.empty()) {
     options.batch =

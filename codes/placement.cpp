@@ -14,4 +14,11 @@ UnitId Placement::add(const Unit& unit) {
   return id;
 }
 
+std::optional<UnitId> Placement::find(const Unit& like, WorkerId worker) const {
+  for (const UnitId id : stripes[like.stripe].units) {
+    if (units[id].worker == worker && units[id].symbol == like.symbol) return id;
+  }
+  return std::nullopt;
+}
+
 }  // namespace firstk

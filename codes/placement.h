@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "lib/matrix/block.h"
@@ -33,19 +34,27 @@ struct Unit {
   bool spare = false;
   /// The messages that the panel is sent in.
   std::size_t pieces = 1;
+  /// Its panel is on its way in the background, so rounds use it only if they must.
+  bool incoming = false;
+  /// Its worker no longer holds it.
+  bool retired = false;
 };
 
 /// Who holds what.
 struct Placement {
-  explicit Placement(std::size_t workers) : held(workers) {}
+  explicit Placement(std::size_t workers) : planned_workers(workers), held(workers) {}
 
   UnitId add(const Unit& unit);
+  /// The worker's copy of this unit's panel.
+  [[nodiscard]] std::optional<UnitId> find(const Unit& like, WorkerId worker) const;
 
   [[nodiscard]] std::size_t workers() const { return held.size(); }
   [[nodiscard]] bool is_plain(const Unit& unit) const {
     return unit.symbol < stripes[unit.stripe].panels.size();
   }
 
+  /// More may join later.
+  std::size_t planned_workers;
   std::vector<Stripe> stripes;
   std::vector<Unit> units;
   std::vector<std::vector<UnitId>> held;

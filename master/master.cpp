@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/wire/wire_error.h"
+#include "master/report/status.h"
 
 namespace firstk {
 
@@ -11,6 +12,7 @@ Master::Master(Outbox& outbox, const Settings& settings, Recorder& recorder)
     : settings_(settings),
       recorder_(recorder),
       members_(outbox, settings, recorder, *this),
+      supply_(members_, settings, recorder),
       reply_due_(settings.workers) {}
 
 void Master::on_open(LinkId link, const std::string& peer, Time now) {
@@ -18,13 +20,17 @@ void Master::on_open(LinkId link, const std::string& peer, Time now) {
 }
 
 void Master::on_message(LinkId link, Message message, Time now) {
+  latest_time_ = now;
   const std::optional<WorkerId> worker = members_.hear(link, now);
   if (!worker) return members_.on_handshake(link, message, now);
   if (auto* reply = std::get_if<Reply>(&message)) {
     on_reply(*worker, std::move(*reply), now);
   } else if (const auto* stored = std::get_if<Stored>(&message)) {
-    if (data_.contains(stored->data)) data_.at(stored->data).on_stored(*worker);
-    may_have_panels_ = true;
+    supply_.on_stored(*worker, stored->data, now);
+  } else if (auto* inventory = std::get_if<Inventory>(&message)) {
+    supply_.on_inventory(*worker, std::move(*inventory));
+  } else if (std::holds_alternative<Goodbye>(message)) {
+    return members_.on_leave(*worker, now);
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
     if (!heartbeat->progressed) return;
   } else if (const auto* refusal = std::get_if<Refusal>(&message)) {
@@ -51,30 +57,18 @@ Time Master::on_time(Time now) {
     if (now >= running_->start_the_rest) start_the_rest();
     wake = std::min(wake, running_->start_the_rest);
   }
-  if (may_have_panels_ || now >= background_due()) may_have_panels_ = send_panels(now);
-  return may_have_panels_ ? now : std::min(wake, background_due());
-}
-
-DataId Master::place(Placement placement, PanelMaker make_panel, Spares spares, Time now) {
-  data_.emplace(next_data_,
-                PlacedData(next_data_, std::move(placement), std::move(make_panel), spares, now));
-  may_have_panels_ = true;
-  return next_data_++;
+  wake = std::min(wake, supply_.on_time(now));
+  if (running_) running_->round.board().grow();
+  return wake;
 }
 
 void Master::drop(DataId data) {
-  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
-    if (!data_.at(data).touched(worker)) continue;
-    members_.withdraw(worker, {Topic::Kind::data, data});
-    members_.send(worker, Drop{data}, {});
-  }
-  data_.erase(data);
+  supply_.drop(data, !members_.abandoned());
   if (listener_data_ == data) listener_.reset();
 }
 
 void Master::start_round(RoundTask task, Time now) {
-  PlacedData& data = data_.at(task.data);
-  data.start_background(now);
+  PlacedData& data = supply_.prepare_round(task.data, now);
   listener_ = task.listener;
   listener_data_ = task.data;
   Round round(Board(recorder_.rounds(), data.placement(), data.rates(), now),
@@ -106,7 +100,7 @@ void Master::end_round(Time now) {
   if (running_->round.decoded()) recorder_.finish_round(board.start(), now, running_->ideal);
   if (listener_) listener_->on_end(now);
   board.cancel_all(now);
-  std::vector<double>& rates = data_.at(running_->task.data).rates();
+  std::vector<double>& rates = supply_.data(running_->task.data).rates();
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     members_.withdraw(worker, round_topic);
     rates[worker] = board.backlog(worker).rate_to_remember();
@@ -123,21 +117,28 @@ bool Master::expects_replies() const {
 }
 
 void Master::on_joined(WorkerId worker, bool fresh, Time now) {
-  if (fresh) {
-    for (auto& [id, data] : data_) data.start_over(worker);
-  }
-  may_have_panels_ = true;
+  supply_.on_joined(worker, fresh);
+  reply_due_.resize(members_.size());
   last_progress_ = now;
   if (!running_) return;
+  running_->round.board().grow();
+  running_->started.resize(members_.size());
   send_start(worker, {});
   running_->round.on_joined(worker, now);
 }
 
 void Master::on_lost(WorkerId worker, Time now) {
+  supply_.on_lost(worker);
   reply_due_[worker] = false;
   if (!running_) return;
   running_->round.on_lost(worker, now);
   record_spans();
+}
+
+std::string Master::status() const {
+  Progress progress = progress_;
+  progress.workers = static_cast<int>(members_.count(Membership::Presence::present));
+  return describe_status(progress, recorder_.report(latest_time_, {}));
 }
 
 void Master::on_reply(WorkerId worker, Reply reply, Time now) {
@@ -190,8 +191,7 @@ void Master::send_orders() {
   for (auto next = orders.lower_bound(first); !orders.empty(); next = orders.erase(next)) {
     if (next == orders.end()) next = orders.begin();
     auto& [worker, order] = *next;
-    for (const UnitId unit : order.append) data_.at(running_->task.data).hurry(unit);
-    may_have_panels_ = may_have_panels_ || !order.append.empty();
+    supply_.hurry(running_->task.data, order.append);
     order.round = running_->id;
     if (running_->started[worker]) {
       if (!order.append.empty()) order.coded = coded_order(order.append);
@@ -220,32 +220,6 @@ void Master::record_spans(bool round_is_over) {
     flops_per_entry = entries > 0 ? running_->task.useful_flops / static_cast<double>(entries) : 0;
   }
   for (const BusySpan& span : spans) recorder_.was_busy(span, flops_per_entry);
-}
-
-Time Master::background_due() const {
-  Time due = never;
-  for (const auto& [id, data] : data_) due = std::min(due, data.background_due());
-  return due != never && members_.count(Membership::Presence::present) > 0 ? due : never;
-}
-
-// Coding a panel takes time, so each call does a bounded part and the next goes on from there.
-bool Master::send_panels(Time now) {
-  constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;
-  std::size_t bytes = 0;
-  bool any = false;
-  for (std::size_t turn = 0; turn < members_.size() && bytes < bytes_per_turn; ++turn) {
-    const WorkerId worker = std::exchange(next_to_feed_, (next_to_feed_ + 1) % members_.size());
-    if (!members_.present(worker)) continue;
-    for (auto& [id, data] : data_) {
-      std::optional<Panel> panel = data.next_panel(worker, now);
-      if (!panel) continue;
-      any = true;
-      bytes += panel->block.bytes();
-      recorder_.sent_panel(worker, panel->block.bytes());
-      members_.send(worker, std::move(*panel), {Topic::Kind::data, id});
-    }
-  }
-  return any;
 }
 
 }  // namespace firstk

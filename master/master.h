@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "master/membership/membership.h"
-#include "master/placed_data.h"
 #include "master/round/round_task.h"
+#include "master/supply/supply.h"
 
 namespace firstk {
 
@@ -28,11 +28,12 @@ class Master final : public Node, private Membership::Listener {
   /// When a worker last joined, took data or computed.
   [[nodiscard]] Time last_progress() const { return last_progress_; }
 
-  /// Sending goes on in the background, also during rounds.
-  DataId place(Placement placement, PanelMaker make_panel, Spares spares, Time now);
-  [[nodiscard]] const PlacedData& placed(DataId data) const { return data_.at(data); }
+  [[nodiscard]] Supply& supply() { return supply_; }
   /// Afterwards nothing refers to the input any more.
   void drop(DataId data);
+
+  /// What `firstk status` shows.
+  void set_progress(std::string_view stage, double fraction) { progress_ = {stage, fraction}; }
 
   void start_round(RoundTask task, Time now);
   /// Only between start_round and end_round.
@@ -58,6 +59,7 @@ class Master final : public Node, private Membership::Listener {
 
   void on_joined(WorkerId worker, bool fresh, Time now) override;
   void on_lost(WorkerId worker, Time now) override;
+  [[nodiscard]] std::string status() const override;
   void on_reply(WorkerId worker, Reply reply, Time now);
 
   [[nodiscard]] Pace pace_of(WorkerId worker) const;
@@ -66,21 +68,17 @@ class Master final : public Node, private Membership::Listener {
   void send_orders();
   void start_the_rest();
   void record_spans(bool round_is_over = false);
-  /// Returns whether there may be more to send straight away.
-  bool send_panels(Time now);
-  [[nodiscard]] Time background_due() const;
 
   const Settings& settings_;
   Recorder& recorder_;
   Membership members_;
-  std::map<DataId, PlacedData> data_;
-  DataId next_data_ = 0;
+  Supply supply_;
   std::unique_ptr<Running> running_;
   std::optional<RoundListener> listener_;
   DataId listener_data_ = 0;
   std::vector<bool> reply_due_;
-  bool may_have_panels_ = false;
-  WorkerId next_to_feed_ = 0;
+  Progress progress_{"reading"};
+  Time latest_time_ = 0;
   Time last_progress_ = 0;
 };
 

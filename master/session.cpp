@@ -25,10 +25,10 @@ Session::Session(Settings settings, std::unique_ptr<Runtime> runtime)
 
 Session::~Session() { runtime_->stop(); }
 
-DataId Session::place(Placement placement, PanelMaker make_panel, Spares spares) {
+DataId Session::place(DataRequest request) {
   const std::lock_guard lock(*runtime_);
   if (!assembled_) await_workers();
-  return master_.place(std::move(placement), std::move(make_panel), spares, now());
+  return master_.supply().place(std::move(request), now());
 }
 
 void Session::await_workers() {
@@ -51,7 +51,7 @@ void Session::await_workers() {
 
 void Session::await_placement(DataId data) {
   const std::lock_guard lock(*runtime_);
-  const PlacedData& placed = master_.placed(data);
+  const PlacedData& placed = master_.supply().data(data);
   const Membership& members = master_.members();
   const auto waits_for = [&](WorkerId id) { return members.present(id) && !placed.complete(id); };
   const Time start = now();
@@ -91,6 +91,43 @@ void Session::run_round(RoundTask task) {
   master_.end_round(now());
 }
 
+void Session::expel(WorkerId worker) {
+  const std::lock_guard lock(*runtime_);
+  master_.members().expel(
+      worker, "its results failed Freivalds' test; check its machine's memory and BLAS", now());
+}
+
+std::vector<Shard> Session::shards_on_workers() {
+  const std::lock_guard lock(*runtime_);
+  if (!assembled_) await_workers();
+  const Supply& supply = master_.supply();
+  const auto waits_for = [&](WorkerId id) {
+    return supply.inventories_due().contains(id) && master_.members().present(id);
+  };
+  await({[&] { return std::ranges::any_of(supply.inventories_due(), waits_for) ? never : already; },
+         [] { return 1.0; }, waits_for});
+  return supply.shards();
+}
+
+void Session::send_shards(const std::vector<Shard>& shards) {
+  const std::lock_guard lock(*runtime_);
+  for (const Shard& shard : shards) {
+    master_.members().withdraw(shard.index, checkpoint_topic);
+    master_.members().send(shard.index, shard, checkpoint_topic);
+  }
+}
+
+void Session::await_shards_sent() noexcept try {
+  constexpr Seconds patience = 2;
+  const std::lock_guard lock(*runtime_);
+  for (const Time deadline = now() + patience;
+       master_.members().has_unsent() && now() < deadline;) {
+    runtime_->step(deadline);
+  }
+} catch (const std::exception&) {
+  return;  // The workers keep the checkpoint before.
+}
+
 void Session::set_stage(std::string_view stage, double from, double to) {
   stage_ = stage;
   stage_from_ = from;
@@ -127,7 +164,6 @@ std::string Session::trace() {
 }
 
 void Session::await(const Goal& goal) {
-  constexpr Seconds between_progress_calls = 0.1;
   const Membership& members = master_.members();
   const Time start = now();
   for (Time until = already;;) {
@@ -145,13 +181,24 @@ void Session::await(const Goal& goal) {
               "check these workers, or raise --tolerate or --timeout");
     }
     until = std::min(reached, deadline);
-    if (!settings_.on_progress) continue;
-    if (time >= next_progress_) {
-      next_progress_ = time + between_progress_calls;
-      settings_.on_progress({stage_, std::lerp(stage_from_, stage_to_, goal.fraction()),
-                             static_cast<int>(members.count(Presence::present))});
-    }
+    if (time >= next_progress_ || stage_ != reported_stage_) report_progress(goal, time);
     until = std::min(until, next_progress_);
+  }
+}
+
+void Session::report_progress(const Goal& goal, Time time) {
+  constexpr Seconds between_progress_calls = 0.1;
+  next_progress_ = time + between_progress_calls;
+  reported_stage_ = stage_;
+  const double fraction = std::lerp(stage_from_, stage_to_, goal.fraction());
+  master_.set_progress(stage_, fraction);
+  if (!settings_.on_progress) return;
+  try {
+    settings_.on_progress(
+        {stage_, fraction, static_cast<int>(master_.members().count(Presence::present))});
+  } catch (const Interrupted&) {
+    master_.members().abandon();
+    throw;
   }
 }
 

@@ -5,9 +5,20 @@
 #include <string>
 #include <string_view>
 
+#include "firstk/error.h"
 #include "master/runtime.h"
 
 namespace firstk {
+
+/// Thrown by a progress callback to end the program on a signal. The workers then keep what they
+/// hold, for a master that resumes.
+class Interrupted : public Error {
+ public:
+  explicit Interrupted(int signal) : Error("interrupted"), status(status_for(signal)) {}
+  static constexpr int status_for(int signal) { return 128 + signal; }
+
+  int status;
+};
 
 /// A master with its workers, behind blocking calls, so that jobs are plain sequential code.
 /// Calls throw RunError when nothing has progressed for the timeout. One thread at a time.
@@ -24,13 +35,23 @@ class Session {
   [[nodiscard]] std::string address() const { return runtime_->address(); }
 
   /// The first time, this waits for the workers, though not for the last S of them.
-  DataId place(Placement placement, PanelMaker make_panel, Spares spares = Spares::at_once);
+  DataId place(DataRequest request);
   /// Waits until the data has arrived, though not at the last S workers.
   void await_placement(DataId data);
   void drop(DataId data) noexcept;
 
   /// Returns once the task's decoder has decoded every stripe.
   void run_round(RoundTask task);
+
+  /// Drops a worker whose results were wrong, and names it.
+  void expel(WorkerId worker);
+
+  /// Those of earlier checkpoints, which the workers brought. Waits for the workers as `place`
+  /// does.
+  [[nodiscard]] std::vector<Shard> shards_on_workers();
+  void send_shards(const std::vector<Shard>& shards);
+  /// Gives them a moment to leave.
+  void await_shards_sent() noexcept;
 
   /// The next round is the part of the stage between these two fractions.
   void set_stage(std::string_view stage, double from, double to);
@@ -56,6 +77,7 @@ class Session {
 
   void await_workers();
   void await(const Goal& goal);
+  void report_progress(const Goal& goal, Time time);
   [[noreturn]] void give_up(const Goal& goal, const std::string& cause, std::string_view remedy);
 
   Settings settings_;
@@ -64,6 +86,7 @@ class Session {
   Master master_;
   bool assembled_ = false;
   std::string_view stage_;
+  std::string_view reported_stage_;
   double stage_from_ = 0;
   double stage_to_ = 1;
   Time next_progress_ = 0;

@@ -10,11 +10,9 @@
 namespace firstk {
 namespace {
 
-constexpr int most_workers = 4096;
-
 std::size_t workers_of(const ClusterOptions& options) {
   const int workers = options.workers.value_or(std::max(2, usable_cores()));
-  if (workers < 1 || workers > most_workers) {
+  if (workers < 1 || std::cmp_greater(workers, most_workers)) {
     fail<InputError>("--workers is {}, and must be from 1 to {}", workers, most_workers);
   }
   return static_cast<std::size_t>(workers);

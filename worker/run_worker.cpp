@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -9,38 +10,51 @@
 #include "firstk/worker.h"
 #include "lib/base/cores.h"
 #include "lib/base/fail.h"
+#include "lib/base/memory_limit.h"
 #include "lib/matrix/blas_product.h"
 #include "lib/net/network.h"
 #include "lib/wire/local_worker.h"
-#include "lib/wire/wire_error.h"
+#include "worker/ask_status.h"
 #include "worker/worker.h"
 
 namespace firstk {
 namespace {
+
+using State = Worker::State;
+
+volatile std::sig_atomic_t is_serving = 0;
+volatile std::sig_atomic_t told_to_leave = 0;
+
+void on_termination(int /*signal*/) {
+  if (is_serving == 0) _exit(0);
+  told_to_leave = 1;
+}
+
+void pause_for(Seconds seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<Seconds>(seconds));
+}
 
 int threads_to_use(const WorkerOptions& options, const Welcome& welcome) {
   if (options.threads > 0) return options.threads;
   return welcome.threads > 0 ? static_cast<int>(welcome.threads) : usable_cores();
 }
 
-// A master that ends closes its sockets a moment before the kernel kills its local workers, which
-// must not fill that moment with complaints.
-void dial_own_master(Network& network, const Address& address) {
-  try {
-    network.dial(address, 0);
-  } catch (const RunError&) {
-    std::this_thread::sleep_for(std::chrono::seconds(1));
-    throw;
+void run_while(State state, Worker& worker, Network& network) {
+  for (Time wake = 0; worker.state() == state;) {
+    network.wait(wake);
+    wake = worker.on_time(steady_time());
   }
 }
 
 // One thread does both the arithmetic and the socket, so a round costs no hand-over between two.
 void serve(Worker& worker, Network& network) {
   constexpr Seconds between_looks_at_socket = 100e-6;
+  constexpr Seconds between_looks_at_signal = 0.1;
   Time next_look = 0;
-  while (worker.running()) {
+  is_serving = 1;
+  while (worker.running() && told_to_leave == 0) {
     const Time now = steady_time();
-    const Time wake = worker.on_time(now);
+    const Time wake = std::min(worker.on_time(now), now + between_looks_at_signal);
     if (worker.can_compute() && now < next_look) {
       worker.compute(steady_time());
     } else if (worker.running()) {
@@ -48,55 +62,135 @@ void serve(Worker& worker, Network& network) {
       next_look = steady_time() + between_looks_at_socket;
     }
   }
+  is_serving = 0;
+  worker.leave();
+}
+
+/// A worker's life over all its links to masters.
+class Career {
+ public:
+  explicit Career(const WorkerOptions& options)
+      : options_(options), address_(Address::parse(options.master)) {
+    settings_.identity = {host_name(), static_cast<std::uint64_t>(getpid())};
+    settings_.identity.host_memory = physical_memory();
+    settings_.identity.memory_limit = memory_limit();
+    settings_.secret = secret_or_environment(options.secret);
+    settings_.timeout = options.timeout;
+    settings_.toolkit.add(options.models);
+    if (const char* id = std::getenv(worker_id_variable)) {
+      // The master has tied its child to itself, but that may be a wrapper that forked us.
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      local_ = true;
+      settings_.identity.wanted_id = std::strtoull(id, nullptr, 10);
+      settings_.timeout = never;
+    }
+  }
+
+  void run() {
+    for (Time deadline = steady_time() + patience();;) {
+      const auto network = Network::create();
+      Worker worker(*network, settings_, std::exchange(belongings_, {}));
+      network->attach(worker);
+      dial(*network, deadline);
+      run_while(State::joining, worker, *network);
+      const bool joined = worker.running();
+      if (joined) work(worker, *network);
+      if (told_to_leave != 0) return log("left, as SIGTERM asked");
+      if (joined) deadline = steady_time() + patience();
+      if (!goes_on(worker, joined, deadline)) return;
+      belongings_ = std::move(worker).belongings();
+    }
+  }
+
+ private:
+  [[nodiscard]] Seconds patience() const { return options_.keep ? never : options_.timeout; }
+
+  void log(const std::string& text) const {
+    if (options_.on_log && !local_) options_.on_log(text);
+  }
+
+  void dial(Network& network, Time deadline) const {
+    try {
+      network.dial(address_,
+                   local_ ? 0 : std::max(0.0, std::ceil((deadline - steady_time()) * 10) / 10));
+    } catch (const RunError&) {
+      // A master that ends closes its sockets a moment before the kernel kills its local workers,
+      // which must not fill that moment with complaints.
+      if (local_) pause_for(1);
+      throw;
+    }
+  }
+
+  void work(Worker& worker, Network& network) {
+    const int threads = threads_to_use(options_, worker.welcome());
+    set_blas_threads(threads);
+    worker.set_threads(static_cast<std::size_t>(threads));
+    settings_.identity.wanted_id = worker.welcome().id;
+    has_served_ = true;
+    log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
+    serve(worker, network);
+  }
+
+  /// Throws RunError where the worker has failed for good.
+  [[nodiscard]] bool goes_on(const Worker& worker, bool joined, Time deadline) const {
+    // Long enough for a master whose job is over to have gone.
+    constexpr Seconds between_links = 0.25;
+    if (worker.state() == State::struck) return false;
+    if (worker.state() == State::dismissed) {
+      if (options_.keep) log("the job is over; waiting for the next");
+      if (options_.keep) pause_for(between_links);
+      return options_.keep;
+    }
+    // Its own master has either ended, or reports the loss itself.
+    if (local_ && worker.state() == State::cut_off) return false;
+    const bool wrong_secret = worker.failure().find("secret") != std::string::npos;
+    const bool may_pass = joined ? worker.state() == State::cut_off : has_served_ && !wrong_secret;
+    if (!may_pass || !(options_.redial || options_.keep) || steady_time() >= deadline) {
+      throw RunError(worker.failure());
+    }
+    log(worker.failure() + "; dialling again");
+    if (!joined) pause_for(4 * between_links);
+    return true;
+  }
+
+  const WorkerOptions& options_;
+  Address address_;
+  Worker::Settings settings_;
+  Worker::Belongings belongings_;
+  bool local_ = false;
+  bool has_served_ = false;
+};
+
+void check(const WorkerOptions& options) {
+  if (options.threads < 0) fail<InputError>("--threads must be at least 1");
+  if (!(options.timeout > 0)) fail<InputError>("--timeout must be above 0 seconds");
+  if (options.keep && !options.redial)
+    fail<InputError>("--keep and --no-redial contradict; leave one out");
 }
 
 }  // namespace
 
 void run_worker(const WorkerOptions& options) {
-  const Address address = Address::parse(options.master);
-  if (options.threads < 0) fail<InputError>("--threads must be at least 1");
-  if (!(options.timeout > 0)) fail<InputError>("--timeout must be above 0 seconds");
+  check(options);
+  Career career(options);
+  std::signal(SIGTERM, on_termination);
+  career.run();
+}
 
-  const Identity identity{host_name(), static_cast<std::uint64_t>(getpid())};
-  Worker::Settings settings{identity, secret_or_environment(options.secret), options.timeout};
-  settings.toolkit.add(options.models);
-  const char* local_id = std::getenv(worker_id_variable);
-  if (local_id != nullptr) {
-    // The master has tied its child to itself, but that may be a wrapper that forked us.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    settings.identity.wanted_id = std::strtoull(local_id, nullptr, 10);
-    settings.timeout = never;
-  }
-
+std::string ask_status(const WorkerOptions& options) {
+  check(options);
+  Worker::Settings settings;
+  settings.identity.asks_status = true;
+  settings.secret = secret_or_environment(options.secret);
+  settings.timeout = options.timeout;
   const auto network = Network::create();
-  Worker worker(*network, settings);
-  network->attach(worker);
-  if (local_id != nullptr) {
-    dial_own_master(*network, address);
-  } else {
-    network->dial(address, options.timeout);
-  }
-  for (Time wake = 0; worker.state() == Worker::State::joining;) {
-    network->wait(wake);
-    wake = worker.on_time(steady_time());
-  }
-  if (worker.running()) {
-    const int threads = threads_to_use(options, worker.welcome());
-    set_blas_threads(threads);
-    worker.set_threads(static_cast<std::size_t>(threads));
-    if (options.on_log && local_id == nullptr) {
-      options.on_log(fmt::format("joined {} as worker {}", address.text(), worker.welcome().id));
-    }
-  }
-  try {
-    serve(worker, *network);
-  } catch (const WireError& error) {
-    throw RunError(error.what());
-  }
-  if (worker.state() != Worker::State::failed) return;
-  // Its own master has either ended, or reports the loss itself.
-  if (local_id != nullptr && worker.failure().starts_with("lost the master")) return;
-  throw RunError(worker.failure());
+  Worker visitor(*network, settings);
+  network->attach(visitor);
+  network->dial(Address::parse(options.master), 0);
+  run_while(State::joining, visitor, *network);
+  run_while(State::serving, visitor, *network);
+  if (visitor.state() != State::dismissed) throw RunError(visitor.failure());
+  return visitor.status();
 }
 
 }  // namespace firstk

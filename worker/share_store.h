@@ -18,6 +18,8 @@ class ShareStore {
     /// What the unit's work keeps from one round to the next.
     std::any state;
 
+    [[nodiscard]] bool complete() const { return pieces.size() >= pieces[0].pieces; }
+
     template <class State>
     State& kept() {
       auto* found = std::any_cast<State>(&state);
@@ -27,12 +29,29 @@ class ShareStore {
 
   void add(Panel piece, Time now) {
     std::shared_ptr<Held>& held = shares_[piece.data][piece.unit];
-    if (!held) held = std::make_shared<Held>();
+    if (!held || held->complete()) held = std::make_shared<Held>();
     held->pieces.push_back(std::move(piece));
     held->arrival = now;
   }
 
-  void drop(DataId data) { shares_.erase(data); }
+  void drop(const Drop& drop) {
+    for (const UnitId unit : drop.units) shares_[drop.data].erase(unit);
+    if (drop.units.empty()) shares_.erase(drop.data);
+  }
+
+  /// Drops all but the whole, lasting panels, and lists those.
+  std::vector<Holding> keep_lasting() {
+    std::vector<Holding> holdings;
+    for (auto& [data, share] : shares_) {
+      std::erase_if(share, [](const auto& held) {
+        return !held.second->complete() || !held.second->pieces[0].lasting;
+      });
+      if (share.empty()) continue;
+      holdings.push_back({data});
+      for (const auto& [unit, held] : share) holdings.back().units.push_back(unit);
+    }
+    return holdings;
+  }
 
   /// Null until all pieces of the unit's panel have arrived.
   [[nodiscard]] std::shared_ptr<Held> find(DataId data, UnitId unit) const {
@@ -40,8 +59,7 @@ class ShareStore {
     if (share == shares_.end()) return nullptr;
     const auto found = share->second.find(unit);
     if (found == share->second.end()) return nullptr;
-    const std::vector<Panel>& pieces = found->second->pieces;
-    return pieces.size() >= pieces[0].pieces ? found->second : nullptr;
+    return found->second->complete() ? found->second : nullptr;
   }
 
  private:

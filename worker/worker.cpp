@@ -11,8 +11,13 @@
 
 namespace firstk {
 
-Worker::Worker(Outbox& outbox, Settings settings)
-    : outbox_(outbox), settings_(std::move(settings)) {}
+Worker::Worker(Outbox& outbox, Settings settings, Belongings belongings)
+    : outbox_(outbox),
+      settings_(std::move(settings)),
+      kept_(std::move(belongings)),
+      inventory_{kept_.store.keep_lasting(), kept_.shards} {
+  settings_.identity.has_inventory = !inventory_.holdings.empty() || !inventory_.shards.empty();
+}
 
 void Worker::on_open(LinkId link, const std::string& peer, Time now) {
   link_ = link;
@@ -28,6 +33,7 @@ void Worker::on_message(LinkId /*link*/, Message message, Time now) {
          fmt::format("the master at {} refused this worker: {}", master_, refusal->reason));
   } else if (std::holds_alternative<Goodbye>(message)) {
     stop(State::dismissed);
+    kept_ = {};
   } else if (state_ == State::joining) {
     join(message, now);
   } else if (state_ == State::serving) {
@@ -41,13 +47,13 @@ void Worker::on_partial(LinkId /*link*/, Time now) {
 }
 
 void Worker::on_close(LinkId /*link*/, const std::string& reason, Time /*now*/) {
-  stop(State::failed, fmt::format("lost the master at {}: {}", master_, reason));
+  stop(State::cut_off, fmt::format("lost the master at {}: {}", master_, reason));
 }
 
 Time Worker::on_time(Time now) {
   if (now >= last_heard_ + settings_.timeout) {
-    stop(State::failed, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
-                                    settings_.timeout));
+    stop(State::cut_off, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
+                                     settings_.timeout));
   }
   if (!running()) return never;
   if (executor_) {
@@ -99,6 +105,7 @@ void Worker::join(Message& message, Time now) {
   next_heartbeat_ = now + welcome_.heartbeat_interval;
   settings_.timeout = std::max(settings_.timeout, missed_heartbeats * welcome_.heartbeat_interval);
   outbox_.trust(link_);
+  if (settings_.identity.has_inventory) outbox_.send(link_, std::exchange(inventory_, {}), {});
 }
 
 void Worker::serve(Message& message, Time now) {
@@ -108,10 +115,16 @@ void Worker::serve(Message& message, Time now) {
     if (executor_ && executor_->round() == steer->round) follow(*steer, now);
   } else if (auto* panel = std::get_if<Panel>(&message)) {
     outbox_.send(link_, Stored{panel->data}, {});
-    store_.add(std::move(*panel), now);
+    kept_.store.add(std::move(*panel), now);
   } else if (const auto* drop = std::get_if<Drop>(&message)) {
-    if (executor_ && executor_->data() == drop->data) end_round(now);
-    store_.drop(drop->data);
+    if (executor_ && executor_->data() == drop->data && drop->units.empty()) end_round(now);
+    kept_.store.drop(*drop);
+  } else if (auto* shard = std::get_if<Shard>(&message)) {
+    if (kept_.shards.size() == 2) kept_.shards.erase(kept_.shards.begin());
+    kept_.shards.push_back(std::move(*shard));
+  } else if (auto* status = std::get_if<Status>(&message)) {
+    status_ = std::move(status->text);
+    stop(State::dismissed);
   } else if (!std::holds_alternative<Heartbeat>(message)) {
     throw WireError("it sent a message that is not for a worker");
   }
@@ -124,7 +137,7 @@ void Worker::start_round(const Start& start, Time now) {
                         ? gradient_workload(*start.gradient, start.operand, settings_.toolkit)
                     : start.coded ? coded_workload()
                                   : product_workload(start.operand);
-    end_round(now, std::make_unique<Executor>(store_, start, std::move(workload), now));
+    end_round(now, std::make_unique<Executor>(kept_.store, start, std::move(workload), now));
   } catch (const RunError& error) {
     resign(error.what());
   }
@@ -145,6 +158,13 @@ void Worker::end_round(Time now, std::unique_ptr<Executor> successor) {
 void Worker::say_last(const Reply& reply) {
   outbox_.withdraw(link_, round_topic);
   if (reply.flops > 0) outbox_.send(link_, reply, round_topic);
+}
+
+void Worker::leave() {
+  if (!running()) return;
+  outbox_.withdraw(link_, round_topic);
+  outbox_.send(link_, Goodbye{}, {});
+  stop(State::dismissed);
 }
 
 void Worker::resign(const std::string& reason) {

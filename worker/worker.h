@@ -27,10 +27,18 @@ class Worker final : public Node {
     serving,
     dismissed,  ///< The master said goodbye.
     struck,     ///< Told to play dead.
+    cut_off,    ///< The link is lost: see `failure`.
     failed,     ///< See `failure`.
   };
 
-  Worker(Outbox& outbox, Settings settings);
+  /// What a worker takes from one link to the next.
+  struct Belongings {
+    ShareStore store;
+    /// Of the last two checkpoints, since a master may die while it sends one.
+    std::vector<Shard> shards;
+  };
+
+  Worker(Outbox& outbox, Settings settings, Belongings belongings = {});
 
   void on_open(LinkId link, const std::string& peer, Time now) override;
   void on_message(LinkId link, Message message, Time now) override;
@@ -44,6 +52,12 @@ class Worker final : public Node {
   /// Does one slice of arithmetic. Call on_time straight afterwards.
   void compute(Time now);
 
+  /// Tells the master that it goes, unless it has stopped already.
+  void leave();
+  Belongings belongings() && { return std::move(kept_); }
+
+  /// What the master sent for Identity::asks_status.
+  [[nodiscard]] const std::string& status() const { return status_; }
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool running() const { return state_ <= State::serving; }
   [[nodiscard]] const std::string& failure() const { return failure_; }
@@ -73,7 +87,9 @@ class Worker final : public Node {
   Time last_heard_ = never;
   Time next_heartbeat_ = never;
   bool progressed_ = false;
-  ShareStore store_;
+  std::string status_;
+  Belongings kept_;
+  Inventory inventory_;
   std::unique_ptr<Executor> executor_;
 };
 

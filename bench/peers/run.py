@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cluster_cases
 import matmul_cases
 import numpy as np
 import polynomial_cases

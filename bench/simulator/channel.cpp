@@ -38,8 +38,13 @@ void Channel::close() {
   events_.at(end_, on_arrival_);
 }
 
+void Channel::block(Time until) {
+  blocked_until_ = std::max(blocked_until_, until);
+  events_.at(until, on_arrival_);
+}
+
 std::optional<Message> Channel::receive() {
-  if (queue_.empty() || queue_.front().arrival > events_.now()) return std::nullopt;
+  if (queue_.empty() || std::max(queue_.front().arrival, blocked_until_) > events_.now()) return std::nullopt;
   Message message = decode(queue_.front().bytes);
   queue_.pop_front();
   return message;

@@ -29,9 +29,11 @@ class Channel {
   void withdraw(Topic topic);
   /// The receiver sees the end after the messages that are on their way.
   void close();
+  /// Nothing arrives before then.
+  void block(Time until);
 
   std::optional<Message> receive();
-  [[nodiscard]] bool ended() const { return queue_.empty() && events_.now() >= end_; }
+  [[nodiscard]] bool ended() const { return queue_.empty() && events_.now() >= std::max(end_, blocked_until_); }
   [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
 
  private:
@@ -48,6 +50,7 @@ class Channel {
   std::function<void()> on_arrival_;
   std::deque<InFlight> queue_;
   Time end_ = never;
+  Time blocked_until_ = 0;
   std::uint64_t bytes_sent_ = 0;
 };
 

@@ -9,18 +9,23 @@ constexpr LinkId only_link = 1;
 
 SimulatedWorker::SimulatedWorker(EventQueue& events, LinkModel link, std::uint64_t seed,
                                  Worker::Settings settings, std::function<void()> wake_master,
-                                 Tamper tamper)
+                                 Tamper tamper, Worker::Belongings belongings)
     : from_master(events, link, {seed, settings.identity.pid, 0}, [this] { run(); }),
       to_master(events, link, {seed, settings.identity.pid, 1}, std::move(wake_master)),
       events_(events),
       tamper_(std::move(tamper)),
-      worker_(*this, std::move(settings)) {}
+      worker_(*this, std::move(settings), std::move(belongings)) {}
 
 void SimulatedWorker::connect() { worker_.on_open(only_link, "the simulator", events_.now()); }
 
 void SimulatedWorker::kill() {
   alive_ = false;
   to_master.close();
+}
+
+Worker::Belongings SimulatedWorker::disconnect() {
+  kill();
+  return std::move(worker_).belongings();
 }
 
 void SimulatedWorker::freeze(Time until) {

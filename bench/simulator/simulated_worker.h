@@ -14,11 +14,15 @@ class SimulatedWorker final : private Outbox {
   using Tamper = std::function<void(Reply&)>;
 
   SimulatedWorker(EventQueue& events, LinkModel link, std::uint64_t seed, Worker::Settings settings,
-                  std::function<void()> wake_master, Tamper tamper);
+                  std::function<void()> wake_master, Tamper tamper, Worker::Belongings belongings);
 
   void connect();
   /// As SIGKILL.
   void kill();
+  /// As SIGTERM.
+  void leave() { worker_.leave(); }
+  /// Kills it, and returns what it would bring to its next link.
+  Worker::Belongings disconnect();
   /// As SIGSTOP, with SIGCONT at `until`.
   void freeze(Time until);
 

@@ -22,8 +22,7 @@ class Simulator final : public Runtime, private Outbox {
     settings_ = &settings;
     master_ = &master;
     current_.resize(settings.workers);
-    for (const Fault& fault : scenario_.faults)
-      events_.at(fault.time, [=, this] { inject(fault); });
+    schedule_faults();
     for (WorkerId worker = 0; worker < settings.workers; ++worker) launch(worker);
   }
 
@@ -50,6 +49,7 @@ class Simulator final : public Runtime, private Outbox {
  private:
   struct Process {
     WorkerId id = 0;
+    std::uint64_t pid = 0;
     std::unique_ptr<SimulatedWorker> worker;
     bool linked = false;
   };
@@ -58,6 +58,7 @@ class Simulator final : public Runtime, private Outbox {
 
   void send(LinkId link, const Message& message, Topic topic) override {
     if (process(link).worker->alive()) process(link).worker->from_master.send(message, topic);
+    count_message();
   }
 
   void withdraw(LinkId link, Topic topic) override {
@@ -70,15 +71,29 @@ class Simulator final : public Runtime, private Outbox {
     process(link).worker->from_master.close();
   }
 
-  void launch(WorkerId id) {
+  void count_message() {
+    ++messages_;
+    schedule_faults();
+  }
+
+  void schedule_faults() {
+    for (Fault fault : scenario_.faults) {
+      if (fault.after_messages != messages_) continue;
+      fault.until += now();
+      events_.at(now() + fault.time, [=, this] { inject(fault); });
+    }
+  }
+
+  // A pid of 0 starts a new process.
+  void launch(WorkerId id, std::uint64_t pid = 0, Worker::Belongings belongings = {}) {
     const LinkId link = current_[id] = processes_.size() + 1;
     SimulatedWorker::Tamper tamper;
     if (scenario_.tamper) tamper = [this, id](Reply& reply) { scenario_.tamper(id, reply); };
-    Worker::Settings settings{{"simulated", link, id}, settings_->secret};
+    if (pid == 0) pid = link;
+    Worker::Settings settings{{"simulated", pid, id, UINT64_MAX, scenario_.worker_memory}, settings_->secret};
     settings.toolkit.add(scenario_.models);
-    processes_.push_back({id, std::make_unique<SimulatedWorker>(
-                                  events_, scenario_.link, settings_->seed, std::move(settings),
-                                  [this, link] { deliver(link); }, tamper)});
+    processes_.push_back({id, pid, std::make_unique<SimulatedWorker>(events_, scenario_.link, settings_->seed, std::move(settings),
+                                  [this, link] { deliver(link); }, tamper, std::move(belongings))});
     const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
     events_.at(now() + delay, [this, link] { connect(link); });
   }
@@ -100,6 +115,7 @@ class Simulator final : public Runtime, private Outbox {
       while (from.linked) {
         std::optional<Message> message = from.worker->to_master.receive();
         if (!message) break;
+        count_message();
         master_->on_message(link, std::move(*message), now());
       }
       if (!from.worker->to_master.ended()) return;
@@ -108,15 +124,33 @@ class Simulator final : public Runtime, private Outbox {
     }
     if (from.linked) master_->on_close(link, reason, now());
     close(link);
-    if (current_[from.id] == link)
+    if (from.id < settings_->workers && current_[from.id] == link)
       master_->members().on_exit(from.id, "killed while starting", now());
   }
 
   void inject(const Fault& fault) {
-    SimulatedWorker& worker = *process(current_[fault.worker]).worker;
-    if (fault.kind == Fault::Kind::freeze) return worker.freeze(fault.until);
-    worker.kill();
-    if (fault.kind == Fault::Kind::restart) launch(fault.worker);
+    Process& victim = process(current_[fault.worker]);
+    SimulatedWorker& worker = *victim.worker;
+    switch (fault.kind) {
+      case Fault::Kind::freeze:
+        return worker.freeze(fault.until);
+      case Fault::Kind::partition:
+        worker.from_master.block(fault.until);
+        return worker.to_master.block(fault.until);
+      case Fault::Kind::disconnect:
+        if (worker.alive()) launch(fault.worker, victim.pid, worker.disconnect());
+        return;
+      case Fault::Kind::leave:
+        return victim.linked ? worker.leave() : worker.kill();
+      case Fault::Kind::join:
+        current_.emplace_back();
+        return launch(current_.size() - 1);
+      case Fault::Kind::kill:
+        return worker.kill();
+      case Fault::Kind::restart:
+        worker.kill();
+        return launch(fault.worker);
+    }
   }
 
   Scenario scenario_;
@@ -126,6 +160,7 @@ class Simulator final : public Runtime, private Outbox {
   /// A link's number is its process's position, from 1.
   std::deque<Process> processes_;
   std::vector<LinkId> current_;
+  std::size_t messages_ = 0;
   bool master_has_news_ = false;
   Time wake_ = 0;
 };

@@ -16,13 +16,19 @@ struct Fault {
     kill,
     freeze,
     restart,  ///< Kills the process, and starts a new one in its place.
+    partition,  ///< Its packets are dropped both ways, so TCP delivers them only afterwards.
+    disconnect,  ///< Its connection is reset, and it dials again.
+    leave,  ///< As SIGTERM.
+    join,  ///< One more process starts, whatever `worker` is.
   };
 
   Kind kind = Kind::kill;
   WorkerId worker = 0;
   Time time = 0;
-  /// The end of a freeze.
+  /// The end of a freeze or a partition.
   Time until = never;
+  /// Unless 0, the times count from when the master has sent or received this many messages.
+  std::size_t after_messages = 0;
 };
 
 struct Scenario {
@@ -34,6 +40,8 @@ struct Scenario {
   std::function<void(WorkerId, Reply&)> tamper;
   /// The user's own models, which the workers know.
   std::vector<CustomModel> models;
+  /// Of each worker, in bytes.
+  std::uint64_t worker_memory = UINT64_MAX;
 };
 
 /// Runs the product's own master and workers on a simulated clock and network, the same way for

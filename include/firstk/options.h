@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "firstk/checkpoint_options.h"
 #include "firstk/split.h"
 
 namespace firstk {
@@ -71,6 +72,9 @@ struct MultiplyOptions {
   std::optional<Split> reencode;
   /// Lets the master choose such splits from the workers' speeds.
   bool reencode_auto = false;
+
+  /// For a power of 2 or more.
+  CheckpointOptions checkpoint;
 };
 
 struct DistributeOptions {

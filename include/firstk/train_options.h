@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "firstk/checkpoint_options.h"
 #include "firstk/loss.h"
 #include "firstk/metrics.h"
 
@@ -55,6 +56,8 @@ struct TrainOptions {
   /// Called on the calling thread after each step. An exception from it ends the fit and leaves
   /// the cluster usable. It must not use the cluster.
   std::function<void(const TrainProgress&)> on_step;
+
+  CheckpointOptions checkpoint;
 
   static constexpr int all_rows = 2'147'483'647;
 };

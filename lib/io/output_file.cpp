@@ -127,6 +127,11 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 
 void OutputFile::write(std::string_view text) { write(std::as_bytes(std::span(text))); }
 
+void OutputFile::sync() {
+  require_open();
+  if (staged_ && fdatasync(staged_->descriptor()) != 0) abandon(errno);
+}
+
 void OutputFile::commit() {
   require_open();
   try {

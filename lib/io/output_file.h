@@ -31,6 +31,9 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text);
 
+  /// Waits until what was written is on the disk. Throws RunError.
+  void sync();
+
   /// Ends the writing. Throws RunError. Does not wait for the disk.
   void commit();
 

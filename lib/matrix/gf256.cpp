@@ -144,6 +144,13 @@ std::unique_ptr<Computation> start_product(Block a, Block b) {
   return std::make_unique<Product>(std::move(a), std::move(b));
 }
 
+Block product(Block a, Block b) {
+  Product computation(std::move(a), std::move(b));
+  while (computation.advance() < 1) {
+  }
+  return computation.result();
+}
+
 // Gauss and Jordan's elimination. ISA-L inverts only square matrices.
 std::optional<std::vector<std::uint8_t>> solve(std::size_t rows, std::span<const std::uint8_t> a,
                                                std::span<const std::uint8_t> b) {

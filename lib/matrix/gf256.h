@@ -20,6 +20,8 @@ void add_scaled(std::uint8_t factor, std::span<const std::uint8_t> x, std::span<
 
 /// a·b for dense blocks of bytes.
 std::unique_ptr<Computation> start_product(Block a, Block b);
+/// The same in one go.
+Block product(Block a, Block b);
 
 /// Some X with A·X = B, if there is one. A has `rows` rows, and all three are row-major.
 std::optional<std::vector<std::uint8_t>> solve(std::size_t rows, std::span<const std::uint8_t> a,

@@ -35,14 +35,52 @@ Lbfgs::Lbfgs(Objective objective, std::vector<double> start, std::vector<double>
       trial_gradient_(x_.size()) {}
 
 void Lbfgs::step() {
-  if (steps_++ == 0) {
+  if (steps_ == 0) {
     first_value_ = value_ = objective_(x_, gradient_) + l1_penalty(l1_, x_);
+    ++steps_;
     if (std::isfinite(value_ + dot(gradient_, gradient_))) return choose_direction();
     status_ = Status::not_finite;
     return;
   }
-  try_step();
+  ++steps_;
+  try {
+    try_step();
+  } catch (...) {
+    --steps_;
+    throw;
+  }
   if (doubt_ && status_ == Status::running) resolve_doubt();
+}
+
+void Lbfgs::list_state(SavedState& state) {
+  state.keep("status", status_);
+  state.keep("steps", steps_);
+  state.keep("x", x_);
+  state.keep("gradient", gradient_);
+  state.keep("value", value_);
+  state.keep("first value", first_value_);
+  state.keep("inverse curvature", inverse_curvature_);
+  state.keep("gains", gains_);
+  state.keep("steepest", steepest_);
+  state.keep("direction", direction_);
+  state.keep("stop at zero", stop_at_zero_);
+  state.keep("promised gain", promised_gain_);
+  state.keep("length", length_);
+  state.keep("failures", failures_);
+
+  std::vector<double> doubt;
+  if (doubt_) doubt = {static_cast<double>(doubt_->last_step), doubt_->gained};
+  state.keep("doubt", doubt);
+  if (doubt.size() == 2) doubt_ = {static_cast<std::size_t>(doubt[0]), doubt[1]};
+
+  std::size_t count = pairs_.size();
+  state.keep("pairs", count);
+  pairs_.resize(count);
+  for (std::size_t k = 0; k < count; ++k) {
+    state.keep("step " + std::to_string(k), pairs_[k].step);
+    state.keep("change " + std::to_string(k), pairs_[k].change);
+    state.keep("product " + std::to_string(k), pairs_[k].product);
+  }
 }
 
 void Lbfgs::try_step() {

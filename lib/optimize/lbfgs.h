@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "lib/base/saved_state.h"
 #include "lib/optimize/objective.h"
 
 namespace firstk {
@@ -33,6 +34,9 @@ class Lbfgs {
 
   /// Evaluates the objective exactly once. Once the status is final, that changes nothing.
   void step();
+
+  /// All that `step` goes on from, which an exception from the objective leaves usable.
+  void list_state(SavedState& state);
 
   [[nodiscard]] Status status() const { return status_; }
   [[nodiscard]] const std::vector<double>& x() const { return x_; }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "lib/base/saved_state.h"
 #include "lib/optimize/objective.h"
 
 namespace firstk {
@@ -23,6 +24,12 @@ class Sgd {
   Sgd(std::vector<double> start, std::vector<double> l1, SgdSchedule schedule);
 
   void step(std::span<const double> gradient);
+
+  void list_state(SavedState& state) {
+    state.keep("steps", steps_done_);
+    state.keep("x", x_);
+    state.keep("velocity", velocity_);
+  }
 
   [[nodiscard]] std::size_t steps_done() const { return steps_done_; }
   [[nodiscard]] const std::vector<double>& x() const { return x_; }

@@ -40,6 +40,7 @@ using DataId = std::size_t;
 using UnitId = std::size_t;
 using RoundId = std::size_t;
 
+inline constexpr std::size_t most_workers = 4096;
 inline constexpr WorkerId any_worker = SIZE_MAX;
 
 // Hello and Refusal never change, so that any two versions can tell each other apart.
@@ -61,9 +62,19 @@ struct Challenge {
 struct Identity {
   std::string host;
   std::uint64_t pid = 0;
-  /// The id that the master gave the process when it started it.
+  /// The id that the master gave the process when it started it, or on an earlier link.
   WorkerId wanted_id = any_worker;
-  static auto fields(auto& m) { return std::tie(m.host, m.pid, m.wanted_id); }
+  /// In bytes: what the workers on its host share, and what it may use itself.
+  std::uint64_t host_memory = UINT64_MAX;
+  std::uint64_t memory_limit = UINT64_MAX;
+  /// Whether an Inventory follows the Welcome.
+  bool has_inventory = false;
+  /// It is no worker, and wants only a Status.
+  bool asks_status = false;
+  static auto fields(auto& m) {
+    return std::tie(m.host, m.pid, m.wanted_id, m.host_memory, m.memory_limit, m.has_inventory,
+                    m.asks_status);
+  }
 };
 
 struct Join {
@@ -113,7 +124,11 @@ struct Panel {
   Block block;
   std::uint64_t pieces = 1;
   std::optional<Chunk> chunk;
-  static auto fields(auto& m) { return std::tie(m.data, m.unit, m.block, m.pieces, m.chunk); }
+  /// Whether it is worth keeping for the next link.
+  bool lasting = false;
+  static auto fields(auto& m) {
+    return std::tie(m.data, m.unit, m.block, m.pieces, m.chunk, m.lasting);
+  }
 };
 
 /// Acknowledges one Panel.
@@ -124,7 +139,38 @@ struct Stored {
 
 struct Drop {
   DataId data = 0;
-  static auto fields(auto& m) { return std::tie(m.data); }
+  /// Empty drops all.
+  std::vector<UnitId> units;
+  static auto fields(auto& m) { return std::tie(m.data, m.units); }
+};
+
+/// One worker's part of a checkpoint.
+struct Shard {
+  /// The fingerprint and the size of the whole.
+  std::uint64_t checkpoint = 0;
+  std::uint64_t size = 0;
+  std::uint64_t needed = 0;
+  std::uint64_t index = 0;
+  Bytes bytes;
+  static auto fields(auto& m) { return std::tie(m.checkpoint, m.size, m.needed, m.index, m.bytes); }
+};
+
+struct Holding {
+  DataId data = 0;
+  std::vector<UnitId> units;
+  static auto fields(auto& m) { return std::tie(m.data, m.units); }
+};
+
+/// What a worker has kept from an earlier link.
+struct Inventory {
+  std::vector<Holding> holdings;
+  std::vector<Shard> shards;
+  static auto fields(auto& m) { return std::tie(m.holdings, m.shards); }
+};
+
+struct Status {
+  std::string text;
+  static auto fields(auto& m) { return std::tie(m.text); }
 };
 
 struct Pace {
@@ -215,6 +261,6 @@ struct Reply {
 
 /// A message's position here is its number on the wire.
 using Message = std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel,
-                             Stored, Drop, Start, Steer, Reply>;
+                             Stored, Drop, Start, Steer, Reply, Shard, Inventory, Status>;
 
 }  // namespace firstk

@@ -13,7 +13,7 @@ using LinkId = std::uint64_t;
 
 /// Groups messages that go stale together.
 struct Topic {
-  enum class Kind : std::uint8_t { none, heartbeat, round, data };
+  enum class Kind : std::uint8_t { none, heartbeat, round, data, checkpoint };
   Kind kind = Kind::none;
   DataId data = 0;
 
@@ -21,6 +21,7 @@ struct Topic {
 };
 
 inline constexpr Topic heartbeat_topic{Topic::Kind::heartbeat};
+inline constexpr Topic checkpoint_topic{Topic::Kind::checkpoint};
 inline constexpr Topic round_topic{Topic::Kind::round};
 
 /// Where a Node's commands go: to sockets, or to the simulator. No call blocks or calls back, and

@@ -5,6 +5,7 @@
 #include "lib/base/fail.h"
 #include "lib/matrix/convert.h"
 #include "lib/matrix/reductions.h"
+#include "master/checkpoint/checkpointer.h"
 #include "master/matmul/integer_bound.h"
 #include "master/matmul/resident_matrix.h"
 #include "master/polynomial/field.h"
@@ -43,6 +44,17 @@ Arithmetic choose_arithmetic(const ProductMethod& method, const Factor& a, const
           static_cast<double>(bound.operand) * std::sqrt(static_cast<double>(entries))};
 }
 
+// Another scheme may have worked in another type.
+void list_product(SavedState& state, Block& product, Element working) {
+  state.keep("element", product.element);
+  state.keep("sparse", product.sparse);
+  state.keep("values", product.values);
+  state.keep("columns", product.columns);
+  state.keep("offsets", product.offsets);
+  if (!product.well_formed()) fail<InputError>("the checkpoint's product is damaged; remove it");
+  product = to_element(product, working);
+}
+
 }  // namespace
 
 // The sparse kernels sum term by term, which in float32 would lose too much on long rows. A
@@ -70,9 +82,18 @@ Block narrow_result(const Block& product, Element element) {
   return result;
 }
 
+void check_checkpoints(const MultiplyOptions& options) {
+  if (!options.checkpoint.directory.empty() && options.power < 2) {
+    fail<InputError>(
+        "--checkpoint has no effect on a single product; leave it out, or give --power");
+  }
+  check_checkpoint_options(options.checkpoint);
+}
+
 Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options) {
   Time start = session.now();
   const ProductMethod method(options);
+  check_checkpoints(options);
   check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
   const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
   const Arithmetic arithmetic = choose_arithmetic(method, a, b, options.power);
@@ -80,21 +101,37 @@ Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOption
       arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
 
   Block product = read_operand(b, arithmetic.working);
+  const Source given_a = a.source;
   a.source = as_working(a, arithmetic.working);
-  const auto matrix = ResidentMatrix::place(session, std::move(a),
-                                            {method, product, arithmetic.integer_operand_norm});
+  Checkpointer checkpointer(session, options.checkpoint, [&] {
+    return JobFacts{{"the command", "matmul"},
+                    {"A", describe_content(*given_a)},
+                    {"B", describe_content(*b.source)},
+                    {"--power", std::to_string(options.power)},
+                    {"--field", options.field}};
+  });
+  const std::string layout =
+      fmt::format("{} {} {} {}", options.scheme, options.split.value_or(Split{0}).text(),
+                  options.reencode.value_or(Split{0}).text(), options.reencode_auto);
+  const auto matrix = ResidentMatrix::place(
+      session, std::move(a),
+      {method, product, arithmetic.integer_operand_norm, checkpointer.data_key(layout)});
   // A single round works on the first panels while the others are still on their way, unless it
   // has to measure the workers' speeds.
   if (options.power > 1 || method.reencode_auto) matrix->await_placement();
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
-  for (int round = 0; round < options.power; ++round) {
+  checkpointer.track([&](SavedState& state) { list_product(state, product, arithmetic.working); });
+  for (auto round = static_cast<int>(checkpointer.steps()); round < options.power; ++round) {
     session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
-    product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
-    if (held_as_float && round + 1 < options.power) {
-      product = to_element(to_element(product, Element::int64), arithmetic.working);
-    }
+    checkpointer.step([&] {
+      product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
+      if (held_as_float && round + 1 < options.power) {
+        product = to_element(to_element(product, Element::int64), arithmetic.working);
+      }
+    });
   }
+  checkpointer.finish();
   product = narrow_result(product, arithmetic.result);
   session.spent(Recorder::Phase::rounds, start);
   return sparse ? to_sparse(product) : to_dense(product);

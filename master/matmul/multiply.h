@@ -11,6 +11,9 @@ namespace firstk {
 /// else gives float64. The result is sparse where both factors are.
 Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options);
 
+/// Throws InputError.
+void check_checkpoints(const MultiplyOptions& options);
+
 /// The element type in which workers multiply floating-point factors that give `result`.
 Element working_element(const ProductMethod& method, Element result, const Shape& a);
 

@@ -35,6 +35,7 @@ void ProductDecoder::accept(const Unit& unit, Result result) {
                 dense_.data() + (rows.begin * shape_.cols * size_of(shape_.element)));
     result.block = dense_product().slice(rows);
   }
+  accepted_.emplace_back(unit, result.block);
   stripes_[unit.stripe].symbols.push_back(unit.symbol);
   stripes_[unit.stripe].results.push_back(std::move(result.block));
 }
@@ -63,6 +64,17 @@ Block ProductDecoder::product() const {
   std::vector<Block> parts{to_sparse(dense_block(shape_.element, 0, shape_.cols, {}))};
   for (const Received& stripe : stripes_) parts.push_back(stripe.results.front());
   return stack_sparse(parts);
+}
+
+std::vector<Suspect> ProductDecoder::suspects() const {
+  const RowCheck check(b_);
+  std::vector<Suspect> all;
+  all.reserve(accepted_.size());
+  for (const auto& [unit, result] : accepted_) {
+    all.push_back(
+        {unit.worker, check.excess(a_.panel(unit), result, accuracy_of(shape_.element).tolerance)});
+  }
+  return all;
 }
 
 Block ProductDecoder::dense_product() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "master/matmul/coded_rows.h"
+#include "master/matmul/resident_matrix.h"
 #include "master/matmul/row_check.h"
 #include "master/round/decoder.h"
 
@@ -20,6 +21,8 @@ class ProductDecoder final : public Decoder {
 
   /// Call once every stripe is decoded.
   [[nodiscard]] Block product() const;
+  /// Checks each result by itself, which costs a pass over A.
+  [[nodiscard]] std::vector<Suspect> suspects() const;
 
  private:
   struct Received {
@@ -40,6 +43,7 @@ class ProductDecoder final : public Decoder {
   Shape shape_;
   Buffer dense_;
   std::vector<Received> stripes_;
+  std::vector<std::pair<Unit, Block>> accepted_;
   std::optional<RowCheck> row_check_;
 };
 

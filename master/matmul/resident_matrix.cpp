@@ -1,5 +1,7 @@
 #include "master/matmul/resident_matrix.h"
 
+#include <cmath>
+
 #include "lib/base/fail.h"
 #include "master/matmul/striped_matrix.h"
 #include "master/polynomial/polynomial_matrix.h"
@@ -11,6 +13,12 @@ std::unique_ptr<ResidentMatrix> ResidentMatrix::place(Session& session, Factor a
   session.set_scheme(plan.method.scheme->name);
   if (plan.method.polynomial) return polynomial_matrix(session, std::move(a), plan);
   return std::make_unique<StripedMatrix>(session, std::move(a), plan);
+}
+
+Block ResidentMatrix::multiply(const Block& b, std::size_t rounds_after) {
+  while (true) {
+    if (std::optional<Block> product = try_round(b, rounds_after)) return std::move(*product);
+  }
 }
 
 void ResidentMatrix::reencode(std::optional<Split> /*split*/) {
@@ -48,10 +56,16 @@ void refuse_large_integers(std::string_view scheme) {
       scheme);
 }
 
-void refuse_unconfirmed_product() {
+void expel_culprit(Session& session, const std::vector<Suspect>& suspects) {
+  Suspect worst{any_worker, 1};
+  for (const Suspect& suspect : suspects) {
+    if (!(suspect.excess <= worst.excess))
+      worst = {suspect.worker, std::isnan(suspect.excess) ? never : suspect.excess};
+  }
+  if (worst.worker != any_worker) return session.expel(worst.worker);
   fail<RunError>(
-      "the result failed Freivalds' test, so a worker computed wrong numbers; check the "
-      "workers' memory and BLAS, and run again");
+      "the result failed Freivalds' test, though no single reply is wrong; check this machine's "
+      "memory, and that the input has not changed, and run again");
 }
 
 }  // namespace firstk

@@ -18,6 +18,8 @@ class ResidentMatrix {
     Shape operand;
     /// For integers held as float64: a bound on ‖B‖ in any round. Else 0.
     double integer_operand_norm = 0;
+    /// See DataRequest.
+    std::optional<DataId> key;
   };
 
   /// Returns while the panels are still being sent. Throws InputError.
@@ -30,12 +32,16 @@ class ResidentMatrix {
 
   /// One round. `b` is finite, and matches A's columns and element type. `rounds_after` is how
   /// many more will follow, as far as is known.
-  [[nodiscard]] virtual Block multiply(const Block& b, std::size_t rounds_after = SIZE_MAX) = 0;
+  [[nodiscard]] Block multiply(const Block& b, std::size_t rounds_after = SIZE_MAX);
 
   /// That of the latest round, for a polynomial code.
   [[nodiscard]] virtual std::optional<Split> split() const { return std::nullopt; }
   /// From the next round on; without a split, as the speeds suggest. Throws InputError.
   virtual void reencode(std::optional<Split> split);
+
+ private:
+  /// Nothing where a worker gave wrong numbers, and has been dropped.
+  virtual std::optional<Block> try_round(const Block& b, std::size_t rounds_after) = 0;
 };
 
 // What the kinds of resident matrix share.
@@ -45,6 +51,15 @@ class ResidentMatrix {
 void densify(Session& session, Factor& a, std::string_view scheme, std::size_t parts);
 
 [[noreturn]] void refuse_large_integers(std::string_view scheme);
-[[noreturn]] void refuse_unconfirmed_product();
+
+/// A result that a round used, and how far it is off, as a multiple of what is allowed.
+struct Suspect {
+  WorkerId worker = 0;
+  double excess = 0;
+};
+
+/// After a product has failed its test: drops the worker whose result is furthest off, so that the
+/// round can be run again. Throws RunError where none is to blame.
+void expel_culprit(Session& session, const std::vector<Suspect>& suspects);
 
 }  // namespace firstk

@@ -5,10 +5,11 @@
 
 #include "lib/base/random.h"
 #include "lib/matrix/reductions.h"
+#include "master/matmul/accuracy.h"
 
 namespace firstk {
 
-RowCheck::RowCheck(const Block& b) {
+RowCheck::RowCheck(const Block& b) : norm_of_b_(frobenius_norm(b)) {
   constexpr std::size_t most_probes = 4;
   Random random{b.rows, b.cols};
   for (std::size_t index = 0; index < std::min(most_probes, b.cols); ++index) {
@@ -32,6 +33,21 @@ std::vector<double> RowCheck::errors(const Block& a, const Block& c) const {
       errors[i] = std::hypot(errors[i], found[i] - expected[i]);
   }
   return errors;
+}
+
+double RowCheck::excess(const Block& a, const Block& c, double tolerance) const {
+  const double underflow = accuracy_of(c.element).underflow * static_cast<double>(a.cols + 1) *
+                           static_cast<double>(c.cols);
+  std::vector<double> norms(a.rows);
+  row_norms(a, norms);
+  const std::vector<double> found = errors(a, c);
+  double largest = 0;
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    if (std::isnan(found[i])) return HUGE_VAL;
+    if (found[i] > 0)
+      largest = std::max(largest, found[i] / ((tolerance * norms[i] * norm_of_b_) + underflow));
+  }
+  return largest;
 }
 
 }  // namespace firstk

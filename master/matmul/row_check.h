@@ -15,6 +15,9 @@ class RowCheck {
   /// For each row, about ‖c − a·B‖.
   [[nodiscard]] std::vector<double> errors(const Block& a, const Block& c) const;
 
+  /// The largest such error, as a multiple of tolerance·‖that row of a‖·‖B‖.
+  [[nodiscard]] double excess(const Block& a, const Block& c, double tolerance) const;
+
  private:
   struct Probe {
     std::vector<double> direction;
@@ -22,6 +25,7 @@ class RowCheck {
   };
 
   std::vector<Probe> probes_;
+  double norm_of_b_;
 };
 
 }  // namespace firstk

@@ -46,12 +46,20 @@ StripedMatrix::StripedMatrix(Session& session, Factor a, const Plan& plan)
       .best_panels = counts.best,
   });
   rows_ = std::make_unique<CodedRows>(a.source, std::move(survey), placement, settings.seed);
-  data_ = session.place(std::move(placement), [this](const Unit& unit, std::size_t /*piece*/) {
-    return Panel{.block = rows_->panel(unit)};
-  });
+  const auto element_bytes = static_cast<double>(size_of(source.shape().element));
+  DataRequest request{std::move(placement), [this](const Unit& unit, std::size_t /*piece*/) {
+                        return Panel{.block = rows_->panel(unit)};
+                      }};
+  request.bytes_per_entry = element_bytes + (source.shape().sparse ? sizeof(std::uint32_t) : 0);
+  if (!plan.operand.sparse) {
+    request.other_bytes =
+        element_bytes * static_cast<double>(plan.operand.rows * plan.operand.cols);
+  }
+  request.key = plan.key;
+  data_ = session.place(std::move(request));
 }
 
-Block StripedMatrix::multiply(const Block& b, std::size_t /*rounds_after*/) {
+std::optional<Block> StripedMatrix::try_round(const Block& b, std::size_t /*rounds_after*/) {
   const double norm_of_b = frobenius_norm(b);
   ProductDecoder decoder(*rows_, b, norm_of_b);
   session_.run_round({
@@ -69,8 +77,10 @@ Block StripedMatrix::multiply(const Block& b, std::size_t /*rounds_after*/) {
   if (!(survey.largest_norm() * norm_of_b < accuracy_of(c.element).largest_number / 2)) {
     refuse_overflow(c);
   }
-  if (verify_ && !survey.confirms(b, norm_of_b, c, accuracy_of(c.element).tolerance))
-    refuse_unconfirmed_product();
+  if (verify_ && !survey.confirms(b, norm_of_b, c, accuracy_of(c.element).tolerance)) {
+    expel_culprit(session_, decoder.suspects());
+    return std::nullopt;
+  }
   return c;
 }
 

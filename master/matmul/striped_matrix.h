@@ -17,9 +17,10 @@ class StripedMatrix final : public ResidentMatrix {
 
   [[nodiscard]] const Shape& shape() const override { return rows_->source().shape(); }
   void await_placement() override { session_.await_placement(data_); }
-  [[nodiscard]] Block multiply(const Block& b, std::size_t rounds_after) override;
 
  private:
+  std::optional<Block> try_round(const Block& b, std::size_t rounds_after) override;
+
   Session& session_;
   const Scheme& scheme_;
   bool verify_;

@@ -27,19 +27,22 @@ std::optional<WorkerId> Membership::hear(LinkId link, Time now) {
 }
 
 void Membership::on_handshake(LinkId link, const Message& message, Time now) {
+  if (visitors_.contains(link)) return;
   const std::optional<Gate::Admitted> admitted = gate_.on_message(link, message);
   if (!admitted) return;
+  if (admitted->identity.asks_status) {
+    constexpr Seconds longest_visit = 10;
+    gate_.pass(link);
+    visitors_[link] = now + longest_visit;
+    outbox_.send(link, Welcome{admitted->proof, any_worker, 0, heartbeat_interval_}, {});
+    return outbox_.send(link, Status{listener_.status()}, {});
+  }
+  if (dismissed_) return gate_.refuse(link, "the job is over");
   const std::optional<WorkerId> worker = vacancy_for(admitted->identity);
-  if (!worker || dismissed_) {
-    return gate_.refuse(link, dismissed_ ? "the job is over"
-                                         : fmt::format("the job has all its {} workers; raise the "
-                                                       "master's --workers",
-                                                       size()));
-  }
-  if (const LinkId replaced = members_[*worker].link; replaced != 0) {
-    outbox_.close(replaced);
-    by_link_.erase(replaced);
-  }
+  if (!worker) return gate_.refuse(link, fmt::format("a job has at most {} workers", size()));
+  // It has lost its link, though we have not yet noticed.
+  if (present(*worker)) lose(*worker, Presence::gone, "it dialled again", now);
+  unlink(*worker);
   gate_.pass(link);
   members_[*worker] = {.link = link, .identity = admitted->identity};
   by_link_[link] = *worker;
@@ -56,6 +59,24 @@ void Membership::on_close(LinkId link, const std::string& reason, Time now) {
   lose(worker, Presence::gone, reason, now);
 }
 
+void Membership::on_leave(WorkerId worker, Time now) {
+  unlink(worker);
+  lose(worker, Presence::gone, "it left, as it was told to", now, LogLevel::info);
+}
+
+void Membership::expel(WorkerId worker, const std::string& reason, Time now) {
+  recorder_.add_event("corrupt", worker, reason, now);
+  send(worker, Refusal{reason}, {});
+  unlink(worker);
+  if (members_[worker].presence != Presence::gone) lose(worker, Presence::gone, reason, now);
+}
+
+bool Membership::has_unsent() const {
+  return std::any_of(members_.begin(), members_.end(), [&](const Member& member) {
+    return member.presence == Presence::present && outbox_.unsent(member.link) > 0;
+  });
+}
+
 void Membership::on_exit(WorkerId worker, const std::string& reason, Time now) {
   // One that has joined is lost when its link closes, after its last replies.
   if (members_[worker].presence == Presence::awaited) lose(worker, Presence::gone, reason, now);
@@ -65,6 +86,10 @@ void Membership::on_exit(WorkerId worker, const std::string& reason, Time now) {
 Time Membership::on_time(Time now) {
   if (now < next_heartbeat_) return next_heartbeat_;
   gate_.expire(now);
+  std::erase_if(visitors_, [&](const auto& visitor) {
+    if (now >= visitor.second) outbox_.close(visitor.first);
+    return now >= visitor.second;
+  });
   for (WorkerId worker = 0; worker < size(); ++worker) {
     withdraw(worker, heartbeat_topic);
     send(worker, Heartbeat{}, heartbeat_topic);
@@ -86,7 +111,7 @@ void Membership::withdraw(WorkerId worker, Topic topic) {
 
 void Membership::dismiss() {
   dismissed_ = true;
-  for (WorkerId worker = 0; worker < size(); ++worker) send(worker, Goodbye{}, {});
+  for (WorkerId worker = 0; !abandoned_ && worker < size(); ++worker) send(worker, Goodbye{}, {});
 }
 
 std::size_t Membership::count(Presence presence) const {
@@ -114,14 +139,28 @@ std::string Membership::describe(std::span<const WorkerId> workers) const {
   return text;
 }
 
-std::optional<WorkerId> Membership::vacancy_for(const Identity& identity) const {
-  if (identity.wanted_id < size() && !present(identity.wanted_id)) return identity.wanted_id;
+// A newcomer takes over a missing worker's role if there is one, and else adds to the workers.
+std::optional<WorkerId> Membership::vacancy_for(const Identity& identity) {
+  if (const WorkerId wanted = identity.wanted_id; wanted < size()) {
+    const Identity& holder = members_[wanted].identity;
+    const bool is_itself = holder.host == identity.host && holder.pid == identity.pid;
+    if (!present(wanted) || is_itself) return wanted;
+  }
   for (const Presence presence : {Presence::awaited, Presence::gone, Presence::silent}) {
     for (WorkerId worker = 0; worker < size(); ++worker) {
       if (members_[worker].presence == presence) return worker;
     }
   }
-  return std::nullopt;
+  if (size() >= most_workers) return std::nullopt;
+  members_.emplace_back();
+  return size() - 1;
+}
+
+void Membership::unlink(WorkerId worker) {
+  const LinkId link = std::exchange(members_[worker].link, 0);
+  if (link == 0) return;
+  outbox_.close(link);
+  by_link_.erase(link);
 }
 
 void Membership::join(WorkerId worker, bool fresh, Time now) {
@@ -133,13 +172,14 @@ void Membership::join(WorkerId worker, bool fresh, Time now) {
   listener_.on_joined(worker, fresh, now);
 }
 
-void Membership::lose(WorkerId worker, Presence presence, const std::string& reason, Time now) {
+void Membership::lose(WorkerId worker, Presence presence, const std::string& reason, Time now,
+                      LogLevel level) {
   Member& member = members_[worker];
   const Presence before = std::exchange(member.presence, presence);
   member.reason = reason;
   if (before == Presence::silent || dismissed_) return;
   recorder_.lost(worker, reason, now);
-  settings_.log(LogLevel::warning, fmt::format("lost {}", describe({&worker, 1})));
+  settings_.log(level, fmt::format("lost {}", describe({&worker, 1})));
   if (before == Presence::present) listener_.on_lost(worker, now);
 }
 

@@ -28,6 +28,8 @@ class Membership {
     /// A worker that is not `fresh` still holds what it was sent.
     virtual void on_joined(WorkerId worker, bool fresh, Time now) = 0;
     virtual void on_lost(WorkerId worker, Time now) = 0;
+    /// For `firstk status`.
+    [[nodiscard]] virtual std::string status() const = 0;
   };
 
   Membership(Outbox& outbox, const Settings& settings, Recorder& recorder, Listener& listener);
@@ -46,12 +48,25 @@ class Membership {
   void send(WorkerId worker, const Message& message, Topic topic);
   void withdraw(WorkerId worker, Topic topic);
 
+  /// The worker has said goodbye.
+  void on_leave(WorkerId worker, Time now);
+  /// Tells the worker why, and closes its link.
+  void expel(WorkerId worker, const std::string& reason, Time now);
+  /// Whether any worker that is present has messages waiting to leave.
+  [[nodiscard]] bool has_unsent() const;
+
   /// Says goodbye to all. Their leaving is then no loss.
   void dismiss();
+  /// Makes `dismiss` say nothing, so that the workers wait for the next master.
+  void abandon() { abandoned_ = true; }
+  [[nodiscard]] bool abandoned() const { return abandoned_; }
 
   [[nodiscard]] std::size_t size() const { return members_.size(); }
   [[nodiscard]] bool present(WorkerId worker) const {
     return members_[worker].presence == Presence::present;
+  }
+  [[nodiscard]] const Identity& identity(WorkerId worker) const {
+    return members_[worker].identity;
   }
   [[nodiscard]] std::size_t count(Presence presence) const;
   [[nodiscard]] Time last_join() const { return last_join_; }
@@ -68,9 +83,11 @@ class Membership {
     int missed = 0;
   };
 
-  [[nodiscard]] std::optional<WorkerId> vacancy_for(const Identity& identity) const;
+  [[nodiscard]] std::optional<WorkerId> vacancy_for(const Identity& identity);
+  void unlink(WorkerId worker);
   void join(WorkerId worker, bool fresh, Time now);
-  void lose(WorkerId worker, Presence presence, const std::string& reason, Time now);
+  void lose(WorkerId worker, Presence presence, const std::string& reason, Time now,
+            LogLevel level = LogLevel::warning);
 
   Outbox& outbox_;
   const Settings& settings_;
@@ -79,10 +96,13 @@ class Membership {
   Gate gate_;
   std::vector<Member> members_;
   std::unordered_map<LinkId, WorkerId> by_link_;
+  /// The links of `firstk status`, and when each is closed.
+  std::unordered_map<LinkId, Time> visitors_;
   Seconds heartbeat_interval_;
   Time next_heartbeat_ = 0;
   Time last_join_ = 0;
   bool dismissed_ = false;
+  bool abandoned_ = false;
 };
 
 }  // namespace firstk

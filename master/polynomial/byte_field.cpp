@@ -12,13 +12,6 @@ namespace {
 // A wrong product passes each with a chance of 1 in 256.
 constexpr std::size_t probes = 4;
 
-Block product_of(const Block& a, const Block& b) {
-  const auto computation = gf256::start_product(a, b);
-  while (computation->advance() < 1) {
-  }
-  return computation->result();
-}
-
 class ByteMatrix final : public FieldMatrix {
  public:
   ByteMatrix(const Factor& a, bool verify, std::uint64_t seed) : source(a.source), seed_(seed) {
@@ -34,6 +27,12 @@ class ByteMatrix final : public FieldMatrix {
   [[nodiscard]] bool is_accurate(const PolynomialRecipe& recipe) const override {
     return recipe.residual == 0;
   }
+  [[nodiscard]] double excess(const Block& a, const Block& b, const Block& c) const override {
+    return std::ranges::equal(probed(c, 0).values.view(),
+                              gf256::product(probed(a, 0), b).values.view())
+               ? 0
+               : HUGE_VAL;
+  }
   [[nodiscard]] std::unique_ptr<FieldOperand> operand(const Block& b) const override;
 
   /// R · these rows, for a random R with a column for each row of A.
@@ -43,7 +42,7 @@ class ByteMatrix final : public FieldMatrix {
       r[i] = static_cast<std::uint8_t>(
           Random{seed_, i / rows.rows, first_row + (i % rows.rows)}.next());
     }
-    return product_of(dense_block(probes, rows.rows, std::move(r)), rows);
+    return gf256::product(dense_block(probes, rows.rows, std::move(r)), rows);
   }
 
   Source source;
@@ -70,7 +69,7 @@ class ByteOperand final : public FieldOperand {
 
   [[nodiscard]] bool confirms(const Block& c) const override {
     return std::ranges::equal(a_.probed(c, 0).values.view(),
-                              product_of(a_.probed_a, b_).values.view());
+                              gf256::product(a_.probed_a, b_).values.view());
   }
 
  private:

@@ -31,6 +31,8 @@ class FieldMatrix {
   /// Rows of A as they are to be encoded.
   [[nodiscard]] virtual ScaledRows read(RowRange rows) const = 0;
   [[nodiscard]] virtual bool is_accurate(const PolynomialRecipe& recipe) const = 0;
+  /// How far c is from a·b, as a multiple of what rounding explains.
+  [[nodiscard]] virtual double excess(const Block& a, const Block& b, const Block& c) const = 0;
   [[nodiscard]] virtual std::unique_ptr<FieldOperand> operand(const Block& b) const = 0;
 };
 

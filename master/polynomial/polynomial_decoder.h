@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "master/matmul/resident_matrix.h"
 #include "master/polynomial/field.h"
 #include "master/round/decoder.h"
 
@@ -11,9 +12,14 @@ namespace firstk {
 class PolynomialDecoder final : public Decoder {
  public:
   /// `code` is the one in force, and may change between attempts.
-  PolynomialDecoder(const PolynomialCode& code, const FieldOperand& operand, Shape product,
-                    std::size_t workers)
-      : code_(code), operand_(operand), shape_(product), workers_(workers) {}
+  PolynomialDecoder(const PolynomialCode& code, const FieldMatrix& matrix,
+                    const FieldOperand& operand, Shape a, std::size_t workers)
+      : code_(code),
+        matrix_(matrix),
+        operand_(operand),
+        a_(a),
+        shape_{a.rows, operand.block().cols, a.element},
+        workers_(workers) {}
 
   /// Forgets the results under the code before.
   void start_again();
@@ -22,16 +28,22 @@ class PolynomialDecoder final : public Decoder {
   void accept(const Unit& unit, Result result) override;
   bool decode(std::size_t stripe) override;
 
-  [[nodiscard]] const Block& product() const { return product_; }
+  /// Nothing where even all replies did not give it accurately, because one of them is wrong.
+  [[nodiscard]] const std::optional<Block>& product() const { return product_; }
+  /// Checks each result by itself, which costs a pass over A for each.
+  [[nodiscard]] std::vector<Suspect> suspects() const;
 
  private:
   const PolynomialCode& code_;
+  const FieldMatrix& matrix_;
   const FieldOperand& operand_;
+  Shape a_;
   Shape shape_;
   std::size_t workers_;
   std::vector<std::size_t> roles_;
+  std::vector<WorkerId> senders_;
   std::vector<Block> results_;
-  Block product_;
+  std::optional<Block> product_;
 };
 
 }  // namespace firstk

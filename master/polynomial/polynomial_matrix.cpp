@@ -38,9 +38,15 @@ class PolynomialMatrix final : public ResidentMatrix {
                            : real_matrix(a, method_.verify, seed, plan.integer_operand_norm);
     require_decodable(first_.split(), "--split");
     if (method_.reencode || method_.reencode_auto) reencode(method_.reencode);
-    data_ = session.place(placement(), [this](const Unit& unit, std::size_t piece) {
-      return Panel{.block = encode(unit, piece)};
-    });
+    DataRequest request{placement(), [this](const Unit& unit, std::size_t piece) {
+                          return Panel{.block = encode(unit, piece)};
+                        }};
+    request.bytes_per_entry = static_cast<double>(size_of(share_.element));
+    const std::size_t columns = first_.of_b(0, Part::first, plan.operand).cols.length;
+    request.other_bytes =
+        request.bytes_per_entry * static_cast<double>((share_.rows + share_.cols) * columns);
+    request.key = plan.key;
+    data_ = session.place(std::move(request));
   }
 
   PolynomialMatrix(const PolynomialMatrix&) = delete;
@@ -59,7 +65,8 @@ class PolynomialMatrix final : public ResidentMatrix {
     recoder_.want(split);
   }
 
-  Block multiply(const Block& b, std::size_t rounds_after) override {
+ private:
+  std::optional<Block> try_round(const Block& b, std::size_t rounds_after) override {
     if (b.sparse && b.rows * b.cols > physical_memory() / 32) {
       fail<InputError>(
           "--scheme {} would make the sparse B dense, which does not fit in memory; "
@@ -67,13 +74,14 @@ class PolynomialMatrix final : public ResidentMatrix {
           method_.scheme->name);
     }
     const std::unique_ptr<FieldOperand> operand = field_->operand(to_dense(b));
-    PolynomialDecoder decoder(recoder_.code(), *operand, product_shape(shape_, b), workers());
+    PolynomialDecoder decoder(recoder_.code(), *field_, *operand, shape_, workers());
     session_.run_round(task_for(*operand, decoder, rounds_after));
-    if (method_.verify && !operand->confirms(decoder.product())) refuse_unconfirmed_product();
-    return decoder.product();
+    const std::optional<Block>& product = decoder.product();
+    if (product && (!method_.verify || operand->confirms(*product))) return product;
+    expel_culprit(session_, decoder.suspects());
+    return std::nullopt;
   }
 
- private:
   [[nodiscard]] std::size_t workers() const { return session_.settings().workers; }
 
   void require_decodable(Split split, std::string_view option) const {

@@ -80,6 +80,10 @@ class RealMatrix final : public FieldMatrix {
     return recipe.residual + (recipe.gain * accuracy_of(Element::float64).usual_error) <= tolerance;
   }
 
+  [[nodiscard]] double excess(const Block& a, const Block& b, const Block& c) const override {
+    return RowCheck(b).excess(a, c, accuracy_of(Element::float64).tolerance);
+  }
+
   [[nodiscard]] std::unique_ptr<FieldOperand> operand(const Block& b) const override;
 
   Source source;

@@ -41,7 +41,7 @@ class Recoder::RoundSchedule final : public Schedule {
 
  private:
   static std::vector<bool> present_on(const Board& board) {
-    std::vector<bool> present(board.placement().workers());
+    std::vector<bool> present(board.placement().planned_workers);
     for (WorkerId worker = 0; worker < present.size(); ++worker)
       present[worker] = board.present(worker);
     return present;

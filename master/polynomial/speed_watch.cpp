@@ -25,6 +25,8 @@ void SpeedWatch::end(Time now) {
 }
 
 void SpeedWatch::hear(WorkerId worker, const Reply& reply, Time now) {
+  // One that joined beyond the code's workers only stands in for others.
+  if (worker >= workers_.size()) return;
   Watched& watched = workers_[worker];
   watched.earlier_silence = 0;
   const auto attempt = std::find_if(attempts_.begin(), attempts_.end(), [&](const Attempt& each) {

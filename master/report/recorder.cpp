@@ -33,6 +33,10 @@ void Recorder::expect(WorkerId worker, const Identity& identity) {
 }
 
 void Recorder::joined(WorkerId worker, const Identity& identity, Time now) {
+  if (worker == current_.size()) {
+    current_.push_back(processes_.size());
+    processes_.push_back({{.id = static_cast<int>(worker), .state = "absent"}});
+  }
   const Report::Worker& known = process(worker).facts;
   const bool same = known.host == identity.host && std::cmp_equal(known.pid, identity.pid);
   const bool first = known.state == "absent";

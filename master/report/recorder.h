@@ -24,6 +24,8 @@ class Recorder {
   void joined(WorkerId worker, const Identity& identity, Time now);
   void lost(WorkerId worker, const std::string& reason, Time now);
 
+  /// `kind` is a string literal.
+  void add_event(std::string_view kind, WorkerId worker, const std::string& detail, Time now);
   void reencoded(Split from, Split to, std::uint64_t bytes, Time now);
 
   void sent_panel(WorkerId worker, std::size_t bytes);
@@ -55,7 +57,6 @@ class Recorder {
 
   [[nodiscard]] std::size_t latest_round() const { return rounds_ == 0 ? 0 : rounds_ - 1; }
   Process& process(WorkerId worker) { return processes_[current_[worker]]; }
-  void add_event(std::string_view kind, WorkerId worker, const std::string& detail, Time now);
   [[nodiscard]] std::vector<double> speeds_of(const Process& process) const;
   void mark_slow(std::vector<Report::Worker>& workers) const;
 

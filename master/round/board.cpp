@@ -22,9 +22,10 @@ bool Board::anyone_present() const {
   return std::find(present_.begin(), present_.end(), true) != present_.end();
 }
 
-bool Board::available(UnitId unit) const {
+bool Board::obtainable(UnitId unit) const {
   const Unit& held = placement_.units[unit];
-  return !queued_[unit] && present_[held.worker] && wanted(held.stripe, held.symbol);
+  return !queued_[unit] && !held.retired && present_[held.worker] &&
+         wanted(held.stripe, held.symbol);
 }
 
 Time Board::finish_of(UnitId queued_unit, Time now) const {
@@ -55,16 +56,20 @@ void Board::cancel(UnitId unit, Time now) {
 
 void Board::assign_copy(UnitId unit, WorkerId worker, Time now) {
   Unit copy = placement_.units[unit];
-  for (const UnitId other : placement_.stripes[copy.stripe].units) {
-    const Unit& held = placement_.units[other];
-    if (held.worker != worker || held.symbol != copy.symbol) continue;
-    if (!queued_[other]) assign(other, now);
-    return;
-  }
   copy.worker = worker;
   copy.spare = true;
-  queued_.push_back(false);
-  assign(placement_.add(copy), now);
+  copy.incoming = false;
+  const std::optional<UnitId> known = placement_.find(copy, worker);
+  const UnitId id = known ? *known : placement_.add(copy);
+  grow();
+  placement_.units[id].retired = false;
+  if (!queued_[id]) assign(id, now);
+}
+
+void Board::grow() {
+  present_.resize(placement_.workers());
+  backlogs_.resize(placement_.workers(), Backlog(0));
+  queued_.resize(placement_.units.size());
 }
 
 void Board::start_again(std::size_t stripe, std::size_t threshold, Time now) {
@@ -73,7 +78,7 @@ void Board::start_again(std::size_t stripe, std::size_t threshold, Time now) {
   stripes_[stripe] = {threshold, std::vector<bool>(placement_.stripes[stripe].symbols)};
   for (const UnitId unit : placement_.stripes[stripe].units) {
     if (queued_[unit]) cancel(unit, now);
-    if (!placement_.units[unit].spare && available(unit)) assign(unit, now);
+    if (!placement_.units[unit].spare && obtainable(unit)) assign(unit, now);
   }
 }
 

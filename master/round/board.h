@@ -42,8 +42,12 @@ class Board {
   [[nodiscard]] bool wanted(std::size_t stripe, std::size_t symbol) const {
     return lacking(stripe) > 0 && !stripes_[stripe].received[symbol];
   }
-  /// Whether the unit is wanted, not queued, and on a worker that is present.
-  [[nodiscard]] bool available(UnitId unit) const;
+  /// Whether the unit is wanted, not queued, and on a worker that is present or on its way there.
+  [[nodiscard]] bool obtainable(UnitId unit) const;
+  /// The same, and not on its way.
+  [[nodiscard]] bool available(UnitId unit) const {
+    return obtainable(unit) && !placement_.units[unit].incoming;
+  }
 
   [[nodiscard]] Time finish_of(UnitId queued_unit, Time now) const;
   /// When `worker` would finish a unit like this one, were it given it now.
@@ -61,6 +65,8 @@ class Board {
 
   // The rest is for the round that owns the board.
 
+  /// Takes in the workers and units that the placement has gained.
+  void grow();
   void admit(WorkerId worker) { present_[worker] = true; }
   void remove(WorkerId worker, Time now);
   void cancel_all(Time now);

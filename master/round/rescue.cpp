@@ -20,11 +20,11 @@ std::vector<bool> queued_symbols(const Board& board, std::size_t stripe) {
 std::optional<UnitId> soonest_held(const Board& board, std::size_t stripe,
                                    const std::vector<bool>& covered, Time now) {
   std::optional<UnitId> best;
-  Time soonest = never;
+  std::pair<bool, Time> soonest(true, never);
   for (const UnitId unit : board.placement().stripes[stripe].units) {
     const Unit& held = board.placement().units[unit];
-    if (!board.available(unit) || covered[held.symbol]) continue;
-    const Time finish = board.finish_if_given(held.worker, unit, now);
+    if (!board.obtainable(unit) || covered[held.symbol]) continue;
+    const std::pair finish(held.incoming, board.finish_if_given(held.worker, unit, now));
     if (finish < soonest) std::tie(best, soonest) = std::pair(unit, finish);
   }
   return best;

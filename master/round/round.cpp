@@ -17,9 +17,12 @@ Round::Round(Board board, std::unique_ptr<Schedule> schedule, Decoder& decoder, 
 void Round::start(Time now) {
   const std::vector<Unit>& units = board_.placement().units;
   bool short_handed = false;
-  for (UnitId unit = 0; unit < units.size(); ++unit) {
+  // Where only the first replies count, a worker with two roles must not always put the same last.
+  const bool backwards = patience_.lenient && board_.round() % 2 == 1;
+  for (std::size_t index = 0; index < units.size(); ++index) {
+    const UnitId unit = backwards ? units.size() - 1 - index : index;
     if (units[unit].spare) continue;
-    if (board_.present(units[unit].worker)) {
+    if (board_.available(unit)) {
       board_.assign(unit, now);
     } else {
       short_handed = true;

@@ -50,7 +50,9 @@ class PatternMaker {
     for (std::size_t left = spec.count("workers", 1, order_.size()); left > 0; --left) {
       factors[order_[struck_++ % order_.size()]] = factor;
     }
-    return [factors](WorkerId worker, std::size_t /*round*/) { return factors[worker]; };
+    return [factors](WorkerId worker, std::size_t /*round*/) {
+      return worker < factors.size() ? factors[worker] : 1;
+    };
   }
 
   Slowdown mixed(StraggleSpec& spec) const {
@@ -58,6 +60,7 @@ class PatternMaker {
     const double high = spec.number("high", std::max(low, 1.5), low);
     const auto last = static_cast<double>(order_.size() - 1);
     return [=](WorkerId worker, std::size_t /*round*/) {
+      if (static_cast<double>(worker) > last) return 1.0;
       return 1 / std::lerp(low, high, last == 0 ? 0.5 : static_cast<double>(worker) / last);
     };
   }

@@ -46,17 +46,23 @@ Solution solve_by_lbfgs(const SolverTask& task) {
   Lbfgs solver(problem.objective(mean_loss), problem.start(), problem.l1_weights(),
                task.options.tol.value_or(default_tol(problem.set())),
                std::bind_front(&Problem::gap_bound, &problem));
-  for (int step = 1; step <= steps.value_or(most_steps); ++step) {
-    solver.step();
+  Checkpointer& checkpointer = task.checkpointer;
+  checkpointer.track([&](SavedState& state) { solver.list_state(state); });
+  const auto is_over = [&] {
+    if (std::cmp_greater_equal(checkpointer.steps(), steps.value_or(most_steps))) return true;
+    return !steps && (solver.status() != Lbfgs::Status::running || has_no_optimum(problem, solver));
+  };
+  while (!is_over()) {
+    checkpointer.step([&] { solver.step(); });
     if (solver.status() == Lbfgs::Status::not_finite) {
       fail<RunError>("the objective or its gradient is not finite at the start; check {}",
                      problem.set().loss() == Loss::custom ? "the model and its start"
                                                           : "the data for huge values");
     }
-    task.on_step(solver.x(), solver.value(), steps ? 1.0 * step / *steps : solver.progress());
-    if (steps) continue;
-    if (solver.status() != Lbfgs::Status::running || has_no_optimum(problem, solver)) break;
+    task.on_step(solver.x(), solver.value(),
+                 steps ? static_cast<double>(checkpointer.steps()) / *steps : solver.progress());
   }
+  checkpointer.finish();
   return {solver.x(), solver.value(), shortfall_of(task, solver)};
 }
 

@@ -93,6 +93,7 @@ Method choose_method(const TrainOptions& options, const Settings& settings, bool
   check_values(options);
   refuse_ignored(options, scheme, solver);
   check_model(options, custom);
+  check_checkpoint_options(options.checkpoint);
   GradientRequest request;
   request.workers = settings.workers;
   request.tolerate = settings.tolerate;

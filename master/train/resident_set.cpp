@@ -15,10 +15,20 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_.entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
   session.set_scheme(scheme_.name);
-  data_ = session.place(
-      std::move(plan_.placement),
-      [this](const Unit& unit, std::size_t index) { return piece_of(unit, index); },
-      Spares::in_background);
+  DataRequest request{std::move(plan_.placement), [this](const Unit& unit, std::size_t index) {
+                        return piece_of(unit, index);
+                      }};
+  const Shape& shape = set.features().shape();
+  constexpr double bytes_per_row = 2 * sizeof(double);
+  constexpr double vectors_on_a_worker = 8;
+  request.bytes_per_entry =
+      static_cast<double>(size_of(shape.element) + (shape.sparse ? sizeof(std::uint32_t) : 0)) +
+      (bytes_per_row * static_cast<double>(shape.rows) /
+       static_cast<double>(set.features().entries() + 1));
+  request.other_bytes = vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
+  request.spares = Spares::in_background;
+  request.key = plan.key;
+  data_ = session.place(std::move(request));
 }
 
 double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t step,
@@ -55,6 +65,7 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
 }
 
 double ResidentSet::recovered_fraction() const {
+  if (rounds_ == 0) return 1;
   return static_cast<double>(rows_recovered_) / static_cast<double>(rounds_ * set_.rows());
 }
 

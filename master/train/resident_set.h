@@ -18,6 +18,8 @@ class ResidentSet {
     /// The name that the workers know the model by.
     std::string model;
     std::size_t parameters = 0;
+    /// See DataRequest.
+    std::optional<DataId> key;
   };
 
   /// Returns while the chunks are still being sent. Throws InputError.

@@ -68,15 +68,23 @@ Solution solve_by_sgd(const SolverTask& task) {
       });
   std::vector<double> gradient(problem.start().size());
   double estimate = 0;
+  task.checkpointer.track([&](SavedState& state) {
+    sgd.list_state(state);
+    state.keep("estimate", estimate);
+  });
   while (sgd.steps_done() < plan.schedule.steps) {
-    const double value = objective(sgd.x(), gradient) + l1_penalty(problem.l1_weights(), sgd.x());
-    sgd.step(gradient);
+    double value = 0;
+    task.checkpointer.step([&] {
+      value = objective(sgd.x(), gradient) + l1_penalty(problem.l1_weights(), sgd.x());
+      sgd.step(gradient);
+    });
     const auto done = static_cast<double>(sgd.steps_done());
     if (!std::isfinite(value + norm(sgd.x()))) diverged(plan, sgd.steps_done());
     // About the mean over the last epoch.
     estimate += std::max(plan.batch_fraction, 1 / done) * (value - estimate);
     task.on_step(sgd.x(), estimate, done / static_cast<double>(plan.schedule.steps));
   }
+  task.checkpointer.finish();
   return judge(task, plan, sgd.x());
 }
 

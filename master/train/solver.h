@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "master/checkpoint/checkpointer.h"
 #include "master/train/problem.h"
 #include "master/train/resident_set.h"
 
@@ -17,6 +18,7 @@ struct SolverTask {
   const Problem& problem;
   ResidentSet& resident;
   const TrainOptions& options;
+  Checkpointer& checkpointer;
   /// To be called after each step, with the part of the fit that is done.
   std::function<void(std::span<const double> x, double objective, double done)> on_step;
 };

@@ -13,8 +13,6 @@ class Monitor {
   Monitor(Session& session, const Problem& problem, const TrainOptions& options)
       : session_(session), problem_(problem), options_(options) {}
 
-  [[nodiscard]] std::size_t steps() const { return steps_; }
-
   [[nodiscard]] std::optional<Metrics> validate(std::span<const double> x) const {
     if (options_.validate == nullptr) return std::nullopt;
     std::optional<Metrics> metrics = predict(problem_.model_at(x), *options_.validate).metrics;
@@ -25,9 +23,9 @@ class Monitor {
     return metrics;
   }
 
-  void on_step(std::span<const double> x, double objective, double done) {
+  void on_step(std::size_t step, std::span<const double> x, double objective, double done) {
     session_.set_stage("training", done, done);
-    TrainProgress progress{static_cast<int>(++steps_), objective};
+    TrainProgress progress{static_cast<int>(step), objective};
     if (!options_.on_step) return;
     const Time start = session_.now();
     if (start >= next_validation_) {
@@ -42,9 +40,34 @@ class Monitor {
   Session& session_;
   const Problem& problem_;
   const TrainOptions& options_;
-  std::size_t steps_ = 0;
   Time next_validation_ = -never;
 };
+
+JobFacts describe_fit(const LabelledData& data, const Problem& problem, const TrainOptions& options,
+                      const Method& method, const Settings& settings) {
+  const auto describe_numbers = [](const std::vector<double>& numbers) {
+    return describe_content(*source_of(dense_block(Element::float64, numbers.size(), 1,
+                                                   Bytes(std::as_bytes(std::span(numbers))))));
+  };
+  JobFacts facts{{"the command", "train"},
+                 {"the data", describe_content(*data.features)},
+                 {"the labels", describe_numbers(data.labels.values)},
+                 {"--loss", problem.name()},
+                 {"--solver", std::string(method.solver.name)}};
+  if (!data.weights.empty()) facts["--weights"] = describe_numbers(data.weights);
+  if (!options.intercept) facts["--no-intercept"] = "given";
+  if (options.schedule == "constant") facts["--schedule"] = options.schedule;
+  using Number = std::pair<const char*, std::optional<double>>;
+  for (const auto& [name, value] :
+       {Number{"--l2", options.l2}, Number{"--l1", options.l1}, Number{"--epochs", options.epochs},
+        Number{"--steps", options.steps}, Number{"--batch", options.batch},
+        Number{"--learning-rate", options.learning_rate}, Number{"--momentum", options.momentum},
+        Number{"--tol", options.tol}, Number{"--workers", settings.workers}}) {
+    if (value) facts[name] = fmt::format("{}", *value);
+  }
+  facts["--seed"] = std::to_string(settings.seed);
+  return facts;
+}
 
 }  // namespace
 
@@ -58,16 +81,20 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   // Held-out data that does not fit is refused now, rather than after the fit.
   std::ignore = monitor.validate(problem.start());
 
-  ResidentSet resident(session, set,
-                       {method.scheme, method.request, problem.name(), problem.start().size()});
+  Checkpointer checkpointer(session, options.checkpoint, [&] {
+    return describe_fit(data, problem, options, method, session.settings());
+  });
+  const std::optional<DataId> key = checkpointer.data_key(options.scheme + " " + options.placement);
+  ResidentSet resident(
+      session, set, {method.scheme, method.request, problem.name(), problem.start().size(), key});
   resident.await_placement();
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   session.set_stage("training", 0, 0);
   const Solution solution =
-      method.solver.solve({session, problem, resident, options,
+      method.solver.solve({session, problem, resident, options, checkpointer,
                            [&](std::span<const double> x, double objective, double done) {
-                             monitor.on_step(x, objective, done);
+                             monitor.on_step(checkpointer.steps(), x, objective, done);
                            }});
   session.spent(Recorder::Phase::rounds, start);
   if (!solution.shortfall.empty()) {
@@ -77,7 +104,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   Trained trained;
   trained.model = problem.model_at(solution.x);
   trained.model.layout = data.layout;
-  trained.steps = monitor.steps();
+  trained.steps = checkpointer.steps();
   trained.objective = solution.objective;
   trained.converged = solution.shortfall.empty();
   if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();

@@ -60,12 +60,12 @@ TEST_F(MembershipTest, TheHandshakeCanBeNeitherSkippedNorDrawnOut) {
   EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
 }
 
-TEST_F(MembershipTest, ANewcomerGetsAPlaceOnlyOnceThereIsOne) {
+TEST_F(MembershipTest, ANewcomerTakesALostPlaceOrElseANewOne) {
   handshake(1, "right");
-  EXPECT_TRUE(contains(std::get<Refusal>(handshake(2, "right")).reason, {"--workers"}));
+  EXPECT_EQ(std::get<Welcome>(handshake(2, "right")).id, 1);
   master.on_close(1, "gone", 0);
   EXPECT_EQ(std::get<Welcome>(handshake(3, "right")).id, 0);
-  EXPECT_EQ(recorder.report(0, {}).workers.size(), 2);
+  EXPECT_EQ(recorder.report(0, {}).workers.size(), 3);
 }
 
 TEST_F(MembershipTest, ASilentWorkerIsLostUntilItSpeaks) {

@@ -102,7 +102,7 @@ TEST_F(Lifetime, TheSummaryTellsAWorkerFromItsReplacement) {
 TEST_F(Lifetime, AWorkerEndsWithAnErrorWhenItsMasterDies) {
   Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "2"}));
   const std::string rest = master.await("listening on ");
-  Program worker({"worker", rest.substr(0, rest.find(' '))});
+  Program worker({"worker", rest.substr(0, rest.find(' ')), "--no-redial"});
   worker.await("joined");
   kill(master.pid(), SIGKILL);
   EXPECT_EQ(worker.finish(), 1);

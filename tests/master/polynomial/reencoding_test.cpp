@@ -308,8 +308,8 @@ TEST(ByteField, IsExactUnderEverySchemeAndCatchesAWrongByte) {
       }
     };
     Simulation faulty({.workers = 3, .tolerate = 0}, scenario);
-    EXPECT_TRUE(fails_with<RunError>([&] { faulty.multiply(a, b, options); }, {"Freivalds"}))
-        << scheme;
+    EXPECT_TRUE(ReferenceProduct(a, b).matches(faulty.multiply(a, b, options))) << scheme;
+    EXPECT_TRUE(contains(faulty.warnings, {"worker 0", "Freivalds"})) << scheme;
   }
 }
 

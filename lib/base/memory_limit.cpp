@@ -1,0 +1,34 @@
+#include "lib/base/memory_limit.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "lib/base/bytes.h"
+
+namespace firstk {
+
+std::size_t memory_limit() {
+  std::size_t limit = physical_memory();
+  rlimit address_space{};
+  if (getrlimit(RLIMIT_AS, &address_space) == 0) {
+    limit = std::min<std::size_t>(limit, address_space.rlim_cur);
+  }
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::/")) continue;
+    // Each group above ours may have a limit too. One without says "max".
+    for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
+      std::size_t bytes = 0;
+      if (std::ifstream("/sys/fs/cgroup" / group / "memory.max") >> bytes)
+        limit = std::min(limit, bytes);
+      if (group.empty()) break;
+    }
+  }
+  return limit;
+}
+
+}  // namespace firstk

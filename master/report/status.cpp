@@ -1,0 +1,21 @@
+#include "master/report/status.h"
+
+#include <fmt/core.h>
+
+namespace firstk {
+
+std::string describe_status(const Progress& progress, const Report& report) {
+  std::string text = fmt::format("{}: {:.0f}% after {:.1f} s, {} rounds, {} workers present\n",
+                                 progress.stage, 100 * progress.fraction, report.seconds.total,
+                                 report.round_seconds.size(), progress.workers);
+  text += fmt::format("{:>6}  {:<7} {:>9} {:>9} {:>8}  {}\n", "worker", "state", "GFLOPS",
+                      "data MB", "pid", "host");
+  for (const Report::Worker& worker : report.workers) {
+    text += fmt::format("{:>6}  {:<7} {:>9.3g} {:>9.1f} {:>8}  {}\n", worker.id,
+                        worker.slow ? "slow" : worker.state, worker.speed,
+                        static_cast<double>(worker.share_bytes) / 1e6, worker.pid, worker.host);
+  }
+  return text;
+}
+
+}  // namespace firstk

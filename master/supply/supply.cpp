@@ -1,0 +1,193 @@
+#include "master/supply/supply.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/base/fingerprint.h"
+#include "lib/wire/secret.h"
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+
+// A worker may still hold data under the numbers of an earlier master.
+Supply::Supply(Membership& members, const Settings& settings, Recorder& recorder)
+    : members_(members),
+      settings_(settings),
+      recorder_(recorder),
+      next_data_(fingerprint(random_token()) / 2) {}
+
+DataId Supply::place(DataRequest request, Time now) {
+  // Late confirmations must not be taken for those of the same data, placed again.
+  const DataId id =
+      request.key && keys_used_.insert(*request.key).second ? *request.key : next_data_++;
+  PlacedData placed(id, std::move(request), now);
+  for (WorkerId worker = settings_.workers; worker < members_.size(); ++worker)
+    placed.start_over(worker);
+  require_room(placed);
+  data_.emplace(id, std::move(placed));
+  if (members_.size() != settings_.workers ||
+      members_.count(Membership::Presence::present) != members_.size()) {
+    outdated_.insert(id);
+  }
+  claim_holdings();
+  may_have_panels_ = true;
+  return id;
+}
+
+void Supply::drop(DataId id, bool on_workers_too) {
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    members_.withdraw(worker, {Topic::Kind::data, id});
+    if (on_workers_too) members_.send(worker, Drop{id}, {});
+  }
+  data_.erase(id);
+  outdated_.erase(id);
+}
+
+PlacedData& Supply::prepare_round(DataId id, Time now) {
+  shards_.clear();
+  PlacedData& placed = data(id);
+  placed.start_background(now);
+  adapt();
+  const PlacedData::Settled settled = placed.settle();
+  std::map<WorkerId, Drop> drops;
+  for (const UnitId unit : settled.retired) {
+    drops.try_emplace(placed.placement().units[unit].worker, Drop{id})
+        .first->second.units.push_back(unit);
+  }
+  for (const auto& [worker, message] : drops) members_.send(worker, message, {});
+  if (settled.healed) {
+    for (const WorkerId worker : std::exchange(unhealed_, {})) {
+      recorder_.add_event("healed", worker, "others now hold its data", now);
+      settings_.log(LogLevel::detail, fmt::format("others now hold the data of worker {}", worker));
+    }
+  }
+  return placed;
+}
+
+void Supply::hurry(DataId id, std::span<const UnitId> units) {
+  for (const UnitId unit : units) data(id).hurry(unit);
+  may_have_panels_ = may_have_panels_ || !units.empty();
+}
+
+void Supply::on_joined(WorkerId worker, bool fresh) {
+  unhealed_.erase(worker);
+  for (auto& [id, placed] : data_) {
+    if (fresh) placed.start_over(worker);
+    outdated_.insert(id);
+  }
+  may_have_panels_ = true;
+  if (!fresh) return;
+  unclaimed_.erase(worker);
+  inventories_due_.erase(worker);
+  if (members_.identity(worker).has_inventory) inventories_due_.insert(worker);
+}
+
+void Supply::on_lost(WorkerId worker) {
+  unhealed_.insert(worker);
+  for (const auto& [id, placed] : data_) outdated_.insert(id);
+}
+
+void Supply::on_stored(WorkerId worker, DataId id, Time now) {
+  if (data_.contains(id)) data(id).on_stored(worker, now);
+  may_have_panels_ = true;
+}
+
+void Supply::on_inventory(WorkerId worker, Inventory inventory) {
+  if (inventories_due_.erase(worker) == 0) throw WireError("it sent an inventory unasked");
+  unclaimed_[worker] = std::move(inventory.holdings);
+  if (recorder_.rounds() == 0) {
+    shards_.insert(shards_.end(), inventory.shards.begin(), inventory.shards.end());
+  }
+  if (!data_.empty()) claim_holdings();
+  may_have_panels_ = true;
+}
+
+Time Supply::on_time(Time now) {
+  adapt();
+  if (may_have_panels_ || now >= background_due()) may_have_panels_ = send_panels(now);
+  return may_have_panels_ ? now : background_due();
+}
+
+// Workers on one host share its memory.
+std::vector<double> Supply::memory() const {
+  std::map<std::string, double> on_host;
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    if (members_.present(worker)) ++on_host[members_.identity(worker).host];
+  }
+  std::vector<double> bytes(members_.size());
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    if (!members_.present(worker)) continue;
+    const Identity& identity = members_.identity(worker);
+    bytes[worker] =
+        std::max(1.0, std::min(static_cast<double>(identity.host_memory) / on_host[identity.host],
+                               static_cast<double>(identity.memory_limit)));
+  }
+  return bytes;
+}
+
+void Supply::require_room(const PlacedData& placed) const {
+  const std::vector<double> bytes = memory();
+  for (WorkerId worker = 0; worker < bytes.size(); ++worker) {
+    double needed = placed.bytes_for(worker);
+    for (const auto& [id, other] : data_) needed += other.bytes_for(worker);
+    if (bytes[worker] == 0 || needed <= bytes[worker]) continue;
+    fail<InputError>(
+        "{} would need {} for this job, and has {}; use more machines, more memory or a lower "
+        "--tolerate",
+        members_.describe({&worker, 1}), describe_bytes(needed), describe_bytes(bytes[worker]));
+  }
+}
+
+void Supply::claim_holdings() {
+  for (const auto& [worker, holdings] : std::exchange(unclaimed_, {})) {
+    for (const Holding& holding : holdings) {
+      Drop unwanted{holding.data};
+      if (data_.contains(holding.data)) {
+        unwanted.units = data(holding.data).adopt(worker, holding.units);
+        if (unwanted.units.empty()) continue;
+      }
+      members_.send(worker, unwanted, {});
+    }
+  }
+}
+
+// Before its first round, data is still on its way to the workers that it was planned for.
+void Supply::adapt() {
+  if (members_.count(Membership::Presence::present) == 0) return;
+  std::erase_if(outdated_, [&](DataId id) {
+    if (!data(id).in_use()) return false;
+    data(id).adapt_to(memory());
+    may_have_panels_ = true;
+    return true;
+  });
+}
+
+// Coding a panel takes time, so each call does a bounded part and the next goes on from there.
+bool Supply::send_panels(Time now) {
+  constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;
+  std::size_t bytes = 0;
+  bool any = false;
+  for (std::size_t turn = 0; turn < members_.size() && bytes < bytes_per_turn; ++turn) {
+    const WorkerId worker = std::exchange(next_to_feed_, (next_to_feed_ + 1) % members_.size());
+    if (!members_.present(worker) || inventories_due_.contains(worker)) continue;
+    for (auto& [id, placed] : data_) {
+      std::optional<Panel> panel = placed.next_panel(worker, now);
+      if (!panel) continue;
+      any = true;
+      bytes += panel->block.bytes();
+      recorder_.sent_panel(worker, panel->block.bytes());
+      members_.send(worker, std::move(*panel), {Topic::Kind::data, id});
+    }
+  }
+  return any;
+}
+
+Time Supply::background_due() const {
+  Time due = never;
+  for (const auto& [id, placed] : data_) due = std::min(due, placed.background_due());
+  const bool anyone =
+      due != never && members_.count(Membership::Presence::present) > inventories_due_.size();
+  return anyone ? due : never;
+}
+
+}  // namespace firstk
