@@ -7,8 +7,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <vector>
 
 #include "lib/base/fail.h"
+#include "lib/base/memory_budget.h"
+#include "lib/base/spool_file.h"
 #include "lib/io/descriptor.h"
 
 namespace firstk {
@@ -32,33 +35,55 @@ struct Mapping {
 
   void* start;
   std::size_t size;
+  MemoryClaim claim;
 };
+
+constexpr std::size_t longest_read = std::size_t{1} << 20U;
+
+// Returns 0 at the end.
+std::size_t read_some(const std::string& path, const Descriptor& file, std::span<std::byte> room) {
+  for (;;) {
+    const ssize_t count = read(file.get(), room.data(), std::min(room.size(), longest_read));
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) cannot_read(path, errno);
+  }
+}
+
+Bytes spool_stream(const std::string& path, const Descriptor& file, Bytes start) {
+  SpoolFile spool;
+  spool.append(std::exchange(start, {}).view());
+  std::vector<std::byte> piece(longest_read);
+  while (const std::size_t count = read_some(path, file, piece)) {
+    spool.append(std::span(piece).first(count));
+  }
+  const std::shared_ptr<std::byte> mapping = spool.map();
+  return Bytes({mapping.get(), spool.size()}, mapping);
+}
 
 // Grows by remapping, which neither copies nor holds the content twice.
 Bytes read_stream(const std::string& path, const Descriptor& file) {
   constexpr std::size_t first_size = std::size_t{1} << 16U;
-  const std::size_t limit = physical_memory() / 2;
   void* start =
       mmap(nullptr, first_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) cannot_read(path, errno);
-  const auto memory = std::make_shared<Mapping>(start, first_size);
+  auto memory = std::make_shared<Mapping>(start, first_size);
 
   std::size_t used = 0;
-  while (used < limit) {
+  std::size_t count = 0;
+  do {
     if (used == memory->size) {
-      const std::size_t size = std::min(2 * used, limit);
-      start = mremap(memory->start, memory->size, size, MREMAP_MAYMOVE);
+      start = mremap(memory->start, used, 2 * used, MREMAP_MAYMOVE);
       if (start == MAP_FAILED) cannot_read(path, errno);
       memory->start = start;
-      memory->size = size;
+      memory->size = 2 * used;
     }
-    const ssize_t count = read(file.get(), memory->data() + used, memory->size - used);
-    if (count == 0) return used == 0 ? Bytes() : Bytes({memory->data(), used}, memory);
-    if (count < 0 && errno != EINTR) cannot_read(path, errno);
-    if (count > 0) used += static_cast<std::size_t>(count);
-  }
-  fail<InputError>("cannot read {}: the stream exceeds {}, half of the memory; save it to a file",
-                   path, describe_bytes(static_cast<double>(limit)));
+    count = read_some(path, file, {memory->data() + used, memory->size - used});
+    used += count;
+  } while (count > 0 && memory->claim.grow(count));
+  if (used == 0) return {};
+  const std::span<const std::byte> view(memory->data(), used);
+  Bytes content(view, std::move(memory));
+  return count == 0 ? content : spool_stream(path, file, std::move(content));
 }
 
 }  // namespace

@@ -40,9 +40,9 @@ double value_of(const TextFile& file, const LabelWords& labels, std::string_view
   return std::numeric_limits<double>::quiet_NaN();
 }
 
-std::vector<double> values_of(const TextFile& file, const LabelWords& labels) {
+SpoolVector<double> values_of(const TextFile& file, const LabelWords& labels) {
   constexpr std::size_t batch = std::size_t{1} << 15U;
-  std::vector<double> values(labels.words.size());
+  SpoolVector<double> values(labels.words.size());
   for_each_in_parallel((values.size() + batch - 1) / batch, [&](std::size_t index) {
     const std::size_t end = std::min(values.size(), (index + 1) * batch);
     for (std::size_t i = index * batch; i < end; ++i) {

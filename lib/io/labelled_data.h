@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "firstk/data_format.h"
+#include "lib/base/spool.h"
 #include "lib/matrix/row_source.h"
 
 namespace firstk {
@@ -14,7 +15,7 @@ struct Labels {
   static constexpr std::size_t most_classes = 10'000;
 
   /// One for each row, and finite. Empty where the data has no labels.
-  std::vector<double> values;
+  SpoolVector<double> values;
   /// Whether they are not all numbers. A value is then the rank of its text, sorted by bytes.
   bool text = false;
   /// How each distinct value was first spelled in a text file, such as "+1". Complete for text
@@ -30,7 +31,7 @@ struct LabelledData {
   Source features;
   Labels labels;
   /// One for each row, finite and not negative. Empty where all are 1.
-  std::vector<double> weights;
+  SpoolVector<double> weights;
   DataLayout layout;
   /// What the user should hear of, such as rows that were dropped.
   std::vector<std::string> warnings;

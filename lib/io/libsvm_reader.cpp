@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "lib/base/fail.h"
+#include "lib/base/spool.h"
 #include "lib/io/chunks.h"
 #include "lib/io/label_words.h"
 #include "lib/io/libsvm.h"
@@ -39,10 +40,10 @@ LibsvmRules rules_for(const TextFile& file, const ReadRequest& request) {
 
 struct ParsedFile {
   LibsvmCounts counts;
-  Buffer values;
-  Buffer columns;
-  std::vector<std::uint64_t> offsets;
-  std::vector<std::string_view> labels;
+  SpoolBuffer values;
+  SpoolBuffer columns;
+  SpoolVector<std::uint64_t> offsets;
+  SpoolVector<std::string_view> labels;
 };
 
 void add_to(LibsvmCounts& total, const LibsvmCounts& part) {
@@ -65,8 +66,8 @@ ParsedFile parse(const TextFile& file, const LibsvmRules& rules) {
 
   ParsedFile parsed;
   const std::size_t most_entries = place_slots(entries);
-  parsed.values = Buffer(most_entries * sizeof(double));
-  parsed.columns = Buffer(most_entries * sizeof(std::uint32_t));
+  parsed.values = SpoolBuffer(most_entries * sizeof(double));
+  parsed.columns = SpoolBuffer(most_entries * sizeof(std::uint32_t));
   parsed.labels.resize(place_slots(rows));
   parsed.offsets.resize(parsed.labels.size() + 1);
   const LibsvmOutput all{parsed.values.as<double>().data(),
@@ -126,7 +127,7 @@ LabelledData read_libsvm(const TextFile& file, const ReadRequest& request) {
       source_of(Block{{counts.rows, cols, Element::float64, true},
                       parsed.values.bytes().slice(0, counts.entries * sizeof(double)),
                       parsed.columns.bytes().slice(0, counts.entries * sizeof(std::uint32_t)),
-                      Bytes::adopt(std::move(parsed.offsets))});
+                      std::move(parsed.offsets).into_bytes()});
   if (rules.labelled) data.labels = interpret_labels(file, {.words = parsed.labels}, data.warnings);
   data.guesses.push_back(fmt::format("{}: LIBSVM {} labels, indices from {}", file.path,
                                      rules.labelled ? "with" : "without", data.layout.index_base));

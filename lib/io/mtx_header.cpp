@@ -82,13 +82,6 @@ void read_sizes(TextLines& lines, MtxHeader& header) {
   }
 }
 
-// A lower bound on what reading takes. A few bytes of header can ask for 2^31 row offsets.
-double memory_needed(const MtxHeader& header) {
-  const auto rows = static_cast<double>(header.shape.rows);
-  if (!header.shape.sparse) return 8 * rows * static_cast<double>(header.shape.cols);
-  return (8 * rows) + (28 * static_cast<double>(header.entries));
-}
-
 void check_sizes(const TextLines& lines, const MtxHeader& header) {
   const Shape& shape = header.shape;
   if (const std::size_t longer = std::max(shape.rows, shape.cols); longer > max_dimension) {
@@ -105,13 +98,6 @@ void check_sizes(const TextLines& lines, const MtxHeader& header) {
     lines.refuse(fmt::format("{} entries cannot fit in the {} bytes that follow", header.entries,
                              lines.bytes_after_line()),
                  "correct the sizes, or copy the file again if it is truncated");
-  }
-  const auto memory = static_cast<double>(physical_memory());
-  if (const double needed = memory_needed(header); needed > memory) {
-    lines.refuse(
-        fmt::format("reading the {} x {} matrix takes {}, but the memory is {}", shape.rows,
-                    shape.cols, describe_bytes(needed), describe_bytes(memory)),
-        "split the matrix or use a larger machine");
   }
 }
 

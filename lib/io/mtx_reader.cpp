@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <numeric>
-#include <vector>
 
 #include "lib/io/input_file.h"
 #include "lib/io/mtx.h"
 #include "lib/io/mtx_entries.h"
+#include "lib/matrix/spooled_rows.h"
 
 namespace firstk {
 namespace {
@@ -17,15 +17,14 @@ bool add_to(double& sum, double value) { return std::isfinite(sum += value); }
 
 // A counting sort, which keeps the file's order within each row.
 template <class T>
-SparseRows<T> read_unsorted_rows(const MtxHeader& header, const TextLines& lines) {
-  std::vector<Entry<T>> entries;
+SpooledRows<T> read_unsorted_rows(const MtxHeader& header, const TextLines& lines) {
+  SpoolVector<Entry<T>> entries;
   entries.reserve(header.entries * (header.symmetry == Symmetry::general ? 1 : 2));
   MtxEntries<T>(header, lines).for_each([&](const Entry<T>& entry) {
     if (entry.value != 0) entries.push_back(entry);
   });
 
-  SparseRows<T> rows{std::vector<T>(entries.size()), std::vector<std::uint32_t>(entries.size()),
-                     std::vector<std::uint64_t>(header.shape.rows + 1)};
+  SpooledRows<T> rows(header.shape.rows, entries.size());
   for (const Entry<T>& entry : entries) ++rows.offsets[entry.row];
   std::partial_sum(rows.offsets.begin(), rows.offsets.end(), rows.offsets.begin());
   for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
@@ -53,8 +52,8 @@ void refuse_sum(const MtxHeader& header, const TextLines& lines, const Entry<T>&
 template <class T>
 Source read_coordinates(const MtxHeader& header, const TextLines& lines) {
   const auto by_column = [](const Entry<T>& a, const Entry<T>& b) { return a.column < b.column; };
-  SparseRows<T> rows = read_unsorted_rows<T>(header, lines);
-  std::vector<Entry<T>> row;
+  SpooledRows<T> rows = read_unsorted_rows<T>(header, lines);
+  SpoolVector<Entry<T>> row;
   std::size_t kept = 0;  // Rows only shrink, so they are rewritten in place.
   for (std::uint32_t i = 0; i < header.shape.rows; ++i) {
     row.clear();
@@ -85,12 +84,12 @@ Source read_coordinates(const MtxHeader& header, const TextLines& lines) {
 template <class T>
 Source read_array(const MtxHeader& header, const TextLines& lines) {
   const Shape& shape = header.shape;
-  std::vector<T> values(shape.rows * shape.cols);
+  SpoolVector<T> values(shape.rows * shape.cols);
   MtxEntries<T>(header, lines).for_each([&](const Entry<T>& entry) {
     values[(entry.column * shape.rows) + entry.row] = entry.value;
   });
   return source_of(
-      StoredArray{.shape = shape, .items = Bytes::adopt(std::move(values)), .column_major = true});
+      StoredArray{.shape = shape, .items = std::move(values).into_bytes(), .column_major = true});
 }
 
 template <class T>

@@ -24,25 +24,35 @@ class SideFile {
   [[nodiscard]] TextFile text() const { return open_text(path_, as_text(content_)); }
 
   // The finite values of a matrix file, none of them below `least`.
-  [[nodiscard]] std::vector<double> numbers(double least) const {
+  [[nodiscard]] SpoolVector<double> numbers(double least) const {
     const MatrixFile matrix = open_matrix(path_, content_);
     if (matrix.shape.rows != 1 && matrix.shape.cols != 1) {
       fail<InputError>("{}: this is a {} x {} matrix; save a vector with one {} for each row",
                        path_, matrix.shape.rows, matrix.shape.cols, noun_);
     }
     check_count(matrix.shape.rows * matrix.shape.cols);
-    const Block block = converted(matrix.load(), Element::float64, false)->read_all();
-    const auto values = block.values.as<double>();
-    return kept_rows<double>([&](std::size_t row) {
-      if (std::isfinite(values[row]) && values[row] >= least) return values[row] + 0.0;
-      fail<InputError>("{}, row {}: a {} cannot be {}; correct it or remove the row", path_,
-                       row + 1, noun_, values[row]);
-    });
+    const Source stored = matrix.load();
+    const Source column = matrix.shape.cols == 1 ? stored : stored->transposed();
+    SpoolVector<double> kept;
+    kept.reserve(rows() - dropped_.size());
+    const auto keep = [&](std::size_t row, const Block& piece) {
+      for (const double value : piece.values.as<double>()) {
+        if (is_dropped(row++)) continue;
+        if (!std::isfinite(value) || value < least) {
+          fail<InputError>("{}, row {}: a {} cannot be {}; correct it or remove the row", path_,
+                           row, noun_, value);
+        }
+        kept.push_back(value + 0.0);
+      }
+    };
+    converted(column, Element::float64, false)->for_each_piece(keep);
+    return kept;
   }
 
   // The lines of a text file, without its header.
-  [[nodiscard]] std::vector<std::string_view> words(const TextFile& file) const {
-    std::vector<std::string_view> words;
+  [[nodiscard]] SpoolVector<std::string_view> words(const TextFile& file) const {
+    SpoolVector<std::string_view> words;
+    words.reserve(std::min(count_lines(file.text), rows() + 1));
     for (FieldCursor cursor(file.text, ','); cursor.next_row();) {
       const std::string_view word = cursor.next_field();
       if (words.empty() && word.starts_with("# ")) continue;
@@ -58,7 +68,12 @@ class SideFile {
       words.erase(words.begin());
     }
     check_count(words.size());
-    return kept_rows<std::string_view>([&](std::size_t row) { return words[row]; });
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < words.size(); ++row) {
+      if (!is_dropped(row)) words[kept++] = words[row];
+    }
+    words.resize(kept);
+    return words;
   }
 
  private:
@@ -79,14 +94,8 @@ class SideFile {
                      count, noun_, rows(), data_.name);
   }
 
-  template <class T, class Read>
-  [[nodiscard]] std::vector<T> kept_rows(Read read) const {
-    std::vector<T> kept;
-    kept.reserve(rows());
-    for (std::size_t row = 0; row < rows(); ++row) {
-      if (!std::ranges::binary_search(dropped_, row)) kept.push_back(read(row));
-    }
-    return kept;
+  [[nodiscard]] bool is_dropped(std::size_t row) const {
+    return std::ranges::binary_search(dropped_, row);
   }
 
   std::string path_;
@@ -107,7 +116,7 @@ void read_labels_file(const std::string& path, std::span<const std::size_t> drop
     return;
   }
   const TextFile file = side.text();
-  const std::vector<std::string_view> words = side.words(file);
+  const SpoolVector<std::string_view> words = side.words(file);
   data.labels = interpret_labels(file, {.words = words}, data.warnings);
 }
 
@@ -120,7 +129,9 @@ void read_weights_file(const std::string& path, std::span<const std::size_t> dro
     return;
   }
   const TextFile file = side.text();
-  for (const std::string_view word : side.words(file)) {
+  const SpoolVector<std::string_view> words = side.words(file);
+  data.weights.reserve(words.size());
+  for (const std::string_view word : words) {
     const std::optional<double> weight = parse_real(without_quotes(word));
     if (!weight || !std::isfinite(*weight) || *weight < 0) {
       file.refuse(word, {}, fmt::format("a weight cannot be {}", excerpt(word)),

@@ -18,7 +18,9 @@ struct Output {
 
 struct ChunkResult {
   std::size_t kept = 0;
-  std::vector<std::size_t> dropped;
+  std::size_t dropped = 0;
+  // By row, up to the last dropped one.
+  std::vector<bool> is_dropped;
   const char* first_dropped = nullptr;
 };
 
@@ -38,8 +40,9 @@ class RowParser {
       if (read_row(cursor, output, first + result.kept)) {
         ++result.kept;
       } else {
-        if (result.dropped.empty()) result.first_dropped = row;
-        result.dropped.push_back(result.kept + result.dropped.size());
+        if (result.dropped == 0) result.first_dropped = row;
+        result.is_dropped.resize(result.kept + result.dropped++);
+        result.is_dropped.push_back(true);
       }
     }
     return result;
@@ -156,6 +159,20 @@ class RowParser {
   bool drop_missing_;
 };
 
+void list_dropped(std::span<const ChunkResult> results, TableRows& rows) {
+  std::size_t dropped = 0;
+  for (const ChunkResult& result : results) dropped += result.dropped;
+  rows.dropped.reserve(dropped);
+  std::size_t rows_before = 0;
+  for (const ChunkResult& result : results) {
+    if (rows.dropped.empty()) rows.first_dropped = result.first_dropped;
+    for (std::size_t row = 0; row < result.is_dropped.size(); ++row) {
+      if (result.is_dropped[row]) rows.dropped.push_back(rows_before + row);
+    }
+    rows_before += result.kept + result.dropped;
+  }
+}
+
 }  // namespace
 
 TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
@@ -173,7 +190,7 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
 
   TableRows rows;
   const std::size_t most_rows = place_slots(slots);
-  const Buffer features(most_rows * columns.features * sizeof(double));
+  const SpoolBuffer features(most_rows * columns.features * sizeof(double));
   if (columns.has(Role::label)) rows.labels.resize(most_rows);
   if (columns.has(Role::weight)) rows.weights.resize(most_rows);
   const Output output{features.as<double>().data(), rows.labels.data(), rows.weights.data()};
@@ -185,12 +202,7 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
     slots[i].used = results[i].kept;
   });
 
-  std::size_t rows_before = 0;
-  for (const ChunkResult& result : results) {
-    if (rows.dropped.empty()) rows.first_dropped = result.first_dropped;
-    for (const std::size_t row : result.dropped) rows.dropped.push_back(rows_before + row);
-    rows_before += result.kept + result.dropped.size();
-  }
+  list_dropped(results, rows);
   const std::size_t kept = close_gaps(slots, output.features, columns.features);
   if (columns.has(Role::label)) rows.labels.resize(close_gaps(slots, output.labels));
   if (columns.has(Role::weight)) rows.weights.resize(close_gaps(slots, output.weights));

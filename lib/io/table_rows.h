@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <string_view>
-#include <vector>
 
+#include "lib/base/spool.h"
 #include "lib/io/table_columns.h"
 #include "lib/io/table_head.h"
 #include "lib/matrix/block.h"
@@ -14,10 +14,10 @@ namespace firstk {
 struct TableRows {
   Block features;
   /// Both are empty where no column has that role.
-  std::vector<std::string_view> labels;
-  std::vector<double> weights;
+  SpoolVector<std::string_view> labels;
+  SpoolVector<double> weights;
   /// The rows that lacked a value, counted among all rows, and a place in the first of them.
-  std::vector<std::size_t> dropped;
+  SpoolVector<std::size_t> dropped;
   const char* first_dropped = nullptr;
 };
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/matrix/spooled_rows.h"
+
 namespace firstk {
 namespace {
 
@@ -66,14 +68,12 @@ Block to_sparse(const Block& block) {
 
 Block transpose_sparse(const Block& block) {
   return with_type(block.element, [&]<class T>(T) {
-    SparseRows<T> result{std::vector<T>(block.entries()),
-                         std::vector<std::uint32_t>(block.entries()),
-                         std::vector<std::uint64_t>(block.cols + 1)};
+    SpooledRows<T> result(block.cols, block.entries());
     for (const std::uint32_t column : block.columns.as<std::uint32_t>()) {
       ++result.offsets[column + 1];
     }
     std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
-    std::vector<std::uint64_t> next = result.offsets;
+    SpoolVector<std::uint64_t> next = result.offsets;
     for (std::size_t i = 0; i < block.rows; ++i) {
       const Row<T> row = block.row<T>(i);
       for (std::size_t e = 0; e < row.values.size(); ++e) {

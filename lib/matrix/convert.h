@@ -14,6 +14,7 @@ Block to_dense(const Block& block);
 /// Leaves out the zeros of a dense block.
 Block to_sparse(const Block& block);
 
+/// Spools a result that exceeds the memory budget, and so may throw InputError.
 Block transpose_sparse(const Block& block);
 
 /// Sparse blocks of one element type and width, one below the other. There must be at least one.

@@ -32,7 +32,7 @@ std::string count_of(std::size_t classes) {
 }
 
 Loss choose_loss(const LabelledData& data, std::size_t classes) {
-  const std::vector<double>& values = data.labels.values;
+  const SpoolVector<double>& values = data.labels.values;
   if (classes == 2) return Loss::logistic;
   if (data.labels.text || classes == 1) return Loss::softmax;
   if (std::any_of(values.begin(), values.end(), [](double y) { return y != std::floor(y); })) {

@@ -14,7 +14,7 @@ struct EncodedLabels {
   Loss loss = Loss::squared;
   /// See Model::classes.
   std::vector<std::string> classes;
-  std::vector<double> values;
+  SpoolVector<double> values;
 
   [[nodiscard]] std::size_t outputs() const { return loss == Loss::softmax ? classes.size() : 1; }
 };

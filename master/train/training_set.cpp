@@ -30,8 +30,8 @@ TrainingSet::TrainingSet(const LabelledData& data, EncodedLabels labels)
       classes_(std::move(labels.classes)),
       features_(as_floating(data.features, loss_)),
       given_cols_(cols()),
-      labels_(Bytes::adopt(std::move(labels.values))),
-      weights_(Bytes::adopt(data.weights)),
+      labels_(std::move(labels.values).into_bytes()),
+      weights_(SpoolVector<double>(data.weights).into_bytes()),
       total_weight_(data.weights.empty()
                         ? static_cast<double>(rows())
                         : std::accumulate(data.weights.begin(), data.weights.end(), 0.0)) {

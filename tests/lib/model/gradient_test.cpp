@@ -20,8 +20,8 @@ struct Case {
 
   Loss loss;
   LabelledData data;
-  Examples examples{data.features->read_all(), Bytes::adopt(encode_labels(data, loss).values),
-                    Bytes::adopt(data.weights)};
+  Examples examples{data.features->read_all(), encode_labels(data, loss).values.into_bytes(),
+                    SpoolVector<double>(data.weights).into_bytes()};
   std::vector<double> parameters;
 };
 
