@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "lib/base/random.h"
 
@@ -10,23 +11,37 @@ namespace {
 
 constexpr std::uint64_t shuffle_stream = 0x73687566666c65;
 
+SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::uint64_t seed) {
+  Random random{seed, shuffle_stream};
+  SpoolVector<std::size_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t left = rows; left > 1; --left) {
+    std::swap(order[left - 1], order[random.below(left)]);
+  }
+  return order;
+}
+
 std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
                                  std::size_t partitions) {
   // Finer chunks end a round more evenly, but each has to clear and add a whole gradient.
   constexpr std::size_t best = 32;
   constexpr std::size_t least_work_per_parameter = 6;
-  constexpr std::size_t most_entries = std::size_t{1} << 22U;
   const std::size_t entries = set.features().entries() / partitions;
   const std::size_t affordable = entries * set.outputs() / (least_work_per_parameter * parameters);
   const std::size_t wanted = std::min({best, affordable, set.rows() / partitions});
-  return std::max(std::bit_floor(wanted), std::bit_ceil(1 + (entries / most_entries)));
+  // The master holds a chunk on its way to each worker, so only a large model earns large ones.
+  const std::size_t most_numbers = std::clamp(least_work_per_parameter * parameters / set.outputs(),
+                                              std::size_t{1} << 20U, std::size_t{1} << 22U);
+  // A row also has an offset, a label and a weight.
+  const std::size_t numbers = entries + (3 * set.rows() / partitions);
+  return std::max(std::bit_floor(wanted), std::bit_ceil(1 + (numbers / most_numbers)));
 }
 
 }  // namespace
 
 Chunks::Chunks(const TrainingSet& set, std::size_t parameters, std::size_t partitions,
                std::uint64_t seed)
-    : order_(Random{seed, shuffle_stream}.permutation(set.rows())),
+    : order_(shuffled_rows(set.rows(), seed)),
       per_partition_(chunks_per_partition(set, parameters, partitions)),
       count_(partitions * per_partition_),
       partition_weights_(partitions) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "lib/base/spool.h"
 #include "master/train/training_set.h"
 
 namespace firstk {
@@ -30,7 +31,7 @@ class Chunks {
   }
 
  private:
-  std::vector<std::size_t> order_;
+  SpoolVector<std::size_t> order_;
   std::size_t per_partition_;
   std::size_t count_;
   std::vector<std::size_t> entries_before_{0};
