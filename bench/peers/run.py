@@ -1,7 +1,7 @@
 """Times firstk beside its peers, taking turns, and prints a Markdown table for each case.
 
 Products are checked against NumPy, and optima against SciPy. The inputs take about 1.3 GB under
-TMPDIR.
+TMPDIR, and the streaming case needs 11 GB there.
 """
 
 import argparse
@@ -16,12 +16,13 @@ import cluster_cases
 import matmul_cases
 import numpy as np
 import polynomial_cases
+import streaming_cases
 import train_cases
 from harness import PATTERNS, Bench
 from processes import RunError
 from programs import Programs
 
-CASES = matmul_cases.CASES | polynomial_cases.CASES | train_cases.CASES
+CASES = matmul_cases.CASES | polynomial_cases.CASES | train_cases.CASES | streaming_cases.CASES
 
 
 def split(text: str) -> list[str]:
