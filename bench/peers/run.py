@@ -22,7 +22,11 @@ from harness import PATTERNS, Bench
 from processes import RunError
 from programs import Programs
 
-CASES = matmul_cases.CASES | polynomial_cases.CASES | train_cases.CASES | streaming_cases.CASES
+CASES = {
+    name: case
+    for module in (matmul_cases, polynomial_cases, train_cases, cluster_cases, streaming_cases)
+    for name, case in module.CASES.items()
+}
 
 
 def split(text: str) -> list[str]:

@@ -44,7 +44,8 @@ void Channel::block(Time until) {
 }
 
 std::optional<Message> Channel::receive() {
-  if (queue_.empty() || std::max(queue_.front().arrival, blocked_until_) > events_.now()) return std::nullopt;
+  if (queue_.empty() || std::max(queue_.front().arrival, blocked_until_) > events_.now())
+    return std::nullopt;
   Message message = decode(queue_.front().bytes);
   queue_.pop_front();
   return message;

@@ -33,7 +33,9 @@ class Channel {
   void block(Time until);
 
   std::optional<Message> receive();
-  [[nodiscard]] bool ended() const { return queue_.empty() && events_.now() >= std::max(end_, blocked_until_); }
+  [[nodiscard]] bool ended() const {
+    return queue_.empty() && events_.now() >= std::max(end_, blocked_until_);
+  }
   [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
 
  private:

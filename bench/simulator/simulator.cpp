@@ -90,10 +90,17 @@ class Simulator final : public Runtime, private Outbox {
     SimulatedWorker::Tamper tamper;
     if (scenario_.tamper) tamper = [this, id](Reply& reply) { scenario_.tamper(id, reply); };
     if (pid == 0) pid = link;
-    Worker::Settings settings{{"simulated", pid, id, UINT64_MAX, scenario_.worker_memory}, settings_->secret};
+    Worker::Settings settings;
+    settings.identity.host = "simulated";
+    settings.identity.pid = pid;
+    settings.identity.wanted_id = id;
+    settings.identity.memory_limit = scenario_.worker_memory;
+    settings.secret = settings_->secret;
     settings.toolkit.add(scenario_.models);
-    processes_.push_back({id, pid, std::make_unique<SimulatedWorker>(events_, scenario_.link, settings_->seed, std::move(settings),
-                                  [this, link] { deliver(link); }, tamper, std::move(belongings))});
+    processes_.push_back({id, pid,
+                          std::make_unique<SimulatedWorker>(
+                              events_, scenario_.link, settings_->seed, std::move(settings),
+                              [this, link] { deliver(link); }, tamper, std::move(belongings))});
     const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
     events_.at(now() + delay, [this, link] { connect(link); });
   }

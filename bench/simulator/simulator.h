@@ -15,11 +15,11 @@ struct Fault {
   enum class Kind : std::uint8_t {
     kill,
     freeze,
-    restart,  ///< Kills the process, and starts a new one in its place.
-    partition,  ///< Its packets are dropped both ways, so TCP delivers them only afterwards.
+    restart,     ///< Kills the process, and starts a new one in its place.
+    partition,   ///< Its packets are dropped both ways, so TCP delivers them only afterwards.
     disconnect,  ///< Its connection is reset, and it dials again.
-    leave,  ///< As SIGTERM.
-    join,  ///< One more process starts, whatever `worker` is.
+    leave,       ///< As SIGTERM.
+    join,        ///< One more process starts, whatever `worker` is.
   };
 
   Kind kind = Kind::kill;

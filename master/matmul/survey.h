@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "lib/base/spool.h"
 #include "master/matmul/factor.h"
 
 namespace firstk {
@@ -34,11 +35,11 @@ class Survey {
   static bool scalable(double norm) { return norm > 1e-290 && norm < 1e290; }
 
   Shape shape_;
-  std::vector<double> norms_;
+  SpoolVector<double> norms_;
   double smallest_ = 1;  // Among the scalable norms, and at most 1.
   double largest_ = 0;
   bool all_scalable_ = true;
-  std::vector<double> probe_;
+  SpoolVector<double> probe_;
   std::vector<double> probe_times_a_;
 };
 

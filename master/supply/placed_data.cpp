@@ -8,7 +8,9 @@
 namespace firstk {
 namespace {
 
+// The bytes that may be unconfirmed: to one worker, and to all together.
 constexpr std::size_t window = std::size_t{4} << 20U;
+constexpr std::size_t all_windows = std::size_t{64} << 20U;
 constexpr double background_part_of_speed = 0.2;
 constexpr Seconds assumed_per_byte = 1e-8;
 
@@ -115,7 +117,7 @@ PlacedData::Settled PlacedData::settle() {
 std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
   if (now >= background_due_) held_back_ = false;
   Feed& feed = feeds_[worker];
-  if (feed.bytes_on_the_way >= window) return std::nullopt;
+  if (feed.bytes_on_the_way >= std::min(window, all_windows / feeds_.size())) return std::nullopt;
   const auto done = [&](UnitId id) {
     return unit(id).retired || pieces_[id].sent == unit(id).pieces;
   };

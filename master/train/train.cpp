@@ -45,9 +45,9 @@ class Monitor {
 
 JobFacts describe_fit(const LabelledData& data, const Problem& problem, const TrainOptions& options,
                       const Method& method, const Settings& settings) {
-  const auto describe_numbers = [](const std::vector<double>& numbers) {
-    return describe_content(*source_of(dense_block(Element::float64, numbers.size(), 1,
-                                                   Bytes(std::as_bytes(std::span(numbers))))));
+  const auto describe_numbers = [](std::span<const double> numbers) {
+    return describe_content(*source_of(
+        dense_block(Element::float64, numbers.size(), 1, Bytes(std::as_bytes(numbers)))));
   };
   JobFacts facts{{"the command", "train"},
                  {"the data", describe_content(*data.features)},

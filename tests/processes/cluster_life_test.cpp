@@ -17,8 +17,9 @@ namespace {
 class ClusterLife : public testing::Test {
  protected:
   [[nodiscard]] std::vector<std::string> train(const std::vector<std::string>& options) const {
-    std::vector<std::string> all{"train", x,     "--labels", y,       "--solver", "sgd",      "--steps", std::to_string(steps),
-                                 "--workers", "4", "-o",       model, "--report", report};
+    std::vector<std::string> all{
+        "train",     x,   "--labels", y,     "--solver", "sgd", "--steps", std::to_string(steps),
+        "--workers", "4", "-o",       model, "--report", report};
     all.insert(all.end(), options.begin(), options.end());
     return all;
   }
@@ -91,7 +92,8 @@ TEST_F(ClusterLife, AWorkerLeavesOnSigtermAndStatusShowsIt) {
 
   Program status({"status", port.address()});
   ASSERT_EQ(status.finish(), 0) << status.errors();
-  EXPECT_TRUE(contains(status.output(), {"training", "lost", "alive", std::to_string(workers[3].pid())}));
+  EXPECT_TRUE(
+      contains(status.output(), {"training", "lost", "alive", std::to_string(workers[3].pid())}));
   Program stranger({"status", port.address()}, {{"FIRSTK_SECRET", "guess"}});
   EXPECT_EQ(stranger.finish(), 1);
   EXPECT_EQ(stranger.output(), "");
@@ -115,7 +117,8 @@ TEST_F(ClusterLife, AMasterKilledAtAnyInstantResumesToTheSameModel) {
   start_workers(4);
   for (int life = 0; life < 4; ++life) {
     Program master(saving());
-    for (std::size_t count = 1 + random.below(20); count > 0; --count) master.await("checkpoint after");
+    for (std::size_t count = 1 + random.below(20); count > 0; --count)
+      master.await("checkpoint after");
     kill(master.pid(), SIGKILL);
     ASSERT_EQ(master.finish(), -SIGKILL);
   }
@@ -146,7 +149,8 @@ TEST_F(ClusterLife, AMasterWithAnEmptyDiskResumesFromTheWorkersThatAreLeft) {
 
 TEST_F(ClusterLife, WorkersThatStillHoldTheDataAreNotSentItAgain) {
   steps = 600;
-  std::vector<std::string> command = listening({"--checkpoint", saved, "--resume", "--tolerate", "0"});
+  std::vector<std::string> command =
+      listening({"--checkpoint", saved, "--resume", "--tolerate", "0"});
   Program first(command);
   start_workers(4);
   first.await("step 1:");

@@ -21,7 +21,8 @@ struct Stop {};
 class Checkpoints : public testing::Test {
  protected:
   /// The model's text, or nothing where the fit is stopped after `last_step`.
-  std::string fit(TrainOptions options, int last_step = 0, ClusterOptions cluster = {.workers = 3}) {
+  std::string fit(TrainOptions options, int last_step = 0,
+                  ClusterOptions cluster = {.workers = 3}) {
     options.on_step = [&](const TrainProgress& progress) {
       ++steps_run;
       if (progress.step == last_step) throw Stop();
@@ -107,14 +108,16 @@ TEST_F(Checkpoints, APowerResumesUnderAnotherScheme) {
 
 // The samples were stopped after step 3 of these fits.
 TEST_F(Checkpoints, Format1StillResumes) {
-  data.features = source_of(make_block({150, 6}, [](auto i, auto j) { return (i * i * (j + 3)) % 17; }));
+  data.features =
+      source_of(make_block({150, 6}, [](auto i, auto j) { return (i * i * (j + 3)) % 17; }));
   for (std::size_t i = 0; i < 150; ++i) data.labels.values[i] = i % 17 < 7 || i % 5 == 0 ? 1 : 0;
   for (const char* solver : {"auto", "sgd"}) {
     const TrainOptions options{.solver = solver, .steps = 40};
     const Model unbroken = Model::from_json(fit(options));
     std::filesystem::create_directory(folder.path("saved"));
     folder.write("saved/checkpoint", read_file(sample_path(std::string("checkpoint-1-") + solver)));
-    EXPECT_TRUE(Model::from_json(fit(saving(options, true))).weights.isApprox(unbroken.weights, 1e-6));
+    EXPECT_TRUE(
+        Model::from_json(fit(saving(options, true))).weights.isApprox(unbroken.weights, 1e-6));
     EXPECT_EQ(steps_run, 37);
   }
 }

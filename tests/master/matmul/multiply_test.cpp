@@ -152,9 +152,11 @@ TEST_P(Multiply, FreivaldsCatchesOneWrongEntryInTheSmallestRow) {
     }
   };
   Simulation simulation({.workers = 4, .tolerate = 0}, scenario);
-  EXPECT_FALSE(ReferenceProduct(a, b).matches(simulation.multiply(a, b, {GetParam(), 1, false}), GetParam()));
+  EXPECT_FALSE(ReferenceProduct(a, b).matches(simulation.multiply(a, b, {GetParam(), 1, false}),
+                                              GetParam()));
   // Each worker makes the same mistake, so each is dropped in turn.
-  EXPECT_TRUE(fails_with<RunError>([&] { simulation.multiply(a, b, {GetParam()}); }, {"no worker is left", "Freivalds"}));
+  EXPECT_TRUE(fails_with<RunError>([&] { simulation.multiply(a, b, {GetParam()}); },
+                                   {"no worker is left", "Freivalds"}));
 }
 
 }  // namespace

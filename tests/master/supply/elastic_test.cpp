@@ -24,13 +24,15 @@ Report train_until(Time end, const std::string& scheme, const std::vector<Fault>
   ResidentRows rows({.workers = 8, .tolerate = 2, .pace = 5e-5}, options, {.faults = faults});
   const std::vector<double> at = rows.draw_parameters();
   const std::vector<double> expected = rows.reference.mean(at).gradient;
-  while (rows.simulation.session.now() < end) EXPECT_LT(distance(rows.gradient_at(at), expected), 1e-9);
+  while (rows.simulation.session.now() < end)
+    EXPECT_LT(distance(rows.gradient_at(at), expected), 1e-9);
   return rows.simulation.session.report();
 }
 
 TEST(Elastic, NewcomersSpeedTheJobUpAndPauseNobody) {
   for (const char* scheme : {"steered", "bsp"}) {
-    const Report report = train_until(1.5, scheme, std::vector<Fault>(4, {Fault::Kind::join, 0, 0.3}));
+    const Report report =
+        train_until(1.5, scheme, std::vector<Fault>(4, {Fault::Kind::join, 0, 0.3}));
     EXPECT_EQ(count_events(report, "joined"), 4);
     EXPECT_LT(std::ranges::max(report.round_seconds), 1.05 * report.round_seconds[0]);
     EXPECT_LT(report.round_seconds.back(), 1.1 * 8 / 12 * report.round_seconds[0]) << scheme;
@@ -39,7 +41,8 @@ TEST(Elastic, NewcomersSpeedTheJobUpAndPauseNobody) {
 
 TEST(Elastic, RedundancyIsRestoredSoThatAFrozenWorkerCostsNoWaitAfterManyLosses) {
   std::vector<Fault> faults{{Fault::Kind::freeze, 6, 3}, {Fault::Kind::freeze, 7, 3}};
-  for (WorkerId worker = 0; worker < 5; ++worker) faults.push_back({Fault::Kind::kill, worker, 0.5 * (worker + 1)});
+  for (WorkerId worker = 0; worker < 5; ++worker)
+    faults.push_back({Fault::Kind::kill, worker, 0.5 * (worker + 1)});
   const Report report = train_until(4.5, "steered", faults);
   EXPECT_EQ(count_events(report, "healed"), 5);
   EXPECT_LT(std::ranges::max(report.round_seconds), 0.5);
@@ -91,7 +94,8 @@ TEST_P(ElasticProducts, AWorkerWithWrongNumbersIsNamedAndDroppedAndTheResultIsRi
     };
     // It is the fastest, so every scheme uses its results.
     Simulation simulation({.workers = 6, .tolerate = 2, .straggle = {"mixed"}}, scenario);
-    EXPECT_TRUE(ReferenceProduct(a, b).matches(simulation.multiply(a, b, {GetParam()}), GetParam()));
+    EXPECT_TRUE(
+        ReferenceProduct(a, b).matches(simulation.multiply(a, b, {GetParam()}), GetParam()));
     EXPECT_TRUE(contains(simulation.warnings, {"worker 5", "Freivalds"}));
     const Report report = simulation.session.report();
     EXPECT_EQ(count_events(report, "corrupt"), 1);
@@ -112,7 +116,8 @@ Scenario draw_faults(std::size_t workers, Random& random) {
   scenario.link.latency = 0.003 * std::pow(random.uniform(), 3);
   for (std::size_t count = 1 + random.below(2 * workers); count > 0; --count) {
     Fault fault{static_cast<Fault::Kind>(random.below(7)), random.below(workers)};
-    fault.after_messages = static_cast<std::size_t>(150.0 * workers * std::pow(random.uniform(), 3));
+    fault.after_messages =
+        static_cast<std::size_t>(150.0 * workers * std::pow(random.uniform(), 3));
     fault.until = random.below(4) == 0 ? never : 12 * std::pow(random.uniform(), 5);
     scenario.faults.push_back(fault);
   }
@@ -136,20 +141,24 @@ TEST(FaultSchedules, EndInTheRightResultOrAClearError) {
     SCOPED_TRACE(seed);
     Random random{seed};
     const std::size_t workers = 2 + random.below(7);
-    Simulation simulation({.workers = workers, .tolerate = random.below(workers), .timeout = 30, .seed = seed},
-                          draw_faults(workers, random));
+    Simulation simulation(
+        {.workers = workers, .tolerate = random.below(workers), .timeout = 30, .seed = seed},
+        draw_faults(workers, random));
     try {
       if (seed % 2 == 0) {
         MultiplyOptions options{products[seed / 2 % products.size()]};
         options.verify = false;
         options.reencode_auto = ProductMethod(options).polynomial && random.below(2) == 0;
-        const auto matrix = ResidentMatrix::place(simulation.session, {source_of(a)}, {ProductMethod(options), b});
-        for (int round = 0; round < 8; ++round) EXPECT_TRUE(reference.matches(matrix->multiply(b), options.scheme));
+        const auto matrix =
+            ResidentMatrix::place(simulation.session, {source_of(a)}, {ProductMethod(options), b});
+        for (int round = 0; round < 8; ++round)
+          EXPECT_TRUE(reference.matches(matrix->multiply(b), options.scheme));
       } else {
         const std::string& scheme = fits[seed / 2 % fits.size()];
         const Trained trained = train(simulation.session, data, {.scheme = scheme, .steps = 25});
         EXPECT_NEAR(trained.objective, loss.objective(trained.model), 1e-8);
-        EXPECT_TRUE(trained.recovered_fraction || loss.steepest_slope(trained.model) < 1e-5) << scheme;
+        EXPECT_TRUE(trained.recovered_fraction || loss.steepest_slope(trained.model) < 1e-5)
+            << scheme;
       }
     } catch (const RunError& error) {
       ++failed;
@@ -157,7 +166,8 @@ TEST(FaultSchedules, EndInTheRightResultOrAClearError) {
       // Only where more are missing than the start allows for, or all.
       const Report report = simulation.session.report();
       EXPECT_TRUE(contains(error.what(), {"waiting for workers"}) ||
-                  std::ranges::count(report.workers, "alive", &Report::Worker::state) == 0) << error.what();
+                  std::ranges::count(report.workers, "alive", &Report::Worker::state) == 0)
+          << error.what();
     }
     EXPECT_LT(simulation.session.now(), 200);
   }
