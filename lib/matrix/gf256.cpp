@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <numeric>
+
+#include "lib/matrix/simd.h"
 
 namespace firstk::gf256 {
 namespace {
@@ -27,6 +31,39 @@ const std::array<Multiples, 256>& products() {
 // ISA-L only reads its sources, though it does not say const.
 std::uint8_t* source(const std::uint8_t* bytes) { return const_cast<std::uint8_t*>(bytes); }
 
+// To copy a coefficient's tables is several times faster than to have ISA-L make them again. Their
+// size is found by trial, since its kernels for GFNI take smaller ones.
+class Tables {
+ public:
+  Tables() {
+    std::array<std::uint8_t, 256> coefficients{};
+    std::iota(coefficients.begin(), coefficients.end(), 0);
+    ec_init_tables(coefficients.size(), 1, coefficients.data(), all_.data());
+    const auto last = std::find_if(all_.rbegin(), all_.rend(), [](auto byte) { return byte != 0; });
+    stride_ = (all_.rend() - last + 255) / 256;
+  }
+
+  /// Returns the end of the tables. `out` must have `table_bytes` for each coefficient.
+  FIRSTK_VECTORIZED std::uint8_t* write(std::span<const std::uint8_t> coefficients,
+                                        std::uint8_t* out) const {
+    const std::size_t stride = stride_;
+    for (const std::uint8_t coefficient : coefficients) {
+      std::memcpy(out, &all_[coefficient * stride], table_bytes);
+      out += stride;
+    }
+    return out;
+  }
+
+ private:
+  std::array<std::uint8_t, 256 * table_bytes> all_{};
+  std::size_t stride_ = 0;
+};
+
+FIRSTK_VECTORIZED void add(const std::uint8_t* x, std::uint8_t* sum, std::size_t size) {
+#pragma omp simd
+  for (std::size_t i = 0; i < size; ++i) sum[i] ^= x[i];
+}
+
 class Product final : public Computation {
  public:
   Product(Block a, Block b) : a_(std::move(a)), b_(std::move(b)), c_(a_.rows * b_.cols) {}
@@ -38,8 +75,7 @@ class Product final : public Computation {
     const std::size_t rows =
         6 * std::max<std::size_t>(4, multiplications_per_slice / 6 / (b_.entries() + 1));
     const RowRange band{top_, std::min(a_.rows, top_ + rows)};
-    std::fill_n(c_row(band.begin), band.size() * b_.cols, 0);
-    if (b_.cols < shortest_vector) {
+    if (b_.cols < shortest_vector || a_.cols == 0) {
       multiply_narrow(band);
     } else {
       for (std::size_t depth = 0; depth < a_.cols; depth += deepest) multiply_wide(band, depth);
@@ -76,12 +112,11 @@ class Product final : public Computation {
   void multiply_wide(RowRange band, std::size_t first) {
     const std::size_t depth = std::min(deepest, a_.cols - first);
     tables_.resize(band.size() * depth * table_bytes);
-    std::vector<std::uint8_t> coefficients;
+    static const Tables known;
+    std::uint8_t* end = tables_.data();
     for (std::size_t i = band.begin; i < band.end; ++i) {
-      const auto part = a_.row<std::uint8_t>(i).values.subspan(first, depth);
-      coefficients.insert(coefficients.end(), part.begin(), part.end());
+      end = known.write(a_.row<std::uint8_t>(i).values.subspan(first, depth), end);
     }
-    ec_init_tables(depth, band.size(), coefficients.data(), tables_.data());
 
     const std::size_t tiles = (b_.cols + widest - 1) / widest;
     std::array<std::uint8_t*, deepest> inputs{};
@@ -125,7 +160,7 @@ std::uint8_t power(std::uint8_t base, std::uint64_t exponent) {
 
 void add_scaled(std::uint8_t factor, std::span<const std::uint8_t> x, std::span<std::uint8_t> sum) {
   if (factor == 1) {
-    std::transform(x.begin(), x.end(), sum.begin(), sum.begin(), std::bit_xor<>());
+    add(x.data(), sum.data(), x.size());
   } else if (x.size() < shortest_vector) {
     for (std::size_t i = 0; i < x.size(); ++i) sum[i] ^= times(factor, x[i]);
   } else {

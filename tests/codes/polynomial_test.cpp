@@ -154,5 +154,13 @@ TEST(ByteProduct, EqualsTheSchoolbookMethodAcrossItsTiles) {
   }
 }
 
+TEST(ByteProduct, HasTheRightTableForEveryCoefficient) {
+  std::vector<std::uint8_t> all(256);
+  std::iota(all.begin(), all.end(), 0);
+  const Block a = dense_block(256, 1, all);
+  const Block b = dense_block(1, 256, all);
+  EXPECT_TRUE(ReferenceProduct(a, b).matches(product_of(a, b)));
+}
+
 }  // namespace
 }  // namespace firstk::test
