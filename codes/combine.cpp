@@ -48,13 +48,37 @@ void combine_rows(const Combination& combination, Element element, RowRange rows
   }
 }
 
+void combine_rows(const Combination& combination, std::span<const Block> pieces, RowRange rows,
+                  std::byte* out) {
+  std::vector<std::size_t> ends;
+  for (const Block& piece : pieces) ends.push_back((ends.empty() ? 0 : ends.back()) + piece.rows);
+  const auto piece_at = [&](std::size_t row) {
+    return std::upper_bound(ends.begin(), ends.end() - 1, row) - ends.begin();
+  };
+  const auto read = [&](RowRange range) {
+    const auto index = piece_at(range.begin);
+    const std::size_t top = ends[index] - pieces[index].rows;
+    return ScaledRows{pieces[index].slice({range.begin - top, range.end - top})};
+  };
+  const Element element = pieces[0].element;
+  for (std::size_t top = rows.begin; top < rows.end;) {
+    // Stop wherever a slab passes into another piece, so that nothing has to be copied.
+    std::size_t bottom = rows.end;
+    for (const RowRange slab : combination.rows.ranges) {
+      if (top >= slab.size()) continue;
+      bottom = std::min(bottom, ends[piece_at(slab.begin + top)] - slab.begin);
+    }
+    combine_rows(combination, element, {top, bottom}, read, out);
+    out += (bottom - top) * combination.cols.length * size_of(element);
+    top = bottom;
+  }
+}
+
 Block combine(const Combination& combination, const Block& matrix) {
   if (combination.is_identity()) return matrix;
   const std::size_t rows = combination.rows.length;
   const Buffer share(rows * combination.cols.length * size_of(matrix.element));
-  combine_rows(
-      combination, matrix.element, {0, rows},
-      [&](RowRange range) { return ScaledRows{matrix.slice(range)}; }, share.data());
+  combine_rows(combination, {&matrix, 1}, {0, rows}, share.data());
   return dense_block(matrix.element, rows, combination.cols.length, share.bytes());
 }
 

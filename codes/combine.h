@@ -25,6 +25,10 @@ struct ScaledRows {
 void combine_rows(const Combination& combination, Element element, RowRange rows,
                   const std::function<ScaledRows(RowRange)>& read, std::byte* out);
 
+/// The same for a matrix that is held as runs of rows, from the top.
+void combine_rows(const Combination& combination, std::span<const Block> pieces, RowRange rows,
+                  std::byte* out);
+
 /// The whole share. It is `matrix` itself where nothing is cut.
 Block combine(const Combination& combination, const Block& matrix);
 

@@ -90,6 +90,22 @@ TEST_P(EachFamily, AReencodedShareEqualsTheShareEncodedDirectly) {
   }
 }
 
+TEST_P(EachFamily, AShareIsTheSameFromAnyPiecesOfTheMatrix) {
+  for (int count = 0; count < 200; ++count) {
+    const Trial trial(GetParam(), random);
+    std::vector<Block> pieces;
+    for (std::size_t top = 0; pieces.empty() || top < trial.a.rows; top += pieces.back().rows) {
+      pieces.push_back(trial.a.slice({top, std::min(trial.a.rows, top + random.below(6))}));
+    }
+    const Combination combination = trial.code.of_a(1, Part::whole, trial.a);
+    const Block whole = combine(combination, trial.a);
+    const Buffer share(whole.values.size());
+    combine_rows(combination, pieces, {0, whole.rows}, share.data());
+    ASSERT_EQ(distance(whole, dense_block(whole.element, whole.rows, whole.cols, share.bytes())),
+              0);
+  }
+}
+
 TEST_P(EachFamily, AnyThresholdOfRepliesDecodesAndOneFewerDoesNot) {
   for (int count = 0; count < 200; ++count) {
     const Trial trial(GetParam(), random);

@@ -136,6 +136,25 @@ TEST_P(Reencoding, StaysRightUnderAnyFaultsAndLateReplies) {
   EXPECT_GT(changed, 300);
 }
 
+TEST(LargeShare, IsMultipliedAndReencodedFromItsPieces) {
+  Random random{9};
+  const Block a = random_block({1101, 1000}, random);
+  const Block thin = random_block({1000, 2}, random);
+  const Block wide = random_block({1000, 17}, random);
+  const ReferenceProduct by_thin(a, thin);
+  Simulation simulation({.workers = 3, .pace = 1});
+  const auto matrix = ResidentMatrix::place(simulation.session, {source_of(a), "A"},
+                                            {ProductMethod(code(Split{})), thin});
+  for (const Split split : {Split{}, Split{3, 1, 1}, Split{1, 1, 2}, Split{}}) {
+    matrix->reencode(split);
+    EXPECT_TRUE(by_thin.matches(matrix->multiply(thin), "entangled")) << split.text();
+  }
+  // A wide B has the pieces joined.
+  EXPECT_TRUE(ReferenceProduct(a, wide).matches(matrix->multiply(wide), "entangled"));
+  matrix->reencode(Split{2, 1, 1});
+  EXPECT_TRUE(by_thin.matches(matrix->multiply(thin), "entangled"));
+}
+
 TEST(LateReply, UnderAnOlderCodeIsNotDecoded) {
   Random random{2};
   const Block a = random_block({8, 40}, random);
