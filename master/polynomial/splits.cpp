@@ -94,8 +94,8 @@ Split default_split(const ProductMethod& method, std::size_t workers, std::vecto
   };
   // Re-encoding only goes finer, so it needs a first split that leaves room.
   if (method.reencode) {
-    prefer(
-        [&](Split split) { return divides(split, *method.reencode) && split != method.reencode; });
+    prefer([&](Split split) { return divides(split, *method.reencode); });
+    prefer([&](Split split) { return split != method.reencode; });
   }
   if (method.reencode_auto) prefer([&](Split split) { return 3 * split.threshold() <= workers; });
   // Without a p, the entangled code would be the polynomial one.

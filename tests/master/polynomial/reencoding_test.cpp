@@ -272,6 +272,7 @@ TEST(Splits, DefaultToTheFinestThatIsTolerated) {
   EXPECT_EQ(split_for(code({}, {}, "matdot"), 40), "1,1,5");
   EXPECT_EQ(split_for(code({}), 40), "2,2,2");
   EXPECT_EQ(split_for(code({}, Split{12, 1, 1}, "polynomial"), 1), "6,1,1");
+  EXPECT_EQ(split_for(code({}, Split{1, 1, 1}), 40), "1,1,1");
 }
 
 TEST(Splits, ThatCannotWorkAreRefusedWithTheNearestThatCan) {
