@@ -8,7 +8,8 @@ void SpeedWatch::begin(RoundId round, std::uint64_t attempt, Time now) {
   constexpr std::size_t remembered = 4;
   end(now);
   if (attempts_.size() == remembered) attempts_.pop_front();
-  attempts_.push_back({round, attempt, now, never, std::vector<double>(workers_.size())});
+  attempts_.push_back({round, attempt, now, never, std::vector<double>(workers_.size()),
+                       std::vector<Time>(workers_.size(), never)});
   for (Watched& worker : workers_) {
     worker.answered = false;
     worker.reported = now;
@@ -39,7 +40,18 @@ void SpeedWatch::hear(WorkerId worker, const Reply& reply, Time now) {
   const Seconds time = std::min(now, attempt->end) - attempt->start;
   // An attempt that was cut short at once says too little.
   const bool telling = !reply.results.empty() || time >= shortest_progress_interval / 2;
-  if (flops > 0 && time > 0 && telling) watched.speed = flops / time;
+  Time& first_report = attempt->first_report[worker];
+  if (now < attempt->end) first_report = std::min(first_report, now);
+  if (flops > 0 && time > 0 && telling) {
+    // A worker may have begun late, as when B was long on its way. Early in an attempt that would
+    // pass for slowness, so the speed moves only as far as the report proves.
+    const Seconds since_first = attempt->start + time - first_report;
+    const Seconds least_time = reply.results.empty() && first_report != never
+                                   ? std::min(time, shortest_progress_interval + since_first)
+                                   : time;
+    const double most = flops / least_time;
+    watched.speed = watched.speed > 0 ? std::clamp(watched.speed, flops / time, most) : most;
+  }
   if (!present) return;
   watched.reported = now;
   watched.answered = !reply.results.empty();

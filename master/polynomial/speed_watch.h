@@ -8,7 +8,7 @@
 namespace firstk {
 
 /// Each worker's speed and progress, from the flops that its replies report. An attempt is a
-/// round, or its part under one code; all workers start it together.
+/// round, or its part under one code; all workers are told to start it together.
 class SpeedWatch {
  public:
   explicit SpeedWatch(std::size_t workers) : workers_(workers) {}
@@ -36,6 +36,7 @@ class SpeedWatch {
     Time start = 0;
     Time end = never;
     std::vector<double> flops;
+    std::vector<Time> first_report;
   };
 
   struct Watched {
