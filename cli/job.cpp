@@ -18,7 +18,7 @@ ClusterOptions cluster_options(const JobArguments& arguments, Console& console) 
   ClusterOptions options = arguments.cluster;
   options.secret = read_secret(arguments.secret_file);
   options.trace = !arguments.trace.empty();
-  if (options.listen.empty())
+  if (options.listen.empty() || !options.launch.empty())
     options.worker_command = {std::filesystem::read_symlink("/proc/self/exe")};
   options.on_log = [&](LogLevel level, std::string_view text) { console.log(level, text); };
   const bool saves = !arguments.checkpoint.directory.empty();
@@ -63,6 +63,11 @@ void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
           {"--threads", "T", &cluster.threads,
            "Compute threads per worker [1 when local, else the cores]"},
           {"--listen", "HOST:PORT", &cluster.listen, "Let workers dial in, and start none"},
+          {"--launch", "ENGINE", &cluster.launch,
+           "Start the workers through slurm, mpi or a template such as\n"
+           "  'ssh node{id} {command}'; add --listen for other hosts"},
+          {"--advertise", "HOST", &cluster.advertise,
+           "The host that launched workers dial [that of --listen, or this one's name]"},
           secret_file_option(arguments.secret_file),
           {"--timeout", "SECONDS", &cluster.timeout,
            "Give up after this long without progress [60]"},

@@ -6,12 +6,14 @@
 #include "lib/base/cores.h"
 #include "lib/base/fail.h"
 #include "lib/wire/secret.h"
+#include "master/launch/launch_options.h"
 
 namespace firstk {
 namespace {
 
 std::size_t workers_of(const ClusterOptions& options) {
-  const int workers = options.workers.value_or(std::max(2, usable_cores()));
+  const int usual = allocated_tasks(options).value_or(std::max(2, usable_cores()));
+  const int workers = options.workers.value_or(usual);
   if (workers < 1 || std::cmp_greater(workers, most_workers)) {
     fail<InputError>("--workers is {}, and must be from 1 to {}", workers, most_workers);
   }
@@ -28,7 +30,10 @@ std::size_t tolerate_of(const ClusterOptions& options, std::size_t workers) {
 }
 
 std::size_t threads_of(const ClusterOptions& options) {
-  if (!options.threads) return options.listen.empty() ? 1 : 0;
+  if (!options.threads) {
+    return static_cast<std::size_t>(
+        cores_per_task(options).value_or(options.listen.empty() ? 1 : 0));
+  }
   if (*options.threads < 1) fail<InputError>("--threads must be at least 1");
   return static_cast<std::size_t>(*options.threads);
 }
@@ -39,6 +44,8 @@ Settings::Settings(const ClusterOptions& options)
     : workers(workers_of(options)),
       tolerate(tolerate_of(options, workers)),
       threads(threads_of(options)),
+      launch(options.launch),
+      advertise(options.advertise),
       secret(secret_or_environment(options.secret)),
       timeout(options.timeout),
       seed(options.seed),
@@ -49,14 +56,16 @@ Settings::Settings(const ClusterOptions& options)
       on_progress(options.on_progress),
       on_log(options.on_log) {
   if (!options.listen.empty()) listen = Address::parse(options.listen);
-  if (local() && secret.empty()) secret = random_token();
+  check_launch(options);
+  const bool starts_workers = local() || !launch.empty();
+  if (starts_workers && secret.empty()) secret = random_token();
   if (timeout <= 0 || !std::isfinite(timeout)) {
     fail<InputError>("--timeout must be a number of seconds above 0");
   }
   if (pace && (*pace <= 0 || !std::isfinite(*pace))) {
     fail<InputError>("--pace must be a number of GFLOPS above 0");
   }
-  if (!local() && !worker_command.empty()) {
+  if (!starts_workers && !worker_command.empty()) {
     fail<InputError>("worker_command has no effect with listen; leave one of them out");
   }
 }

@@ -15,8 +15,8 @@ struct Settings {
   /// Throws InputError.
   explicit Settings(const ClusterOptions& options);
 
-  /// Whether the master starts the workers itself.
-  [[nodiscard]] bool local() const { return !listen; }
+  /// Whether the workers are the master's own children, rather than launched or dialling in.
+  [[nodiscard]] bool local() const { return !listen && launch.empty(); }
 
   void log(LogLevel level, const std::string& text) const {
     if (on_log) on_log(level, text);
@@ -27,6 +27,9 @@ struct Settings {
   /// 0 leaves it to each worker.
   std::size_t threads;
   std::optional<Address> listen;
+  /// An engine's name or a template. Empty launches nothing.
+  std::string launch;
+  std::string advertise;
   std::string secret;
   Seconds timeout;
   std::uint64_t seed;

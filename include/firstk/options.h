@@ -33,7 +33,11 @@ struct ClusterOptions {
   std::optional<int> threads;
   /// HOST:PORT at which workers dial in. Empty starts local workers.
   std::string listen;
-  /// Empty takes FIRSTK_SECRET, or a random secret for local workers.
+  /// Starts the workers through "slurm", "mpi" or a shell template such as "ssh n{id} {command}".
+  std::string launch;
+  /// The host that launched workers dial. By default that of `listen`, or this machine's name.
+  std::string advertise;
+  /// Empty takes FIRSTK_SECRET, or a random secret for local or launched workers.
   std::string secret;
   /// Seconds without progress after which a call throws RunError.
   double timeout = 60;

@@ -39,7 +39,8 @@ ChildProcess::ChildProcess(const Launch& launch) {
 
   const char* error_path = launch.error_path.empty() ? nullptr : launch.error_path.c_str();
   try {
-    pid_ = spawn({argv.data(), envp.data(), launch.output_path.c_str(), error_path});
+    pid_ = spawn({argv.data(), envp.data(), launch.input_path.c_str(), launch.output_path.c_str(),
+                  error_path, launch.orphan_signal});
   } catch (const std::system_error& error) {
     fail<RunError>("cannot start {}: {}", command.at(0), error.code().message());
   }
@@ -50,9 +51,9 @@ ChildProcess::~ChildProcess() {
   wait();
 }
 
-void ChildProcess::kill() {
+void ChildProcess::kill(int signal) {
   // Only until it has been reaped is the id sure to be still ours.
-  if (!poll()) ::kill(-pid_, SIGKILL);
+  if (!poll()) ::kill(-pid_, signal);
 }
 
 std::optional<int> ChildProcess::reap(bool block) {

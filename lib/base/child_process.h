@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,6 +22,9 @@ class ChildProcess {
     std::string output_path = "/dev/null";
     /// Empty shares our standard error.
     std::string error_path;
+    std::string input_path = "/dev/null";
+    /// What it gets when that thread ends. SIGTERM lets it end what it has started elsewhere.
+    int orphan_signal = SIGKILL;
   };
 
   /// Throws RunError.
@@ -35,8 +39,8 @@ class ChildProcess {
   std::optional<int> poll() { return reap(false); }
   int wait() { return reap(true).value_or(0); }
 
-  /// Sends SIGKILL to the group, which also ends stopped processes. Does not wait.
-  void kill();
+  /// Signals the group. SIGKILL also ends stopped processes. Does not wait.
+  void kill(int signal = SIGKILL);
 
  private:
   std::optional<int> reap(bool block);

@@ -51,14 +51,14 @@ bool redirect(int number, const char* path, int flags) {
 int become_program(void* argument) {
   constexpr int status_not_started = 127;
   constexpr int writing = O_WRONLY | O_CREAT | O_TRUNC;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   Child& child = *static_cast<Child*>(argument);
+  prctl(PR_SET_PDEATHSIG, child.request.orphan_signal);
   if (getppid() != child.parent) return status_not_started;
 
   // In its own group it does not get the terminal's Ctrl-C, which is its parent's to handle.
   setpgid(0, 0);
   const SpawnRequest& request = child.request;
-  if (redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+  if (redirect(STDIN_FILENO, request.input_path, O_RDONLY) &&
       redirect(STDOUT_FILENO, request.output_path, writing) &&
       (request.error_path == nullptr || redirect(STDERR_FILENO, request.error_path, writing))) {
     closefrom(STDERR_FILENO + 1);

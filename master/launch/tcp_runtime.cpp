@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "lib/net/network.h"
+#include "master/launch/launched_workers.h"
 #include "master/launch/local_workers.h"
 
 namespace firstk {
@@ -42,6 +43,7 @@ class TcpRuntime final : public Runtime {
 
     std::packaged_task<void()> launch([&] {
       if (local_) local_workers_.start(settings, address_, recorder);
+      if (!settings.launch.empty()) launched_workers_.start(settings, address_);
     });
     std::future<void> launched = launch.get_future();
     thread_ = std::thread([this, task = std::move(launch)]() mutable {
@@ -61,6 +63,7 @@ class TcpRuntime final : public Runtime {
     lock();
     local_workers_.end();
     if (!local_) dismiss();
+    launched_workers_.end();
     stopping_.set_value();
     thread_.join();
     unlock();
@@ -82,6 +85,7 @@ class TcpRuntime final : public Runtime {
     network_->wait(std::min(until, wake_));
     const Time time = now();
     wake_ = local_workers_.watch(master_->members(), time);
+    wake_ = std::min(wake_, launched_workers_.watch(master_->members(), time));
     wake_ = std::min(wake_, master_->on_time(time));
   }
 
@@ -116,6 +120,7 @@ class TcpRuntime final : public Runtime {
 
   std::unique_ptr<Network> network_ = Network::create();
   LocalWorkers local_workers_;
+  LaunchedWorkers launched_workers_;
   Master* master_ = nullptr;
   bool local_ = true;
   Address address_;
