@@ -90,7 +90,7 @@ class Career {
     for (Time deadline = steady_time() + patience();;) {
       const auto network = Network::create();
       Worker worker(*network, settings_, std::exchange(belongings_, {}));
-      network->attach(worker);
+      network->attach(worker, settings_.secret);
       dial(*network, deadline);
       run_while(State::joining, worker, *network);
       const bool joined = worker.running();
@@ -185,7 +185,7 @@ std::string ask_status(const WorkerOptions& options) {
   settings.timeout = options.timeout;
   const auto network = Network::create();
   Worker visitor(*network, settings);
-  network->attach(visitor);
+  network->attach(visitor, settings.secret);
   network->dial(Address::parse(options.master), 0);
   run_while(State::joining, visitor, *network);
   run_while(State::serving, visitor, *network);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -10,18 +11,38 @@
 
 namespace firstk {
 
-Connection::Connection(asio::ip::tcp::socket socket, Traffic& traffic, Handlers handlers)
-    : socket_(std::move(socket)), traffic_(traffic), handlers_(std::move(handlers)) {
+Connection::Connection(asio::ip::tcp::socket socket, Security security, Traffic& traffic,
+                       Handlers handlers)
+    : socket_(std::move(socket)),
+      security_(security),
+      traffic_(traffic),
+      handlers_(std::move(handlers)) {
   // These fail only where the peer has gone already, which the first read will show.
   std::error_code ignored;
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
   socket_.non_blocking(true, ignored);
   fcntl(socket_.native_handle(), F_SETFD, FD_CLOEXEC);
+  if (security.side == Tls::Side::listener) {
+    opening_.resize(max_handshake_message);
+  } else if (security.needs_tls) {
+    tls_.emplace(security.context, security.side);
+  }
+}
+
+void Connection::start() {
+  write();
+  read();
+}
+
+std::array<std::span<std::byte>, 2> Connection::space() {
+  if (!opening_.empty()) return {{{}, std::span(opening_).subspan(opening_filled_)}};
+  if (tls_) return {{{}, tls_->space()}};
+  return reader_.space();
 }
 
 void Connection::read() {
   if (!socket_.is_open()) return;
-  const auto [direct, staging] = reader_.space();
+  const auto [direct, staging] = space();
   const std::array buffers{asio::buffer(direct.data(), direct.size()),
                            asio::buffer(staging.data(), staging.size())};
   socket_.async_read_some(buffers, [self = shared_from_this()](auto error, std::size_t received) {
@@ -36,14 +57,19 @@ void Connection::on_read(std::error_code error, std::size_t received) {
     return end(closed ? "the connection closed" : error.message());
   }
   traffic_.received += received;
-  reader_.commit(received);
   try {
-    while (socket_.is_open()) {
-      const std::optional<Bytes> bytes = reader_.next();
-      if (!bytes) break;
-      handlers_.on_message(decode(*bytes));
+    if (opening_.empty()) {
+      take(received);
+    } else {
+      take_opening(received);
     }
+  } catch (const SecretsDiffer& fault) {
+    write();
+    // As in plain text, where it tells the dialler that trying again is of no use.
+    if (security_.side == Tls::Side::dialler) handlers_.on_message(Refusal{fault.what()});
+    return end(fault.what());
   } catch (const WireError& fault) {
+    write();
     return end(fault.what());
   } catch (const std::exception& fault) {
     // The message is lost, so the link is of no more use.
@@ -54,19 +80,76 @@ void Connection::on_read(std::error_code error, std::size_t received) {
   read();
 }
 
+void Connection::take_opening(std::size_t received) {
+  opening_filled_ += received;
+  if (opening_filled_ < sizeof(FrameHeader)) return;
+  const std::vector<std::byte> opening = std::exchange(opening_, {});
+  if (Tls::begins(std::span(opening).first<sizeof(FrameHeader)>())) {
+    tls_.emplace(security_.context, security_.side);
+  } else if (security_.needs_tls) {
+    const std::string reason =
+        "plain text came where TLS is required; for a worker behind a tunnel, set "
+        "FIRSTK_TLS=always";
+    queue_ = {};
+    queue_.push(Refusal{reason}, {});
+    throw WireError(reason);
+  }
+  std::copy_n(opening.begin(), opening_filled_, space()[1].begin());
+  take(opening_filled_);
+  write();
+}
+
+void Connection::take(std::size_t received) {
+  if (!tls_) {
+    reader_.commit(received);
+    return deliver();
+  }
+  tls_->commit(received);
+  while (socket_.is_open()) {
+    const auto [direct, staging] = reader_.space();
+    const std::size_t count = tls_->decrypt(direct.empty() ? staging : direct);
+    if (count == 0) break;
+    reader_.commit(count);
+    deliver();
+  }
+  // The handshake's answer, or the messages that waited for its end.
+  write();
+}
+
+void Connection::deliver() {
+  while (socket_.is_open()) {
+    const std::optional<Bytes> bytes = reader_.next();
+    if (!bytes) break;
+    handlers_.on_message(decode(*bytes));
+  }
+}
+
 void Connection::send(const Message& message, Topic topic) {
   if (!writable_) return;
   queue_.push(message, topic);
-  if (!awaiting_room_) write();
+  write();
+}
+
+// Under TLS this encrypts as much as fits, which then counts as sent, like what the socket holds.
+bool Connection::has_output() {
+  if (!tls_) return opening_.empty() && !queue_.empty();
+  while (!queue_.empty() && tls_->can_encrypt()) queue_.consume(tls_->encrypt(queue_.next()));
+  return !tls_->outgoing().empty();
 }
 
 // Writes never block and are never left pending, so the queue is free to withdraw what is unsent.
 void Connection::write() {
+  if (!writable_ || awaiting_room_) return;
   constexpr std::size_t bytes_per_turn = std::size_t{1} << 20U;
   std::vector<asio::const_buffer> buffers;
-  for (std::size_t written = 0; !queue_.empty() && written < bytes_per_turn;) {
+  for (std::size_t written = 0; has_output() && written < bytes_per_turn;) {
     buffers.clear();
-    for (const Bytes& piece : queue_.next()) buffers.emplace_back(piece.data(), piece.size());
+    if (tls_) {
+      const std::span<const std::byte> records = tls_->outgoing();
+      buffers.emplace_back(records.data(), records.size());
+    } else {
+      for (const Bytes& piece : queue_.next()) buffers.emplace_back(piece.data(), piece.size());
+    }
     std::error_code error;
     const std::size_t count = socket_.write_some(buffers, error);
     if (error == asio::error::would_block) break;
@@ -77,11 +160,15 @@ void Connection::write() {
       queue_ = {};
       return;
     }
-    queue_.consume(count);
+    if (tls_) {
+      tls_->consume(count);
+    } else {
+      queue_.consume(count);
+    }
     written += count;
     traffic_.sent += count;
   }
-  if (queue_.empty()) return;
+  if (!has_output()) return;
   awaiting_room_ = true;
   socket_.async_wait(asio::socket_base::wait_write, [self = shared_from_this()](auto /*error*/) {
     self->awaiting_room_ = false;

@@ -6,8 +6,11 @@
 #include <asio/ip/tcp.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "lib/net/tls.h"
 #include "lib/wire/frame_reader.h"
 #include "lib/wire/send_queue.h"
 
@@ -22,9 +25,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
     std::function<void(const std::string& reason)> on_end;
   };
 
-  Connection(asio::ip::tcp::socket socket, Traffic& traffic, Handlers handlers);
+  struct Security {
+    TlsContext& context;
+    Tls::Side side;
+    /// Without this a dialler speaks plain text, and a listener follows the dialler: a tunnel can
+    /// make a peer look local to one end only.
+    bool needs_tls;
+  };
 
-  void read();
+  Connection(asio::ip::tcp::socket socket, Security security, Traffic& traffic, Handlers handlers);
+
+  void start();
   void send(const Message& message, Topic topic);
   void withdraw(Topic topic) { queue_.withdraw(topic); }
   [[nodiscard]] std::size_t unsent() const { return queue_.size(); }
@@ -33,13 +44,24 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close();
 
  private:
+  std::array<std::span<std::byte>, 2> space();
+  void read();
   void on_read(std::error_code error, std::size_t received);
+  void take_opening(std::size_t received);
+  void take(std::size_t received);
+  void deliver();
+  bool has_output();
   void write();
   void end(const std::string& reason);
 
   asio::ip::tcp::socket socket_;
+  Security security_;
   Traffic& traffic_;
   Handlers handlers_;
+  /// A listener's first bytes, until they show whether the dialler speaks TLS. Empty from then on.
+  std::vector<std::byte> opening_;
+  std::size_t opening_filled_ = 0;
+  std::optional<Tls> tls_;
   FrameReader reader_;
   SendQueue queue_;
   bool awaiting_room_ = false;

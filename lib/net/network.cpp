@@ -10,9 +10,11 @@
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <chrono>
+#include <cstdlib>
 #include <optional>
 #include <thread>
 #include <unordered_map>
+#include <vector>
 
 #include "lib/base/fail.h"
 
@@ -25,6 +27,22 @@ Address address_of(const tcp::endpoint& endpoint) {
   return {endpoint.address().to_string(), endpoint.port()};
 }
 
+// A socket that listens on [::] sees IPv4 peers under mapped addresses.
+bool is_loopback(const tcp::endpoint& endpoint) {
+  const asio::ip::address address = endpoint.address();
+  if (address.is_v6() && address.to_v6().is_v4_mapped()) {
+    return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).is_loopback();
+  }
+  return address.is_loopback();
+}
+
+bool tls_is_forced() {
+  const char* value = std::getenv("FIRSTK_TLS");
+  if (value == nullptr || *value == '\0') return false;
+  if (std::string_view(value) == "always") return true;
+  fail<InputError>("FIRSTK_TLS is '{}'; set it to 'always', or unset it", value);
+}
+
 std::chrono::nanoseconds duration_of(Seconds seconds) {
   constexpr Seconds longest = 3600;
   return std::chrono::ceil<std::chrono::nanoseconds>(
@@ -33,12 +51,16 @@ std::chrono::nanoseconds duration_of(Seconds seconds) {
 
 class TcpNetwork final : public Network {
  public:
-  void attach(Node& node) override { node_ = &node; }
+  void attach(Node& node, const std::string& secret) override {
+    node_ = &node;
+    tls_.emplace(secret);
+    tls_forced_ = tls_is_forced();
+  }
 
   Address listen(const Address& address, Reach reach) override {
     try {
       const tcp::endpoint endpoint = *resolve(address).begin();
-      if (reach == Reach::loopback_only && !endpoint.address().is_loopback()) {
+      if ((reach == Reach::loopback_only || !tls_->has_secret()) && !is_loopback(endpoint)) {
         fail<InputError>(
             "other machines can reach {}, so it needs a secret; give --secret-file or set "
             "FIRSTK_SECRET",
@@ -58,7 +80,7 @@ class TcpNetwork final : public Network {
     const Time deadline = steady_time() + patience;
     for (Seconds pause = 0.01;; pause = std::min(2 * pause, 0.5)) {
       try {
-        return adopt(connect(address));
+        return adopt(connect(address), Tls::Side::dialler);
       } catch (const std::system_error& error) {
         if (steady_time() >= deadline) {
           fail<RunError>(
@@ -121,11 +143,28 @@ class TcpNetwork final : public Network {
                                       tcp::resolver::numeric_service);
   }
 
+  std::vector<tcp::endpoint> endpoints_to_dial(const Address& address) {
+    std::vector<tcp::endpoint> endpoints;
+    for (const tcp::endpoint endpoint : resolve(address)) {
+      // Dialling 0.0.0.0 reaches loopback.
+      if (tls_->has_secret() || is_loopback(endpoint) || endpoint.address().is_unspecified()) {
+        endpoints.push_back(endpoint);
+      }
+    }
+    if (endpoints.empty()) {
+      fail<InputError>(
+          "{} is not a loopback address, so it needs a secret; give --secret-file or set "
+          "FIRSTK_SECRET",
+          address.text());
+    }
+    return endpoints;
+  }
+
   tcp::socket connect(const Address& address) {
     constexpr Seconds longest_attempt = 3;
     tcp::socket socket(io_);
     std::optional<std::error_code> outcome;
-    asio::async_connect(socket, resolve(address),
+    asio::async_connect(socket, endpoints_to_dial(address),
                         [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
     const Time deadline = steady_time() + longest_attempt;
     while (!outcome && steady_time() < deadline) wait(deadline);
@@ -147,7 +186,7 @@ class TcpNetwork final : public Network {
     acceptor_.async_accept([this](std::error_code error, tcp::socket socket) {
       if (!error) {
         accept();
-        adopt(std::move(socket));
+        adopt(std::move(socket), Tls::Side::listener);
         return;
       }
       // Most likely out of descriptors. Trying again at once would spin.
@@ -156,9 +195,10 @@ class TcpNetwork final : public Network {
     });
   }
 
-  void adopt(tcp::socket socket) {
+  void adopt(tcp::socket socket, Tls::Side side) {
     std::error_code ignored;
-    const std::string peer = address_of(socket.remote_endpoint(ignored)).text();
+    const tcp::endpoint peer = socket.remote_endpoint(ignored);
+    const Connection::Security security{*tls_, side, tls_forced_ || !is_loopback(peer)};
     const LinkId link = ++last_link_;
     Connection::Handlers handlers{[this, link](Message message) {
                                     node_->on_message(link, std::move(message), steady_time());
@@ -169,10 +209,10 @@ class TcpNetwork final : public Network {
                                     node_->on_close(link, reason, steady_time());
                                   }};
     const auto connection =
-        std::make_shared<Connection>(std::move(socket), traffic_, std::move(handlers));
+        std::make_shared<Connection>(std::move(socket), security, traffic_, std::move(handlers));
     connections_.emplace(link, connection);
-    node_->on_open(link, peer, steady_time());
-    connection->read();
+    node_->on_open(link, address_of(peer).text(), steady_time());
+    connection->start();
   }
 
   // An alarm that rings early does no harm, so it is moved only to bring it forward.
@@ -192,6 +232,8 @@ class TcpNetwork final : public Network {
   asio::steady_timer alarm_{io_};
   Time alarm_time_ = never;
   Node* node_ = nullptr;
+  std::optional<TlsContext> tls_;
+  bool tls_forced_ = false;
   Traffic traffic_;
   LinkId last_link_ = 0;
   std::unordered_map<LinkId, std::shared_ptr<Connection>> connections_;

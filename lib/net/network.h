@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "lib/net/address.h"
 #include "lib/wire/node.h"
@@ -10,19 +11,25 @@ namespace firstk {
 
 /// Carries one Node's messages over TCP. Events reach the node only from inside `wait` and `dial`.
 /// One thread at a time may use it; `wake` is the exception.
+///
+/// Links to other machines use TLS, and with FIRSTK_TLS=always so do those on loopback. A link
+/// opens before its peer is authenticated, so the node decides how long and how many may stay
+/// silent. On a link that it accepted, nothing leaves until the peer has spoken.
 class Network : public Outbox {
  public:
   static std::unique_ptr<Network> create();
 
-  /// The node must stay alive for as long as `wait` or `dial` are called.
-  virtual void attach(Node& node) = 0;
+  /// The node must stay alive for as long as `wait` or `dial` are called. Call this once and
+  /// first. With an empty secret only loopback can be used. Throws InputError.
+  virtual void attach(Node& node, const std::string& secret) = 0;
 
   enum class Reach : std::uint8_t { loopback_only, anywhere };
 
   /// Returns the address that it got: port 0 picks a free one. Throws InputError.
   virtual Address listen(const Address& address, Reach reach) = 0;
 
-  /// Tries at least once, and again until `patience` has passed. Throws RunError.
+  /// Tries at least once, and again until `patience` has passed. Throws RunError, or InputError
+  /// where the address needs a secret. A peer with another secret answers with a Refusal.
   virtual void dial(const Address& address, Seconds patience) = 0;
 
   /// Delivers a batch of events. With none at hand it waits for one, at most until `until`.

@@ -6,6 +6,9 @@
 
 namespace firstk {
 
+inline constexpr const char* secrets_differ =
+    "the secrets differ; give both the same --secret-file or FIRSTK_SECRET";
+
 /// 128 unpredictable bits in hexadecimal: a nonce, or a new secret.
 std::string random_token();
 

@@ -34,7 +34,7 @@ class TcpRuntime final : public Runtime {
   void start(const Settings& settings, Master& master, Recorder& recorder) override {
     master_ = &master;
     local_ = settings.local();
-    network_->attach(master);
+    network_->attach(master, settings.secret);
     address_ = network_->listen(
         settings.listen.value_or(Address{"127.0.0.1", 0}),
         settings.secret.empty() ? Network::Reach::loopback_only : Network::Reach::anywhere);
