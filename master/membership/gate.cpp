@@ -2,12 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
 #include "lib/wire/secret.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
+namespace {
 
-void Gate::on_open(LinkId link, const std::string& peer, Time now) { pending_[link] = {peer, now}; }
+std::string_view host_of(std::string_view peer) { return peer.substr(0, peer.rfind(':')); }
+
+}  // namespace
+
+void Gate::on_open(LinkId link, const std::string& peer, Time now) {
+  // All workers may dial at once.
+  constexpr std::size_t spare_handshakes = 64;
+  if (pending_.size() >= settings_.workers + spare_handshakes) make_room();
+  pending_[link] = {peer, now};
+}
+
+// Turning newcomers away would let idle connections lock workers out. The oldest of the busiest
+// host goes instead, so one host's flood displaces only its own connections.
+void Gate::make_room() {
+  std::unordered_map<std::string_view, std::size_t> per_host;
+  std::size_t most = 0;
+  for (const auto& [link, pending] : pending_) {
+    most = std::max(most, ++per_host[host_of(pending.peer)]);
+  }
+  const LinkId oldest = std::ranges::find_if(pending_, [&](const auto& entry) {
+                          return per_host[host_of(entry.second.peer)] == most;
+                        })->first;
+  // No Refusal, which a real worker would take as final.
+  outbox_.close(oldest);
+  on_close(oldest, fmt::format("{} connections were in their handshake; see what else dials this "
+                               "port",
+                               pending_.size()));
+}
 
 std::optional<Gate::Admitted> Gate::on_message(LinkId link, const Message& message) {
   std::string& nonce = pending_.at(link).nonce;
@@ -26,7 +59,7 @@ std::optional<Gate::Admitted> Gate::on_message(LinkId link, const Message& messa
   if (join == nullptr || nonce.empty()) throw WireError("it skipped the handshake");
   const Nonces nonces{nonce, join->nonce};
   if (!verify(join->proof, settings_.secret, Role::worker, nonces)) {
-    refuse(link, "the secrets differ; give both the same --secret-file or FIRSTK_SECRET");
+    refuse(link, secrets_differ);
     return std::nullopt;
   }
   return Admitted{join->identity, prove(settings_.secret, Role::master, nonces)};

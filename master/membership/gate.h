@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "lib/wire/node.h"
 #include "master/settings.h"
@@ -20,6 +20,7 @@ class Gate {
 
   Gate(Outbox& outbox, const Settings& settings) : outbox_(outbox), settings_(settings) {}
 
+  /// May drop another link, to bound how many are here.
   void on_open(LinkId link, const std::string& peer, Time now);
   /// Throws WireError.
   std::optional<Admitted> on_message(LinkId link, const Message& message);
@@ -39,9 +40,12 @@ class Gate {
     std::string nonce;
   };
 
+  void make_room();
+
   Outbox& outbox_;
   const Settings& settings_;
-  std::unordered_map<LinkId, Pending> pending_;
+  /// Oldest first, since ids only grow.
+  std::map<LinkId, Pending> pending_;
 };
 
 }  // namespace firstk
