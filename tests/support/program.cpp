@@ -15,12 +15,13 @@
 
 namespace firstk::test {
 
-Program::Program(std::vector<std::string> arguments,
-                 std::map<std::string, std::string> environment) {
+Program::Program(std::vector<std::string> arguments, std::map<std::string, std::string> environment,
+                 const std::vector<std::string>& command) {
   const std::string errors = folder_.path("errors");
   if (mkfifo(errors.c_str(), 0600) != 0) throw std::runtime_error("cannot make a pipe");
   pipe_ = open(errors.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  arguments.insert(arguments.begin(), firstk_program());
+  if (command.empty()) arguments.insert(arguments.begin(), firstk_program());
+  arguments.insert(arguments.begin(), command.begin(), command.end());
   environment.try_emplace("FIRSTK_SECRET", "");
   const ChildProcess::Launch launch{arguments, environment, folder_.path("output"), errors};
   process_ = std::make_unique<ChildProcess>(launch);

@@ -14,8 +14,10 @@ namespace firstk::test {
 /// A run of the firstk program, whose standard error can be followed as it is written.
 class Program {
  public:
+  /// A `command` is run in place of the firstk program.
   explicit Program(std::vector<std::string> arguments,
-                   std::map<std::string, std::string> environment = {});
+                   std::map<std::string, std::string> environment = {},
+                   const std::vector<std::string>& command = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();
