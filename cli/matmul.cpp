@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/job.h"
+#include "lib/base/fail.h"
 #include "lib/io/matrix_file.h"
 #include "master/matmul/multiply.h"
 #include "master/polynomial/splits.h"
@@ -64,6 +65,10 @@ void run(Arguments& arguments) {
   options.verify = !arguments.no_verify;
   if (!arguments.split.empty()) options.split = Split::parse(arguments.split);
   options.reencode_auto = arguments.reencode == "auto";
+  if (!options.reencode_auto && !arguments.reencode.empty() &&
+      arguments.reencode.find(',') == std::string::npos) {
+    fail<InputError>("--reencode is '{}'; give auto, or a split such as 8,1,1", arguments.reencode);
+  }
   if (!arguments.reencode.empty() && !options.reencode_auto)
     options.reencode = Split::parse(arguments.reencode);
   options.checkpoint = arguments.job.checkpoint;

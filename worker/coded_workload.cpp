@@ -32,7 +32,7 @@ struct Shares {
   /// Of the first share, as they arrived: to join them takes longer than to re-encode them.
   std::vector<Block> pieces;
   CodeDescription finer_code;
-  Buffer finer;
+  /// In the room beside the panel.
   std::size_t finer_rows_done = 0;
 };
 
@@ -79,7 +79,7 @@ class Reencoding final : public Computation {
   double advance() override {
     const std::size_t row_bytes = combination_.cols.length * size_of(shares().first.element);
     combine_rows(combination_, shares().pieces, rows_,
-                 shares().finer.data() + (rows_.begin * row_bytes));
+                 held_->room.data() + (rows_.begin * row_bytes));
     return 1;
   }
 
@@ -110,10 +110,11 @@ class CodedWorkload final : public Workload {
 
     Combination of_a = code_->of_a(operand.role, Part::further, shares.first);
     const Shape shape{of_a.rows.length, of_a.cols.length, shares.first.element};
+    const std::size_t bytes = shape.rows * shape.cols * size_of(shape.element);
     if (!of_a.is_identity()) {
       if (shares.finer_code != code_->description()) {
         shares.finer_code = code_->description();
-        shares.finer = Buffer(shape.rows * shape.cols * size_of(shape.element));
+        if (held->room.size() < bytes) held->room = Buffer(bytes);
         shares.finer_rows_done = 0;
       }
       if (shares.finer_rows_done < shape.rows) return reencode(held, std::move(of_a));
@@ -123,7 +124,8 @@ class CodedWorkload final : public Workload {
     const double reencoding = of_b.is_identity() ? 0 : product_flops(operand.share.entries(), 1);
     const double flops = reencoding + product_flops(shape.rows * shape.cols, b.cols);
     if (of_a.is_identity()) return {multiply_first(shares, b), flops};
-    const Block a = dense_block(shape.element, shape.rows, shape.cols, shares.finer.bytes());
+    const Block a =
+        dense_block(shape.element, shape.rows, shape.cols, held->room.bytes().slice(0, bytes));
     return {start_product(a, b), flops};
   }
 

@@ -144,8 +144,11 @@ class Career {
     // Its own master has either ended, or reports the loss itself.
     if (local_ && worker.state() == State::cut_off) return false;
     const bool wrong_secret = worker.failure().find("secret") != std::string::npos;
-    const bool may_pass = joined ? worker.state() == State::cut_off : has_served_ && !wrong_secret;
-    if (!may_pass || !(options_.redial || options_.keep) || steady_time() >= deadline) {
+    // A master that is crowded with handshakes closes some without a word.
+    const bool turned_away = worker.failure().ends_with("the connection closed");
+    const bool may_pass =
+        joined ? worker.state() == State::cut_off : (has_served_ || turned_away) && !wrong_secret;
+    if (!may_pass || !redials_ || steady_time() >= deadline) {
       throw RunError(worker.failure());
     }
     log(worker.failure() + "; dialling again");
@@ -157,6 +160,7 @@ class Career {
   Address address_;
   Worker::Settings settings_;
   Worker::Belongings belongings_;
+  bool redials_ = options_.keep || (options_.redial && std::getenv(no_redial_variable) == nullptr);
   bool local_ = false;
   bool has_served_ = false;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <memory>
 #include <unordered_map>
@@ -17,6 +18,8 @@ class ShareStore {
     Time arrival = 0;
     /// What the unit's work keeps from one round to the next.
     std::any state;
+    /// See Panel::room.
+    Buffer room;
 
     [[nodiscard]] bool complete() const { return pieces.size() >= pieces[0].pieces; }
 
@@ -30,6 +33,12 @@ class ShareStore {
   void add(Panel piece, Time now) {
     std::shared_ptr<Held>& held = shares_[piece.data][piece.unit];
     if (!held || held->complete()) held = std::make_shared<Held>();
+    if (piece.room > 0 && piece.room <= physical_memory()) {
+      // The kernel takes longer to clear new pages than a re-encoding takes to fill them, and a
+      // round should not wait for that.
+      held->room = Buffer(piece.room);
+      std::fill_n(held->room.data(), piece.room, std::byte{0});
+    }
     held->pieces.push_back(std::move(piece));
     held->arrival = now;
   }

@@ -126,8 +126,10 @@ struct Panel {
   std::optional<Chunk> chunk;
   /// Whether it is worth keeping for the next link.
   bool lasting = false;
+  /// Bytes to set aside for re-encoding it.
+  std::uint64_t room = 0;
   static auto fields(auto& m) {
-    return std::tie(m.data, m.unit, m.block, m.pieces, m.chunk, m.lasting);
+    return std::tie(m.data, m.unit, m.block, m.pieces, m.chunk, m.lasting, m.room);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lib/wire/local_worker.h"
 #include "master/launch/launch_options.h"
 #include "master/launch/worker_program.h"
 
@@ -24,6 +25,7 @@ Invocation worker_invocation(const Settings& settings, const Address& master) {
   Invocation worker{settings.worker_command, {{"FIRSTK_SECRET", settings.secret}}};
   if (worker.command.empty()) worker.command = {default_worker_program()};
   worker.command.insert(worker.command.end(), {"worker", master.text()});
+  worker.environment.emplace(no_redial_variable, "1");
   // Else OpenBLAS starts a thread for each core as it loads.
   if (settings.threads > 0) {
     worker.environment["OPENBLAS_NUM_THREADS"] = std::to_string(settings.threads);

@@ -37,14 +37,19 @@ class PolynomialMatrix final : public ResidentMatrix {
     field_ = method_.gf256 ? byte_matrix(a, method_.verify, seed)
                            : real_matrix(a, method_.verify, seed, plan.integer_operand_norm);
     require_decodable(first_.split(), "--split");
+    if (plan.integer_operand_norm > 0 && (method_.reencode || method_.reencode_auto)) {
+      recoder_.rule_out([&](Split split) { return !is_decodable(first_.refined(split)); });
+    }
     if (method_.reencode || method_.reencode_auto) reencode(method_.reencode);
     DataRequest request{placement(), [this](const Unit& unit, std::size_t piece) {
-                          return Panel{.block = encode(unit, piece)};
+                          return Panel{.block = encode(unit, piece),
+                                       .room = piece == 0 ? room_ : 0};
                         }};
     request.bytes_per_entry = static_cast<double>(size_of(share_.element));
     const std::size_t columns = first_.of_b(0, Part::first, plan.operand).cols.length;
     request.other_bytes =
         request.bytes_per_entry * static_cast<double>((share_.rows + share_.cols) * columns);
+    request.other_bytes += static_cast<double>(room_);
     request.key = plan.key;
     data_ = session.place(std::move(request));
   }
@@ -84,13 +89,17 @@ class PolynomialMatrix final : public ResidentMatrix {
 
   [[nodiscard]] std::size_t workers() const { return session_.settings().workers; }
 
-  void require_decodable(Split split, std::string_view option) const {
+  [[nodiscard]] bool is_decodable(const PolynomialCode& code) const {
     std::vector<std::size_t> all(workers());
     std::iota(all.begin(), all.end(), 0);
+    return field_->is_accurate(recipe_for(code, all));
+  }
+
+  void require_decodable(Split split, std::string_view option) const {
     const auto decodable = [&](Split each) {
       const PolynomialCode code(first_.description().family, workers(), session_.settings().seed,
                                 option == "--split" ? each : first_.split());
-      return field_->is_accurate(recipe_for(code.refined(each), all));
+      return is_decodable(code.refined(each));
     };
     if (decodable(split)) return;
     const Split floor = option == "--split" ? Split{} : first_.split();
@@ -106,6 +115,17 @@ class PolynomialMatrix final : public ResidentMatrix {
           split.text(), option, coarser.text());
     }
     refuse_large_integers(method_.scheme->name);
+  }
+
+  // For the largest finer share that the options foresee.
+  [[nodiscard]] std::size_t room_bytes() const {
+    std::size_t entries = 0;
+    for (const Split split : reachable_splits(first_, workers())) {
+      if (!method_.reencode_auto && split != method_.reencode) continue;
+      const Combination finer = first_.refined(split).of_a(0, Part::further, share_);
+      if (!finer.is_identity()) entries = std::max(entries, finer.rows.length * finer.cols.length);
+    }
+    return entries * size_of(share_.element);
   }
 
   [[nodiscard]] Placement placement() const {
@@ -177,6 +197,7 @@ class PolynomialMatrix final : public ResidentMatrix {
   Recoder recoder_;
   Shape shape_;
   std::unique_ptr<FieldMatrix> field_;
+  std::size_t room_ = room_bytes();
   BufferPool pool_;
   DataId data_ = 0;
 };

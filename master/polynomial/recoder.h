@@ -23,6 +23,8 @@ class Recoder {
   /// Without a split, the speeds choose. Too few workers for a split make it fall back.
   void want(std::optional<Split> split) { wanted_ = split; }
 
+  void rule_out(const std::function<bool(Split)>& unusable) { chooser_.rule_out(unusable); }
+
   /// The schedule of the next round. The recoder must outlive it.
   std::unique_ptr<Schedule> schedule(std::size_t operand_columns, std::size_t rounds_after,
                                      OnChange on_change);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,11 @@ class SplitChooser {
  public:
   /// `share` is the shape of a first share of A.
   SplitChooser(const PolynomialCode& code, std::size_t workers, Shape share);
+
+  /// Before the first round. The first split must stay.
+  void rule_out(const std::function<bool(Split)>& unusable) {
+    std::erase_if(candidates_, [&](const Candidate& each) { return unusable(each.split); });
+  }
 
   /// `operand_columns` are those of a first share of B.
   void begin_round(std::size_t operand_columns, std::size_t rounds_after);

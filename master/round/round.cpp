@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firstk/error.h"
 #include "lib/wire/wire_error.h"
 #include "master/round/rescue.h"
 
@@ -66,6 +67,7 @@ void Round::on_joined(WorkerId worker, Time now) {
 }
 
 Time Round::on_time(Time now) {
+  if (failure_) std::rethrow_exception(failure_);
   const Time cut_off = has_result_ ? board_.start() + patience_.deadline : never;
   for (std::size_t stripe = 0; now >= cut_off && stripe < board_.placement().stripes.size();
        ++stripe) {
@@ -112,7 +114,14 @@ void Round::do_without(std::size_t stripe, std::size_t symbols, Time now) {
 }
 
 void Round::try_to_decode(std::size_t stripe, Time now) {
-  if (!decoder_.decode(stripe)) {
+  bool accurate = false;
+  try {
+    accurate = decoder_.decode(stripe);
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+    return;
+  }
+  if (!accurate) {
     board_.require_one_more(stripe);
     cover(board_, stripe, now);
     forget_earlier_attempts();

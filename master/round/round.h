@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <map>
 #include <memory>
 #include <vector>
@@ -59,6 +60,8 @@ class Round {
   /// due from a frozen worker.
   std::map<std::size_t, Time> refused_;
   std::uint64_t attempt_ = 0;
+  /// A decoder's error waits for `on_time`, since from `on_reply` it would close the sender's link.
+  std::exception_ptr failure_;
 };
 
 }  // namespace firstk

@@ -257,6 +257,21 @@ TEST(PolynomialAccuracy, NamesASplitThatKeepsIntegersExact) {
                                      {"1,1,6 cannot", "--split 1,1,"}));
 }
 
+TEST(PolynomialAccuracy, AutomaticReencodingKeepsIntegersExact) {
+  Random random{9};
+  const Block a = make_block({60, 60, Element::int64},
+                             [&](auto, auto) { return 8e5 * (random.uniform() - 0.5); });
+  Simulation simulation({.workers = 12});
+  EXPECT_TRUE(ReferenceProduct(a, a).matches(simulation.multiply(a, a, automatic({1, 1, 2}))));
+}
+
+TEST(PolynomialAccuracy, AnOverflowIsNoWorkersFault) {
+  const Block a = make_block({4, 4}, [](auto, auto) { return 1e200; });
+  Simulation simulation({.workers = 3});
+  EXPECT_TRUE(fails_with<RunError>([&] { simulation.multiply(a, a, code({})); }, {"overflows"}));
+  EXPECT_EQ(simulation.warnings, "");
+}
+
 TEST(Splits, DefaultToTheFinestThatIsTolerated) {
   Random random{7};
   const Block a = random_block({40, 40}, random);
