@@ -54,13 +54,13 @@ std::optional<WorkerId> soonest_worker(const Board& board, UnitId unit, Time now
 
 }  // namespace
 
-std::size_t cover_with_held(Board& board, std::size_t stripe, Time now) {
+std::size_t cover_with_held(Board& board, std::size_t stripe, bool or_incoming, Time now) {
   if (board.lacking(stripe) == 0) return 0;
   std::vector<bool> covered = queued_symbols(board, stripe);
   auto supply = static_cast<std::size_t>(std::count(covered.begin(), covered.end(), true));
   for (; supply < board.lacking(stripe); ++supply) {
     const std::optional<UnitId> unit = soonest_held(board, stripe, covered, now);
-    if (!unit) return board.lacking(stripe) - supply;
+    if (!unit || !(or_incoming || board.available(*unit))) return board.lacking(stripe) - supply;
     board.assign(*unit, now);
     covered[board.placement().units[*unit].symbol] = true;
   }
@@ -68,7 +68,7 @@ std::size_t cover_with_held(Board& board, std::size_t stripe, Time now) {
 }
 
 void cover(Board& board, std::size_t stripe, Time now) {
-  for (std::size_t left = cover_with_held(board, stripe, now); left > 0; --left) {
+  for (std::size_t left = cover_with_held(board, stripe, true, now); left > 0; --left) {
     const UnitId unit = missing_plain(board, stripe, queued_symbols(board, stripe));
     const std::optional<WorkerId> worker = soonest_worker(board, unit, now);
     if (!worker) return;

@@ -8,7 +8,7 @@ namespace firstk {
 
 /// Queues units that present workers hold, until they can complete the stripe. Returns by how many
 /// symbols they fall short.
-std::size_t cover_with_held(Board& board, std::size_t stripe, Time now);
+std::size_t cover_with_held(Board& board, std::size_t stripe, bool or_incoming, Time now);
 
 /// The same, and then has plain panels sent again from the input. With no worker present it does
 /// nothing.

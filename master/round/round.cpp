@@ -138,9 +138,14 @@ void Round::try_to_decode(std::size_t stripe, Time now) {
 void Round::cover_all(Time now) {
   if (schedule_ && !decoded()) schedule_->prepare(board_, now);
   if (!board_.anyone_present()) return;
+  // A lenient round waits for a panel on its way only where it would otherwise get no result.
+  bool must_wait = patience_.lenient && !has_result_;
+  for (UnitId unit = 0; must_wait && unit < board_.placement().units.size(); ++unit) {
+    must_wait = !board_.queued(unit) && !board_.available(unit);
+  }
   for (std::size_t stripe = 0; stripe < board_.placement().stripes.size(); ++stripe) {
     if (patience_.lenient) {
-      do_without(stripe, cover_with_held(board_, stripe, now), now);
+      do_without(stripe, cover_with_held(board_, stripe, must_wait, now), now);
     } else {
       cover(board_, stripe, now);
     }

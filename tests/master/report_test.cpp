@@ -65,7 +65,8 @@ TEST(Report, NamesTheSlowAndTheLostEvenIfTheyNeverAnswered) {
       EXPECT_EQ(worker.state, slowdown == never ? "lost" : "alive");
       EXPECT_NEAR(worker.speeds.at(9), 0.001 / slowdown, 0.0001) << scheme;
     }
-    ASSERT_EQ(report.events.size(), 1);
+    ASSERT_EQ(report.events.size(), 2);
+    EXPECT_EQ(report.events[1].kind, "healed");
     EXPECT_EQ(report.events[0].round, 3);
     const double flops = 2 * 120 * 120;
     EXPECT_NEAR(report.ideal_seconds.value_or(0), (3 * flops / 5.25e6) + (7 * flops / 4.25e6),

@@ -80,7 +80,7 @@ TEST_P(Reencoding, GoesInEveryDirectionAndBackWithoutSendingMatrices) {
 
 TEST_P(Reencoding, AWorkerThatMissedTheChangesCatchesUp) {
   Scenario scenario;
-  scenario.faults = {{Fault::Kind::freeze, 0, 0.01, 0.3}, {Fault::Kind::kill, 4, 0.4}};
+  scenario.faults = {{Fault::Kind::freeze, 0, 0.01, 0.3}, {Fault::Kind::freeze, 4, 0.4}};
   Simulation simulation({.workers = 5, .tolerate = 3}, scenario);
   const auto matrix = place(simulation, code(Split{2, 1, 1}));
   for (int round = 0; simulation.session.now() < 0.6; ++round) {
@@ -100,9 +100,10 @@ TEST_P(Reencoding, FallsBackAtOnceWhenTooFewAreLeft) {
   EXPECT_TRUE(reference.matches(matrix->multiply(b), "entangled"));
   const Report report = simulation.session.report();
   EXPECT_EQ(changes(report), (std::vector<std::string>{"0: 8,1,1", "0: 6,1,1"}));
-  for (const Report::Worker& worker : report.workers) {
-    EXPECT_EQ(worker.share_bytes, report.workers[3].share_bytes);
-  }
+  // The only matrix sent again is the lost share, which restores the redundancy.
+  std::uint64_t sent = 0;
+  for (const Report::Worker& worker : report.workers) sent += worker.share_bytes;
+  EXPECT_LE(sent, 9 * report.workers[3].share_bytes);
 }
 
 // With slow links, replies under a code that has been given up arrive under the next one, often

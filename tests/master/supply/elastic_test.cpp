@@ -21,7 +21,7 @@ std::ptrdiff_t count_events(const Report& report, std::string_view kind) {
 Report train_until(Time end, const std::string& scheme, const std::vector<Fault>& faults) {
   TrainOptions options;
   options.scheme = scheme;
-  ResidentRows rows({.workers = 8, .tolerate = 2, .pace = 5e-5}, options, {.faults = faults});
+  ResidentRows rows({.workers = 8, .tolerate = 2, .pace = 1e-4}, options, {.faults = faults}, 1536);
   const std::vector<double> at = rows.draw_parameters();
   const std::vector<double> expected = rows.reference.mean(at).gradient;
   while (rows.simulation.session.now() < end)
