@@ -95,10 +95,16 @@ Job::Job(const JobArguments& arguments)
     : console_(arguments.quiet, arguments.verbose),
       settings_(cluster_options(arguments, console_)),
       output_(arguments.output.empty() ? OutputFile::standard_output()
-                                       : OutputFile(arguments.output)) {
+                                       : OutputFile(arguments.output)),
+      saves_(!arguments.checkpoint.directory.empty()) {
   if (!arguments.report.empty()) report_.emplace(arguments.report);
   if (!arguments.trace.empty()) trace_.emplace(arguments.trace);
   refuse_shared_outputs(arguments);
+}
+
+// The job has failed if it still has its session, and the workers may hold its only checkpoint.
+Job::~Job() {
+  if (session_ && saves_) session_->abandon();
 }
 
 Session& Job::start() {

@@ -31,6 +31,9 @@ class Job {
  public:
   /// Checks the options and opens the outputs. Throws InputError.
   explicit Job(const JobArguments& arguments);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Console& console() { return console_; }
@@ -50,6 +53,7 @@ class Job {
   OutputFile output_;
   std::optional<OutputFile> report_;
   std::optional<OutputFile> trace_;
+  bool saves_;
   std::unique_ptr<Session> session_;
 };
 

@@ -212,7 +212,7 @@ void Master::start_the_rest() {
 
 void Master::record_spans(bool round_is_over) {
   if (running_->task.coded && !round_is_over) return;
-  std::vector<BusySpan> spans = running_->round.board().take_spans();
+  const std::vector<BusySpan> spans = running_->round.board().take_spans();
   double flops_per_entry = running_->task.flops_per_entry;
   if (running_->task.coded) {
     std::size_t entries = 0;

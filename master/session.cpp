@@ -31,14 +31,15 @@ DataId Session::place(DataRequest request) {
   return master_.supply().place(std::move(request), now());
 }
 
-void Session::await_workers() {
+void Session::await_workers(Seconds patience_with_few) {
   // Workers that were started by hand redial at most half a second apart.
   const Seconds grace = std::min(settings_.local() ? 0.25 : 2, settings_.timeout / 2);
   const Membership& members = master_.members();
   set_stage("waiting for workers", 0, 1);
   await({[&] {
            const std::size_t awaited = members.count(Presence::awaited);
-           if (members.count(Presence::present) == 0 || awaited > settings_.tolerate) return never;
+           if (members.count(Presence::present) == 0) return never;
+           if (awaited > settings_.tolerate) return members.last_join() + patience_with_few;
            return awaited == 0 ? already : members.last_join() + grace;
          },
          [&] {
@@ -99,7 +100,7 @@ void Session::expel(WorkerId worker) {
 
 std::vector<Shard> Session::shards_on_workers() {
   const std::lock_guard lock(*runtime_);
-  if (!assembled_) await_workers();
+  if (!assembled_) await_workers(std::min(10.0, settings_.timeout / 2));
   const Supply& supply = master_.supply();
   const auto waits_for = [&](WorkerId id) {
     return supply.inventories_due().contains(id) && master_.members().present(id);
@@ -109,12 +110,22 @@ std::vector<Shard> Session::shards_on_workers() {
   return supply.shards();
 }
 
-void Session::send_shards(const std::vector<Shard>& shards) {
+void Session::send_shards(const std::function<std::vector<Shard>(std::size_t workers)>& cut) {
   const std::lock_guard lock(*runtime_);
-  for (const Shard& shard : shards) {
-    master_.members().withdraw(shard.index, checkpoint_topic);
-    master_.members().send(shard.index, shard, checkpoint_topic);
+  Membership& members = master_.members();
+  const std::size_t present = members.count(Presence::present);
+  if (present == 0) return;
+  WorkerId worker = 0;
+  for (const Shard& shard : cut(present)) {
+    while (!members.present(worker)) ++worker;
+    members.withdraw(worker, checkpoint_topic);
+    members.send(worker++, shard, checkpoint_topic);
   }
+}
+
+void Session::abandon() noexcept {
+  const std::lock_guard lock(*runtime_);
+  master_.members().abandon();
 }
 
 void Session::await_shards_sent() noexcept try {

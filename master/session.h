@@ -46,12 +46,15 @@ class Session {
   /// Drops a worker whose results were wrong, and names it.
   void expel(WorkerId worker);
 
-  /// Those of earlier checkpoints, which the workers brought. Waits for the workers as `place`
-  /// does.
+  /// Those of earlier checkpoints, which the workers brought. A job may have shrunk, so this waits
+  /// longer than `place`, but then goes on with any.
   [[nodiscard]] std::vector<Shard> shards_on_workers();
-  void send_shards(const std::vector<Shard>& shards);
+  /// `cut` makes at most one shard for each of the workers that are present.
+  void send_shards(const std::function<std::vector<Shard>(std::size_t workers)>& cut);
   /// Gives them a moment to leave.
   void await_shards_sent() noexcept;
+  /// The workers will not be dismissed, and so keep what they hold for a master that resumes.
+  void abandon() noexcept;
 
   /// The next round is the part of the stage between these two fractions.
   void set_stage(std::string_view stage, double from, double to);
@@ -75,7 +78,7 @@ class Session {
     std::function<bool(WorkerId)> waits_for;
   };
 
-  void await_workers();
+  void await_workers(Seconds patience_with_few = never);
   void await(const Goal& goal);
   void report_progress(const Goal& goal, Time time);
   [[noreturn]] void give_up(const Goal& goal, const std::string& cause, std::string_view remedy);

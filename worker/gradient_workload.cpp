@@ -32,8 +32,10 @@ class GradientWorkload : public Workload {
         function_(function_named(task.model, toolkit)),
         threads_(toolkit.threads) {
     const double fraction = task.batch.fraction;
+    const bool is_batch =
+        fraction > 0 && fraction <= 1 && task.batch.step < std::uint64_t{1} << 53U;
     if (parameters_.sparse || parameters_.element != Element::float64 || parameters_.rows == 0 ||
-        !(fraction > 0 && fraction <= 1 && task.batch.step < std::uint64_t{1} << 53U)) {
+        !is_batch) {
       throw WireError("the master asked for a gradient that makes no sense");
     }
   }

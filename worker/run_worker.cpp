@@ -87,6 +87,8 @@ class Career {
   }
 
   void run() {
+    // Links that break sooner than this, again and again, use up the timeout.
+    constexpr Seconds settled_link = 1;
     for (Time deadline = steady_time() + patience();;) {
       const auto network = Network::create();
       Worker worker(*network, settings_, std::exchange(belongings_, {}));
@@ -94,9 +96,12 @@ class Career {
       dial(*network, deadline);
       run_while(State::joining, worker, *network);
       const bool joined = worker.running();
+      const Time start = steady_time();
       if (joined) work(worker, *network);
       if (told_to_leave != 0) return log("left, as SIGTERM asked");
-      if (joined) deadline = steady_time() + patience();
+      if (joined && (!std::exchange(has_served_, true) || steady_time() - start > settled_link)) {
+        deadline = steady_time() + patience();
+      }
       if (!goes_on(worker, joined, deadline)) return;
       belongings_ = std::move(worker).belongings();
     }
@@ -126,7 +131,6 @@ class Career {
     set_blas_threads(threads);
     worker.set_threads(static_cast<std::size_t>(threads));
     settings_.identity.wanted_id = worker.welcome().id;
-    has_served_ = true;
     log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
     serve(worker, network);
   }
@@ -146,9 +150,10 @@ class Career {
     const bool wrong_secret = worker.failure().find("secret") != std::string::npos;
     // A master that is crowded with handshakes closes some without a word.
     const bool turned_away = worker.failure().ends_with("the connection closed");
+    const bool out_of_memory = worker.failure().find("memory") != std::string::npos;
     const bool may_pass =
         joined ? worker.state() == State::cut_off : (has_served_ || turned_away) && !wrong_secret;
-    if (!may_pass || !redials_ || steady_time() >= deadline) {
+    if (!may_pass || out_of_memory || !redials_ || steady_time() >= deadline) {
       throw RunError(worker.failure());
     }
     log(worker.failure() + "; dialling again");

@@ -18,7 +18,9 @@ def power_product(folder: Path, size: int, power: int, *, orthogonal: bool = Fal
     rng = np.random.default_rng(0)
     # At this scale the spectral radius is close to 1, so powers neither overflow nor vanish.
     a = rng.standard_normal((size, size)) / np.sqrt(size)
-    return Product(folder, np.linalg.qr(a)[0] if orthogonal else a, rng.standard_normal(size), power)
+    return Product(
+        folder, np.linalg.qr(a)[0] if orthogonal else a, rng.standard_normal(size), power
+    )
 
 
 def resident_product(folder: Path) -> Product:

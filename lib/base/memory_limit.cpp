@@ -1,6 +1,7 @@
 #include "lib/base/memory_limit.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -14,8 +15,13 @@ namespace firstk {
 std::size_t memory_limit() {
   std::size_t limit = physical_memory();
   rlimit address_space{};
-  if (getrlimit(RLIMIT_AS, &address_space) == 0) {
-    limit = std::min<std::size_t>(limit, address_space.rlim_cur);
+  if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
+    // OpenBLAS maps a buffer at its first product, and tries for ever if it cannot.
+    constexpr std::size_t for_blas = std::size_t{160} << 20U;
+    std::size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const std::size_t taken = for_blas + (pages * static_cast<std::size_t>(getpagesize()));
+    limit = std::min(limit, address_space.rlim_cur - std::min(taken, address_space.rlim_cur));
   }
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {

@@ -18,6 +18,12 @@ constexpr std::size_t word = 8;
 
 constexpr std::size_t padded(std::size_t size) { return (size + word - 1) / word * word; }
 
+// The CRC of anything that ends in its own CRC is one constant.
+std::uint64_t name_of(const Bytes& checkpoint) {
+  return fingerprint(
+      checkpoint.view().first(checkpoint.size() - std::min(word, checkpoint.size())));
+}
+
 [[noreturn]] void refuse_damaged() {
   fail<InputError>("it is damaged, or no checkpoint; remove it to start afresh");
 }
@@ -75,7 +81,7 @@ Checkpoint Checkpoint::from_bytes(const Bytes& bytes) try {
 std::vector<Shard> shards_of(const Bytes& checkpoint, std::size_t workers, std::size_t tolerate) {
   const std::size_t count = std::min(workers, most_shards);
   const std::size_t needed = count - std::min(tolerate, count - 1);
-  const std::uint64_t name = fingerprint(checkpoint.view());
+  const std::uint64_t name = name_of(checkpoint);
   std::vector<Shard> shards;
   for (Bytes& bytes : cut_into_shards(checkpoint, needed, count)) {
     shards.push_back({name, checkpoint.size(), needed, shards.size(), std::move(bytes)});
@@ -96,8 +102,7 @@ std::vector<Checkpoint> checkpoints_in(std::span<const Shard> shards) {
     }
     const Bytes joined = join_shards(group);
     const Bytes whole = joined.slice(0, std::min(joined.size(), shard.size));
-    if (fingerprint(whole.view()) == shard.checkpoint)
-      found.push_back(Checkpoint::from_bytes(whole));
+    if (name_of(whole) == shard.checkpoint) found.push_back(Checkpoint::from_bytes(whole));
   }
   return found;
 }

@@ -53,7 +53,7 @@ void check_checkpoint_options(const CheckpointOptions& options) {
     fail<InputError>("{} needs a directory; give --checkpoint",
                      options.resume ? "--resume" : "--checkpoint-every");
   }
-  if (options.every && !(*options.every >= 0 && std::isfinite(*options.every))) {
+  if (options.every && (*options.every < 0 || !std::isfinite(*options.every))) {
     fail<InputError>("--checkpoint-every must be a number of seconds, 0 or more");
   }
   std::error_code error;
@@ -103,7 +103,8 @@ void Checkpointer::find_checkpoint() {
   std::string where = "in " + options_.directory;
   if (found_) require_same(found_->job, job_, where);
   std::optional<JobFacts> other_job;
-  for (Checkpoint& checkpoint : checkpoints_in(session_.shards_on_workers())) {
+  const std::vector<Shard> shards = session_.shards_on_workers();
+  for (Checkpoint& checkpoint : checkpoints_in(shards)) {
     if (checkpoint.job != job_) {
       other_job = checkpoint.job;
     } else if (!found_ || checkpoint.steps > found_->steps) {
@@ -113,6 +114,12 @@ void Checkpointer::find_checkpoint() {
   }
   if (!found_ && unreadable) std::rethrow_exception(unreadable);
   if (!found_ && other_job) require_same(*other_job, job_, "on the workers");
+  if (!found_ && !shards.empty()) {
+    fail<RunError>(
+        "there is no checkpoint {}, and too few of the workers that hold one have joined; bring "
+        "back {} of them, or leave out --resume to start afresh",
+        where, shards.back().needed);
+  }
   steps_ = found_ ? found_->steps : 0;
   session_.log(LogLevel::info,
                found_ ? fmt::format("resuming after step {}, from the checkpoint {}", steps_, where)
@@ -125,7 +132,8 @@ std::optional<DataId> Checkpointer::data_key(std::string_view layout) const {
   std::uint64_t key =
       fingerprint(fmt::format("{} {} {} {} {}", layout, settings.workers, settings.tolerate,
                               settings.seed, settings.pace.value_or(0)));
-  for (const auto& [name, value] : job_) key = fingerprint(name + "=" + value + "\n", key);
+  for (const auto& [name, value] : job_)
+    key = fingerprint(fmt::format("{}={}\n", name, value), key);
   return key;
 }
 
@@ -175,7 +183,11 @@ void Checkpointer::save(bool finished) {
   }
   if (!finished) {
     const Settings& settings = session_.settings();
-    session_.send_shards(shards_of(bytes, settings.workers, settings.tolerate));
+    // A master that resumes waits for no more than N − S workers, however many there are now.
+    session_.send_shards([&](std::size_t workers) {
+      return shards_of(bytes, workers,
+                       settings.tolerate + (workers - std::min(workers, settings.workers)));
+    });
   }
   session_.log(LogLevel::detail, fmt::format("checkpoint after step {}", steps_));
   const Time end = session_.now();

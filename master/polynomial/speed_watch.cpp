@@ -18,8 +18,7 @@ void SpeedWatch::begin(RoundId round, std::uint64_t attempt, Time now) {
 
 void SpeedWatch::end(Time now) {
   if (attempts_.empty() || attempts_.back().end != never) return;
-  for (WorkerId worker = 0; worker < workers_.size(); ++worker) {
-    Watched& watched = workers_[worker];
+  for (Watched& watched : workers_) {
     if (!watched.answered) watched.earlier_silence += now - watched.reported;
   }
   attempts_.back().end = now;

@@ -48,7 +48,7 @@ class PlacedData {
   /// It holds these units after all. Returns those of them that it should drop.
   std::vector<UnitId> adopt(WorkerId worker, std::span<const UnitId> units);
   /// The unit is queued in a round, so its panel goes before those that are not.
-  void hurry(UnitId unit);
+  void hurry(UnitId id);
 
   /// Starts to send what workers with this much memory should hold; 0 marks an absent one.
   void adapt_to(std::span<const double> memory);

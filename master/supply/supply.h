@@ -40,7 +40,7 @@ class Supply {
  private:
   /// For each worker; 0 for an absent one.
   [[nodiscard]] std::vector<double> memory() const;
-  void require_room(const PlacedData& data) const;
+  void require_room(const PlacedData& placed) const;
   void claim_holdings();
   void adapt();
   /// Returns whether there may be more to send straight away.

@@ -147,6 +147,32 @@ TEST_F(ClusterLife, AMasterWithAnEmptyDiskResumesFromTheWorkersThatAreLeft) {
   EXPECT_LE(figures.round_seconds.size(), steps - 30);
 }
 
+TEST_F(ClusterLife, AJobThatShrankResumesFromItsSurvivorsEvenAfterARefusal) {
+  steps = 600;
+  std::vector<std::string> command = saving();
+  command.insert(command.end(), {"--timeout", "6"});
+  Program first(command);
+  start_workers(4);
+  for (Program& worker : workers) worker.await("joined");
+  first.await("checkpoint after");
+  for (const int victim : {0, 1}) {
+    kill(workers[victim].pid(), SIGKILL);
+    first.await("lost worker");
+  }
+  kill(first.pid(), SIGINT);
+  ASSERT_EQ(first.finish(), 130);
+  std::filesystem::remove_all(saved);
+
+  std::vector<std::string> mistyped = command;
+  mistyped.insert(mistyped.end(), {"--l2", "0.5"});
+  Program refused(mistyped);
+  EXPECT_EQ(refused.finish(), 2);
+  EXPECT_TRUE(contains(refused.errors(), {"on the workers", "--l2"}));
+  Program second(command);
+  expect_the_unbroken_model(second);
+  EXPECT_TRUE(contains(second.errors(), {"from the checkpoint on the workers"}));
+}
+
 TEST_F(ClusterLife, WorkersThatStillHoldTheDataAreNotSentItAgain) {
   steps = 600;
   std::vector<std::string> command =

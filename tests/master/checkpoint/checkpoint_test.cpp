@@ -139,5 +139,19 @@ TEST(Shards, AnyNMinusSGiveTheCheckpointAndFewerOrDamagedOnesNothing) {
   }
 }
 
+TEST(Shards, OfTwoCheckpointsOfOneSizeAreNotMixed) {
+  std::vector<Shard> shards;
+  for (const std::uint64_t steps : {5, 6}) {
+    Checkpoint checkpoint;
+    checkpoint.steps = steps;
+    for (const Shard& shard : shards_of(checkpoint.to_bytes(), 4, 1)) {
+      if (shard.index != steps % 4) shards.push_back(shard);
+    }
+  }
+  const std::vector<Checkpoint> found = checkpoints_in(shards);
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(found[1].steps, 6);
+}
+
 }  // namespace
 }  // namespace firstk::test
