@@ -66,8 +66,8 @@ def reencode_cost(bench: Bench) -> None:
         afresh.append(direct["seconds"]["distribute"])
     print_header(
         "reencode-cost",
-        "From 4,1,1 to 12,1,1 on 12 unpaced workers, A 6000 by 6000. Re-encoding is what it adds to "
-        "a round; afresh is the time to distribute A under 12,1,1.",
+        "From 4,1,1 to 12,1,1 on 12 unpaced workers, A 6000 by 6000. Re-encoding is what it adds "
+        "to a round; afresh is the time to distribute A under 12,1,1.",
         ["Measure", "Value", "Target", "Result"],
     )
     print_row(["Seconds to re-encode", spread(local, 3), "", ""])
