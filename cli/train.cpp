@@ -77,7 +77,7 @@ std::string outcome_of(const Dataset& data, const Trained& trained) {
       fmt::format("{} model of {} rows and {} features, objective {:.10g}, {}",
                   name_of(trained.model.loss), data.rows(), data.features(), trained.objective,
                   trained.converged ? "converged," : "not converged,");
-  if (trained.recovered_fraction) {
+  if (trained.recovered_fraction.value_or(1) < 1) {
     text += fmt::format(" {:.1f}% of the gradient recovered,", 100 * *trained.recovered_fraction);
   }
   return text;
@@ -126,7 +126,8 @@ Command train_command() {
       {"--l2", "X", &train.l2, "Adds X/2 times the weights' squares to the mean loss [1/rows]"},
       {"--l1", "X", &train.l1, "Adds X times the weights' absolute values [0]"},
       {"--no-intercept", "", &arguments->no_intercept, "Keep the intercept at 0"},
-      {"--solver", "NAME", &train.solver, "auto or sgd [auto; sgd where the scheme needs it]"},
+      {"--solver", "NAME", &train.solver,
+       "auto, sgd or admm [auto; sgd where the scheme needs it]"},
       {"--scheme", "NAME", &train.scheme, describe_schemes(Purpose::train)},
       {"--placement", "NAME", &train.placement,
        "fractional, cyclic, or for is-gc such as hybrid:c1=1,groups=4\n"
@@ -134,6 +135,13 @@ Command train_command() {
       {"--wait-for", "W", &train.wait_for,
        "Replies that end a step of is-sgd or is-gc [N - S; N with --deadline]"},
       {"--deadline", "SECONDS", &train.deadline, "Ends such a step sooner, once it has a reply"},
+      {"--slack", "N", &train.slack, "ssp, flexrr: iterations ahead of the slowest worker [1]"},
+      {"--lookahead", "R", &train.lookahead, "elastic-bsp: pushes to predict for a barrier [15]"},
+      {"--allreduce", "NAME", &train.allreduce,
+       "ring, 2d-hra or 2d-tha: workers sum among themselves, under admm\n"
+       "and under bsp with sgd [2d-tha for admm]"},
+      {"--group-size", "G", &train.group_size,
+       "Workers in a group of 2d-hra or 2d-tha [those of one host]"},
       {"--steps", "N", &train.steps, "Run exactly this many steps"},
       {"--tol", "X", &train.tol, "The relative gap that counts as converged [from the data]"},
       {"--epochs", "N", &train.epochs, "sgd: passes over the data [10, and at least 1000 steps]"},

@@ -13,6 +13,7 @@ Master::Master(Outbox& outbox, const Settings& settings, Recorder& recorder)
       recorder_(recorder),
       members_(outbox, settings, recorder, *this),
       supply_(members_, settings, recorder),
+      directory_(members_, settings),
       reply_due_(settings.workers) {}
 
 void Master::on_open(LinkId link, const std::string& peer, Time now) {
@@ -27,8 +28,15 @@ void Master::on_message(LinkId link, Message message, Time now) {
     on_reply(*worker, std::move(*reply), now);
   } else if (const auto* stored = std::get_if<Stored>(&message)) {
     supply_.on_stored(*worker, stored->data, now);
+    if (conductor_ != nullptr) conductor_->on_change();
   } else if (auto* inventory = std::get_if<Inventory>(&message)) {
     supply_.on_inventory(*worker, std::move(*inventory));
+    if (conductor_ != nullptr) conductor_->on_change();
+  } else if (auto* peer = std::get_if<Peer>(&message)) {
+    directory_.on_answer(*worker, std::move(*peer));
+    if (conductor_ != nullptr) conductor_->on_change();
+  } else if (is_for_conductor(message)) {
+    if (conductor_ != nullptr) conductor_->on_message(*worker, std::move(message), now);
   } else if (std::holds_alternative<Goodbye>(message)) {
     return members_.on_leave(*worker, now);
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
@@ -57,6 +65,7 @@ Time Master::on_time(Time now) {
     if (now >= running_->start_the_rest) start_the_rest();
     wake = std::min(wake, running_->start_the_rest);
   }
+  if (conductor_ != nullptr) wake = std::min(wake, conductor_->on_time(now));
   wake = std::min(wake, supply_.on_time(now));
   if (running_) running_->round.board().grow();
   return wake;
@@ -82,8 +91,8 @@ void Master::start_round(RoundTask task, Time now) {
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     if (!members_.present(worker)) continue;
     board.admit(worker);
-    const Pace pace = pace_of(worker);
-    summed_speed += pace.flops_per_second / pace.slowdown;
+    const Pace pace = settings_.pace_of(worker, running_->id);
+    summed_speed += pace.flops_per_second / pace.slowdown_over();
     any_struck = any_struck || std::isinf(pace.slowdown);
   }
   if (summed_speed > 0) running_->ideal = running_->task.useful_flops / summed_speed;
@@ -118,6 +127,8 @@ bool Master::expects_replies() const {
 
 void Master::on_joined(WorkerId worker, bool fresh, Time now) {
   supply_.on_joined(worker, fresh);
+  if (fresh) directory_.forget(worker);
+  if (conductor_ != nullptr) conductor_->on_change();
   reply_due_.resize(members_.size());
   last_progress_ = now;
   if (!running_) return;
@@ -129,6 +140,7 @@ void Master::on_joined(WorkerId worker, bool fresh, Time now) {
 
 void Master::on_lost(WorkerId worker, Time now) {
   supply_.on_lost(worker);
+  if (conductor_ != nullptr) conductor_->on_lost(worker, now);
   reply_due_[worker] = false;
   if (!running_) return;
   running_->round.on_lost(worker, now);
@@ -151,10 +163,6 @@ void Master::on_reply(WorkerId worker, Reply reply, Time now) {
   }
 }
 
-Pace Master::pace_of(WorkerId worker) const {
-  return {settings_.pace.value_or(0) * 1e9, settings_.slowness.slowdown(worker, running_->id)};
-}
-
 void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
   const RoundTask& task = running_->task;
   running_->started[worker] = true;
@@ -165,8 +173,8 @@ void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
   }
   std::optional<CodedOrder> coded = coded_order(units);
   members_.send(worker,
-                Start{running_->id, task.data, pace_of(worker), std::move(units), task.operand,
-                      task.gradient, std::move(coded)},
+                Start{running_->id, task.data, settings_.pace_of(worker, running_->id),
+                      std::move(units), task.operand, task.gradient, std::move(coded)},
                 round_topic);
 }
 

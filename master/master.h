@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "master/conduct/conductor.h"
+#include "master/conduct/directory.h"
 #include "master/membership/membership.h"
 #include "master/round/round_task.h"
 #include "master/supply/supply.h"
@@ -13,7 +15,7 @@
 namespace firstk {
 
 /// The master's side of the protocol: it keeps the workers supplied with data, and runs one round
-/// at a time.
+/// at a time or lets a Conductor run them.
 class Master final : public Node, private Membership::Listener {
  public:
   Master(Outbox& outbox, const Settings& settings, Recorder& recorder);
@@ -34,6 +36,14 @@ class Master final : public Node, private Membership::Listener {
 
   /// What `firstk status` shows.
   void set_progress(std::string_view stage, double fraction) { progress_ = {stage, fraction}; }
+
+  [[nodiscard]] Directory& directory() { return directory_; }
+
+  /// Passes events on to the conductor, until it is called with null. No round may run meanwhile.
+  void set_conductor(Conductor* conductor) { conductor_ = conductor; }
+
+  /// For a conductor's tasks and teams. Never the same twice.
+  std::uint64_t new_number() { return ++last_number_; }
 
   void start_round(RoundTask task, Time now);
   /// Only between start_round and end_round.
@@ -62,7 +72,6 @@ class Master final : public Node, private Membership::Listener {
   [[nodiscard]] std::string status() const override;
   void on_reply(WorkerId worker, Reply reply, Time now);
 
-  [[nodiscard]] Pace pace_of(WorkerId worker) const;
   void send_start(WorkerId worker, std::vector<UnitId> units);
   [[nodiscard]] std::optional<CodedOrder> coded_order(std::span<const UnitId> units);
   void send_orders();
@@ -73,6 +82,9 @@ class Master final : public Node, private Membership::Listener {
   Recorder& recorder_;
   Membership members_;
   Supply supply_;
+  Directory directory_;
+  Conductor* conductor_ = nullptr;
+  std::uint64_t last_number_ = 0;
   std::unique_ptr<Running> running_;
   std::optional<RoundListener> listener_;
   DataId listener_data_ = 0;

@@ -177,6 +177,8 @@ std::string Session::trace() {
 void Session::await(const Goal& goal) {
   const Membership& members = master_.members();
   const Time start = now();
+  // A goal that is always reached at once must not keep the caller from its callback.
+  if (start >= next_progress_) report_progress(goal, start);
   for (Time until = already;;) {
     runtime_->step(until);
     const Time reached = goal.reached();

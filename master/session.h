@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -69,7 +70,8 @@ class Session {
   [[nodiscard]] Report report();
   [[nodiscard]] std::string trace();
 
- private:
+  // For a Conductor: `recorder`, `master` and `await` need the lock that `hold` returns.
+
   struct Goal {
     /// When the wait may end: already, at some later time, or never as things stand.
     std::function<Time()> reached;
@@ -78,8 +80,12 @@ class Session {
     std::function<bool(WorkerId)> waits_for;
   };
 
-  void await_workers(Seconds patience_with_few = never);
+  [[nodiscard]] std::unique_lock<Runtime> hold() { return std::unique_lock(*runtime_); }
+  [[nodiscard]] Master& master() { return master_; }
   void await(const Goal& goal);
+
+ private:
+  void await_workers(Seconds patience_with_few = never);
   void report_progress(const Goal& goal, Time time);
   [[noreturn]] void give_up(const Goal& goal, const std::string& cause, std::string_view remedy);
 

@@ -18,6 +18,12 @@ struct Settings {
   /// Whether the workers are the master's own children, rather than launched or dialling in.
   [[nodiscard]] bool local() const { return !listen && launch.empty(); }
 
+  [[nodiscard]] Pace pace_of(WorkerId worker, std::size_t round) const {
+    Pace slowed = slowness.pace(worker, round);
+    slowed.flops_per_second = pace.value_or(0) * 1e9;
+    return slowed;
+  }
+
   void log(LogLevel level, const std::string& text) const {
     if (on_log) on_log(level, text);
   }

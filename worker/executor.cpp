@@ -11,6 +11,7 @@ Executor::Executor(const ShareStore& store, const Start& start, std::unique_ptr<
       data_(start.data),
       pace_(start.pace),
       workload_(std::move(workload)),
+      unit_part_(1 / std::max(1.0, static_cast<double>(start.units.size()))),
       last_deadline_(now),
       reply_{start.round},
       reply_owed_(start.units.empty()),
@@ -58,7 +59,8 @@ void Executor::compute(Time now) {
 
 std::optional<Reply> Executor::poll(Time now) {
   if (running_) {
-    if (slice_start_ != never) running_->computing += now - std::exchange(slice_start_, never);
+    if (slice_start_ != never)
+      running_->pacing.computing += now - std::exchange(slice_start_, never);
     if (running_->fraction == 1 && now >= running_->deadline()) finish_running();
   }
   if (running_ && now >= progress_due_) {
@@ -79,9 +81,7 @@ Time Executor::next_poll() const {
       {running_->fraction == 1 ? running_->deadline() : never, progress_due_, reply_due()});
 }
 
-bool Executor::progressing(Time now) const {
-  return running_ && now < running_->start + running_->unslowed_time();
-}
+bool Executor::progressing(Time now) const { return running_ && running_->pacing.progressing(now); }
 
 Reply Executor::abandon(Time now, Executor* successor) {
   if (running_) cancel_running(now);
@@ -102,8 +102,12 @@ Executor::Running Executor::begin_unit() {
   const Queued queued = *ready;
   queue_.erase(ready);
   const std::shared_ptr<ShareStore::Held> held = store_.find(data_, queued.unit);
-  return {queued, held, workload_->begin(held), pace_,
-          std::max({last_deadline_, queued.arrival, held->arrival})};
+  Work work = workload_->begin(held);
+  const double from = unit_part_ * begun_++;
+  const Pacing pacing =
+      Pacing::of(work.flops, pace_.flops_per_second, pace_.slowdown_over(from, from + unit_part_),
+                 std::max({last_deadline_, queued.arrival, held->arrival}));
+  return {queued, held, std::move(work), pacing};
 }
 
 void Executor::count_flops(double fraction) {
@@ -146,17 +150,6 @@ Time Executor::reply_due() const {
   if (!reply_owed_) return never;
   if (!running_ && queue_.empty()) return -never;
   return gathering_ ? never : last_reply_ + reply_window;
-}
-
-Seconds Executor::Running::unslowed_time() const {
-  return pace.flops_per_second > 0 ? work.flops / pace.flops_per_second : computing;
-}
-
-double Executor::Running::done_by(Time now) const {
-  const Seconds allowed = deadline() - start;
-  const double waited = allowed > 0 ? std::min(1.0, (now - start) / allowed) : 1;
-  // A paced unit's time covers all of it; an unpaced one's only the slices so far.
-  return pace.flops_per_second > 0 ? std::min(fraction, waited) : fraction * waited;
 }
 
 }  // namespace firstk

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "worker/pacing.h"
 #include "worker/workload.h"
 
 namespace firstk {
@@ -48,18 +49,15 @@ class Executor {
     Queued queued;
     std::shared_ptr<ShareStore::Held> held;
     Work work;
-    Pace pace;
-    Time start = 0;
+    Pacing pacing;
     double fraction = 0;
-    Seconds computing = 0;
     /// False once it has been cancelled, yet runs on.
     bool wanted = true;
     /// The fraction whose flops have been counted.
     double counted = 0;
 
-    [[nodiscard]] Seconds unslowed_time() const;
-    [[nodiscard]] Time deadline() const { return start + (pace.slowdown * unslowed_time()); }
-    [[nodiscard]] double done_by(Time now) const;
+    [[nodiscard]] Time deadline() const { return pacing.deadline(); }
+    [[nodiscard]] double done_by(Time now) const { return pacing.done_by(now, fraction); }
   };
 
   [[nodiscard]] std::deque<Queued>::const_iterator first_ready() const;
@@ -76,6 +74,9 @@ class Executor {
   Pace pace_;
   std::unique_ptr<Workload> workload_;
   std::deque<Queued> queue_;
+  /// The part of the worker's own work that a unit is, and how many it has begun: see Spell.
+  double unit_part_;
+  double begun_ = 0;
   std::optional<Running> running_;
   Time slice_start_ = never;
   /// Units start from here rather than from the clock, so that oversleeping does not add up.

@@ -39,13 +39,17 @@ class ShareStore {
       held->room = Buffer(piece.room);
       std::fill_n(held->room.data(), piece.room, std::byte{0});
     }
+    if (piece.chunk && piece.pieces == 1)
+      unit_of_chunk_[piece.data][piece.chunk->number] = piece.unit;
     held->pieces.push_back(std::move(piece));
     held->arrival = now;
   }
 
   void drop(const Drop& drop) {
     for (const UnitId unit : drop.units) shares_[drop.data].erase(unit);
-    if (drop.units.empty()) shares_.erase(drop.data);
+    if (!drop.units.empty()) return;
+    shares_.erase(drop.data);
+    unit_of_chunk_.erase(drop.data);
   }
 
   /// Drops all but the whole, lasting panels, and lists those.
@@ -71,7 +75,16 @@ class ShareStore {
     return found->second->complete() ? found->second : nullptr;
   }
 
+  /// Null unless the chunk is held as a unit of its own.
+  [[nodiscard]] const Panel* find_chunk(DataId data, std::uint64_t number) const {
+    const auto units = unit_of_chunk_.find(data);
+    if (units == unit_of_chunk_.end() || !units->second.contains(number)) return nullptr;
+    const std::shared_ptr<Held> held = find(data, units->second.at(number));
+    return held ? held->pieces.data() : nullptr;
+  }
+
  private:
+  std::unordered_map<DataId, std::unordered_map<std::uint64_t, UnitId>> unit_of_chunk_;
   std::unordered_map<DataId, std::unordered_map<UnitId, std::shared_ptr<Held>>> shares_;
 };
 

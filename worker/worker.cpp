@@ -11,7 +11,7 @@
 
 namespace firstk {
 
-Worker::Worker(Outbox& outbox, Settings settings, Belongings belongings)
+Worker::Worker(PeerOutbox& outbox, Settings settings, Belongings belongings)
     : outbox_(outbox),
       settings_(std::move(settings)),
       kept_(std::move(belongings)),
@@ -20,13 +20,15 @@ Worker::Worker(Outbox& outbox, Settings settings, Belongings belongings)
 }
 
 void Worker::on_open(LinkId link, const std::string& peer, Time now) {
+  if (peers_) return peers_->on_open(link, peer, now);
   link_ = link;
   master_ = peer;
   last_heard_ = now;
   outbox_.send(link_, Hello{}, {});
 }
 
-void Worker::on_message(LinkId /*link*/, Message message, Time now) {
+void Worker::on_message(LinkId link, Message message, Time now) {
+  if (peers_ && link != link_) return peers_->on_message(link, std::move(message), now);
   last_heard_ = now;
   if (const auto* refusal = std::get_if<Refusal>(&message)) {
     stop(State::failed,
@@ -41,12 +43,14 @@ void Worker::on_message(LinkId /*link*/, Message message, Time now) {
   }
 }
 
-void Worker::on_partial(LinkId /*link*/, Time now) {
+void Worker::on_partial(LinkId link, Time now) {
+  if (peers_ && link != link_) return peers_->on_partial(link);
   last_heard_ = now;
   progressed_ = true;
 }
 
-void Worker::on_close(LinkId /*link*/, const std::string& reason, Time /*now*/) {
+void Worker::on_close(LinkId link, const std::string& reason, Time now) {
+  if (peers_ && link != link_) return peers_->on_close(link, reason, now);
   stop(State::cut_off, fmt::format("lost the master at {}: {}", master_, reason));
 }
 
@@ -55,30 +59,41 @@ Time Worker::on_time(Time now) {
     stop(State::cut_off, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
                                      settings_.timeout));
   }
+  const Time program_due = run_program(now);
   if (!running()) return never;
   if (executor_) {
     if (auto reply = executor_->poll(now)) outbox_.send(link_, std::move(*reply), round_topic);
   }
   if (now >= next_heartbeat_) {
-    const bool progressed =
-        std::exchange(progressed_, false) || (executor_ && executor_->progressing(now));
+    if (program_ && peers_ && peers_->take_progress()) progressed_ = true;
+    const bool progressed = std::exchange(progressed_, false) ||
+                            (executor_ && executor_->progressing(now)) ||
+                            (program_ && program_->runner().progressing(now));
     outbox_.withdraw(link_, heartbeat_topic);
     outbox_.send(link_, Heartbeat{progressed}, heartbeat_topic);
     next_heartbeat_ = now + welcome_.heartbeat_interval;
   }
-  return std::min({executor_ ? executor_->next_poll() : never, next_heartbeat_,
-                   last_heard_ + settings_.timeout});
+  return std::min({executor_ ? executor_->next_poll() : never, next_heartbeat_, program_due,
+                   peers_ ? peers_->on_time(now) : never, last_heard_ + settings_.timeout});
 }
 
 // Results that come faster than the network takes them would pile up in memory.
 bool Worker::can_compute() const {
+  if (program_) return program_->runner().can_compute();
   return executor_ && executor_->can_compute() && outbox_.unsent(link_) < 2;
 }
 
 void Worker::compute(Time now) {
   progressed_ = true;
-  try {
+  attempt([&] {
+    if (program_) return program_->runner().compute(now);
     if (executor_) executor_->compute(now);
+  });
+}
+
+void Worker::attempt(const std::function<void()>& work) {
+  try {
+    work();
   } catch (const std::bad_alloc&) {
     resign("it ran out of memory");
   } catch (const std::exception& error) {
@@ -118,6 +133,7 @@ void Worker::serve(Message& message, Time now) {
     kept_.store.add(std::move(*panel), now);
   } else if (const auto* drop = std::get_if<Drop>(&message)) {
     if (executor_ && executor_->data() == drop->data && drop->units.empty()) end_round(now);
+    if (program_ && program_->data() == drop->data && drop->units.empty()) end_program();
     kept_.store.drop(*drop);
   } else if (auto* shard = std::get_if<Shard>(&message)) {
     if (kept_.shards.size() == 2) kept_.shards.erase(kept_.shards.begin());
@@ -125,12 +141,70 @@ void Worker::serve(Message& message, Time now) {
   } else if (auto* status = std::get_if<Status>(&message)) {
     status_ = std::move(status->text);
     stop(State::dismissed);
+  } else if (const auto* order = std::get_if<OpenPort>(&message)) {
+    attempt([&] { open_port(*order); });
+  } else if (std::holds_alternative<Iterate>(message) || std::holds_alternative<Enlist>(message) ||
+             std::holds_alternative<Stint>(message)) {
+    attempt([&] { obey(message, now); });
   } else if (!std::holds_alternative<Heartbeat>(message)) {
     throw WireError("it sent a message that is not for a worker");
   }
 }
 
+void Worker::on_peer_message(WorkerId from, Message message, Time now) {
+  if (program_) program_->on_peer_message(from, std::move(message), now);
+}
+
+void Worker::on_peer_lost(WorkerId peer, const std::string& reason, Time now) {
+  if (program_ && program_->on_peer_lost(peer, now))
+    outbox_.send(link_, Unreachable{peer, reason}, {});
+}
+
+void Worker::open_port(const OpenPort& order) {
+  if (peers_) throw WireError("the master asked for a second port");
+  const Address address = outbox_.open_port(link_, order.host);
+  PeerLinks::Listener& listener = *this;
+  peers_ =
+      std::make_unique<PeerLinks>(outbox_,
+                                  PeerLinks::Settings{welcome_.id, settings_.secret + order.token,
+                                                      Address::parse(master_).host},
+                                  listener);
+  outbox_.send(link_, Peer{welcome_.id, address.host, address.port}, {});
+}
+
+void Worker::obey(Message& order, Time now) {
+  if ((program_ && program_->follow(order, now)) || std::holds_alternative<Stint>(order)) return;
+  end_round(now);
+  end_program();
+  const ProgramHost host{kept_.store, settings_.toolkit, peers_,
+                         [this](const Message& message) { outbox_.send(link_, message, {}); }};
+  if (auto* enlist = std::get_if<Enlist>(&order)) {
+    program_ = team_program(host, std::move(*enlist));
+  } else {
+    program_ = iterating_program(host, std::get<Iterate>(order).data);
+    program_->follow(order, now);
+  }
+}
+
+Time Worker::run_program(Time now) {
+  if (!program_) return never;
+  Time due = never;
+  attempt([&] {
+    program_->runner().poll(now);
+    if (!program_->struck()) due = program_->on_time(now);
+    due = std::min(due, program_->runner().next_poll());
+  });
+  if (program_ && program_->struck()) stop(State::struck);
+  return due;
+}
+
+void Worker::end_program() {
+  if (peers_) peers_->withdraw();
+  program_.reset();
+}
+
 void Worker::start_round(const Start& start, Time now) {
+  end_program();
   if (std::isinf(start.pace.slowdown)) return stop(State::struck);
   try {
     auto workload = start.gradient
@@ -177,6 +251,7 @@ void Worker::stop(State state, std::string failure) {
   state_ = state;
   failure_ = std::move(failure);
   executor_.reset();
+  program_.reset();
   outbox_.close(link_);
 }
 

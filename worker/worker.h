@@ -7,12 +7,14 @@
 #include "lib/wire/node.h"
 #include "lib/wire/secret.h"
 #include "worker/executor.h"
+#include "worker/program.h"
 #include "worker/share_store.h"
 
 namespace firstk {
 
-/// A worker's side of the protocol, for one connection to a master.
-class Worker final : public Node {
+/// A worker's side of the protocol, for one connection to a master and the links to other workers
+/// that go with it.
+class Worker final : public Node, private PeerLinks::Listener {
  public:
   struct Settings {
     Identity identity;
@@ -38,7 +40,7 @@ class Worker final : public Node {
     std::vector<Shard> shards;
   };
 
-  Worker(Outbox& outbox, Settings settings, Belongings belongings = {});
+  Worker(PeerOutbox& outbox, Settings settings, Belongings belongings = {});
 
   void on_open(LinkId link, const std::string& peer, Time now) override;
   void on_message(LinkId link, Message message, Time now) override;
@@ -67,6 +69,14 @@ class Worker final : public Node {
  private:
   void join(Message& message, Time now);
   void serve(Message& message, Time now);
+  void on_peer_message(WorkerId from, Message message, Time now) override;
+  void on_peer_lost(WorkerId peer, const std::string& reason, Time now) override;
+  void open_port(const OpenPort& order);
+  void obey(Message& order, Time now);
+  Time run_program(Time now);
+  void end_program();
+  /// Resigns where the work throws.
+  void attempt(const std::function<void()>& work);
   void start_round(const Start& start, Time now);
   void end_round(Time now, std::unique_ptr<Executor> successor = nullptr);
   void follow(const Steer& steer, Time now);
@@ -76,7 +86,7 @@ class Worker final : public Node {
   void resign(const std::string& reason);
   void stop(State state, std::string failure = {});
 
-  Outbox& outbox_;
+  PeerOutbox& outbox_;
   Settings settings_;
   State state_ = State::joining;
   std::string failure_;
@@ -91,6 +101,8 @@ class Worker final : public Node {
   Belongings kept_;
   Inventory inventory_;
   std::unique_ptr<Executor> executor_;
+  std::unique_ptr<PeerLinks> peers_;
+  std::unique_ptr<Program> program_;
 };
 
 }  // namespace firstk

@@ -17,10 +17,17 @@ void Channel::send(const Message& message, Topic topic) {
   for (const Bytes& piece : pieces) next = std::copy_n(piece.data(), piece.size(), next);
 
   const InFlight previous = queue_.empty() ? InFlight{} : queue_.back();
-  const Time departure = std::max(events_.now(), previous.departure) +
-                         (static_cast<double>(size) / model_.bytes_per_second);
+  const Time start = std::max(events_.now(), previous.departure);
+  const auto bytes = static_cast<double>(size);
+  const auto pass = [&](Line* line, Time from, Time end) {
+    if (line == nullptr) return end;
+    line->free_at = std::max(line->free_at, from) + (bytes / line->bytes_per_second);
+    return std::max(end, line->free_at);
+  };
+  const Time departure = pass(out_, start, start + (bytes / model_.bytes_per_second));
+  const Time received = pass(in_, departure - (bytes / model_.bytes_per_second), departure);
   const Time arrival =
-      std::max(previous.arrival, departure + model_.latency + (model_.jitter * random_.uniform()));
+      std::max(previous.arrival, received + model_.latency + (model_.jitter * random_.uniform()));
   queue_.push_back({buffer.bytes(), topic, departure, arrival});
   bytes_sent_ += size + sizeof(FrameHeader);
   events_.at(arrival, on_arrival_);

@@ -17,6 +17,12 @@ struct LinkModel {
   double bytes_per_second = 1e9;
 };
 
+/// One direction of a network card, which its channels take turns on.
+struct Line {
+  double bytes_per_second = 1e9;
+  Time free_at = 0;
+};
+
 /// One direction of a simulated connection. Messages pass through the real codec, and stay in
 /// order.
 class Channel {
@@ -24,6 +30,12 @@ class Channel {
   /// `on_arrival` is called whenever there may be something to receive.
   Channel(EventQueue& events, LinkModel model, Random random, std::function<void()> on_arrival)
       : events_(events), model_(model), random_(random), on_arrival_(std::move(on_arrival)) {}
+
+  /// Makes it share the sender's line and the receiver's. Either may be null.
+  void route(Line* out, Line* in) {
+    out_ = out;
+    in_ = in;
+  }
 
   void send(const Message& message, Topic topic);
   void withdraw(Topic topic);
@@ -48,6 +60,8 @@ class Channel {
 
   EventQueue& events_;
   LinkModel model_;
+  Line* out_ = nullptr;
+  Line* in_ = nullptr;
   Random random_;
   std::function<void()> on_arrival_;
   std::deque<InFlight> queue_;

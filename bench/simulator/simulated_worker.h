@@ -3,18 +3,20 @@
 #include <functional>
 
 #include "bench/simulator/channel.h"
+#include "bench/simulator/mesh.h"
 #include "worker/worker.h"
 
 namespace firstk {
 
 /// The real Worker in a simulated process. It does the real arithmetic, in no time, and then waits
 /// for its pace.
-class SimulatedWorker final : private Outbox {
+class SimulatedWorker final : private PeerOutbox {
  public:
   using Tamper = std::function<void(Reply&)>;
 
-  SimulatedWorker(EventQueue& events, LinkModel link, std::uint64_t seed, Worker::Settings settings,
-                  std::function<void()> wake_master, Tamper tamper, Worker::Belongings belongings);
+  SimulatedWorker(EventQueue& events, Mesh& mesh, LinkModel link, std::uint64_t seed,
+                  Worker::Settings settings, std::function<void()> wake_master, Tamper tamper,
+                  Worker::Belongings belongings);
 
   void connect();
   /// As SIGKILL.
@@ -32,13 +34,17 @@ class SimulatedWorker final : private Outbox {
 
   Channel from_master;
   Channel to_master;
+  Mesh::Station& station;
 
  private:
   void send(LinkId link, const Message& message, Topic topic) override;
-  void withdraw(LinkId /*link*/, Topic topic) override { to_master.withdraw(topic); }
+  void withdraw(LinkId link, Topic topic) override;
   void trust(LinkId /*link*/) override {}
-  void close(LinkId /*link*/) override { kill(); }
-
+  void close(LinkId link) override;
+  Address open_port(LinkId master, const std::string& host) override {
+    return station.open_port(master, host);
+  }
+  LinkId call(const Address& address) override { return station.call(address); }
   void run();
 
   EventQueue& events_;

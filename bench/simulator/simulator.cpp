@@ -21,6 +21,8 @@ class Simulator final : public Runtime, private Outbox {
     if (!settings.pace) fail<InputError>("simulated workers need a speed; give --pace");
     settings_ = &settings;
     master_ = &master;
+    mesh_ = std::make_unique<Mesh>(events_, scenario_.peer_link.value_or(scenario_.link),
+                                   settings.seed);
     current_.resize(settings.workers);
     schedule_faults();
     for (WorkerId worker = 0; worker < settings.workers; ++worker) launch(worker);
@@ -99,7 +101,7 @@ class Simulator final : public Runtime, private Outbox {
     settings.toolkit.add(scenario_.models);
     processes_.push_back({id, pid,
                           std::make_unique<SimulatedWorker>(
-                              events_, scenario_.link, settings_->seed, std::move(settings),
+                              events_, *mesh_, scenario_.link, settings_->seed, std::move(settings),
                               [this, link] { deliver(link); }, tamper, std::move(belongings))});
     const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
     events_.at(now() + delay, [this, link] { connect(link); });
@@ -142,6 +144,7 @@ class Simulator final : public Runtime, private Outbox {
       case Fault::Kind::freeze:
         return worker.freeze(fault.until);
       case Fault::Kind::partition:
+        worker.station.block(fault.until);
         worker.from_master.block(fault.until);
         return worker.to_master.block(fault.until);
       case Fault::Kind::disconnect:
@@ -152,6 +155,8 @@ class Simulator final : public Runtime, private Outbox {
       case Fault::Kind::join:
         current_.emplace_back();
         return launch(current_.size() - 1);
+      case Fault::Kind::cut_peers:
+        return worker.station.cut(fault.until);
       case Fault::Kind::kill:
         return worker.kill();
       case Fault::Kind::restart:
@@ -164,6 +169,7 @@ class Simulator final : public Runtime, private Outbox {
   const Settings* settings_ = nullptr;
   Master* master_ = nullptr;
   EventQueue events_;
+  std::unique_ptr<Mesh> mesh_;
   /// A link's number is its process's position, from 1.
   std::deque<Process> processes_;
   std::vector<LinkId> current_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "bench/simulator/channel.h"
@@ -20,12 +21,13 @@ struct Fault {
     disconnect,  ///< Its connection is reset, and it dials again.
     leave,       ///< As SIGTERM.
     join,        ///< One more process starts, whatever `worker` is.
+    cut_peers,   ///< Its links to other workers are reset, and new ones refused.
   };
 
   Kind kind = Kind::kill;
   WorkerId worker = 0;
   Time time = 0;
-  /// The end of a freeze or a partition.
+  /// The end of a freeze, a partition or a cut.
   Time until = never;
   /// Unless 0, the times count from when the master has sent or received this many messages.
   std::size_t after_messages = 0;
@@ -33,6 +35,8 @@ struct Fault {
 
 struct Scenario {
   LinkModel link;
+  /// Between workers, where that differs.
+  std::optional<LinkModel> peer_link;
   /// Workers connect at random times up to this.
   Seconds start_up = 0.001;
   std::vector<Fault> faults;

@@ -58,6 +58,8 @@ struct Report {
   std::optional<double> ideal_seconds;
   std::uint64_t bytes_to_workers = 0;
   std::uint64_t bytes_from_workers = 0;
+  /// Of the vectors that workers sent to each other.
+  std::uint64_t bytes_between_workers = 0;
   std::int64_t rounds_per_speed = 1;
   std::vector<Worker> workers;
   std::vector<Event> events;

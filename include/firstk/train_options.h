@@ -31,14 +31,20 @@ struct TrainOptions {
   double l1 = 0;
   bool intercept = true;
 
-  /// "auto" or "sgd". Empty is auto, or sgd where the scheme needs it.
+  /// "auto", "sgd" or "admm". Empty is auto, or sgd where the scheme needs it.
   std::string solver;
-  /// One of steered, bsp, gc, is-sgd, is-gc and pgc.
-  std::string scheme = "steered";
+  /// One of steered, bsp, gc, is-sgd, is-gc, pgc, ssp, flexrr and elastic-bsp. Empty is steered, or
+  /// bsp under admm.
+  std::string scheme;
   /// "fractional", "cyclic", or such as "hybrid:c1=1,groups=4".
   std::string placement;
   std::optional<int> wait_for;
   std::optional<double> deadline;
+  std::optional<int> slack;
+  std::optional<int> lookahead;
+  /// "ring", "2d-hra" or "2d-tha".
+  std::string allreduce;
+  std::optional<int> group_size;
 
   std::optional<int> epochs;
   /// Runs exactly this many.

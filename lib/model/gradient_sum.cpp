@@ -12,9 +12,10 @@ namespace {
 class GradientSum final : public Computation {
  public:
   GradientSum(std::shared_ptr<const RowFunction> function, const std::vector<GradientTerm>& terms,
-              Block parameters, std::size_t threads)
+              Block parameters, std::size_t threads, std::vector<double> direction)
       : function_(std::move(function)),
         parameters_(std::move(parameters)),
+        direction_(std::move(direction)),
         total_(parameters_.entries() + 1) {
     for (const GradientTerm& term : terms) cut(term);
     scratch_.resize(std::min(threads, slices_.size()));
@@ -65,8 +66,12 @@ class GradientSum final : public Computation {
 
   void sum(const Slice& slice, std::span<double> out) const {
     for (const Examples& run : slice.runs) {
-      out.back() +=
-          function_->add_gradient(run, parameters_.values.as<double>(), out.first(out.size() - 1));
+      const std::span<double> vector = out.first(out.size() - 1);
+      if (direction_.empty()) {
+        out.back() += function_->add_gradient(run, parameters_.values.as<double>(), vector);
+      } else {
+        function_->add_hessian_product(run, parameters_.values.as<double>(), direction_, vector);
+      }
     }
   }
 
@@ -87,6 +92,7 @@ class GradientSum final : public Computation {
 
   std::shared_ptr<const RowFunction> function_;
   Block parameters_;
+  std::vector<double> direction_;
   std::vector<double> total_;
   std::vector<Slice> slices_;
   std::size_t done_ = 0;
@@ -97,8 +103,10 @@ class GradientSum final : public Computation {
 
 std::unique_ptr<Computation> start_gradient_sum(std::shared_ptr<const RowFunction> function,
                                                 const std::vector<GradientTerm>& terms,
-                                                Block parameters, std::size_t threads) {
-  return std::make_unique<GradientSum>(std::move(function), terms, std::move(parameters), threads);
+                                                Block parameters, std::size_t threads,
+                                                std::vector<double> direction) {
+  return std::make_unique<GradientSum>(std::move(function), terms, std::move(parameters), threads,
+                                       std::move(direction));
 }
 
 }  // namespace firstk

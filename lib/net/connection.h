@@ -39,6 +39,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void send(const Message& message, Topic topic);
   void withdraw(Topic topic) { queue_.withdraw(topic); }
   [[nodiscard]] std::size_t unsent() const { return queue_.size(); }
+  [[nodiscard]] asio::ip::tcp::endpoint local_endpoint() const {
+    std::error_code ignored;
+    return socket_.local_endpoint(ignored);
+  }
   void trust() { reader_.set_message_limit(physical_memory()); }
   /// No handler is called afterwards.
   void close();

@@ -80,7 +80,7 @@ class TcpNetwork final : public Network {
     const Time deadline = steady_time() + patience;
     for (Seconds pause = 0.01;; pause = std::min(2 * pause, 0.5)) {
       try {
-        return adopt(connect(address), Tls::Side::dialler);
+        return adopt(connect(address), Tls::Side::dialler, ++last_link_);
       } catch (const std::system_error& error) {
         if (steady_time() >= deadline) {
           fail<RunError>(
@@ -90,6 +90,38 @@ class TcpNetwork final : public Network {
       }
       std::this_thread::sleep_for(duration_of(std::min(pause, deadline - steady_time())));
     }
+  }
+
+  Address open_port(LinkId master, const std::string& master_host) override {
+    const Connection* connection = find(master);
+    const tcp::endpoint own =
+        connection != nullptr ? connection->local_endpoint() : tcp::endpoint();
+    if (!is_loopback(own)) return listen({address_of(own).host, 0}, Reach::anywhere);
+    try {
+      return {"", listen({master_host, 0}, Reach::anywhere).port};
+    } catch (const InputError&) {
+      // The master is at the far end of a tunnel.
+      return listen({address_of(own).host, 0}, Reach::anywhere);
+    }
+  }
+
+  LinkId call(const Address& address) override {
+    const LinkId link = ++last_link_;
+    const auto socket = calls_[link] = std::make_shared<tcp::socket>(io_);
+    const auto end_call = [this, link, socket](const std::string& failure) {
+      if (calls_.erase(link) == 0) return;
+      if (failure.empty()) return adopt(std::move(*socket), Tls::Side::dialler, link);
+      node_->on_close(link, failure, steady_time());
+    };
+    try {
+      asio::async_connect(*socket, endpoints_to_dial(address),
+                          [=](std::error_code error, const tcp::endpoint& /*peer*/) {
+                            end_call(error ? error.message() : "");
+                          });
+    } catch (const std::exception& error) {
+      asio::post(io_, [=, failure = std::string(error.what())] { end_call(failure); });
+    }
+    return link;
   }
 
   void wait(Time until) override {
@@ -130,6 +162,8 @@ class TcpNetwork final : public Network {
   void close(LinkId link) override {
     if (Connection* connection = find(link)) connection->close();
     connections_.erase(link);
+    std::error_code ignored;
+    if (const auto call = calls_.extract(link)) call.mapped()->close(ignored);
   }
 
  private:
@@ -186,7 +220,7 @@ class TcpNetwork final : public Network {
     acceptor_.async_accept([this](std::error_code error, tcp::socket socket) {
       if (!error) {
         accept();
-        adopt(std::move(socket), Tls::Side::listener);
+        adopt(std::move(socket), Tls::Side::listener, ++last_link_);
         return;
       }
       // Most likely out of descriptors. Trying again at once would spin.
@@ -195,11 +229,10 @@ class TcpNetwork final : public Network {
     });
   }
 
-  void adopt(tcp::socket socket, Tls::Side side) {
+  void adopt(tcp::socket socket, Tls::Side side, LinkId link) {
     std::error_code ignored;
     const tcp::endpoint peer = socket.remote_endpoint(ignored);
     const Connection::Security security{*tls_, side, tls_forced_ || !is_loopback(peer)};
-    const LinkId link = ++last_link_;
     Connection::Handlers handlers{[this, link](Message message) {
                                     node_->on_message(link, std::move(message), steady_time());
                                   },
@@ -237,6 +270,8 @@ class TcpNetwork final : public Network {
   Traffic traffic_;
   LinkId last_link_ = 0;
   std::unordered_map<LinkId, std::shared_ptr<Connection>> connections_;
+  /// Those that are still being dialled.
+  std::unordered_map<LinkId, std::shared_ptr<tcp::socket>> calls_;
 };
 
 }  // namespace

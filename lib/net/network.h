@@ -15,7 +15,7 @@ namespace firstk {
 /// Links to other machines use TLS, and with FIRSTK_TLS=always so do those on loopback. A link
 /// opens before its peer is authenticated, so the node decides how long and how many may stay
 /// silent. On a link that it accepted, nothing leaves until the peer has spoken.
-class Network : public Outbox {
+class Network : public PeerOutbox {
  public:
   static std::unique_ptr<Network> create();
 

@@ -10,12 +10,14 @@ namespace firstk {
 Sgd::Sgd(std::vector<double> start, std::vector<double> l1, SgdSchedule schedule)
     : l1_(std::move(l1)), schedule_(schedule), x_(std::move(start)), velocity_(x_.size()) {}
 
-void Sgd::step(std::span<const double> gradient) {
-  const double done = static_cast<double>(steps_done_++) / static_cast<double>(schedule_.steps);
-  const double rate =
-      schedule_.learning_rate * (schedule_.decay ? (1 + std::cos(std::numbers::pi * done)) / 2 : 1);
+void Sgd::move(std::span<const double> gradient, double length) {
+  const double done = static_cast<double>(steps_done_) / static_cast<double>(schedule_.steps);
+  const double rate = length * schedule_.learning_rate *
+                      (schedule_.decay ? (1 + std::cos(std::numbers::pi * done)) / 2 : 1);
+  const double kept = std::pow(schedule_.momentum, length);
+  const double taken = (1 - kept) / (1 - schedule_.momentum);
   for (std::size_t i = 0; i < x_.size(); ++i) {
-    velocity_[i] = (schedule_.momentum * velocity_[i]) + gradient[i];
+    velocity_[i] = (kept * velocity_[i]) + (taken * gradient[i]);
     x_[i] -= rate * velocity_[i];
   }
   const double reach = rate / (1 - schedule_.momentum);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "lib/base/saved_state.h"
@@ -23,7 +24,21 @@ class Sgd {
  public:
   Sgd(std::vector<double> start, std::vector<double> l1, SgdSchedule schedule);
 
-  void step(std::span<const double> gradient);
+  void step(std::span<const double> gradient) {
+    move(gradient, 1);
+    end_step();
+  }
+
+  /// A part of a step, for gradients that come one by one. Lengths that add up to 1 take the
+  /// velocity as far towards a steady gradient as one whole step does.
+  void move(std::span<const double> gradient, double length);
+  void end_step() { ++steps_done_; }
+
+  void go_on_from(std::size_t steps, std::vector<double> x, std::vector<double> velocity) {
+    steps_done_ = steps;
+    x_ = std::move(x);
+    velocity_ = std::move(velocity);
+  }
 
   void list_state(SavedState& state) {
     state.keep("steps", steps_done_);
@@ -33,6 +48,7 @@ class Sgd {
 
   [[nodiscard]] std::size_t steps_done() const { return steps_done_; }
   [[nodiscard]] const std::vector<double>& x() const { return x_; }
+  [[nodiscard]] const std::vector<double>& velocity() const { return velocity_; }
 
  private:
   std::vector<double> l1_;

@@ -11,8 +11,9 @@
 
 #include "lib/base/time.h"
 #include "lib/matrix/block.h"
-#include "lib/model/mini_batch.h"
 #include "lib/wire/code_description.h"
+#include "lib/wire/peer_messages.h"
+#include "lib/wire/terms.h"
 
 // docs/protocol.md says who sends what, and when. `fields` lists what crosses the wire, in order.
 
@@ -32,16 +33,6 @@ inline Seconds progress_interval(Seconds elapsed) {
 
 /// A peer is given up only after this many heartbeat intervals of silence.
 inline constexpr int missed_heartbeats = 5;
-
-using WorkerId = std::size_t;
-/// Names data that has been placed on the workers.
-using DataId = std::size_t;
-/// Names one panel of placed data on one worker, and the work on it in each round.
-using UnitId = std::size_t;
-using RoundId = std::size_t;
-
-inline constexpr std::size_t most_workers = 4096;
-inline constexpr WorkerId any_worker = SIZE_MAX;
 
 // Hello and Refusal never change, so that any two versions can tell each other apart.
 struct Hello {
@@ -175,30 +166,6 @@ struct Status {
   static auto fields(auto& m) { return std::tie(m.text); }
 };
 
-struct Pace {
-  double flops_per_second = 0;  ///< 0 is unpaced.
-  double slowdown = 1;          ///< Infinity tells the worker to exit without a word.
-  static auto fields(auto& m) { return std::tie(m.flops_per_second, m.slowdown); }
-};
-
-/// Makes a round's units gradients, at the parameters in its operand.
-struct GradientTask {
-  enum class Form : std::uint8_t {
-    combined,   ///< A result is the combination of the unit's chunks.
-    folded,     ///< A unit is one chunk, and a result sums a subtree of them: see TreeSum.
-    pipelined,  ///< As `combined`, but only one slot is computed anew.
-    last = pipelined,
-  };
-
-  /// A built-in loss, or a model of the user's own.
-  std::string model;
-  Form form = Form::combined;
-  MiniBatch batch;
-  static auto fields(auto& m) {
-    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction);
-  }
-};
-
 /// A unit's share of B, under the first code.
 struct CodedOperand {
   UnitId unit = 0;
@@ -262,7 +229,9 @@ struct Reply {
 };
 
 /// A message's position here is its number on the wire.
-using Message = std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel,
-                             Stored, Drop, Start, Steer, Reply, Shard, Inventory, Status>;
+using Message =
+    std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel, Stored, Drop,
+                 Start, Steer, Reply, Shard, Inventory, Status, OpenPort, Peer, Unreachable,
+                 Iterate, Push, Help, Enlist, Stint, StintDone, Segment>;
 
 }  // namespace firstk

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "lib/base/time.h"
+#include "lib/net/address.h"
 #include "lib/wire/messages.h"
 
 namespace firstk {
@@ -40,6 +41,18 @@ class Outbox {
   virtual void trust(LinkId link) = 0;
   /// No on_close follows.
   virtual void close(LinkId link) = 0;
+};
+
+/// The Outbox of a worker, which can also link it to other workers.
+class PeerOutbox : public Outbox {
+ public:
+  /// Accepts links from now on, on the address by which the link to the master leaves. Where that
+  /// is loopback it uses `master_host` instead, and the host that it returns is empty.
+  /// Throws InputError.
+  virtual Address open_port(LinkId master, const std::string& master_host) = 0;
+
+  /// Starts to dial. Either on_open or on_close follows.
+  virtual LinkId call(const Address& address) = 0;
 };
 
 /// The master or a worker, as a state machine: it does no I/O and reads no clock.

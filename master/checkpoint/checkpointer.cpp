@@ -146,9 +146,9 @@ void Checkpointer::track(std::function<void(SavedState&)> list_state) {
   found_.reset();
 }
 
-void Checkpointer::step(const std::function<void()>& work) {
+void Checkpointer::take_steps(const std::function<std::size_t()>& work) {
   try {
-    work();
+    steps_ += work();
   } catch (...) {
     if (steps_ > 0 && enabled()) {
       save(false);
@@ -158,7 +158,6 @@ void Checkpointer::step(const std::function<void()>& work) {
     }
     throw;
   }
-  ++steps_;
   if (enabled() && session_.now() >= due_) save(false);
 }
 

@@ -34,7 +34,15 @@ class Checkpointer {
   [[nodiscard]] std::size_t steps() const { return steps_; }
 
   /// Runs one step, which must leave the state as it was if it throws. That state is then saved.
-  void step(const std::function<void()>& work);
+  void step(const std::function<void()>& work) {
+    take_steps([&] {
+      work();
+      return 1;
+    });
+  }
+
+  /// The same for several, of which `work` returns the number.
+  void take_steps(const std::function<std::size_t()>& work);
   void finish() { save(true); }
 
  private:

@@ -12,7 +12,9 @@ Membership::Membership(Outbox& outbox, const Settings& settings, Recorder& recor
       settings_(settings),
       recorder_(recorder),
       listener_(listener),
-      gate_(outbox, settings),
+      gate_(outbox,
+            {settings.secret, settings.workers,
+             [&settings](const std::string& text) { settings.log(LogLevel::warning, text); }}),
       members_(settings.workers),
       // Leaves half of the timeout to hand on the work of a silent worker.
       heartbeat_interval_(std::clamp(settings.timeout / 2 / missed_heartbeats, 0.01, 1.0)) {}

@@ -7,8 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "master/membership/gate.h"
+#include "lib/wire/gate.h"
 #include "master/report/recorder.h"
+#include "master/settings.h"
 
 namespace firstk {
 

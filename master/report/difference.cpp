@@ -21,6 +21,7 @@ Report since(const Report& earlier, Report report) {
   if (report.ideal_seconds) *report.ideal_seconds -= earlier.ideal_seconds.value_or(0);
   report.bytes_to_workers -= earlier.bytes_to_workers;
   report.bytes_from_workers -= earlier.bytes_from_workers;
+  report.bytes_between_workers -= earlier.bytes_between_workers;
   drop_first(report.round_seconds, earlier.round_seconds);
   drop_first(report.events, earlier.events);
   for (std::size_t index = 0; index < earlier.workers.size(); ++index) {

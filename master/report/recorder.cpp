@@ -88,6 +88,16 @@ void Recorder::was_busy(const BusySpan& span, double flops_per_entry) {
                  span.start, span.end});
 }
 
+void Recorder::worked(WorkerId worker, const Effort& effort, double useful_flops, Time start) {
+  report_.bytes_between_workers += effort.peer_bytes;
+  computed(worker, latest_round(), effort.flops);
+  was_busy({worker, start, start + effort.busy, useful_flops > 0 ? 1U : 0U}, useful_flops);
+}
+
+void Recorder::credit(WorkerId worker, double useful_flops) {
+  if (worker < current_.size()) process(worker).facts.useful_flops += useful_flops;
+}
+
 void Recorder::finish_round(Time start, Time end, Seconds ideal) {
   report_.round_seconds.push_back(end - start);
   if (report_.ideal_seconds) *report_.ideal_seconds += ideal;

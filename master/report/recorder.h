@@ -32,6 +32,9 @@ class Recorder {
   void computed(WorkerId worker, std::size_t round, double flops);
   void was_busy(const BusySpan& span, double flops_per_entry);
 
+  /// What a worker says of itself, where the master does not see each piece of its work.
+  void worked(WorkerId worker, const Effort& effort, double useful_flops, Time start);
+  void credit(WorkerId worker, double useful_flops);
   void start_round() { ++rounds_; }
   void finish_round(Time start, Time end, Seconds ideal);
 

@@ -55,17 +55,20 @@ void fields(Report::Event& event, Visit visit) {
 struct ByteCounts {
   std::uint64_t& to_workers;
   std::uint64_t& from_workers;
+  std::uint64_t& between_workers;
 };
 
 template <class Visit>
 void fields(ByteCounts& bytes, Visit visit) {
   visit("to_workers", bytes.to_workers);
   visit("from_workers", bytes.from_workers);
+  visit("between_workers", bytes.between_workers);
 }
 
 template <class Visit>
 void fields(Report& report, Visit visit) {
-  ByteCounts bytes{report.bytes_to_workers, report.bytes_from_workers};
+  ByteCounts bytes{report.bytes_to_workers, report.bytes_from_workers,
+                   report.bytes_between_workers};
   visit("scheme", report.scheme);
   visit("tolerate", report.tolerate);
   visit("pace", report.pace);

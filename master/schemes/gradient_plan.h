@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "master/conduct/synchronizer.h"
 #include "master/round/round.h"
 
 namespace firstk {
@@ -24,6 +25,8 @@ struct GradientRequest {
   std::string placement;
   std::optional<int> wait_for;
   std::optional<double> deadline;
+  std::optional<int> slack;
+  std::optional<int> lookahead;
 };
 
 /// One chunk in a unit. See Chunk.
@@ -59,6 +62,11 @@ struct GradientPlan {
   double useful_part = 1;
   /// Over how many steps the gradients in a sum are spread.
   std::size_t staleness = 1;
+
+  /// Set where the workers have no common round. Each unit is then one chunk.
+  std::function<std::unique_ptr<Synchronizer>()> synchronizer;
+  /// Whether they pass work to those that hold copies of their last chunks.
+  bool reassigns = false;
 };
 
 inline bool is_gradient(const Block& block, std::size_t size) { return Shape{1, size} == block; }

@@ -4,8 +4,10 @@
 
 #include "lib/base/fail.h"
 #include "master/schemes/chunk_sums.h"
+#include "master/schemes/elastic_bsp.h"
 #include "master/schemes/gradient_codes.h"
 #include "master/schemes/speculative.h"
+#include "master/schemes/stale_synchronous.h"
 #include "master/schemes/steered.h"
 
 namespace firstk {
@@ -31,7 +33,7 @@ constexpr std::array table{
          {nullptr, Mixing::always, "mn"}},
   Scheme{"matdot", "codes the inner dimension; takes 2p - 1 replies", {nullptr, Mixing::always, "p"}},
   Scheme{"entangled", "codes all three; takes pmn + p - 1 replies", {nullptr, Mixing::always, "mnp"}},
-  Scheme{"bsp", "waits for every worker", {}, {plan_bsp}},
+  Scheme{"bsp", "waits for every worker", {}, {plan_bsp, true, "--allreduce"}},
   Scheme{"gc", "decodes the exact gradient from any N - S workers",
          {}, {plan_gc, true, "--placement"}},
   Scheme{"is-sgd", "steps with the first replies",
@@ -40,6 +42,12 @@ constexpr std::array table{
          {}, {plan_is_gc, false, "--placement --wait-for --deadline"}},
   Scheme{"pgc", "gradient coding with one partition's work in each step",
          {}, {plan_pgc, false, "--placement"}},
+  Scheme{"ssp", "lets a worker run --slack iterations ahead of the slowest",
+         {}, {plan_ssp, false, "--slack"}},
+  Scheme{"flexrr", "as ssp, and a slow worker passes rows to its helpers",
+         {}, {plan_flexrr, false, "--slack"}},
+  Scheme{"elastic-bsp", "places each barrier where the workers will wait least",
+         {}, {plan_elastic_bsp, false, "--lookahead"}},
 };
 // clang-format on
 

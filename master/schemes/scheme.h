@@ -30,7 +30,7 @@ struct Scheme {
     GradientPlan (*plan)(const GradientRequest&) = nullptr;
     /// Whether each step gets the whole gradient at its own model, as the solver `auto` needs.
     bool exact = true;
-    /// Those of --placement, --wait-for and --deadline that it takes.
+    /// Those that it takes, of the options that only some schemes do.
     std::string_view options;
   };
 

@@ -40,7 +40,30 @@ class PatternMaker {
       const double alpha = spec.number("alpha", 4, 1.1);
       return drawn([=](double uniform) { return std::pow(uniform, 1 / (1 - alpha)); });
     }
-    spec.refuse("choose one of slow, dead, transient, mixed, exp, power-law and trace");
+    spec.refuse(
+        "choose one of slow, dead, transient, mixed, exp, power-law, slow-worker and trace");
+  }
+
+  // Harlap and others' pattern: at ten points of a round, a worker may turn slow for up to twice
+  // the time of a calm round. In that time it gets through 1 / factor as much work.
+  Spells slow_worker(StraggleSpec& spec) {
+    const double factor = 1 + (spec.number("percent", 400, 0) / 100);
+    const double chance = spec.number("p", 0.01, 0, 1);
+    return [=, seed = seed_, pattern = ++made_](WorkerId worker, std::size_t round) {
+      constexpr int points = 10;
+      std::vector<Spell> spells;
+      for (std::size_t back = std::min<std::size_t>(round, 2) + 1; back-- > 0;) {
+        Random random{seed, straggle_stream, pattern, worker, round - back};
+        for (int point = 0; point < points; ++point) {
+          if (random.uniform() > chance) continue;
+          const double start = (static_cast<double>(point) / points) - static_cast<double>(back);
+          const double from = std::max(start, spells.empty() ? 0 : spells.back().to);
+          const double to = std::min(1.0, start + (2 * random.uniform() / factor));
+          if (from < to) spells.push_back({from, to, factor});
+        }
+      }
+      return spells;
+    };
   }
 
  private:
@@ -93,7 +116,10 @@ Slowness::Slowness(std::span<const std::string> specs, std::size_t workers, std:
   PatternMaker maker(workers, seed);
   for (const std::string& text : specs) {
     StraggleSpec spec(text);
-    Pattern pattern{maker.make(spec), spec.count("from", 0), spec.count("until", SIZE_MAX)};
+    const bool in_spells = spec.name() == "slow-worker";
+    Pattern pattern{in_spells ? nullptr : maker.make(spec),
+                    in_spells ? maker.slow_worker(spec) : nullptr, spec.count("from", 0),
+                    spec.count("until", SIZE_MAX)};
     spec.refuse_leftovers();
     if (pattern.until <= pattern.from) spec.refuse("until must be above from");
     // A worker that misses the round in which it should die still dies.
@@ -102,12 +128,15 @@ Slowness::Slowness(std::span<const std::string> specs, std::size_t workers, std:
   }
 }
 
-double Slowness::slowdown(WorkerId worker, std::size_t round) const {
-  double product = 1;
+Pace Slowness::pace(WorkerId worker, std::size_t round) const {
+  Pace pace;
   for (const Pattern& pattern : patterns_) {
-    if (round >= pattern.from && round < pattern.until) product *= pattern.slowdown(worker, round);
+    if (round < pattern.from || round >= pattern.until) continue;
+    if (pattern.slowdown) pace.slowdown *= pattern.slowdown(worker, round);
+    if (!pattern.spells) continue;
+    for (const Spell& spell : pattern.spells(worker, round)) pace.spells.push_back(spell);
   }
-  return product;
+  return pace;
 }
 
 }  // namespace firstk

@@ -13,6 +13,8 @@ namespace firstk {
 /// How many times longer a worker takes in a round. Infinite where it is dead.
 using Slowdown = std::function<double(WorkerId worker, std::size_t round)>;
 
+using Spells = std::function<std::vector<Spell>(WorkerId worker, std::size_t round)>;
+
 /// The slowness that --straggle injects. It depends on nothing but its arguments, so every scheme
 /// meets the same. Schedules never see it.
 class Slowness {
@@ -21,11 +23,19 @@ class Slowness {
   /// Throws InputError.
   Slowness(std::span<const std::string> specs, std::size_t workers, std::uint64_t seed);
 
-  [[nodiscard]] double slowdown(WorkerId worker, std::size_t round) const;
+  /// Without the speed, which is not the slowness's to say.
+  [[nodiscard]] Pace pace(WorkerId worker, std::size_t round) const;
+
+  /// The mean over the worker's own work.
+  [[nodiscard]] double slowdown(WorkerId worker, std::size_t round) const {
+    return pace(worker, round).slowdown_over();
+  }
 
  private:
   struct Pattern {
+    /// One of these two is set.
     Slowdown slowdown;
+    Spells spells;
     std::size_t from = 0;
     std::size_t until = 0;
   };

@@ -74,6 +74,7 @@ class PlacedData {
 
   /// Whether the worker has all but what comes in the background.
   [[nodiscard]] bool complete(WorkerId worker) const;
+  [[nodiscard]] bool arrived(UnitId id) const { return pieces(id).stored == unit(id).pieces; }
   [[nodiscard]] double fraction_stored() const;
 
  private:
@@ -98,7 +99,6 @@ class PlacedData {
   [[nodiscard]] Pieces pieces(UnitId id) const {
     return id < pieces_.size() ? pieces_[id] : Pieces{};
   }
-  [[nodiscard]] bool arrived(UnitId id) const { return pieces(id).stored == unit(id).pieces; }
   [[nodiscard]] bool in_background(UnitId id) const;
   void grow(std::size_t workers);
 

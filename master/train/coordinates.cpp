@@ -33,17 +33,17 @@ void factor_in_place(std::span<double> matrix, std::size_t size) {
 }  // namespace
 
 Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const Request& request)
-    : identity_(false), mean_(set.cols()), scale_(set.cols()) {
+    : Basis{false, std::vector<double>(set.cols()), std::vector<double>(set.cols())} {
   const double curvature = curvature_at_zero(set.loss(), set.outputs());
   if (request.intercept) {
-    mean_ = moments.mean;
-    intercept_scale_ = 1 / std::sqrt(curvature);
+    mean = moments.mean;
+    intercept_scale = 1 / std::sqrt(curvature);
   }
   for (std::size_t j = 0; j < set.cols(); ++j) {
-    const double offset = moments.mean[j] - mean_[j];
+    const double offset = moments.mean[j] - mean[j];
     const double spread = moments.variance[j] + (offset * offset);
     // The best weight of a feature that says nothing is 0.
-    scale_[j] = spread == 0 ? 0 : 1 / std::sqrt((curvature * spread) + request.l2);
+    scale[j] = spread == 0 ? 0 : 1 / std::sqrt((curvature * spread) + request.l2);
   }
   if (!request.decorrelate || set.cols() < 2 || set.cols() > most_features_to_decorrelate) return;
   const std::size_t affordable = correlation_budget / (set.cols() * set.cols());
@@ -58,7 +58,7 @@ Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const R
 void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
                                       std::size_t sample_rows) {
   const std::size_t size = set.cols();
-  factor_.assign(size * size, 0);
+  factor.assign(size * size, 0);
   Random random{0};
   double sample_weight = 0;
   std::vector<double> scaled(size);
@@ -68,67 +68,37 @@ void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
         to_dense(to_element(set.features().read({row, row + 1}), Element::float64));
     sample_weight += set.weight(row);
     for (std::size_t j = 0; j < size; ++j) {
-      scaled[j] = scale_[j] * (values.values.as<double>()[j] - mean_[j]);
+      scaled[j] = scale[j] * (values.values.as<double>()[j] - mean[j]);
       add_scaled(set.weight(row) * scaled[j], std::span(scaled).first(j + 1),
-                 std::span(factor_).subspan(j * size));
+                 std::span(factor).subspan(j * size));
     }
   }
-  if (sample_weight == 0) return factor_.clear();
+  if (sample_weight == 0) return factor.clear();
   // The true diagonal is 1. The penalty supplies a part, and a sample may fall short or overshoot.
   std::vector<double> norms(size);
   for (std::size_t j = 0; j < size; ++j) {
-    norms[j] = std::sqrt(std::max(sample_weight / curvature, factor_[(j * size) + j]));
+    norms[j] = std::sqrt(std::max(sample_weight / curvature, factor[(j * size) + j]));
   }
   const double trust =
       sample_rows == set.rows() ? 1 : 1 - (0.2 * static_cast<double>(size) / sample_rows);
   for (std::size_t j = 0; j < size; ++j) {
-    for (std::size_t k = 0; k < j; ++k) factor_[(j * size) + k] *= trust / (norms[j] * norms[k]);
-    factor_[(j * size) + j] = 1;
+    for (std::size_t k = 0; k < j; ++k) factor[(j * size) + k] *= trust / (norms[j] * norms[k]);
+    factor[(j * size) + j] = 1;
   }
-  factor_in_place(factor_, size);
-}
-
-std::vector<double> Coordinates::parameters_at(std::span<const double> x) const {
-  std::vector<double> parameters(x.begin(), x.end());
-  const std::size_t size = scale_.size();
-  for (std::size_t first = 0; !identity_ && first < x.size(); first += size + 1) {
-    const std::span<double> weights = std::span(parameters).subspan(first, size);
-    for (std::size_t j = factor_.empty() ? 0 : size; j-- > 0;) {
-      weights[j] /= factor_row(j)[j];
-      add_scaled(-weights[j], factor_row(j).first(j), weights);
-    }
-    for (std::size_t j = 0; j < size; ++j) weights[j] *= scale_[j];
-    parameters[first + size] = (intercept_scale_ * x[first + size]) - dot(mean_, weights);
-  }
-  return parameters;
-}
-
-void Coordinates::pull_back(std::span<double> gradient) const {
-  const std::size_t size = scale_.size();
-  for (std::size_t first = 0; !identity_ && first < gradient.size(); first += size + 1) {
-    const std::span<double> weights = gradient.subspan(first, size);
-    double& intercept = gradient[first + size];
-    for (std::size_t j = 0; j < size; ++j) {
-      weights[j] = scale_[j] * (weights[j] - (mean_[j] * intercept));
-    }
-    for (std::size_t j = 0; !factor_.empty() && j < size; ++j) {
-      weights[j] = (weights[j] - dot(factor_row(j).first(j), weights)) / factor_row(j)[j];
-    }
-    intercept *= intercept_scale_;
-  }
+  factor_in_place(factor, size);
 }
 
 double Coordinates::most_gain(std::span<const double> gradient, double l2) const {
   // Anything flatter, against a scaled feature's curvature of 1, is lost in rounding errors.
   constexpr double flattest = 1e-14;
-  if (identity_) return dot(gradient, gradient) / (2 * std::max(l2, flattest));
-  const std::size_t size = scale_.size();
+  if (identity) return dot(gradient, gradient) / (2 * std::max(l2, flattest));
+  const std::size_t size = scale.size();
   double gain = 0;
   for (std::size_t first = 0; first < gradient.size(); first += size + 1) {
     const std::span<const double> weights = gradient.subspan(first, size);
     for (std::size_t j = 0; j < size; ++j) {
-      const double slope = factor_.empty() ? weights[j] : dot(factor_row(j), weights.first(j + 1));
-      gain += slope * slope / (2 * std::max(l2 * scale_[j] * scale_[j], flattest));
+      const double slope = factor.empty() ? weights[j] : dot(factor_row(j), weights.first(j + 1));
+      gain += slope * slope / (2 * std::max(l2 * scale[j] * scale[j], flattest));
     }
   }
   return gain;
@@ -136,19 +106,19 @@ double Coordinates::most_gain(std::span<const double> gradient, double l2) const
 
 double Coordinates::longest_row(const TrainingSet& set) const {
   const auto square = [](double value) { return value * value; };
-  double of_zeros = square(intercept_scale_);
-  for (std::size_t j = 0; j < scale_.size(); ++j) of_zeros += square(scale_[j] * mean_[j]);
+  double of_zeros = square(intercept_scale);
+  for (std::size_t j = 0; j < scale.size(); ++j) of_zeros += square(scale[j] * mean[j]);
   const auto squared_length = [&](Row<double> row) {
-    double sum = row.columns.empty() && !row.values.empty() ? square(intercept_scale_) : of_zeros;
+    double sum = row.columns.empty() && !row.values.empty() ? square(intercept_scale) : of_zeros;
     for (std::size_t e = 0; e < row.values.size(); ++e) {
       const std::size_t j = row.column(e);
-      sum += square(scale_[j] * (row.values[e] - mean_[j]));
-      if (!row.columns.empty()) sum -= square(scale_[j] * mean_[j]);
+      sum += square(scale[j] * (row.values[e] - mean[j]));
+      if (!row.columns.empty()) sum -= square(scale[j] * mean[j]);
     }
     return sum;
   };
   const auto decorrelated_length = [&](Row<double> row) {
-    std::vector<double> gradient(scale_.size() + 1);
+    std::vector<double> gradient(scale.size() + 1);
     for (std::size_t e = 0; e < row.values.size(); ++e) gradient[row.column(e)] = row.values[e];
     gradient.back() = 1;
     pull_back(gradient);
@@ -159,7 +129,7 @@ double Coordinates::longest_row(const TrainingSet& set) const {
     const Block features = to_element(piece.features, Element::float64);
     for (std::size_t i = 0; i < piece.rows(); ++i) {
       const Row<double> row = features.row<double>(i);
-      const double length = factor_.empty() ? squared_length(row) : decorrelated_length(row);
+      const double length = factor.empty() ? squared_length(row) : decorrelated_length(row);
       longest = std::max(longest, piece.weight(i) * length);
     }
   });

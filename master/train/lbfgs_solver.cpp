@@ -59,7 +59,7 @@ Solution solve_by_lbfgs(const SolverTask& task) {
                      problem.set().loss() == Loss::custom ? "the model and its start"
                                                           : "the data for huge values");
     }
-    task.on_step(solver.x(), solver.value(),
+    task.on_step(checkpointer.steps(), solver.x(), solver.value(),
                  steps ? static_cast<double>(checkpointer.steps()) / *steps : solver.progress());
   }
   checkpointer.finish();

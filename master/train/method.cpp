@@ -1,16 +1,45 @@
 #include "master/train/method.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "codes/allreduce.h"
 #include "lib/base/fail.h"
 
 namespace firstk {
 namespace {
 
-constexpr std::array solvers{Solver{"auto", solve_by_lbfgs}, Solver{"sgd", solve_by_sgd, true}};
+constexpr std::array solvers{Solver{"auto", solve_by_lbfgs}, Solver{"sgd", solve_by_sgd, true},
+                             Solver{"admm", solve_by_admm, false, "2d-tha"}};
 
 using Given = std::pair<std::string_view, bool>;
+
+const Scheme& choose_scheme(const TrainOptions& options) {
+  const bool needs_bsp = std::ranges::any_of(solvers, [&](const Solver& solver) {
+    return solver.name == options.solver && !solver.allreduce.empty();
+  });
+  if (options.scheme.empty()) return find_scheme(needs_bsp ? "bsp" : "steered", Purpose::train);
+  const Scheme& scheme = find_scheme(options.scheme, Purpose::train);
+  if (needs_bsp && scheme.name != "bsp") {
+    fail<InputError>("--solver {} waits for every worker; leave out --scheme {}, or give bsp",
+                     options.solver, scheme.name);
+  }
+  return scheme;
+}
+
+void check_allreduce(const TrainOptions& options, const Solver& solver) {
+  const std::string_view name = solver.allreduce_under(options);
+  if (!name.empty() && !solver.stochastic && solver.allreduce.empty()) {
+    fail<InputError>("--allreduce has no effect with --solver {}; give --solver sgd or admm",
+                     solver.name);
+  }
+  const bool grouped = !name.empty() && find_allreduce(name).grouped;
+  if (options.group_size && !grouped) {
+    fail<InputError>(
+        "--group-size has no effect here; leave it out, or give --allreduce 2d-hra or 2d-tha");
+  }
+}
 
 const Solver& choose_solver(const TrainOptions& options, const Scheme& scheme) {
   const bool exact = scheme.training.exact;
@@ -23,7 +52,7 @@ const Solver& choose_solver(const TrainOptions& options, const Scheme& scheme) {
           solver.name, scheme.name);
     }
   }
-  fail<InputError>("there is no solver '{}'; choose auto or sgd", options.solver);
+  fail<InputError>("there is no solver '{}'; choose auto, sgd or admm", options.solver);
 }
 
 void check_range(std::string_view name, std::optional<double> value, bool zero_too,
@@ -39,6 +68,9 @@ void check_values(const TrainOptions& options) {
   check_range("--epochs", options.epochs, false);
   check_range("--steps", options.steps, false);
   check_range("--batch", options.batch, false);
+  check_range("--slack", options.slack, true);
+  check_range("--lookahead", options.lookahead, false, 10'001);
+  check_range("--group-size", options.group_size, false);
   check_range("--learning-rate", options.learning_rate, false);
   check_range("--momentum", options.momentum, true, 1);
   check_range("--tol", options.tol, false, 1);
@@ -53,7 +85,10 @@ void check_values(const TrainOptions& options) {
 void refuse_ignored(const TrainOptions& options, const Scheme& scheme, const Solver& solver) {
   for (const auto& [name, given] : {Given{"--placement", !options.placement.empty()},
                                     Given{"--wait-for", options.wait_for.has_value()},
-                                    Given{"--deadline", options.deadline.has_value()}}) {
+                                    Given{"--deadline", options.deadline.has_value()},
+                                    Given{"--slack", options.slack.has_value()},
+                                    Given{"--lookahead", options.lookahead.has_value()},
+                                    Given{"--allreduce", !options.allreduce.empty()}}) {
     if (!given || scheme.training.options.find(name) != std::string_view::npos) continue;
     std::string takers;
     for (const Scheme* other : schemes(Purpose::train)) {
@@ -88,10 +123,11 @@ void check_model(const TrainOptions& options, bool custom) {
 }  // namespace
 
 Method choose_method(const TrainOptions& options, const Settings& settings, bool custom) {
-  const Scheme& scheme = find_scheme(options.scheme, Purpose::train);
+  const Scheme& scheme = choose_scheme(options);
   const Solver& solver = choose_solver(options, scheme);
   check_values(options);
   refuse_ignored(options, scheme, solver);
+  check_allreduce(options, solver);
   check_model(options, custom);
   check_checkpoint_options(options.checkpoint);
   GradientRequest request;
@@ -102,6 +138,8 @@ Method choose_method(const TrainOptions& options, const Settings& settings, bool
   request.placement = options.placement;
   request.wait_for = options.wait_for;
   request.deadline = options.deadline;
+  request.slack = options.slack;
+  request.lookahead = options.lookahead;
   // A plan for no data at all already refuses an impossible placement.
   scheme.training.plan(request);
   return {scheme, solver, std::move(request)};

@@ -44,11 +44,16 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
     coordinates_ = Coordinates(set, moments, {l2_, options.intercept, l1_ == 0, !for_sgd});
     start_.resize(set.outputs() * (set.cols() + 1));
     if (set.loss() == Loss::squared && options.intercept) {
-      start_.back() = moments.mean_label / coordinates_.intercept_scale();
+      start_.back() = moments.mean_label / coordinates_.intercept_scale;
     }
   }
   for (std::size_t i = 0; l1_ > 0 && i < start_.size(); ++i) {
-    l1_weights_.push_back(i % width() < weights() ? l1_ * coordinates_.scale(i % width()) : 0);
+    const std::size_t feature = i % width();
+    if (feature >= weights()) {
+      l1_weights_.push_back(0);
+    } else {
+      l1_weights_.push_back(linear() ? l1_ * coordinates_.scale[feature] : l1_);
+    }
   }
 }
 
@@ -57,7 +62,7 @@ Objective Problem::objective(MeanLoss mean_loss) const {
                                                   std::span<double> gradient) {
     const std::vector<double> parameters = coordinates_.parameters_at(x);
     double value = mean_loss(parameters, gradient);
-    value += add_l2(parameters, gradient);
+    value += ridge().add(parameters, gradient);
     coordinates_.pull_back(gradient);
     return value;
   };
@@ -92,7 +97,7 @@ double Problem::curvature(const Examples& sample, double batch_rows) const {
         std::fill(product.begin(), product.end(), 0);
         function_->add_hessian_product(sample, at, direction, product);
         for (double& entry : product) entry /= sample_weight;
-        add_l2(direction, product);
+        ridge().add(direction, product);
         coordinates_.pull_back(product);
       });
   if (!linear()) return 2 * of_sample;
@@ -124,16 +129,6 @@ Model Problem::model_at(std::span<const double> x) const {
   model.l2 = l2_;
   model.l1 = l1_;
   return model;
-}
-
-double Problem::add_l2(std::span<const double> parameters, std::span<double> gradient) const {
-  double squares = 0;
-  for (std::size_t first = 0; l2_ > 0 && first < parameters.size(); first += width()) {
-    const std::span<const double> penalised = parameters.subspan(first, weights());
-    add_scaled(l2_, penalised, gradient.subspan(first));
-    squares += dot(penalised, penalised);
-  }
-  return l2_ / 2 * squares;
 }
 
 }  // namespace firstk

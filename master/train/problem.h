@@ -42,11 +42,15 @@ class Problem {
   /// Roughly the largest curvature that a step meets, with a batch of this many rows.
   [[nodiscard]] double curvature(const Examples& sample, double batch_rows) const;
 
+  [[nodiscard]] std::vector<double> parameters_at(std::span<const double> x) const {
+    return coordinates_.parameters_at(x);
+  }
+  [[nodiscard]] Formulation formulation() const { return {coordinates_, ridge(), l1_weights_}; }
+
   [[nodiscard]] Model model_at(std::span<const double> x) const;
 
  private:
-  /// Adds the gradient of the L2 penalty, and returns the penalty.
-  double add_l2(std::span<const double> parameters, std::span<double> gradient) const;
+  [[nodiscard]] Ridge ridge() const { return {l2_, set_.outputs(), linear()}; }
   [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
   [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
   /// Of each output's parameters, those before the intercept.

@@ -36,7 +36,8 @@ class ResidentSet {
                        std::span<double> gradient);
 
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
-  [[nodiscard]] std::size_t staleness() const { return plan_.staleness; }
+  [[nodiscard]] const GradientPlan& plan() const { return plan_; }
+  [[nodiscard]] DataId data() const { return data_; }
   /// The part of the rows that a round covered, on average.
   [[nodiscard]] double recovered_fraction() const;
 

@@ -14,8 +14,4 @@ struct SgdPlan {
 /// spread over `staleness` steps.
 SgdPlan plan_sgd(const SolverTask& task, std::size_t staleness);
 
-/// Measures the objective at the end of a fit, and tries for a few steps to lower it.
-/// Throws RunError where the fit has diverged.
-Solution judge(const SolverTask& task, const SgdPlan& plan, const std::vector<double>& x);
-
 }  // namespace firstk

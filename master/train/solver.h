@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "master/checkpoint/checkpointer.h"
+#include "master/conduct/team.h"
 #include "master/train/problem.h"
 #include "master/train/resident_set.h"
 
@@ -19,9 +20,22 @@ struct SolverTask {
   ResidentSet& resident;
   const TrainOptions& options;
   Checkpointer& checkpointer;
+  /// Empty where the master sums.
+  std::string_view allreduce;
   /// To be called after each step, with the part of the fit that is done.
-  std::function<void(std::span<const double> x, double objective, double done)> on_step;
+  std::function<void(std::size_t step, std::span<const double> x, double objective, double done)>
+      on_step;
 };
+
+inline Team::Job team_job(const SolverTask& task, Recipe::Method method) {
+  return {task.resident.data(),
+          std::string(task.allreduce),
+          static_cast<std::size_t>(task.options.group_size.value_or(0)),
+          {method,
+           {task.problem.name()},
+           task.problem.formulation(),
+           task.problem.set().total_weight()}};
+}
 
 struct Solution {
   std::vector<double> x;
@@ -37,9 +51,17 @@ struct Solver {
   Solution (*solve)(const SolverTask&) = nullptr;
   /// Whether it copes with gradients that are partial or stale.
   bool stochastic = false;
+  /// Where its workers always sum among themselves: the default way.
+  std::string_view allreduce;
+
+  /// Empty where the master sums.
+  [[nodiscard]] std::string_view allreduce_under(const TrainOptions& options) const {
+    return options.allreduce.empty() ? allreduce : options.allreduce;
+  }
 };
 
 Solution solve_by_lbfgs(const SolverTask& task);
 Solution solve_by_sgd(const SolverTask& task);
+Solution solve_by_admm(const SolverTask& task);
 
 }  // namespace firstk

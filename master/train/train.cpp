@@ -84,18 +84,17 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   Checkpointer checkpointer(session, options.checkpoint, [&] {
     return describe_fit(data, problem, options, method, session.settings());
   });
-  const std::optional<DataId> key = checkpointer.data_key(options.scheme + " " + options.placement);
+  const std::optional<DataId> key =
+      checkpointer.data_key(fmt::format("{} {}", method.scheme.name, options.placement));
   ResidentSet resident(
       session, set, {method.scheme, method.request, problem.name(), problem.start().size(), key});
   resident.await_placement();
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   session.set_stage("training", 0, 0);
-  const Solution solution =
-      method.solver.solve({session, problem, resident, options, checkpointer,
-                           [&](std::span<const double> x, double objective, double done) {
-                             monitor.on_step(checkpointer.steps(), x, objective, done);
-                           }});
+  const Solution solution = method.solver.solve({session, problem, resident, options, checkpointer,
+                                                 method.solver.allreduce_under(options),
+                                                 std::bind_front(&Monitor::on_step, &monitor)});
   session.spent(Recorder::Phase::rounds, start);
   if (!solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);

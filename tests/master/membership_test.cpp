@@ -10,8 +10,10 @@
 namespace firstk::test {
 namespace {
 
-class RecordingOutbox final : public Outbox {
+class RecordingOutbox final : public PeerOutbox {
  public:
+  Address open_port(LinkId /*master*/, const std::string& /*master_host*/) override { return {}; }
+  LinkId call(const Address& /*address*/) override { return 0; }
   void send(LinkId link, const Message& message, Topic /*topic*/) override { last[link] = message; }
   void withdraw(LinkId /*link*/, Topic /*topic*/) override {}
   void trust(LinkId link) override { trusted.insert(link); }

@@ -1,4 +1,4 @@
-#include "master/membership/gate.h"
+#include "lib/wire/gate.h"
 
 #include <gtest/gtest.h>
 
@@ -15,18 +15,16 @@ struct ClosedLinks final : Outbox {
 };
 
 TEST(Gate, AFloodDisplacesOnlyItsOwnOldestConnections) {
-  const Settings settings({.workers = 2});
   ClosedLinks closed;
-  Gate gate(closed, settings);
+  Gate gate(closed, {.callers = 2});
   gate.on_open(1, "worker:1", 0);
   for (LinkId link = 2; link <= 69; ++link) gate.on_open(link, "flood:" + std::to_string(link), 0);
   EXPECT_EQ(closed.links, (std::vector<LinkId>{2, 3, 4}));
 }
 
 TEST(Gate, HasRoomForAllWorkersAtOnce) {
-  const Settings settings({.workers = 1000});
   ClosedLinks closed;
-  Gate gate(closed, settings);
+  Gate gate(closed, {.callers = 1000});
   for (LinkId link = 1; link <= 1000; ++link) gate.on_open(link, "host:1", 0);
   EXPECT_TRUE(closed.links.empty());
 }

@@ -1,24 +1,34 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "lib/wire/node.h"
-#include "master/settings.h"
 
 namespace firstk {
 
-/// The master's side of the handshake: it holds each new link until it has proved the secret.
+/// The listener's side of the handshake: it holds each new link until it has proved the secret.
 class Gate {
  public:
   struct Admitted {
     Identity identity;
-    /// The master's own proof, for the Welcome.
+    /// The listener's own proof, for the Welcome.
     std::string proof;
   };
 
-  Gate(Outbox& outbox, const Settings& settings) : outbox_(outbox), settings_(settings) {}
+  struct Rules {
+    std::string secret;
+    /// How many may dial at once.
+    std::size_t callers = 0;
+    /// Hears of each link that is dropped.
+    std::function<void(const std::string&)> warn;
+  };
+
+  static constexpr Seconds longest_handshake = 10;
+
+  Gate(Outbox& outbox, Rules rules) : outbox_(outbox), rules_(std::move(rules)) {}
 
   /// May drop another link, to bound how many are here.
   void on_open(LinkId link, const std::string& peer, Time now);
@@ -43,7 +53,7 @@ class Gate {
   void make_room();
 
   Outbox& outbox_;
-  const Settings& settings_;
+  Rules rules_;
   /// Oldest first, since ids only grow.
   std::map<LinkId, Pending> pending_;
 };

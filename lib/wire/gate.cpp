@@ -1,4 +1,4 @@
-#include "master/membership/gate.h"
+#include "lib/wire/gate.h"
 
 #include <fmt/core.h>
 
@@ -18,9 +18,8 @@ std::string_view host_of(std::string_view peer) { return peer.substr(0, peer.rfi
 }  // namespace
 
 void Gate::on_open(LinkId link, const std::string& peer, Time now) {
-  // All workers may dial at once.
   constexpr std::size_t spare_handshakes = 64;
-  if (pending_.size() >= settings_.workers + spare_handshakes) make_room();
+  if (pending_.size() >= rules_.callers + spare_handshakes) make_room();
   pending_[link] = {peer, now};
 }
 
@@ -58,23 +57,23 @@ std::optional<Gate::Admitted> Gate::on_message(LinkId link, const Message& messa
   const auto* join = std::get_if<Join>(&message);
   if (join == nullptr || nonce.empty()) throw WireError("it skipped the handshake");
   const Nonces nonces{nonce, join->nonce};
-  if (!verify(join->proof, settings_.secret, Role::worker, nonces)) {
+  if (!verify(join->proof, rules_.secret, Role::worker, nonces)) {
     refuse(link, secrets_differ);
     return std::nullopt;
   }
-  return Admitted{join->identity, prove(settings_.secret, Role::master, nonces)};
+  return Admitted{join->identity, prove(rules_.secret, Role::master, nonces)};
 }
 
 void Gate::on_close(LinkId link, const std::string& reason) {
   const auto found = pending_.find(link);
   if (found == pending_.end()) return;
-  settings_.log(LogLevel::warning,
-                fmt::format("dropped the connection from {}: {}", found->second.peer, reason));
+  if (rules_.warn) {
+    rules_.warn(fmt::format("dropped the connection from {}: {}", found->second.peer, reason));
+  }
   pending_.erase(found);
 }
 
 void Gate::expire(Time now) {
-  constexpr Seconds longest_handshake = 10;
   std::vector<LinkId> expired;
   for (const auto& [link, pending] : pending_) {
     if (now > pending.opened + longest_handshake) expired.push_back(link);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "master/master.h"
+
+namespace firstk {
+
+/// Which worker computes each chunk, for data in which a unit is one chunk.
+struct Owners {
+  /// For each worker. What it has taken over comes first, since helpers hold the last chunks.
+  std::vector<std::vector<UnitId>> units;
+  /// For each chunk; any_worker where nobody who is present holds it yet.
+  std::vector<WorkerId> of_chunk;
+  bool complete = true;
+};
+
+/// Puts to use what has arrived since the workers last changed, and hurries what is missing.
+Owners find_owners(Master& master, DataId data, Time now);
+
+}  // namespace firstk

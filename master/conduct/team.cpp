@@ -1,0 +1,203 @@
+#include "master/conduct/team.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "codes/allreduce.h"
+#include "firstk/error.h"
+#include "lib/base/fail.h"
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+namespace {
+
+// A stint costs one trip to the master, and a loss costs the stint.
+constexpr Seconds best_stint = 0.25;
+constexpr double fewest_steps = 4;
+constexpr double most_steps = 128;
+
+}  // namespace
+
+Team::Team(Session& session, Job job, TeamState& state)
+    : session_(session),
+      master_(session.master()),
+      job_(std::move(job)),
+      state_(state),
+      stint_length_(static_cast<std::uint64_t>(fewest_steps)) {
+  const auto lock = session_.hold();
+  master_.set_conductor(this);
+}
+
+Team::~Team() {
+  const auto lock = session_.hold();
+  master_.set_conductor(nullptr);
+}
+
+std::vector<double> Team::advance(std::uint64_t most) {
+  const auto lock = session_.hold();
+  const Time start = session_.now();
+  wanted_steps_ = std::min(most, stint_length_);
+  session_.await(
+      {[&] { return phase_ == Phase::reported || !failure_.empty() ? -never : never; },
+       [] { return 0.0; },
+       [&](WorkerId worker) { return is_member(worker) && !reports_.contains(worker); }});
+  wanted_steps_ = 0;
+  if (!failure_.empty()) throw RunError(failure_);
+
+  record(start, session_.now());
+  StintDone& leader = reports_.at(members_[0]);
+  state_ = std::move(leader.state).value_or(state_);
+  std::vector<double> objectives;
+  Seconds seconds = 0;
+  for (const StepFigures& step : leader.steps) {
+    objectives.push_back(step.objective);
+    seconds += step.seconds;
+  }
+  const double affordable = best_stint * static_cast<double>(objectives.size()) / seconds;
+  stint_length_ =
+      static_cast<std::uint64_t>(std::fmin(most_steps, std::fmax(fewest_steps, affordable)));
+  broken_teams_ = 0;
+  phase_ = spoilt_ ? Phase::scattered : Phase::formed;
+  return objectives;
+}
+
+void Team::on_message(WorkerId from, Message message, Time /*now*/) {
+  if (!is_member(from)) return;
+  if (auto* report = std::get_if<StintDone>(&message)) on_report(from, std::move(*report));
+  if (const auto* failure = std::get_if<Unreachable>(&message)) on_unreachable(from, *failure);
+}
+
+void Team::on_lost(WorkerId worker, Time /*now*/) {
+  changed_ = true;
+  broken_teams_ = 0;
+  if (!is_member(worker)) return;
+  spoilt_ = true;
+  if (phase_ != Phase::reported) phase_ = Phase::scattered;
+}
+
+Time Team::on_time(Time now) {
+  if (wanted_steps_ == 0) return never;
+  const bool between_stints = phase_ == Phase::scattered || phase_ == Phase::formed;
+  if (between_stints && changed_ && now >= next_review_) review(now);
+  if (phase_ == Phase::formed) start_stint();
+  return phase_ == Phase::scattered && changed_ ? next_review_ : never;
+}
+
+void Team::on_report(WorkerId from, StintDone report) {
+  if (report.team != number_) return;
+  const bool is_due = (phase_ == Phase::forming && report.steps.empty()) ||
+                      (phase_ == Phase::running && !report.steps.empty());
+  const bool has_state = report.state && report.state->x.size() == state_.x.size() &&
+                         report.state->rest.size() == state_.rest.size() &&
+                         report.state->steps == state_.steps + report.steps.size();
+  if (!is_due || (phase_ == Phase::running && from == members_[0] && !has_state)) {
+    throw WireError("it reported steps that it was not asked for");
+  }
+  reports_[from] = std::move(report);
+  if (reports_.size() < members_.size()) return;
+  phase_ = phase_ == Phase::forming ? Phase::formed : Phase::reported;
+}
+
+// A new team forms only once all its members have answered, so a dead one breaks up at most one.
+void Team::on_unreachable(WorkerId from, const Unreachable& failure) {
+  constexpr int most_broken_teams = 3;
+  if (phase_ != Phase::running || !is_member(failure.peer)) return;
+  const std::string text = master_.directory().describe(from, failure);
+  session_.settings().log(LogLevel::detail, text);
+  if (++broken_teams_ == most_broken_teams) failure_ = text;
+  phase_ = Phase::scattered;
+  changed_ = true;
+  next_review_ = session_.now() + (broken_teams_ > 1 ? 1 : 0);
+}
+
+// A review looks at every unit, and while data is on its way each chunk is a change.
+void Team::review(Time now) {
+  constexpr Seconds pause_per_chunk = 2e-6;
+  Owners owners = find_owners(master_, job_.data, now);
+  changed_ = false;
+  next_review_ = now + (pause_per_chunk * static_cast<double>(owners.of_chunk.size()));
+  bool ready = owners.complete;
+  for (WorkerId worker = 0; worker < owners.units.size(); ++worker) {
+    if (!owners.units[worker].empty() && master_.directory().find(worker) == nullptr) ready = false;
+  }
+  // The old team still has its chunks, and goes on until a new one can form.
+  if (!ready || (phase_ == Phase::formed && owners.of_chunk == owners_.of_chunk)) return;
+  owners_ = std::move(owners);
+  enlist();
+}
+
+void Team::enlist() {
+  Membership& membership = master_.members();
+  members_.clear();
+  for (WorkerId worker = 0; worker < owners_.units.size(); ++worker) {
+    if (!owners_.units[worker].empty()) members_.push_back(worker);
+  }
+  const auto host_of = [&](WorkerId worker) { return membership.identity(worker).host; };
+  std::ranges::stable_sort(members_, {}, host_of);
+
+  number_ = master_.new_number();
+  Message message = Enlist{number_, job_.data, {}, 0, job_.allreduce, {}, {}, job_.recipe, state_};
+  auto& order = std::get<Enlist>(message);
+  std::vector<std::string> hosts;
+  for (const WorkerId worker : members_) {
+    order.members.push_back(*master_.directory().find(worker));
+    hosts.push_back(host_of(worker));
+  }
+  order.group_sizes = form_groups(hosts, job_.group_size);
+  for (const WorkerId worker : members_) {
+    order.units = owners_.units[worker];
+    order.share =
+        static_cast<double>(order.units.size()) / static_cast<double>(owners_.of_chunk.size());
+    membership.withdraw(worker, round_topic);
+    membership.send(worker, message, round_topic);
+  }
+  session_.settings().log(
+      LogLevel::detail,
+      fmt::format("{} workers in {} groups sum by {}, from step {}", members_.size(),
+                  order.group_sizes.size(), job_.allreduce, state_.steps));
+  reports_.clear();
+  spoilt_ = false;
+  phase_ = Phase::forming;
+}
+
+void Team::start_stint() {
+  for (const WorkerId worker : members_) {
+    Stint stint{number_};
+    for (std::size_t step = 0; step < wanted_steps_; ++step) {
+      stint.paces.push_back(
+          session_.settings().pace_of(worker, session_.recorder().rounds() + step));
+    }
+    master_.members().send(worker, std::move(stint), round_topic);
+  }
+  reports_.clear();
+  phase_ = Phase::running;
+}
+
+// The steps are as long as the first member says. All other time counts towards the first.
+void Team::record(Time start, Time end) {
+  Recorder& recorder = session_.recorder();
+  const std::vector<StepFigures>& steps = reports_.at(members_[0]).steps;
+  Time time = end;
+  for (const StepFigures& step : steps) time -= step.seconds;
+  time = std::max(time, start);
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    const std::size_t round = recorder.rounds();
+    recorder.start_round();
+    double flops = 0;
+    double summed_speed = 0;
+    for (const auto& [worker, report] : reports_) {
+      if (step >= report.steps.size()) continue;
+      const Effort& effort = report.steps[step].effort;
+      recorder.worked(worker, effort, effort.flops, time);
+      const Pace pace = session_.settings().pace_of(worker, round);
+      flops += effort.flops;
+      summed_speed += pace.flops_per_second / pace.slowdown_over();
+    }
+    time = std::min(end, time + steps[step].seconds);
+    recorder.finish_round(std::exchange(start, time), time,
+                          summed_speed > 0 ? flops / summed_speed : 0);
+  }
+}
+
+}  // namespace firstk

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "worker/peers/peer_links.h"
+#include "worker/runner.h"
+
+namespace firstk {
+
+/// What a worker lends its program. All of it outlives the program.
+struct ProgramHost {
+  const ShareStore& store;
+  const Toolkit& toolkit;
+  /// Null unless the master has had a port opened.
+  const std::unique_ptr<PeerLinks>& peers;
+  std::function<void(const Message&)> tell_master;
+};
+
+/// The worker's side of a scheme that has no common round, or whose workers talk to each other.
+/// Its calls throw WireError for a message that makes no sense.
+class Program {
+ public:
+  explicit Program(DataId data) : data_(data) {}
+  virtual ~Program() = default;
+
+  /// Returns false, and leaves the order alone, where it is not for this program.
+  virtual bool follow(Message& order, Time now) = 0;
+  virtual void on_peer_message(WorkerId from, Message message, Time now) = 0;
+  /// Returns whether the master should hear of it.
+  virtual bool on_peer_lost(WorkerId peer, Time now) = 0;
+
+  /// Called after each batch of events, and after the runner has been polled. Returns when to call
+  /// it again if nothing happens.
+  virtual Time on_time(Time now) = 0;
+
+  [[nodiscard]] DataId data() const { return data_; }
+  [[nodiscard]] Runner& runner() { return runner_; }
+  /// Whether it has reached a step in which it is to play dead.
+  [[nodiscard]] bool struck() const { return struck_; }
+
+ protected:
+  void strike() { struck_ = true; }
+
+ private:
+  DataId data_;
+  Runner runner_;
+  bool struck_ = false;
+};
+
+/// Follows Iterate: SSP, ElasticBSP and, given helpers, FlexRR.
+std::unique_ptr<Program> iterating_program(ProgramHost host, DataId data);
+
+/// Follows Stint, in the team of the order. Throws RunError where the model is unknown.
+std::unique_ptr<Program> team_program(ProgramHost host, Enlist order);
+
+}  // namespace firstk
