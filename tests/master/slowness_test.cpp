@@ -35,6 +35,15 @@ double share_above(const std::string& spec, double limit) {
   return count / draws;
 }
 
+// Ten chances of 1% in a round, each for a mean time of one round, of which 4/5 is lost.
+TEST(Slowness, SlowWorkersLoseWhatThePatternPredicts) {
+  const Slowness slowness(std::vector<std::string>{"slow-worker:percent=400"}, 10, 0);
+  double lost = 0;
+  for (std::size_t i = 0; i < 100'000; ++i) lost += slowness.slowdown(i % 10, i / 10) - 1;
+  EXPECT_NEAR(lost / 100'000, 0.08, 0.003);
+  EXPECT_DOUBLE_EQ((Pace{0, 2, {{0.5, 0.75, 5}}}).slowdown_over(0.25, 0.75), 6);
+}
+
 TEST(Slowness, PatternsStrikeDifferentWorkersInTheirOwnRounds) {
   const std::vector<std::string> specs{"slow:workers=2,factor=5,until=3", "dead:workers=1,from=2"};
   EXPECT_EQ(sorted(slowdowns(specs, 1)), (std::vector<double>{1, 1, 1, 5, 5}));

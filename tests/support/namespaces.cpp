@@ -63,8 +63,9 @@ Machine::Machine(int number)
   run(plain_shell, fmt::format("ip link add name {0} type veth peer name uplink netns {1}; "
                                "ip address add {2}.1/24 dev {0}; ip link set dev {0} up",
                                device_, holder_.pid(), subnet_));
-  run_on(*this,
-         fmt::format("ip address add {}.2/24 dev uplink; ip link set dev uplink up", subnet_));
+  run_on(*this, fmt::format("ip address add {}.2/24 dev uplink; ip link set dev uplink up; "
+                            "ip link set dev lo up",
+                            subnet_));
 }
 
 std::vector<std::string> Machine::command(const std::string& program) const {

@@ -130,6 +130,19 @@ TEST_F(PublicSets, AgreeWithScikitLearnUnderL1) {
   }
 }
 
+TEST_F(PublicSets, ReachTheirObjectivesByAdmm) {
+  for (const auto& [name, loss] : {std::pair("libsvm/heart_scale", "logistic"),
+                                   std::pair("libsvm/heart_scale", "squared_hinge"),
+                                   std::pair("libsvm/agaricus.txt.train", "logistic"),
+                                   std::pair("libsvm/dna.scale", "softmax")}) {
+    const Trained trained = fit(read(name), {.loss = loss_of(loss), .l2 = 1e-3, .solver = "admm"},
+                                {.workers = 7, .pace = 1});
+    const double optimum = reference["datasets"][name]["models"][loss]["objective"];
+    EXPECT_NEAR(trained.objective / optimum, 1, 1e-5) << name;
+    EXPECT_TRUE(trained.converged);
+  }
+}
+
 class PublicSetsBySgd : public PublicSets {};
 FIRSTK_FOR_EACH_TRAINING_SCHEME(PublicSetsBySgd);
 
