@@ -1,6 +1,6 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  foreach(name gf256_kernel gradient_kernel)
+  foreach(name gf256_kernel gradient_kernel zipline_kernel)
     add_executable(firstk_${name} ${name}.cpp)
     target_link_libraries(firstk_${name} PRIVATE
       firstk_codes PkgConfig::OpenBLAS PkgConfig::ISAL benchmark::benchmark)

@@ -17,6 +17,7 @@ import matmul_cases
 import numpy as np
 import polynomial_cases
 import streaming_cases
+import synchronization_cases
 import train_cases
 from harness import PATTERNS, Bench
 from processes import RunError
@@ -24,7 +25,14 @@ from programs import Programs
 
 CASES = {
     name: case
-    for module in (matmul_cases, polynomial_cases, train_cases, cluster_cases, streaming_cases)
+    for module in (
+        matmul_cases,
+        polynomial_cases,
+        train_cases,
+        synchronization_cases,
+        cluster_cases,
+        streaming_cases,
+    )
     for name, case in module.CASES.items()
 }
 
