@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -109,6 +110,27 @@ class Script {
   std::uint64_t phase_;
 };
 
+/// As square as the count allows; a prime gives one row.
+std::size_t grid_height(std::size_t leaders) {
+  auto height = static_cast<std::size_t>(std::sqrt(leaders));
+  while (leaders % height != 0) --height;
+  return height;
+}
+
+std::size_t group_size_of_fewest_steps(std::size_t ranks) {
+  const auto steps = [&](std::size_t size) {
+    const std::size_t leaders = (ranks + size - 1) / size;
+    const std::size_t height = grid_height(leaders);
+    const std::size_t in_group = size == 1 ? 0 : size + std::bit_width(size - 1);
+    return in_group + (2 * (height + (leaders / height) - 2));
+  };
+  std::size_t best = 1;
+  for (std::size_t size = 2; size <= ranks; ++size) {
+    if (steps(size) < steps(best)) best = size;
+  }
+  return best;
+}
+
 /// A rank's group, and for a leader its row and column in the grid of leaders.
 struct Position {
   explicit Position(const AllReduceRequest& request) {
@@ -118,9 +140,7 @@ struct Position {
     const auto own = static_cast<std::size_t>(std::ranges::upper_bound(leaders, request.rank) -
                                               leaders.begin() - 1);
     group = consecutive(leaders[own], request.group_sizes[own], request.rank);
-    // As square as the count allows; a prime gives one row.
-    auto height = static_cast<std::size_t>(std::sqrt(leaders.size()));
-    while (leaders.size() % height != 0) --height;
+    const std::size_t height = grid_height(leaders.size());
     const std::size_t width = leaders.size() / height;
     row.place = own % width;
     column.place = own / width;
@@ -192,7 +212,7 @@ const AllReduceMethod& find_allreduce(std::string_view name) {
 
 std::vector<std::size_t> form_groups(std::span<const std::string> hosts, std::size_t size) {
   if (size == 0 && !hosts.empty() && hosts.front() == hosts.back()) {
-    size = static_cast<std::size_t>(std::lround(std::cbrt(hosts.size())));
+    size = group_size_of_fewest_steps(hosts.size());
   }
   std::vector<std::size_t> sizes;
   for (std::size_t rank = 0; rank < hosts.size(); ++rank) {

@@ -50,7 +50,7 @@ std::span<const AllReduceMethod> allreduce_methods();
 const AllReduceMethod& find_allreduce(std::string_view name);
 
 /// The sizes of the groups for ranks that are sorted by their `hosts`. A `size` of 0 makes a group
-/// of each host, or on a single host groups of about the cube root of the ranks.
+/// of each host, or on a single host groups of the size that takes the fewest steps.
 std::vector<std::size_t> form_groups(std::span<const std::string> hosts, std::size_t size);
 
 }  // namespace firstk
