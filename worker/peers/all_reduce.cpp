@@ -12,7 +12,8 @@ namespace {
 // In doubles.
 constexpr std::size_t least_chunk = 1024;
 constexpr std::size_t best_chunk = 16384;
-constexpr std::size_t slabs_at_a_time = 2;
+// A ring then has 1 MB in flight on each link, which fills 1 GB/s at a latency of 1 ms.
+constexpr std::size_t slabs_at_a_time = 8;
 
 }  // namespace
 
