@@ -1,6 +1,13 @@
+add_executable(firstk_tcp_allreduce tcp_allreduce.cpp)
+target_link_libraries(firstk_tcp_allreduce PRIVATE firstk_worker)
+add_executable(firstk_simulated_allreduce simulated_allreduce.cpp)
+target_link_libraries(firstk_simulated_allreduce PRIVATE firstk_bench)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
   add_executable(firstk_mpi_rounds mpi_rounds.cpp)
   target_link_libraries(firstk_mpi_rounds PRIVATE MPI::MPI_CXX PkgConfig::OpenBLAS)
+  add_executable(firstk_mpi_allreduce mpi_allreduce.cpp)
+  target_link_libraries(firstk_mpi_allreduce PRIVATE MPI::MPI_CXX firstk_lib)
 endif()

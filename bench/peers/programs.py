@@ -30,6 +30,15 @@ def thread_limits(threads: int) -> dict[str, str]:
     return {f"{library}_NUM_THREADS": str(threads) for library in ("OPENBLAS", "OMP", "MKL")}
 
 
+def mpirun(ranks: int, command: Sequence[object], watcher: Watcher | None = None) -> str:
+    launch = ["mpirun", "-n", ranks, "--oversubscribe", "--bind-to", "none", "--allow-run-as-root"]
+    for name, value in MPI_SETTINGS.items():
+        launch += ["--mca", name, value]
+    # Without its graphics plug-ins, hwloc does not go looking for displays.
+    env = {"OPENBLAS_NUM_THREADS": "1", "HWLOC_COMPONENTS": "-gl,-opencl"}
+    return run([*launch, *command], env, watcher)[0]
+
+
 class Product:
     """A^power B, with A and B saved in `folder`."""
 
@@ -69,15 +78,9 @@ class Programs:
     def mpi(self, product: Product, ranks: int, watcher: Watcher | None = None) -> float:
         """Returns the seconds of the rounds alone."""
         result = product.c.with_suffix(".raw")
-        launch = ["mpirun", "-n", ranks, "--oversubscribe", "--bind-to", "none"]
-        launch += ["--allow-run-as-root"]
-        for name, value in MPI_SETTINGS.items():
-            launch += ["--mca", name, value]
         program = self.build / "bench/peers/firstk_mpi_rounds"
-        command = [*launch, program, product.size, product.power, product.a, product.b, result]
-        # Without its graphics plug-ins, hwloc does not go looking for displays.
-        env = {"OPENBLAS_NUM_THREADS": "1", "HWLOC_COMPONENTS": "-gl,-opencl"}
-        output, _ = run(command, env, watcher)
+        command = [program, product.size, product.power, product.a, product.b, result]
+        output = mpirun(ranks, command, watcher)
         product.check("MPI", np.fromfile(result))
         return float(output)
 

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import allreduce_cases
 import cluster_cases
 import matmul_cases
 import numpy as np
@@ -30,6 +31,7 @@ CASES = {
         polynomial_cases,
         train_cases,
         synchronization_cases,
+        allreduce_cases,
         cluster_cases,
         streaming_cases,
     )

@@ -1,0 +1,65 @@
+"""Hosts for a benchmark: this machine's loopback, or network namespaces on rate-limited links."""
+
+import contextlib
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from processes import RunError, run
+
+
+@dataclass(frozen=True)
+class Host:
+    address: str
+    # Put before a command, these words run it there.
+    enter: Sequence[str] = ()
+
+
+LOOPBACK = Host("127.0.0.1")
+
+
+def entering(pid: int) -> list[str]:
+    return ["nsenter", "--user", "--preserve-credentials", "--net", "--target", str(pid)]
+
+
+def run_script(pid: int, *lines: str) -> None:
+    # An ordinary user's PATH may lack ip and tc.
+    run([*entering(pid), "sh", "-ec", "\n".join(["PATH=$PATH:/usr/sbin:/sbin", *lines])])
+
+
+@contextlib.contextmanager
+def namespace(unshare: Sequence[str]) -> Iterator[int]:
+    """The id of a process that holds it. That reads our pipe, so it cannot outlive us."""
+    command = [*unshare, "--net", "sh", "-c", "echo; exec cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if holder.stdout is None or not holder.stdout.readline():
+            raise RunError("this case needs the right to make network namespaces")
+        yield holder.pid
+
+
+@contextlib.contextmanager
+def switched_hosts(count: int, megabits: int) -> Iterator[list[Host]]:
+    """Each has a link to one switch, with this rate in either direction."""
+    # The bucket holds a quarter of a millisecond, and at least a few packets.
+    limit = f"root tbf rate {megabits}mbit burst {max(megabits * 32, 8000)} latency 100ms"
+    with contextlib.ExitStack() as stack:
+        switch = stack.enter_context(namespace(["unshare", "--map-root-user"]))
+        run_script(switch, "ip link add name switch up type bridge")
+        hosts = []
+        for number in range(1, count + 1):
+            pid = stack.enter_context(namespace([*entering(switch), "unshare"]))
+            hosts.append(Host(f"10.0.0.{number}", entering(pid)))
+            run_script(
+                switch,
+                f"ip link add name port{number} type veth peer name uplink netns {pid}",
+                f"ip link set dev port{number} master switch up",
+                f"tc qdisc add dev port{number} {limit}",
+            )
+            run_script(
+                pid,
+                f"ip address add {hosts[-1].address}/24 dev uplink",
+                "ip link set dev lo up",
+                "ip link set dev uplink up",
+                f"tc qdisc add dev uplink {limit}",
+            )
+        yield hosts
