@@ -15,6 +15,7 @@ add_subdirectory(lib)
 add_subdirectory(codes)
 add_subdirectory(master)
 add_subdirectory(worker)
+add_subdirectory(bench)
 add_subdirectory(cli)
 
 # What a user's program links. It needs the firstk program too, for its local workers.
@@ -24,7 +25,6 @@ target_link_libraries(firstk INTERFACE firstk_master firstk_worker)
 add_dependencies(firstk firstk_cli)
 
 if(PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(bench)
   add_subdirectory(examples)
 endif()
 

@@ -1,6 +1,6 @@
 firstk_sources(sources .)
 add_executable(firstk_cli ${sources})
-target_link_libraries(firstk_cli PRIVATE firstk_master firstk_worker CLI11::CLI11)
+target_link_libraries(firstk_cli PRIVATE firstk_bench CLI11::CLI11)
 set_target_properties(firstk_cli PROPERTIES
   OUTPUT_NAME firstk
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

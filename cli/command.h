@@ -11,7 +11,8 @@
 namespace firstk::cli {
 
 struct Option {
-  /// Such as "-o,--output". A name without dashes is a required positional argument.
+  /// Such as "-o,--output". A name without dashes is a positional argument, required unless it is
+  /// in square brackets.
   std::string names;
   /// What the help calls the value. Empty for a flag.
   std::string value_name;
@@ -23,6 +24,7 @@ struct Option {
 
 /// A subcommand as plain data. Only the parser includes CLI11, which is slow to compile.
 struct Command {
+  /// Two words make it one of a group, which must come before it as a command without `run`.
   std::string name;
   std::string summary;
   /// Ends the help.
@@ -35,6 +37,10 @@ struct Command {
 Command matmul_command();
 Command train_command();
 Command predict_command();
+Command bench_command();
+Command bench_matmul_command();
+Command bench_train_command();
+Command plan_command();
 Command worker_command();
 Command status_command();
 

@@ -2,18 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
-
+#include "cli/lists.h"
 #include "lib/io/labelled_data.h"
 
 namespace firstk::cli {
 
 ReadOptions DataArguments::read_options() const {
   ReadOptions options = read;
-  for (const std::string& list : ignore) {
-    std::istringstream columns(list);
-    for (std::string column; std::getline(columns, column, ',');) options.ignore.push_back(column);
-  }
+  options.ignore = split_lists(ignore);
   return options;
 }
 

@@ -18,6 +18,10 @@ struct DataArguments {
   std::vector<std::string> ignore;
 
   [[nodiscard]] ReadOptions read_options() const;
+  [[nodiscard]] bool any_option() const {
+    return !ignore.empty() || !read.label.empty() || !read.labels.empty() ||
+           !read.weights.empty() || read.drop_missing;
+  }
 };
 
 void add_data_options(std::vector<Option>& options, DataArguments& arguments);

@@ -1,12 +1,8 @@
 #include "cli/job.h"
 
-#include <sys/resource.h>
-
 #include <filesystem>
 #include <set>
 
-#include "cli/interrupt.h"
-#include "cli/secret_file.h"
 #include "cli/summary.h"
 #include "lib/base/fail.h"
 #include "master/launch/tcp_runtime.h"
@@ -14,20 +10,9 @@
 namespace firstk::cli {
 namespace {
 
-ClusterOptions cluster_options(const JobArguments& arguments, Console& console) {
-  ClusterOptions options = arguments.cluster;
-  options.secret = read_secret(arguments.secret_file);
+ClusterOptions job_options(const JobArguments& arguments, Console& console) {
+  ClusterOptions options = arguments.options(console, !arguments.checkpoint.directory.empty());
   options.trace = !arguments.trace.empty();
-  if (options.listen.empty() || !options.launch.empty())
-    options.worker_command = {std::filesystem::read_symlink("/proc/self/exe")};
-  options.on_log = [&](LogLevel level, std::string_view text) { console.log(level, text); };
-  const bool saves = !arguments.checkpoint.directory.empty();
-  options.on_progress = [&console, saves](const Progress& progress) {
-    if (console.shows_progress()) console.show(progress);
-    // Until now there was nothing to save, and reading a file would not have noticed a signal.
-    if (saves) defer_interrupts();
-    throw_if_interrupted();
-  };
   return options;
 }
 
@@ -41,14 +26,6 @@ void refuse_shared_outputs(const JobArguments& arguments) {
   }
 }
 
-// Each worker takes a descriptor, and the usual soft limit is 1,024.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
@@ -60,17 +37,6 @@ void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
            "Workers to start, or to expect with --listen [the cores, at least 2]"},
           {"--tolerate", "S", &cluster.tolerate,
            "Workers that may be lost at one time [0 for 1 worker, 1 up to 7, else 2]"},
-          {"--threads", "T", &cluster.threads,
-           "Compute threads per worker [1 when local, else the cores]"},
-          {"--listen", "HOST:PORT", &cluster.listen, "Let workers dial in, and start none"},
-          {"--launch", "ENGINE", &cluster.launch,
-           "Start the workers through slurm, mpi or a template such as\n"
-           "  'ssh node{id} {command}'; add --listen for other hosts"},
-          {"--advertise", "HOST", &cluster.advertise,
-           "The host that launched workers dial [that of --listen, or this one's name]"},
-          secret_file_option(arguments.secret_file),
-          {"--timeout", "SECONDS", &cluster.timeout,
-           "Give up after this long without progress [60]"},
           {"--report", "FILE", &arguments.report, "Write the run's figures as JSON"},
           {"--trace", "FILE", &arguments.trace, "Write a timeline that Perfetto opens"},
           {"--checkpoint", "DIR", &arguments.checkpoint.directory,
@@ -79,21 +45,16 @@ void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
            "[5, or more where that would cost over 5%]"},
           {"--resume", "", &arguments.checkpoint.resume,
            "Go on from the checkpoint, if there is one"},
-          {"--pace", "GFLOPS", &cluster.pace, "Hold each worker to this speed"},
           {"--straggle", "SPEC", &cluster.straggle,
-           "Inject slowness, each with optional from=ROUND and until=ROUND:\n"
-           "  slow:workers=2,factor=5   dead:workers=2\n"
-           "  transient:p=0.1,factor=5  mixed:low=0.5,high=1.5\n"
-           "  exp:mean=0.5  power-law:alpha=4  trace:file=REPORT"},
-          {"--seed", "N", &cluster.seed, "Seeds the codes and the slowness [0]"},
-          {"--quiet", "", &arguments.quiet, "Print only warnings and errors"},
-          {"--verbose", "", &arguments.verbose, "Print more"},
+           std::string("Inject slowness, each with optional from=ROUND and until=ROUND:\n") +
+               straggle_specs},
       });
+  add_cluster_options(options, arguments, "off");
 }
 
 Job::Job(const JobArguments& arguments)
     : console_(arguments.quiet, arguments.verbose),
-      settings_(cluster_options(arguments, console_)),
+      settings_(job_options(arguments, console_)),
       output_(arguments.output.empty() ? OutputFile::standard_output()
                                        : OutputFile(arguments.output)),
       saves_(!arguments.checkpoint.directory.empty()) {

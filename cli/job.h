@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/cluster_options.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "lib/io/output_file.h"
@@ -12,16 +13,12 @@
 
 namespace firstk::cli {
 
-/// The options of every command that runs workers.
-struct JobArguments {
-  ClusterOptions cluster;
+/// The options of every command that runs one job.
+struct JobArguments : ClusterArguments {
   CheckpointOptions checkpoint;
   std::string output;
-  std::string secret_file;
   std::string report;
   std::string trace;
-  bool quiet = false;
-  bool verbose = false;
 };
 
 void add_job_options(std::vector<Option>& options, JobArguments& arguments);

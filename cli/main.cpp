@@ -28,9 +28,12 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const std::array commands{firstk::cli::matmul_command(), firstk::cli::train_command(),
-                              firstk::cli::predict_command(), firstk::cli::worker_command(),
-                              firstk::cli::status_command()};
+    const std::array commands{
+        firstk::cli::matmul_command(),       firstk::cli::train_command(),
+        firstk::cli::predict_command(),      firstk::cli::worker_command(),
+        firstk::cli::status_command(),       firstk::cli::bench_command(),
+        firstk::cli::bench_matmul_command(), firstk::cli::bench_train_command(),
+        firstk::cli::plan_command()};
     if (const auto* command = firstk::cli::parse(commands, argc, argv)) command->run();
     return 0;
   } catch (const firstk::Interrupted& interrupt) {

@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/matrix_input.h"
+#include "cli/method_options.h"
 #include "lib/base/fail.h"
 #include "lib/io/matrix_file.h"
 #include "master/matmul/multiply.h"
@@ -12,47 +14,12 @@
 namespace firstk::cli {
 namespace {
 
-struct Input {
-  std::string path;
-  bool transpose = false;
-};
-
 struct Arguments {
   Input a;
   Input b;
   MultiplyOptions multiply;
-  std::string split;
-  std::string reencode;
-  bool no_verify = false;
+  ProductArguments method;
   JobArguments job;
-};
-
-struct OpenInput : Input {
-  enum class Side : std::uint8_t { left, right };
-
-  OpenInput(const Input& input, Side side) : Input(input), file(open_matrix(path)) {
-    // As in NumPy, a 1-D array is a row on the left and a column on the right, transposed or not.
-    if (file.one_dimensional) transpose = side == Side::left;
-  }
-
-  [[nodiscard]] Shape shape() const {
-    Shape shape = file.shape;
-    if (transpose) std::swap(shape.rows, shape.cols);
-    return shape;
-  }
-
-  [[nodiscard]] std::string name() const {
-    if (file.one_dimensional) return "the 1-D " + path;
-    return transpose ? "the transpose of " + path : path;
-  }
-
-  /// Lets go of the file, whose text may be large.
-  Factor load() {
-    const Source source = std::exchange(file.load, nullptr)();
-    return {transpose ? source->transposed() : source, path, transpose};
-  }
-
-  MatrixFile file;
 };
 
 MatrixFormat format_of(const std::string& output) {
@@ -60,17 +27,8 @@ MatrixFormat format_of(const std::string& output) {
   return stream ? MatrixFormat::matrix_market : format_of_output(output);
 }
 
-void run(Arguments& arguments) {
-  MultiplyOptions& options = arguments.multiply;
-  options.verify = !arguments.no_verify;
-  if (!arguments.split.empty()) options.split = Split::parse(arguments.split);
-  options.reencode_auto = arguments.reencode == "auto";
-  if (!options.reencode_auto && !arguments.reencode.empty() &&
-      arguments.reencode.find(',') == std::string::npos) {
-    fail<InputError>("--reencode is '{}'; give auto, or a split such as 8,1,1", arguments.reencode);
-  }
-  if (!arguments.reencode.empty() && !options.reencode_auto)
-    options.reencode = Split::parse(arguments.reencode);
+void run(const Arguments& arguments) {
+  MultiplyOptions options = arguments.method.options(arguments.multiply);
   options.checkpoint = arguments.job.checkpoint;
   const ProductMethod method(options);
   check_checkpoints(options);
@@ -113,17 +71,12 @@ Command matmul_command() {
       {"-o,--output", "C", &arguments->job.output,
        "A .npy or .mtx file [Matrix Market on standard output]"},
       {"--scheme", "NAME", &arguments->multiply.scheme, describe_schemes(Purpose::matmul)},
-      {"--transpose-a", "", &arguments->a.transpose, "Use the transpose of A"},
-      {"--transpose-b", "", &arguments->b.transpose, "Use the transpose of B"},
       {"--power", "N", &arguments->multiply.power, "C = A^N B in N rounds, with A sent once [1]"},
-      {"--split", "m,n,p", &arguments->split,
-       "Blocks of a polynomial code: A is m x p, and B is p x n [the finest]"},
-      {"--reencode", "auto|m,n,p", &arguments->reencode,
-       "Have the workers re-encode as speeds change, or once to this split"},
       {"--field", "real|gf256", &arguments->multiply.field,
        "gf256 multiplies bytes in GF(2^8), under mds or a polynomial code [real]"},
-      {"--no-verify", "", &arguments->no_verify, "Skip the randomised check of the result"},
   };
+  add_transpose_options(options, arguments->a, arguments->b);
+  add_product_options(options, arguments->method);
   add_job_options(options, arguments->job);
   return {"matmul", "Multiply two matrices: C = A B",
           "Example:\n  firstk matmul A.npy B.npy -o C.npy --workers 8 --tolerate 2",

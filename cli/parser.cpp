@@ -36,12 +36,13 @@ void add(CLI::App& app, const Option& option, T* target) {
         ->type_name(option.value_name)
         ->allow_extra_args(false);
   } else {
+    const bool optional = option.names.starts_with('[');
     app.add_option_function<std::string>(
-           option.names,
+           optional ? option.names.substr(1, option.names.size() - 2) : option.names,
            [&option, target](const std::string& text) { convert(option, text, *target); },
            option.help)
         ->type_name(option.value_name)
-        ->required(!option.names.starts_with('-'));
+        ->required(!optional && !option.names.starts_with('-'));
   }
 }
 
@@ -55,25 +56,37 @@ const Command* parse(std::span<const Command> commands, int argc, char** argv) {
   app.set_version_flag("--version", "firstk " FIRSTK_VERSION);
   app.footer("Example:\n  firstk matmul A.npy B.npy -o C.npy");
   app.require_subcommand(0, 1);
+  std::vector<CLI::App*> subcommands;
   for (const Command& command : commands) {
-    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    const std::size_t space = command.name.find(' ');
+    CLI::App* parent =
+        space == std::string::npos ? &app : app.get_subcommand(command.name.substr(0, space));
+    CLI::App* subcommand = subcommands.emplace_back(
+        parent->add_subcommand(command.name.substr(space + 1), command.summary));
     subcommand->footer(command.footer);
     for (const Option& option : command.options) {
       std::visit([&](auto* target) { add(*subcommand, option, target); }, option.target);
     }
   }
+  const auto chosen = [&] {
+    const Command* last = nullptr;
+    for (std::size_t index = 0; index < commands.size(); ++index) {
+      if (subcommands[index]->parsed()) last = &commands[index];
+    }
+    return last;
+  };
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;
   } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
     fail<InputError>("{}; see firstk {}--help", error.what(),
-                     chosen.empty() ? "" : chosen[0]->get_name() + " ");
+                     chosen() == nullptr ? "" : chosen()->name + " ");
   }
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return &command;
+  if (const Command* command = chosen()) {
+    if (command->run) return command;
+    fail<InputError>("firstk {0} needs one more word; see firstk {0} --help", command->name);
   }
   fail<InputError>("name a command, as in: firstk matmul A.npy B.npy -o C.npy; see firstk --help");
 }

@@ -5,9 +5,9 @@
 #include "cli/command.h"
 #include "cli/data_options.h"
 #include "cli/job.h"
+#include "cli/method_options.h"
 #include "lib/base/fail.h"
 #include "lib/io/input_file.h"
-#include "lib/io/text.h"
 #include "master/train/method.h"
 
 namespace firstk::cli {
@@ -15,27 +15,15 @@ namespace {
 
 struct Arguments {
   DataArguments data;
-  TrainOptions train;
-  std::string loss;
-  std::string batch;
-  bool no_intercept = false;
+  FitArguments method;
   std::string validate;
   std::string validate_labels;
   JobArguments job;
 };
 
 TrainOptions options_of(const Arguments& arguments) {
-  TrainOptions options = arguments.train;
-  if (!arguments.loss.empty()) options.loss = loss_named(arguments.loss);
+  TrainOptions options = arguments.method.options();
   options.checkpoint = arguments.job.checkpoint;
-  options.intercept = !arguments.no_intercept;
-  if (!arguments.batch.empty()) {
-    options.batch =
-        arguments.batch == "all" ? TrainOptions::all_rows : parse_integer<int>(arguments.batch);
-    if (!options.batch) {
-      fail<InputError>("--batch is '{}'; give a number of rows, or all", arguments.batch);
-    }
-  }
   if (arguments.validate.empty() && !arguments.validate_labels.empty()) {
     fail<InputError>("--validate-labels has no effect without --validate; give both or neither");
   }
@@ -116,44 +104,20 @@ void run(const Arguments& arguments) {
 
 Command train_command() {
   const auto arguments = std::make_shared<Arguments>();
-  TrainOptions& train = arguments->train;
+  TrainOptions& train = arguments->method.train;
   std::vector<Option> options{
       {"DATA", "", &arguments->data.path, "LIBSVM, CSV or TSV, or a matrix file with --labels"},
       {"-o,--output", "MODEL", &arguments->job.output, "The model, as JSON [standard output]"},
-      {"--loss", "NAME", &arguments->loss,
-       "squared, logistic, softmax or squared-hinge [logistic for two\n"
-       "labels, softmax for text, squared for fractions]"},
-      {"--l2", "X", &train.l2, "Adds X/2 times the weights' squares to the mean loss [1/rows]"},
-      {"--l1", "X", &train.l1, "Adds X times the weights' absolute values [0]"},
-      {"--no-intercept", "", &arguments->no_intercept, "Keep the intercept at 0"},
-      {"--solver", "NAME", &train.solver,
-       "auto, sgd or admm [auto; sgd where the scheme needs it]"},
       {"--scheme", "NAME", &train.scheme, describe_schemes(Purpose::train)},
-      {"--placement", "NAME", &train.placement,
-       "fractional, cyclic, or for is-gc such as hybrid:c1=1,groups=4\n"
-       "[fractional where S + 1 divides N, else cyclic]"},
-      {"--wait-for", "W", &train.wait_for,
-       "Replies that end a step of is-sgd or is-gc [N - S; N with --deadline]"},
-      {"--deadline", "SECONDS", &train.deadline, "Ends such a step sooner, once it has a reply"},
-      {"--slack", "N", &train.slack, "ssp, flexrr: iterations ahead of the slowest worker [1]"},
-      {"--lookahead", "R", &train.lookahead, "elastic-bsp: pushes to predict for a barrier [15]"},
-      {"--allreduce", "NAME", &train.allreduce,
-       "ring, 2d-hra or 2d-tha: workers sum among themselves, under admm\n"
-       "and under bsp with sgd [2d-tha for admm]"},
-      {"--group-size", "G", &train.group_size,
-       "Workers in a group of 2d-hra or 2d-tha [those of one host]"},
       {"--steps", "N", &train.steps, "Run exactly this many steps"},
       {"--tol", "X", &train.tol, "The relative gap that counts as converged [from the data]"},
       {"--epochs", "N", &train.epochs, "sgd: passes over the data [10, and at least 1000 steps]"},
-      {"--batch", "ROWS|all", &arguments->batch, "sgd: rows in a step [from the data]"},
-      {"--learning-rate", "X", &train.learning_rate,
-       "sgd: the first rate, for standardised features [from the data]"},
-      {"--momentum", "X", &train.momentum, "sgd: [0.9]"},
-      {"--schedule", "NAME", &train.schedule, "sgd: cosine or constant [cosine]"},
       {"--validate", "FILE", &arguments->validate, "Show held-out metrics while training"},
       {"--validate-labels", "FILE", &arguments->validate_labels,
        "Its labels, where they have a file of their own"},
   };
+  add_fit_options(options, arguments->method,
+                  {"auto; sgd where the scheme needs it", "from the data", "cosine"});
   add_data_options(options, arguments->data);
   add_job_options(options, arguments->job);
   return {"train", "Fit a linear model",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "master/master.h"
+#include "master/payload.h"
 
 namespace firstk {
 
@@ -23,6 +24,8 @@ class Runtime {
   /// Delivers a batch of events to the master, waiting for one at most until `until`.
   virtual void step(Time until) = 0;
 
+  /// The master has done this much arithmetic. A real clock has moved on by itself.
+  virtual void charge(Payload /*payload*/, double /*flops*/) {}
   [[nodiscard]] virtual Traffic traffic() const = 0;
   /// HOST:PORT at which workers dial in.
   [[nodiscard]] virtual std::string address() const = 0;

@@ -19,15 +19,31 @@ Session::Session(Settings settings, std::unique_ptr<Runtime> runtime)
     : settings_(std::move(settings)),
       runtime_(std::move(runtime)),
       recorder_(settings_, runtime_->now()),
+      meter_(*runtime_, recorder_),
       master_(runtime_->outbox(), settings_, recorder_) {
   runtime_->start(settings_, master_, recorder_);
 }
 
 Session::~Session() { runtime_->stop(); }
 
+void Session::await_all_workers() {
+  const std::lock_guard lock(*runtime_);
+  const Membership& members = master_.members();
+  const auto present = [&] { return members.count(Presence::present); };
+  set_stage("waiting for workers", 0, 1);
+  await({[&] { return present() >= settings_.workers ? already : never; },
+         [&] { return static_cast<double>(present()) / static_cast<double>(members.size()); },
+         [](WorkerId) { return false; }});
+  assembled_ = true;
+}
+
 DataId Session::place(DataRequest request) {
   const std::lock_guard lock(*runtime_);
   if (!assembled_) await_workers();
+  double entries = 0;
+  for (const Unit& unit : request.placement.units) entries += static_cast<double>(unit.entries);
+  recorder_.job().placed_bytes = entries * request.bytes_per_entry;
+  meter_.watch(request);
   return master_.supply().place(std::move(request), now());
 }
 
@@ -79,6 +95,7 @@ void Session::drop(DataId data) noexcept {
 
 void Session::run_round(RoundTask task) {
   const std::lock_guard lock(*runtime_);
+  const std::unique_ptr<Decoder> decoder = meter_.watch(task);
   master_.start_round(std::move(task), now());
   const Round& round = master_.round();
   try {
@@ -148,6 +165,24 @@ void Session::set_stage(std::string_view stage, double from, double to) {
 void Session::spent(Recorder::Phase phase, Time start) {
   const std::lock_guard lock(*runtime_);
   recorder_.spent(phase, start, now());
+}
+
+void Session::coded(Payload payload, Time start, double flops) {
+  const std::lock_guard lock(*runtime_);
+  meter_.count(payload, start, flops);
+}
+
+void Session::set_job(std::string_view command, const RowSource& data, std::size_t outputs,
+                      double bytes) {
+  const std::lock_guard lock(*runtime_);
+  const Shape& shape = data.shape();
+  recorder_.job() = {std::string(command), shape.rows, shape.cols, data.entries(),
+                     shape.sparse,         outputs,    0,          bytes};
+}
+
+void Session::set_round_flops(double flops) {
+  const std::lock_guard lock(*runtime_);
+  recorder_.job().round_flops = flops;
 }
 
 void Session::set_scheme(std::string_view scheme) {

@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "firstk/error.h"
+#include "lib/matrix/row_source.h"
+#include "master/report/meter.h"
 #include "master/runtime.h"
 
 namespace firstk {
@@ -35,6 +37,8 @@ class Session {
   [[nodiscard]] Time now() const { return runtime_->now(); }
   [[nodiscard]] std::string address() const { return runtime_->address(); }
 
+  /// Waits for every one of the workers.
+  void await_all_workers();
   /// The first time, this waits for the workers, though not for the last S of them.
   DataId place(DataRequest request);
   /// Waits until the data has arrived, though not at the last S workers.
@@ -61,7 +65,12 @@ class Session {
   void set_stage(std::string_view stage, double from, double to);
   /// Adds the time since `start` to a phase of the report.
   void spent(Recorder::Phase phase, Time start);
+  /// Counts the time since `start`, in which it did about these flops, as encoding or decoding.
+  void coded(Payload payload, Time start, double flops);
   void set_scheme(std::string_view scheme);
+  /// Notes the job's size for the report. `bytes` are those of one copy of the data.
+  void set_job(std::string_view command, const RowSource& data, std::size_t outputs, double bytes);
+  void set_round_flops(double flops);
   void log(LogLevel level, const std::string& text);
 
   /// Only for what runs inside a round, where the runtime is locked.
@@ -92,6 +101,7 @@ class Session {
   Settings settings_;
   std::unique_ptr<Runtime> runtime_;
   Recorder recorder_;
+  Meter meter_;
   Master master_;
   bool assembled_ = false;
   std::string_view stage_;

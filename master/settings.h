@@ -43,6 +43,8 @@ struct Settings {
   std::optional<double> pace;
   Slowness slowness;
   bool trace;
+  /// Turns away workers beyond `workers`, and all newcomers once the rounds have begun.
+  bool fixed_roster = false;
   std::vector<std::string> worker_command;
   std::function<void(const Progress&)> on_progress;
   std::function<void(LogLevel, std::string_view)> on_log;

@@ -139,7 +139,7 @@ class Career {
   [[nodiscard]] bool goes_on(const Worker& worker, bool joined, Time deadline) const {
     // Long enough for a master whose job is over to have gone.
     constexpr Seconds between_links = 0.25;
-    if (worker.state() == State::struck) return false;
+    if (worker.state() == State::struck) return options_.keep;
     if (worker.state() == State::dismissed) {
       if (options_.keep) log("the job is over; waiting for the next");
       if (options_.keep) pause_for(between_links);

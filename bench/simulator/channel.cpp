@@ -7,7 +7,33 @@
 
 namespace firstk {
 
-void Channel::send(const Message& message, Topic topic) {
+namespace {
+
+double extra_bytes(const Message& message, const Magnification& magnification) {
+  double extra = 0;
+  const auto add = [&](Payload payload, const Block& block) {
+    extra += (magnification.of(payload) - 1) * static_cast<double>(block.bytes());
+  };
+  const auto add_operands = [&](const std::optional<CodedOrder>& order) {
+    if (!order) return;
+    for (const CodedOperand& operand : order->operands) add(Payload::operand, operand.share);
+  };
+  if (const auto* panel = std::get_if<Panel>(&message)) {
+    add(Payload::data, panel->block);
+  } else if (const auto* start = std::get_if<Start>(&message)) {
+    add(Payload::operand, start->operand);
+    add_operands(start->coded);
+  } else if (const auto* steer = std::get_if<Steer>(&message)) {
+    add_operands(steer->coded);
+  } else if (const auto* reply = std::get_if<Reply>(&message)) {
+    for (const Result& result : reply->results) add(Payload::result, result.block);
+  }
+  return extra;
+}
+
+}  // namespace
+
+void Channel::send(const Message& message, Topic topic, Time not_before) {
   if (end_ != never) return;
   const std::vector<Bytes> pieces = encode(message);
   std::size_t size = 0;
@@ -16,9 +42,10 @@ void Channel::send(const Message& message, Topic topic) {
   std::byte* next = buffer.data();
   for (const Bytes& piece : pieces) next = std::copy_n(piece.data(), piece.size(), next);
 
-  const InFlight previous = queue_.empty() ? InFlight{} : queue_.back();
-  const Time start = std::max(events_.now(), previous.departure);
-  const auto bytes = static_cast<double>(size);
+  const Time last_departure = queue_.empty() ? 0 : queue_.back().departure;
+  const Time last_arrival = queue_.empty() ? 0 : queue_.back().arrival;
+  const Time start = std::max({events_.now(), not_before, last_departure});
+  const double bytes = static_cast<double>(size) + extra_bytes(message, model_.magnification);
   const auto pass = [&](Line* line, Time from, Time end) {
     if (line == nullptr) return end;
     line->free_at = std::max(line->free_at, from) + (bytes / line->bytes_per_second);
@@ -27,7 +54,7 @@ void Channel::send(const Message& message, Topic topic) {
   const Time departure = pass(out_, start, start + (bytes / model_.bytes_per_second));
   const Time received = pass(in_, departure - (bytes / model_.bytes_per_second), departure);
   const Time arrival =
-      std::max(previous.arrival, received + model_.latency + (model_.jitter * random_.uniform()));
+      std::max(last_arrival, received + model_.latency + (model_.jitter * random_.uniform()));
   queue_.push_back({buffer.bytes(), topic, departure, arrival});
   bytes_sent_ += size + sizeof(FrameHeader);
   events_.at(arrival, on_arrival_);

@@ -7,14 +7,29 @@
 #include "bench/simulator/event_queue.h"
 #include "lib/base/random.h"
 #include "lib/wire/node.h"
+#include "master/payload.h"
 
 namespace firstk {
+
+/// How many times larger than the simulated ones a job's blocks are taken to be, so that a small
+/// job can stand in for a large one.
+struct Magnification {
+  double data = 1;
+  double operand = 1;
+  double result = 1;
+
+  [[nodiscard]] double of(Payload payload) const {
+    if (payload == Payload::data) return data;
+    return payload == Payload::operand ? operand : result;
+  }
+};
 
 struct LinkModel {
   Seconds latency = 50e-6;
   /// Each message is later by a further, uniform draw up to this.
   Seconds jitter = 20e-6;
   double bytes_per_second = 1e9;
+  Magnification magnification;
 };
 
 /// One direction of a network card, which its channels take turns on.
@@ -37,7 +52,7 @@ class Channel {
     in_ = in;
   }
 
-  void send(const Message& message, Topic topic);
+  void send(const Message& message, Topic topic, Time not_before = 0);
   void withdraw(Topic topic);
   /// The receiver sees the end after the messages that are on their way.
   void close();

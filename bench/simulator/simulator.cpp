@@ -14,7 +14,7 @@ class Simulator final : public Runtime, private Outbox {
   explicit Simulator(Scenario scenario) : scenario_(std::move(scenario)) {}
 
   [[nodiscard]] Outbox& outbox() override { return *this; }
-  [[nodiscard]] Time now() const override { return events_.now(); }
+  [[nodiscard]] Time now() const override { return std::max(events_.now(), busy_until_); }
   [[nodiscard]] std::string address() const override { return "simulated"; }
 
   void start(const Settings& settings, Master& master, Recorder& /*recorder*/) override {
@@ -34,9 +34,17 @@ class Simulator final : public Runtime, private Outbox {
 
   void step(Time until) override {
     master_has_news_ = false;
+    // The master first takes all that arrived while it was busy.
+    for (const Time free = busy_until_; events_.now() < free;) events_.run_next(free);
     while (!master_has_news_ && events_.run_next(std::min(until, wake_))) {
     }
     wake_ = master_->on_time(now());
+  }
+
+  void charge(Payload payload, double flops) override {
+    if (!scenario_.master) return;
+    busy_until_ = now() + (flops * scenario_.link.magnification.of(payload) /
+                           scenario_.master->flops_per_second);
   }
 
   [[nodiscard]] Traffic traffic() const override {
@@ -59,7 +67,8 @@ class Simulator final : public Runtime, private Outbox {
   Process& process(LinkId link) { return processes_[link - 1]; }
 
   void send(LinkId link, const Message& message, Topic topic) override {
-    if (process(link).worker->alive()) process(link).worker->from_master.send(message, topic);
+    if (process(link).worker->alive())
+      process(link).worker->from_master.send(message, topic, now());
     count_message();
   }
 
@@ -74,6 +83,7 @@ class Simulator final : public Runtime, private Outbox {
   }
 
   void count_message() {
+    if (scenario_.master) busy_until_ = now() + scenario_.master->per_message;
     ++messages_;
     schedule_faults();
   }
@@ -103,6 +113,10 @@ class Simulator final : public Runtime, private Outbox {
                           std::make_unique<SimulatedWorker>(
                               events_, *mesh_, scenario_.link, settings_->seed, std::move(settings),
                               [this, link] { deliver(link); }, tamper, std::move(belongings))});
+    if (scenario_.master) {
+      process(link).worker->from_master.route(&line_out_, nullptr);
+      process(link).worker->to_master.route(nullptr, &line_in_);
+    }
     const Seconds delay = scenario_.start_up * Random{settings_->seed, link}.uniform();
     events_.at(now() + delay, [this, link] { connect(link); });
   }
@@ -176,6 +190,10 @@ class Simulator final : public Runtime, private Outbox {
   std::size_t messages_ = 0;
   bool master_has_news_ = false;
   Time wake_ = 0;
+  /// The master's clock runs ahead of the events while it works.
+  Time busy_until_ = 0;
+  Line line_out_{scenario_.link.bytes_per_second};
+  Line line_in_ = line_out_;
 };
 
 }  // namespace

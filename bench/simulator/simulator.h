@@ -33,8 +33,18 @@ struct Fault {
   std::size_t after_messages = 0;
 };
 
+/// What holds up the master itself. All its links share one network card, as fast as one of them.
+struct MasterModel {
+  /// Of its encoding and decoding, which memory limits.
+  double flops_per_second = 2e9;
+  /// For each one that it sends or receives.
+  Seconds per_message = 5e-6;
+};
+
 struct Scenario {
   LinkModel link;
+  /// Without one, the master takes no time, and each of its links has the whole bandwidth.
+  std::optional<MasterModel> master;
   /// Between workers, where that differs.
   std::optional<LinkModel> peer_link;
   /// Workers connect at random times up to this.

@@ -94,6 +94,7 @@ void ProductDecoder::solve(std::size_t stripe, const StripeCode::Recipe& recipe)
   const std::vector<RowRange>& panels = a_.panels(stripe);
   const Received& received = stripes_[stripe];
   const RowRange target = panels[recipe.symbol];
+  flops_ += product_flops(target.size() * received.symbols.size(), shape_.cols);
   std::vector<double> sum(shape_.cols);
   with_number_type(shape_.element, [&]<class T>(T) {
     for (std::size_t i = 0; i < target.size(); ++i) {

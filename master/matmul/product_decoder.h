@@ -18,6 +18,7 @@ class ProductDecoder final : public Decoder {
   [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override;
   void accept(const Unit& unit, Result result) override;
   bool decode(std::size_t stripe) override;
+  [[nodiscard]] double flops() const override { return flops_; }
 
   /// Call once every stripe is decoded.
   [[nodiscard]] Block product() const;
@@ -45,6 +46,7 @@ class ProductDecoder final : public Decoder {
   std::vector<Received> stripes_;
   std::vector<std::pair<Unit, Block>> accepted_;
   std::optional<RowCheck> row_check_;
+  double flops_ = 0;
 };
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/matrix/product.h"
 #include "master/matmul/striped_matrix.h"
 #include "master/polynomial/polynomial_matrix.h"
 
@@ -11,6 +12,10 @@ namespace firstk {
 std::unique_ptr<ResidentMatrix> ResidentMatrix::place(Session& session, Factor a,
                                                       const Plan& plan) {
   session.set_scheme(plan.method.scheme->name);
+  const RowSource& source = *a.source;
+  session.set_job("matmul", source, plan.operand.cols,
+                  static_cast<double>(source.entries() * bytes_per_entry(source.shape())));
+  session.set_round_flops(product_flops(source.entries(), plan.operand.cols));
   if (plan.method.polynomial) return polynomial_matrix(session, std::move(a), plan);
   return std::make_unique<StripedMatrix>(session, std::move(a), plan);
 }

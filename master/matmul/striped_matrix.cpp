@@ -25,6 +25,7 @@ bool rounds_safely(const Shape& a, const Survey& survey, const ResidentMatrix::P
 StripedMatrix::StripedMatrix(Session& session, Factor a, const Plan& plan)
     : session_(session), scheme_(*plan.method.scheme), verify_(plan.method.verify) {
   const Settings& settings = session.settings();
+  const Time start = session.now();
   Survey survey(a, verify_, settings.seed);
   const bool exact = rounds_safely(a.source->shape(), survey, plan);
   if (scheme_.products.mixing == Mixing::always) {
@@ -50,12 +51,17 @@ StripedMatrix::StripedMatrix(Session& session, Factor a, const Plan& plan)
   DataRequest request{std::move(placement), [this](const Unit& unit, std::size_t /*piece*/) {
                         return Panel{.block = rows_->panel(unit)};
                       }};
-  request.bytes_per_entry = element_bytes + (source.shape().sparse ? sizeof(std::uint32_t) : 0);
+  request.bytes_per_entry = static_cast<double>(bytes_per_entry(source.shape()));
+  request.sources = [this](const Unit& unit) {
+    const std::size_t plain = rows_->panels(unit.stripe).size();
+    return unit.symbol < plain ? 0 : plain;
+  };
   if (!plan.operand.sparse) {
     request.other_bytes =
         element_bytes * static_cast<double>(plan.operand.rows * plan.operand.cols);
   }
   request.key = plan.key;
+  session.coded(Payload::data, start, Survey::flops(source));
   data_ = session.place(std::move(request));
 }
 
@@ -71,6 +77,7 @@ std::optional<Block> StripedMatrix::try_round(const Block& b, std::size_t /*roun
           scheme_.schedule != nullptr ? scheme_.schedule(session_.settings().tolerate) : nullptr,
       .decoder = &decoder,
   });
+  const Time start = session_.now();
   Block c = decoder.product();
 
   const Survey& survey = rows_->survey();
@@ -81,6 +88,7 @@ std::optional<Block> StripedMatrix::try_round(const Block& b, std::size_t /*roun
     expel_culprit(session_, decoder.suspects());
     return std::nullopt;
   }
+  session_.coded(Payload::result, start, verify_ ? product_flops(c.entries(), 1) : 0);
   return c;
 }
 

@@ -14,6 +14,9 @@ class Survey {
   /// Throws InputError where A is not finite. Without `verify`, `confirms` must not be called.
   Survey(const Factor& a, bool verify, std::uint64_t seed);
 
+  /// What making one costs.
+  static double flops(const RowSource& a) { return 4 * static_cast<double>(a.entries()); }
+
   [[nodiscard]] double norm(std::size_t row) const { return norms_[row]; }
   /// Rows are scaled to a norm of 1 before they are mixed, so that large rows do not drown small
   /// ones. 0 for a row of zeros, and for one that cannot be scaled.

@@ -3,8 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace firstk {
+
+namespace {
+
+bool is_same_process(const Identity& a, const Identity& b) {
+  return a.host == b.host && a.pid == b.pid;
+}
+
+}  // namespace
 
 Membership::Membership(Outbox& outbox, const Settings& settings, Recorder& recorder,
                        Listener& listener)
@@ -40,13 +49,18 @@ void Membership::on_handshake(LinkId link, const Message& message, Time now) {
     return outbox_.send(link, Status{listener_.status()}, {});
   }
   if (dismissed_) return gate_.refuse(link, "the job is over");
+  if (must_wait_for_next_job(admitted->identity)) {
+    // No Refusal, which the worker would take as final.
+    gate_.pass(link);
+    return outbox_.close(link);
+  }
   const std::optional<WorkerId> worker = vacancy_for(admitted->identity);
   if (!worker) return gate_.refuse(link, fmt::format("a job has at most {} workers", size()));
   // It has lost its link, though we have not yet noticed.
   if (present(*worker)) lose(*worker, Presence::gone, "it dialled again", now);
   unlink(*worker);
   gate_.pass(link);
-  members_[*worker] = {.link = link, .identity = admitted->identity};
+  members_[*worker] = {members_[*worker].presence, link, admitted->identity};
   by_link_[link] = *worker;
   send(*worker, Welcome{admitted->proof, *worker, settings_.threads, heartbeat_interval_}, {});
   join(*worker, true, now);
@@ -116,12 +130,6 @@ void Membership::dismiss() {
   for (WorkerId worker = 0; !abandoned_ && worker < size(); ++worker) send(worker, Goodbye{}, {});
 }
 
-std::size_t Membership::count(Presence presence) const {
-  return static_cast<std::size_t>(
-      std::count_if(members_.begin(), members_.end(),
-                    [&](const Member& member) { return member.presence == presence; }));
-}
-
 std::string Membership::describe(std::span<const WorkerId> workers) const {
   constexpr std::size_t most_in_full = 8;
   std::string text;
@@ -141,12 +149,19 @@ std::string Membership::describe(std::span<const WorkerId> workers) const {
   return text;
 }
 
+bool Membership::must_wait_for_next_job(const Identity& identity) const {
+  const std::size_t rounds = recorder_.rounds();
+  if (settings_.fixed_roster) return rounds > 0 || count(Presence::present) == size();
+  // Under --keep, a worker that --straggle has killed dials again.
+  const WorkerId former = identity.wanted_id;
+  return former < size() && is_same_process(members_[former].identity, identity) &&
+         std::isinf(settings_.pace_of(former, rounds).slowdown);
+}
+
 // A newcomer takes over a missing worker's role if there is one, and else adds to the workers.
 std::optional<WorkerId> Membership::vacancy_for(const Identity& identity) {
   if (const WorkerId wanted = identity.wanted_id; wanted < size()) {
-    const Identity& holder = members_[wanted].identity;
-    const bool is_itself = holder.host == identity.host && holder.pid == identity.pid;
-    if (!present(wanted) || is_itself) return wanted;
+    if (!present(wanted) || is_same_process(members_[wanted].identity, identity)) return wanted;
   }
   for (const Presence presence : {Presence::awaited, Presence::gone, Presence::silent}) {
     for (WorkerId worker = 0; worker < size(); ++worker) {
@@ -155,7 +170,14 @@ std::optional<WorkerId> Membership::vacancy_for(const Identity& identity) {
   }
   if (size() >= most_workers) return std::nullopt;
   members_.emplace_back();
+  ++counts_[static_cast<std::size_t>(Presence::awaited)];
   return size() - 1;
+}
+
+Membership::Presence Membership::set_presence(WorkerId worker, Presence presence) {
+  --counts_[static_cast<std::size_t>(members_[worker].presence)];
+  ++counts_[static_cast<std::size_t>(presence)];
+  return std::exchange(members_[worker].presence, presence);
 }
 
 void Membership::unlink(WorkerId worker) {
@@ -166,7 +188,7 @@ void Membership::unlink(WorkerId worker) {
 }
 
 void Membership::join(WorkerId worker, bool fresh, Time now) {
-  members_[worker].presence = Presence::present;
+  set_presence(worker, Presence::present);
   last_join_ = now;
   recorder_.joined(worker, members_[worker].identity, now);
   settings_.log(settings_.local() && fresh ? LogLevel::detail : LogLevel::info,
@@ -176,9 +198,8 @@ void Membership::join(WorkerId worker, bool fresh, Time now) {
 
 void Membership::lose(WorkerId worker, Presence presence, const std::string& reason, Time now,
                       LogLevel level) {
-  Member& member = members_[worker];
-  const Presence before = std::exchange(member.presence, presence);
-  member.reason = reason;
+  const Presence before = set_presence(worker, presence);
+  members_[worker].reason = reason;
   if (before == Presence::silent || dismissed_) return;
   recorder_.lost(worker, reason, now);
   settings_.log(level, fmt::format("lost {}", describe({&worker, 1})));

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <array>
 #include "lib/wire/gate.h"
 #include "master/report/recorder.h"
 #include "master/settings.h"
@@ -69,7 +70,9 @@ class Membership {
   [[nodiscard]] const Identity& identity(WorkerId worker) const {
     return members_[worker].identity;
   }
-  [[nodiscard]] std::size_t count(Presence presence) const;
+  [[nodiscard]] std::size_t count(Presence presence) const {
+    return counts_[static_cast<std::size_t>(presence)];
+  }
   [[nodiscard]] Time last_join() const { return last_join_; }
 
   /// Such as "worker 3 (pid 41 on node7: the connection closed)".
@@ -84,7 +87,10 @@ class Membership {
     int missed = 0;
   };
 
+  [[nodiscard]] bool must_wait_for_next_job(const Identity& identity) const;
   [[nodiscard]] std::optional<WorkerId> vacancy_for(const Identity& identity);
+  /// Returns the one before.
+  Presence set_presence(WorkerId worker, Presence presence);
   void unlink(WorkerId worker);
   void join(WorkerId worker, bool fresh, Time now);
   void lose(WorkerId worker, Presence presence, const std::string& reason, Time now,
@@ -96,6 +102,8 @@ class Membership {
   Listener& listener_;
   Gate gate_;
   std::vector<Member> members_;
+  /// By presence.
+  std::array<std::size_t, 4> counts_{members_.size()};
   std::unordered_map<LinkId, WorkerId> by_link_;
   /// The links of `firstk status`, and when each is closed.
   std::unordered_map<LinkId, Time> visitors_;

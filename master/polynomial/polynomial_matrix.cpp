@@ -7,6 +7,7 @@
 #include "lib/matrix/product.h"
 #include "lib/wire/codec.h"
 #include "lib/wire/frame.h"
+#include "master/matmul/survey.h"
 #include "master/polynomial/polynomial_decoder.h"
 #include "master/polynomial/recoder.h"
 #include "master/polynomial/splits.h"
@@ -28,6 +29,7 @@ class PolynomialMatrix final : public ResidentMatrix {
         first_(first_code(method_, session.settings(), a.source->shape(), plan.operand)),
         share_(shape_of(first_.of_a(0, Part::first, a.source->shape()), a.source->shape().element)),
         recoder_(first_, workers(), share_) {
+    const Time start = session.now();
     if (share_.element == Element::int64) refuse_large_integers(method_.scheme->name);
     if (a.source->shape().sparse) {
       densify(session, a, method_.scheme->name, first_.split().m * first_.split().p);
@@ -51,6 +53,8 @@ class PolynomialMatrix final : public ResidentMatrix {
         request.bytes_per_entry * static_cast<double>((share_.rows + share_.cols) * columns);
     request.other_bytes += static_cast<double>(room_);
     request.key = plan.key;
+    request.sources = [this](const Unit&) { return first_.split().m * first_.split().p; };
+    session.coded(Payload::data, start, Survey::flops(*a.source));
     data_ = session.place(std::move(request));
   }
 
@@ -82,7 +86,12 @@ class PolynomialMatrix final : public ResidentMatrix {
     PolynomialDecoder decoder(recoder_.code(), *field_, *operand, shape_, workers());
     session_.run_round(task_for(*operand, decoder, rounds_after));
     const std::optional<Block>& product = decoder.product();
-    if (product && (!method_.verify || operand->confirms(*product))) return product;
+    const Time start = session_.now();
+    if (product && (!method_.verify || operand->confirms(*product))) {
+      session_.coded(Payload::result, start,
+                     method_.verify ? product_flops(product->entries(), 1) : 0);
+      return product;
+    }
     expel_culprit(session_, decoder.suspects());
     return std::nullopt;
   }
@@ -168,7 +177,8 @@ class PolynomialMatrix final : public ResidentMatrix {
     // B̃ is always under the first code, so that the worker can reach any other from it.
     task.coded = {
         [this] { return order(); },
-        [this, &b](std::size_t role) { return combine(first_.of_b(role, Part::first, b), b); }};
+        [this, &b](std::size_t role) { return combine(first_.of_b(role, Part::first, b), b); },
+        static_cast<std::size_t>(first_.split().p * first_.split().n)};
     task.listener = {[this](WorkerId worker, const Reply& reply, Time now) {
                        recoder_.hear(worker, reply, now);
                      },

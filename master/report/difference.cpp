@@ -14,8 +14,8 @@ void drop_first(std::vector<T>& items, const std::vector<T>& earlier) {
 
 Report since(const Report& earlier, Report report) {
   using Phases = Report::Phases;
-  for (const auto phase :
-       {&Phases::total, &Phases::read, &Phases::distribute, &Phases::rounds, &Phases::write}) {
+  for (const auto phase : {&Phases::total, &Phases::read, &Phases::distribute, &Phases::rounds,
+                           &Phases::write, &Phases::encode, &Phases::send, &Phases::decode}) {
     report.seconds.*phase -= earlier.seconds.*phase;
   }
   if (report.ideal_seconds) *report.ideal_seconds -= earlier.ideal_seconds.value_or(0);

@@ -99,6 +99,8 @@ void Recorder::credit(WorkerId worker, double useful_flops) {
 }
 
 void Recorder::finish_round(Time start, Time end, Seconds ideal) {
+  if (report_.round_seconds.empty()) first_round_start_ = start;
+  last_round_end_ = end;
   report_.round_seconds.push_back(end - start);
   if (report_.ideal_seconds) *report_.ideal_seconds += ideal;
   timeline_.add({"round", any_worker, latest_round(), start, end});
@@ -113,7 +115,18 @@ void Recorder::spent(Phase phase, Time start, Time end) {
        {"write", &seconds.write}}};
   const auto [name, total] = phases.at(static_cast<std::size_t>(phase));
   *total += end - start;
+  const Seconds encoding = std::exchange(encoding_in_phase_, 0);
+  if (phase == Phase::distribute) seconds.send += std::max(0.0, end - start - encoding);
   timeline_.add({name, any_worker, latest_round(), start, end});
+}
+
+void Recorder::coded(Payload payload, Seconds seconds) {
+  if (payload == Payload::result) {
+    report_.seconds.decode += seconds;
+  } else {
+    report_.seconds.encode += seconds;
+    encoding_in_phase_ += seconds;
+  }
 }
 
 Report Recorder::report(Time now, Traffic traffic) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "firstk/report.h"
+#include "master/payload.h"
 #include "master/report/speed_history.h"
 #include "master/report/timeline.h"
 #include "master/round/board.h"
@@ -40,7 +41,15 @@ class Recorder {
 
   enum class Phase : std::uint8_t { read, distribute, rounds, write };
   void spent(Phase phase, Time start, Time end);
+  /// The master has been encoding or decoding.
+  void coded(Payload payload, Seconds seconds);
   void set_scheme(std::string_view scheme) { report_.scheme = scheme; }
+  /// That of the latest job.
+  Report::Job& job() { return report_.job ? *report_.job : report_.job.emplace(); }
+
+  /// From the start of the first round to the end of the last.
+  [[nodiscard]] Seconds time_over_rounds() const { return last_round_end_ - first_round_start_; }
+  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
 
   [[nodiscard]] Report report(Time now, Traffic traffic) const;
   [[nodiscard]] std::string trace() const { return timeline_.to_json(current_.size()); }
@@ -66,6 +75,9 @@ class Recorder {
   Time start_;
   Report report_;
   std::size_t rounds_ = 0;
+  Time first_round_start_ = 0;
+  Time last_round_end_ = 0;
+  Seconds encoding_in_phase_ = 0;
   std::vector<Process> processes_;
   /// Each worker's latest process.
   std::vector<std::size_t> current_;

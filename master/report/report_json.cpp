@@ -23,6 +23,22 @@ void fields(Report::Phases& phases, Visit visit) {
   visit("distribute", phases.distribute);
   visit("rounds", phases.rounds);
   visit("write", phases.write);
+  visit("encode", phases.encode);
+  visit("send", phases.send);
+  visit("decode", phases.decode);
+}
+
+template <class Visit>
+void fields(Report::Job& job, Visit visit) {
+  visit("command", job.command);
+  visit("rows", job.rows);
+  visit("columns", job.columns);
+  visit("entries", job.entries);
+  visit("sparse", job.sparse);
+  visit("outputs", job.outputs);
+  visit("round_flops", job.round_flops);
+  visit("bytes", job.bytes);
+  visit("placed_bytes", job.placed_bytes);
 }
 
 template <class Visit>
@@ -72,6 +88,7 @@ void fields(Report& report, Visit visit) {
   visit("scheme", report.scheme);
   visit("tolerate", report.tolerate);
   visit("pace", report.pace);
+  visit("job", report.job, Unset::left_out);
   visit("seconds", report.seconds);
   visit("round_seconds", report.round_seconds);
   visit("ideal_seconds", report.ideal_seconds);

@@ -33,6 +33,7 @@ class Timeline {
   /// An event on the master's track. `arguments` are further members of a JSON object.
   void mark(std::string_view name, std::size_t round, Time time, const std::string& arguments);
 
+  [[nodiscard]] const std::vector<Span>& spans() const { return spans_; }
   /// In Chrome's trace event format.
   [[nodiscard]] std::string to_json(std::size_t workers) const;
 

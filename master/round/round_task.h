@@ -13,6 +13,8 @@ struct CodedTask {
   /// The code in force, without the attempt and the operands.
   std::function<CodedOrder()> order;
   std::function<Block(std::size_t role)> operand;
+  /// How many blocks of B each operand combines.
+  std::size_t sources = 1;
 };
 
 /// Hears of a round, and of the replies that come after it, until another round starts or the data

@@ -63,6 +63,8 @@ GradientPlan plan_gc(const GradientRequest& request) {
     code.coefficient = [cyclic](std::size_t role, std::size_t slot) {
       return cyclic->coefficients(role)[slot];
     };
+    code.combine_flops =
+        4.0 / 3 * std::pow(static_cast<double>(workers), 3);  // A QR decomposition.
     code.combine = [cyclic, workers](std::span<const std::size_t> roles,
                                      std::uint64_t /*step*/) -> std::optional<std::vector<double>> {
       CyclicCode::Recipe recipe = cyclic->recipe(roles);

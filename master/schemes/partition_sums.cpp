@@ -34,8 +34,11 @@ class CombiningDecoder final : public GradientDecoder {
     for (const auto& [role, reply] : replies_) roles.push_back(role);
     const std::optional<std::vector<double>> weights = code_->combine(roles, step_);
     for (std::size_t i = 0; weights && i < roles.size(); ++i) weights_[roles[i]] = (*weights)[i];
+    flops_ += code_->combine_flops;
     return weights.has_value();
   }
+
+  [[nodiscard]] double flops() const override { return flops_; }
 
   [[nodiscard]] PartitionSum result() const override {
     std::vector<double> sum(size_);
@@ -57,6 +60,7 @@ class CombiningDecoder final : public GradientDecoder {
   std::size_t size_;
   std::map<std::size_t, Block> replies_;
   std::vector<double> weights_;
+  double flops_ = 0;
 };
 
 Placement place_roles(const GradientRequest& request, const PartitionCode& code) {

@@ -26,6 +26,8 @@ struct PartitionCode {
       combine = [](std::span<const std::size_t> roles, auto) {
         return std::optional(std::vector(roles.size(), 1.0));
       };
+  /// What one call of `combine` costs.
+  double combine_flops = 0;
 };
 
 GradientPlan plan_partitions(const GradientRequest& request, PartitionCode code);

@@ -19,35 +19,42 @@ Placement place_replicas(const PlacementRequest& request) {
   return replicated_groups(request, request.tolerate + 1);
 }
 
+using enum Redundancy;
+
 // clang-format off
 constexpr std::array table{
   Scheme{"steered", "stores redundancy, and computes it only where a worker falls behind",
-         {place_steered, Mixing::where_harmless}, {plan_steered}, steered_schedule},
-  Scheme{"uncoded", "waits for every worker", {place_once}},
-  Scheme{"replication", "takes the first of S + 1 copies", {place_replicas}},
+         by_tolerate, {place_steered, Mixing::where_harmless}, {plan_steered}, steered_schedule},
+  Scheme{"uncoded", "waits for every worker",
+         fixed, {place_once}},
+  Scheme{"replication", "takes the first of S + 1 copies",
+         by_tolerate, {place_replicas}},
   Scheme{"speculative", "sends a late task again, to an idle worker",
-         {place_once}, {}, speculative_schedule},
+         fixed, {place_once}, {}, speculative_schedule},
   Scheme{"mds", "decodes from the first N - S workers",
-         {one_symbol_per_worker, Mixing::always, "m"}},
+         by_tolerate, {one_symbol_per_worker, Mixing::always, "m"}},
   Scheme{"polynomial", "codes the rows of A and the columns of B; takes mn replies",
-         {nullptr, Mixing::always, "mn"}},
-  Scheme{"matdot", "codes the inner dimension; takes 2p - 1 replies", {nullptr, Mixing::always, "p"}},
-  Scheme{"entangled", "codes all three; takes pmn + p - 1 replies", {nullptr, Mixing::always, "mnp"}},
-  Scheme{"bsp", "waits for every worker", {}, {plan_bsp, true, "--allreduce"}},
+         by_tolerate, {nullptr, Mixing::always, "mn"}},
+  Scheme{"matdot", "codes the inner dimension; takes 2p - 1 replies",
+         by_tolerate, {nullptr, Mixing::always, "p"}},
+  Scheme{"entangled", "codes all three; takes pmn + p - 1 replies",
+         by_tolerate, {nullptr, Mixing::always, "mnp"}},
+  Scheme{"bsp", "waits for every worker",
+         fixed, {}, {plan_bsp, true, "--allreduce"}},
   Scheme{"gc", "decodes the exact gradient from any N - S workers",
-         {}, {plan_gc, true, "--placement"}},
+         by_tolerate, {}, {plan_gc, true, "--placement"}},
   Scheme{"is-sgd", "steps with the first replies",
-         {}, {plan_is_sgd, false, "--wait-for --deadline"}},
+         by_tolerate, {}, {plan_is_sgd, false, "--wait-for --deadline"}},
   Scheme{"is-gc", "recovers as much of the gradient as the first replies allow",
-         {}, {plan_is_gc, false, "--placement --wait-for --deadline"}},
+         by_tolerate, {}, {plan_is_gc, false, "--placement --wait-for --deadline"}},
   Scheme{"pgc", "gradient coding with one partition's work in each step",
-         {}, {plan_pgc, false, "--placement"}},
+         by_tolerate, {}, {plan_pgc, false, "--placement"}},
   Scheme{"ssp", "lets a worker run --slack iterations ahead of the slowest",
-         {}, {plan_ssp, false, "--slack"}},
+         fixed, {}, {plan_ssp, false, "--slack"}},
   Scheme{"flexrr", "as ssp, and a slow worker passes rows to its helpers",
-         {}, {plan_flexrr, false, "--slack"}},
+         fixed, {}, {plan_flexrr, false, "--slack"}},
   Scheme{"elastic-bsp", "places each barrier where the workers will wait least",
-         {}, {plan_elastic_bsp, false, "--lookahead"}},
+         fixed, {}, {plan_elastic_bsp, false, "--lookahead"}},
 };
 // clang-format on
 

@@ -15,6 +15,9 @@ namespace firstk {
 /// Whether a scheme combines rows into parity, which makes them dense and adds rounding errors.
 enum class Mixing : std::uint8_t { none, where_harmless, always };
 
+/// Whether --tolerate sets what a scheme stores or waits for.
+enum class Redundancy : std::uint8_t { by_tolerate, fixed };
+
 /// A way to multiply or to train in rounds: a placement, and perhaps a schedule.
 struct Scheme {
   struct Products {
@@ -36,6 +39,7 @@ struct Scheme {
 
   std::string_view name;
   std::string_view summary;
+  Redundancy redundancy = Redundancy::by_tolerate;
   Products products;
   Training training;
   /// Makes the schedule of one round. Null where the units that start with the round are all.

@@ -25,18 +25,6 @@ struct Recording {
   std::size_t dies_in = SIZE_MAX;
 };
 
-double reference_speed(const Report& report) {
-  std::vector<double> speeds;
-  for (const Report::Worker& worker : report.workers) {
-    std::copy_if(worker.speeds.begin(), worker.speeds.end(), std::back_inserter(speeds),
-                 [](double speed) { return speed > 0; });
-  }
-  if (speeds.empty()) fail<InputError>("the report has no speeds; record a run that has rounds");
-  std::sort(speeds.begin(), speeds.end());
-  const double pace = report.pace.value_or(0);
-  return pace > 0 ? pace : speeds[speeds.size() / 2];
-}
-
 // The processes that had an id in turn make one recording. Each has no speed outside its own
 // rounds.
 std::vector<Recording> recordings_of(const Report& report) {
@@ -69,6 +57,18 @@ std::vector<Recording> recordings_of(const Report& report) {
 
 Report read_report(const std::string& path) {
   return Report::from_json(std::string(as_text(map_file(path))));
+}
+
+double reference_speed(const Report& report) {
+  std::vector<double> speeds;
+  for (const Report::Worker& worker : report.workers) {
+    std::copy_if(worker.speeds.begin(), worker.speeds.end(), std::back_inserter(speeds),
+                 [](double speed) { return speed > 0; });
+  }
+  if (speeds.empty()) fail<InputError>("the report has no speeds; record a run that has rounds");
+  std::sort(speeds.begin(), speeds.end());
+  const double pace = report.pace.value_or(0);
+  return pace > 0 ? pace : speeds[speeds.size() / 2];
 }
 
 Slowdown replay_speeds(const Report& report) {

@@ -23,6 +23,8 @@ class Slowness {
   /// Throws InputError.
   Slowness(std::span<const std::string> specs, std::size_t workers, std::uint64_t seed);
 
+  explicit Slowness(Slowdown slowdown) : patterns_{{std::move(slowdown), nullptr, 0, SIZE_MAX}} {}
+
   /// Without the speed, which is not the slowness's to say.
   [[nodiscard]] Pace pace(WorkerId worker, std::size_t round) const;
 

@@ -21,6 +21,11 @@ enum class Spares : std::uint8_t {
   in_background,
 };
 
+/// With its column, where that is stored.
+inline std::size_t bytes_per_entry(const Shape& shape) {
+  return size_of(shape.element) + (shape.sparse ? sizeof(std::uint32_t) : 0);
+}
+
 struct DataRequest {
   Placement placement;
   PanelMaker make_panel;
@@ -30,6 +35,8 @@ struct DataRequest {
   Spares spares = Spares::at_once;
   /// Equal keys mean equal panels, also under another master. Workers keep such data for it.
   std::optional<DataId> key;
+  /// How many parts of the input are read to make the unit's panel, for a simulated clock.
+  std::function<std::size_t(const Unit&)> sources = [](const Unit&) { return 1; };
 };
 
 /// Data that lives on the workers: where it belongs, and how much of it has got there. Panels are

@@ -15,6 +15,27 @@ constexpr std::array solvers{Solver{"auto", solve_by_lbfgs}, Solver{"sgd", solve
 
 using Given = std::pair<std::string_view, bool>;
 
+/// Visits the options that only some schemes take, each with its name.
+void for_each_scheme_option(auto& options, auto visit) {
+  visit("--placement", options.placement);
+  visit("--wait-for", options.wait_for);
+  visit("--deadline", options.deadline);
+  visit("--slack", options.slack);
+  visit("--lookahead", options.lookahead);
+  visit("--allreduce", options.allreduce);
+}
+
+bool takes(const Scheme& scheme, std::string_view option) {
+  return scheme.training.options.find(option) != std::string_view::npos;
+}
+
+std::string names_of(std::span<const Scheme* const> some) {
+  std::string names;
+  for (const Scheme* scheme : some)
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", scheme->name);
+  return names;
+}
+
 const Scheme& choose_scheme(const TrainOptions& options) {
   const bool needs_bsp = std::ranges::any_of(solvers, [&](const Solver& solver) {
     return solver.name == options.solver && !solver.allreduce.empty();
@@ -82,22 +103,7 @@ void check_values(const TrainOptions& options) {
   }
 }
 
-void refuse_ignored(const TrainOptions& options, const Scheme& scheme, const Solver& solver) {
-  for (const auto& [name, given] : {Given{"--placement", !options.placement.empty()},
-                                    Given{"--wait-for", options.wait_for.has_value()},
-                                    Given{"--deadline", options.deadline.has_value()},
-                                    Given{"--slack", options.slack.has_value()},
-                                    Given{"--lookahead", options.lookahead.has_value()},
-                                    Given{"--allreduce", !options.allreduce.empty()}}) {
-    if (!given || scheme.training.options.find(name) != std::string_view::npos) continue;
-    std::string takers;
-    for (const Scheme* other : schemes(Purpose::train)) {
-      if (other->training.options.find(name) == std::string_view::npos) continue;
-      takers += fmt::format("{}{}", takers.empty() ? "" : ", ", other->name);
-    }
-    fail<InputError>("{} has no effect with --scheme {}; leave it out, or choose one of {}", name,
-                     scheme.name, takers);
-  }
+void refuse_ignored(const TrainOptions& options, const Solver& solver) {
   for (const auto& [name, given] :
        {Given{"--epochs", options.epochs.has_value()}, Given{"--batch", options.batch.has_value()},
         Given{"--learning-rate", options.learning_rate.has_value()},
@@ -122,11 +128,33 @@ void check_model(const TrainOptions& options, bool custom) {
 
 }  // namespace
 
+void refuse_options_of_other_schemes(const TrainOptions& options,
+                                     std::span<const Scheme* const> chosen) {
+  for_each_scheme_option(options, [&]<class T>(std::string_view name, const T& value) {
+    const auto ignores = [&](const Scheme* scheme) { return !takes(*scheme, name); };
+    if (value == T{} || !std::ranges::all_of(chosen, ignores)) return;
+    std::vector<const Scheme*> takers = schemes(Purpose::train);
+    std::erase_if(takers, ignores);
+    fail<InputError>("{} has no effect with --scheme {}; leave it out, or choose one of {}", name,
+                     names_of(chosen), names_of(takers));
+  });
+}
+
+TrainOptions only_for(const Scheme& scheme, TrainOptions options) {
+  options.scheme = scheme.name;
+  for_each_scheme_option(options, [&]<class T>(std::string_view name, T& value) {
+    if (!takes(scheme, name)) value = T{};
+  });
+  if (!takes(scheme, "--allreduce")) options.group_size.reset();
+  return options;
+}
+
 Method choose_method(const TrainOptions& options, const Settings& settings, bool custom) {
   const Scheme& scheme = choose_scheme(options);
   const Solver& solver = choose_solver(options, scheme);
   check_values(options);
-  refuse_ignored(options, scheme, solver);
+  refuse_options_of_other_schemes(options, std::array{&scheme});
+  refuse_ignored(options, solver);
   check_allreduce(options, solver);
   check_model(options, custom);
   check_checkpoint_options(options.checkpoint);

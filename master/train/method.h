@@ -14,6 +14,13 @@ struct Method {
   GradientRequest request;
 };
 
+/// Throws InputError for an option that only some schemes take, and none of these.
+void refuse_options_of_other_schemes(const TrainOptions& options,
+                                     std::span<const Scheme* const> chosen);
+
+/// The options for this scheme, without those that only others take.
+TrainOptions only_for(const Scheme& scheme, TrainOptions options);
+
 /// Checks all that needs no data. Throws InputError, also for options that would be ignored.
 Method choose_method(const TrainOptions& options, const Settings& settings, bool custom = false);
 

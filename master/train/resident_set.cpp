@@ -18,13 +18,16 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
   DataRequest request{std::move(plan_.placement), [this](const Unit& unit, std::size_t index) {
                         return piece_of(unit, index);
                       }};
-  const Shape& shape = set.features().shape();
-  constexpr double bytes_per_row = 2 * sizeof(double);
   constexpr double vectors_on_a_worker = 8;
+  // A row also has a label and a weight.
+  const auto bytes =
+      static_cast<double>((set.features().entries() * bytes_per_entry(set.features().shape())) +
+                          (set.rows() * 2 * sizeof(double)));
+  session.set_job("train", set.features(), set.outputs(), bytes);
+  session.set_round_flops(
+      gradient_flops(static_cast<double>(set.features().entries()), set.outputs()));
   request.bytes_per_entry =
-      static_cast<double>(size_of(shape.element) + (shape.sparse ? sizeof(std::uint32_t) : 0)) +
-      (bytes_per_row * static_cast<double>(shape.rows) /
-       static_cast<double>(set.features().entries() + 1));
+      bytes / static_cast<double>(std::max<std::size_t>(1, set.features().entries()));
   request.other_bytes = vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
   request.spares = Spares::in_background;
   request.key = plan.key;
@@ -48,7 +51,9 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
   task.decoder = decoder.get();
   session_.run_round(std::move(task));
 
+  const Time start = session_.now();
   const PartitionSum result = decoder->result();
+  session_.coded(Payload::result, start, 0);
   double weight = 0;
   for (std::size_t partition = 0; partition < result.counts.size(); ++partition) {
     if (result.counts[partition] == 0) continue;

@@ -21,6 +21,7 @@ class Descent {
         plan_(plan_sgd(task, task.resident.plan().staleness)),
         sgd_(problem_.start(), problem_.l1_weights(), plan_.schedule),
         gradient_(problem_.start().size()) {
+    task.session.set_round_flops(round_flops());
     task.checkpointer.track([this](SavedState& state) {
       sgd_.list_state(state);
       state.keep("estimate", estimate_);
@@ -47,11 +48,9 @@ class Descent {
   void by_pushes() {
     const TrainingSet& set = problem_.set();
     const GradientPlan& scheme = task_.resident.plan();
-    const double flops = gradient_flops(
-        plan_.batch_fraction * static_cast<double>(set.features().entries()), set.outputs());
     ParameterServer server(task_.session,
-                           {task_.resident.data(), gradient_task(), plan_.schedule.steps, flops,
-                            scheme.synchronizer(), scheme.reassigns},
+                           {task_.resident.data(), gradient_task(), plan_.schedule.steps,
+                            round_flops(), scheme.synchronizer(), scheme.reassigns},
                            parameters());
     ParameterServer::Pushed pushed;
     const Objective objective =
@@ -97,7 +96,9 @@ class Descent {
 
   Solution finish() {
     task_.checkpointer.finish();
+    const Time start = task_.session.now();
     const Verdict verdict = judge(problem_, sgd_.x(), task_.options.tol.value_or(default_tol));
+    task_.session.coded(Payload::result, start, 0);
     if (verdict.diverged) diverged(plan_.schedule.steps);
     Solution solution{sgd_.x(), verdict.objective};
     if (verdict.reachable) {
@@ -110,6 +111,12 @@ class Descent {
   }
 
  private:
+  [[nodiscard]] double round_flops() const {
+    const TrainingSet& set = problem_.set();
+    return gradient_flops(plan_.batch_fraction * static_cast<double>(set.features().entries()),
+                          set.outputs());
+  }
+
   [[nodiscard]] std::size_t steps_left() const {
     return plan_.schedule.steps - std::min(plan_.schedule.steps, sgd_.steps_done());
   }

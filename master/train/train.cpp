@@ -72,11 +72,15 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
 }  // namespace
 
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
-              const CustomModel* custom) {
+              const CustomModel* custom, bool with_curve) {
   Time start = session.now();
+  std::optional<LearningCurve> curve;
+  if (with_curve) curve.emplace(start);
   const Method method = choose_method(options, session.settings(), custom != nullptr);
   const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
   const Problem problem(set, custom, options, method.solver.stochastic);
+  session.coded(Payload::data, start,
+                gradient_flops(static_cast<double>(set.features().entries()), 1));
   Monitor monitor(session, problem, options);
   // Held-out data that does not fit is refused now, rather than after the fit.
   std::ignore = monitor.validate(problem.start());
@@ -92,9 +96,14 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   session.set_stage("training", 0, 0);
+  if (curve) curve->note(0, session.now(), problem.start());
+  const auto on_step = [&](std::size_t step, std::span<const double> x, double objective,
+                           double done) {
+    if (curve) curve->note(step, session.now(), x);
+    monitor.on_step(step, x, objective, done);
+  };
   const Solution solution = method.solver.solve({session, problem, resident, options, checkpointer,
-                                                 method.solver.allreduce_under(options),
-                                                 std::bind_front(&Monitor::on_step, &monitor)});
+                                                 method.solver.allreduce_under(options), on_step});
   session.spent(Recorder::Phase::rounds, start);
   if (!solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);
@@ -108,6 +117,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   trained.converged = solution.shortfall.empty();
   if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();
   trained.validation = monitor.validate(solution.x);
+  if (curve) trained.curve = curve->evaluate(problem);
   return trained;
 }
 

@@ -5,6 +5,7 @@
 #include "firstk/train_options.h"
 #include "lib/io/labelled_data.h"
 #include "master/session.h"
+#include "master/train/learning_curve.h"
 
 namespace firstk {
 
@@ -16,6 +17,8 @@ struct Trained {
   /// Under the schemes that are not exact.
   std::optional<double> recovered_fraction;
   std::optional<Metrics> validation;
+  /// Where it was asked for.
+  std::vector<LearningCurve::Point> curve;
 
   void add_to(Report& report) const {
     report.objective = objective;
@@ -27,6 +30,6 @@ struct Trained {
 /// Fits `custom`, or else a linear model. A fit that stops short gives a warning; one that
 /// diverges throws RunError.
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
-              const CustomModel* custom = nullptr);
+              const CustomModel* custom = nullptr, bool with_curve = false);
 
 }  // namespace firstk

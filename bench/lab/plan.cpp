@@ -1,0 +1,134 @@
+#include "bench/lab/plan.h"
+
+#include "bench/lab/measure.h"
+#include "bench/lab/stand_in.h"
+#include "lib/base/fail.h"
+
+namespace firstk::lab {
+namespace {
+
+// Beyond this many copies of the data, more machines are the better buy.
+constexpr double most_storage = 6;
+// Predictions this close are a tie.
+constexpr double as_fast = 1.02;
+
+// 0, 1, 2, 3, 4, 6, 8, 12 and so on, to half of the workers.
+std::vector<std::size_t> tolerates_to_try(std::size_t least, std::size_t workers) {
+  std::vector<std::size_t> tolerates{least};
+  for (std::size_t next = 1; 2 * next <= workers;
+       next += std::max<std::size_t>(1, std::bit_floor(next) / 2)) {
+    if (next > least) tolerates.push_back(next);
+  }
+  return tolerates;
+}
+
+bool is_candidate(const Scheme& scheme, const Report::Job& job, const PlanOptions& options) {
+  if (scheme.redundancy == Redundancy::fixed && options.least_tolerate > 0) return false;
+  if (job.command == "train") return scheme.training.exact || options.inexact;
+  // They would make a sparse matrix dense.
+  return !job.sparse || scheme.products.mixing != Mixing::always;
+}
+
+Prediction predict(const Report& report, const StandIn& stand_in, const PlanOptions& options,
+                   const Scheme& scheme, std::optional<std::size_t> tolerate) {
+  Settings settings({.workers = static_cast<int>(stand_in.workers),
+                     .tolerate = static_cast<int>(tolerate.value_or(0)),
+                     .timeout = std::max(60.0, 2 * std::ranges::max(report.round_seconds)),
+                     .pace = stand_in.pace});
+  settings.slowness = Slowness(stand_in.slowdown);
+  Scenario scenario = options.scenario;
+  scenario.link.magnification = stand_in.magnification;
+  Session session(settings, simulator(std::move(scenario)));
+  session.await_all_workers();
+  const Run run = measure(*stand_in.workload, session, scheme);
+
+  Prediction prediction{std::string(scheme.name), tolerate, run.failure};
+  if (!run.failure.empty()) return prediction;
+  const Report::Phases seconds = session.report().seconds;
+  const Report::Job& job = *report.job;
+  prediction.seconds =
+      seconds.distribute + (seconds.rounds * static_cast<double>(report.round_seconds.size()) /
+                            static_cast<double>(stand_in.rounds));
+  prediction.storage = run.storage;
+  const auto alive = std::ranges::count(session.report().workers, "alive", &Report::Worker::state);
+  prediction.worker_bytes = (run.storage * job.bytes / static_cast<double>(alive)) +
+                            (sizeof(double) * static_cast<double>(job.columns * job.outputs));
+  prediction.recovered_fraction = run.recovered_fraction.value_or(1);
+  return prediction;
+}
+
+std::size_t recommend(const std::vector<Prediction>& predictions, const PlanOptions& options) {
+  const auto fits = [&](const Prediction& each) {
+    return each.failure.empty() && each.worker_bytes <= options.memory.value_or(never);
+  };
+  const auto fastest = std::ranges::find_if(predictions, fits);
+  if (predictions.empty() || !predictions.front().failure.empty()) {
+    fail<InputError>("no scheme finishes at the report's speeds{}; record another run",
+                     predictions.empty() ? "" : " (" + predictions.front().failure + ")");
+  }
+  if (fastest == predictions.end()) {
+    double least = never;
+    for (const Prediction& each : predictions) {
+      if (each.failure.empty()) least = std::min(least, each.worker_bytes);
+    }
+    fail<InputError>(
+        "no setting fits in {}, and the smallest needs {}; raise --memory, or add workers",
+        describe_bytes(*options.memory), describe_bytes(least));
+  }
+  auto best = fastest;
+  for (auto next = fastest; next != predictions.end(); ++next) {
+    if (fits(*next) && next->seconds <= as_fast * fastest->seconds &&
+        as_fast * next->storage < best->storage) {
+      best = next;
+    }
+  }
+  return static_cast<std::size_t>(best - predictions.begin());
+}
+
+}  // namespace
+
+std::string Prediction::flags(std::size_t workers) const {
+  return fmt::format("--workers {} --scheme {} --tolerate {}", workers, scheme,
+                     tolerate.value_or(0));
+}
+
+Plan plan(const Report& report, const PlanOptions& options) {
+  const StandIn stand_in(report);
+  std::ignore =
+      Settings({.workers = static_cast<int>(stand_in.workers), .tolerate = options.least_tolerate});
+  Plan plan{stand_in.workers};
+  const std::vector<const Scheme*> all = schemes(stand_in.purpose);
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const Scheme& scheme = *all[index];
+    if (!is_candidate(scheme, *report.job, options)) continue;
+    const bool fixed = scheme.redundancy == Redundancy::fixed;
+    for (const std::size_t tolerate :
+         tolerates_to_try(static_cast<std::size_t>(options.least_tolerate), stand_in.workers)) {
+      if (options.on_progress)
+        options.on_progress(static_cast<double>(index) / static_cast<double>(all.size()));
+      // Without redundancy, the other schemes add nothing to waiting for all.
+      if (!fixed && tolerate == 0) continue;
+      const Prediction& latest = plan.predictions.emplace_back(predict(
+          report, stand_in, options, scheme, fixed ? std::nullopt : std::optional(tolerate)));
+      if (fixed || latest.storage > most_storage) break;
+    }
+  }
+  std::ranges::stable_sort(plan.predictions, {}, [](const Prediction& each) {
+    return each.failure.empty() ? each.seconds : never;
+  });
+  plan.recommended = recommend(plan.predictions, options);
+  return plan;
+}
+
+std::optional<double> measured_bandwidth(const Report& report) {
+  constexpr double enough_bytes = 16e6;
+  // A single round overlaps the sending, and so do a fit's spare copies.
+  if (!report.job || report.round_seconds.size() < 2 || report.seconds.send <= 0)
+    return std::nullopt;
+  const bool in_background = report.job->command == "train" && report.scheme == "steered";
+  const double bytes = in_background ? report.job->bytes : report.job->placed_bytes;
+  if (bytes < enough_bytes) return std::nullopt;
+  return bytes / report.seconds.send;
+}
+
+}  // namespace firstk::lab

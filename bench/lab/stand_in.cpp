@@ -1,0 +1,89 @@
+#include "bench/lab/stand_in.h"
+
+#include <set>
+
+#include "bench/lab/generated.h"
+#include "lib/base/fail.h"
+#include "master/straggle/replay.h"
+
+namespace firstk::lab {
+namespace {
+
+double real(std::size_t count) { return static_cast<double>(count); }
+
+const Report::Job& job_of(const Report& report) {
+  if (!report.job || report.round_seconds.empty()) {
+    fail<InputError>("the report has no rounds of a job; record one with --report");
+  }
+  const Report::Job& job = *report.job;
+  const bool has_size = job.rows > 0 && job.columns > 0 && job.entries > 0 && job.outputs > 0 &&
+                        job.round_flops > 0 && job.bytes > 0;
+  if (!has_size || (job.command != "matmul" && job.command != "train")) {
+    fail<InputError>("the report's job has no work in it; record a larger one");
+  }
+  return job;
+}
+
+std::size_t workers_of(const Report& report) {
+  std::set<int> ids;
+  for (const Report::Worker& worker : report.workers) ids.insert(worker.id);
+  return std::max<std::size_t>(1, ids.size());
+}
+
+// The sizes divide evenly under most splits, and give each worker all the units that it would get.
+void make_product(StandIn& stand_in, const Report& report) {
+  const Report::Job& job = *report.job;
+  const Shape a{std::min(job.rows, std::max<std::size_t>(2520, 48 * stand_in.workers)),
+                std::min<std::size_t>(job.columns, 120), Element::float64, job.sparse};
+  const Shape b{a.cols, std::min<std::size_t>(job.outputs, 12)};
+  Factor left = generated_factor("A", a);
+
+  const double element = job.sparse ? sizeof(double) : job.bytes / real(job.entries);
+  double operand = element * real(job.columns) * real(job.outputs);
+  double result = element * real(job.rows) * real(job.outputs);
+  if (job.sparse) {
+    // B and C may be sparse too, and then only the traffic tells their sizes.
+    const double rounds = real(report.round_seconds.size());
+    double sent = real(report.bytes_to_workers);
+    for (const Report::Worker& worker : report.workers) sent -= real(worker.share_bytes);
+    operand = std::clamp(sent / rounds / real(stand_in.workers), 0.0, operand);
+    result = std::min(result, real(report.bytes_from_workers) / rounds);
+  }
+  stand_in.magnification = {job.bytes / real(left.source->entries() * bytes_per_entry(a)),
+                            operand / real(sizeof(double) * b.rows * b.cols),
+                            result / real(sizeof(double) * a.rows * b.cols)};
+  stand_in.workload =
+      product_workload(std::move(left), generated_factor("B", b), {}, stand_in.rounds);
+}
+
+// How finely the data is cut depends on its entries for each feature, so the rows keep that ratio.
+void make_fit(StandIn& stand_in, const Report& report) {
+  constexpr std::size_t features = 15;
+  const Report::Job& job = *report.job;
+  const std::size_t rows =
+      std::clamp(job.entries / job.columns, std::max<std::size_t>(2, stand_in.workers),
+                 256 * stand_in.workers);
+  const double model = (real(job.columns) + 1) * real(job.outputs) / (features + 1);
+  stand_in.magnification = {job.bytes / real(sizeof(double) * rows * features), model, model};
+  stand_in.workload = training_workload(generated_examples(rows, features),
+                                        {.solver = "sgd",
+                                         .steps = static_cast<int>(stand_in.rounds),
+                                         .batch = TrainOptions::all_rows},
+                                        0);
+}
+
+}  // namespace
+
+StandIn::StandIn(const Report& report)
+    : purpose(job_of(report).command == "matmul" ? Purpose::matmul : Purpose::train),
+      workers(workers_of(report)),
+      rounds(std::min(report.round_seconds.size(), std::clamp<std::size_t>(800 / workers, 4, 64))) {
+  purpose == Purpose::matmul ? make_product(*this, report) : make_fit(*this, report);
+  pace = reference_speed(report) * workload->facts().round_flops / report.job->round_flops;
+  slowdown = [replay = replay_speeds(report), recorded = report.round_seconds.size(),
+              played = rounds](WorkerId worker, std::size_t round) {
+    return replay(worker, ((2 * round) + 1) * recorded / (2 * played));
+  };
+}
+
+}  // namespace firstk::lab

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "bench/lab/results.h"
+#include "firstk/options.h"
+#include "firstk/train_options.h"
+#include "lib/io/labelled_data.h"
+#include "master/matmul/factor.h"
+#include "master/schemes/scheme.h"
+#include "master/session.h"
+
+namespace firstk::lab {
+
+/// A job that is run again and again, under one scheme after another.
+class Workload {
+ public:
+  struct Facts {
+    Purpose purpose = Purpose::matmul;
+    std::string description;
+    /// The useful work of a round.
+    double round_flops = 0;
+    /// The objective to which fits are timed.
+    std::optional<double> target;
+  };
+
+  virtual ~Workload() = default;
+
+  [[nodiscard]] virtual Facts facts() const = 0;
+  /// Throws InputError for an option that none of these schemes takes.
+  virtual void check_options(std::span<const Scheme* const> swept) const = 0;
+  /// Returns the figures that only it knows. The session's report has the others.
+  virtual Run run(Session& session, const Scheme& scheme) const = 0;
+};
+
+/// Distributes A, and multiplies it by the same B in each round. Of the options, `split`,
+/// `reencode` and `reencode_auto` go to the schemes that take them. Throws InputError.
+std::unique_ptr<Workload> product_workload(Factor a, const Factor& b, DistributeOptions options,
+                                           std::size_t rounds);
+
+/// A fit of exactly `options.steps` steps. Options that only some schemes take go to those. By
+/// default, the target is the objective that exact gradients reach in a third of the steps.
+/// Throws InputError.
+std::unique_ptr<Workload> training_workload(LabelledData data, TrainOptions options,
+                                            std::optional<double> target);
+
+}  // namespace firstk::lab

@@ -1,0 +1,129 @@
+#include "bench/lab/generated.h"
+#include "cli/data_options.h"
+#include "cli/matrix_input.h"
+#include "cli/method_options.h"
+#include "cli/sweep_job.h"
+#include "firstk/dataset.h"
+#include "lib/base/fail.h"
+
+namespace firstk::cli {
+namespace {
+
+void refuse_size_with_file(const std::string& size, const std::string& path) {
+  if (size.empty()) return;
+  fail<InputError>("--size has no effect with {}; leave one of them out", path);
+}
+
+struct MatmulArguments {
+  Input a;
+  Input b;
+  std::string size;
+  int rounds = 12;
+  ProductArguments method;
+  SweepArguments sweep;
+
+  [[nodiscard]] std::pair<Factor, Factor> factors(std::size_t workers) const {
+    if (a.path.empty()) {
+      if (a.transpose || b.transpose) fail<InputError>("a transpose needs files; give A and B");
+      const std::vector<std::size_t> sizes =
+          size.empty()
+              ? std::vector<std::size_t>{std::max<std::size_t>(1440, 24 * workers), 240, 12}
+              : parse_size(size, "ROWS,INNER,COLUMNS");
+      return {lab::generated_factor("generated A", {sizes[0], sizes[1]}),
+              lab::generated_factor("B", {sizes[1], sizes[2]})};
+    }
+    refuse_size_with_file(size, a.path);
+    if (b.path.empty()) fail<InputError>("{} needs a B to multiply; give both files", a.path);
+    return {OpenInput(a, OpenInput::Side::left).load(),
+            OpenInput(b, OpenInput::Side::right).load()};
+  }
+
+  void run() const {
+    if (rounds < 1) fail<InputError>("--rounds must be at least 1");
+    const auto options = method.options<DistributeOptions>();
+    run_sweep(sweep, Purpose::matmul, [&](Console& /*console*/, std::size_t workers) {
+      auto [left, right] = factors(workers);
+      return lab::product_workload(std::move(left), right, options,
+                                   static_cast<std::size_t>(rounds));
+    });
+  }
+};
+
+struct TrainArguments {
+  DataArguments data;
+  std::string size;
+  std::optional<double> target;
+  FitArguments method;
+  SweepArguments sweep;
+
+  [[nodiscard]] LabelledData examples(Console& console, std::size_t workers) const {
+    if (data.path.empty()) {
+      if (data.any_option()) fail<InputError>("an option for reading DATA was given; name a file");
+      const std::vector<std::size_t> sizes =
+          size.empty() ? std::vector<std::size_t>{std::max<std::size_t>(7680, 256 * workers), 50}
+                       : parse_size(size, "ROWS,FEATURES");
+      return lab::generated_examples(sizes[0], sizes[1]);
+    }
+    refuse_size_with_file(size, data.path);
+    const Dataset read = Dataset::read(data.path, data.read_options());
+    log_reading(console, read);
+    return read.data();
+  }
+
+  void run() const {
+    if (target && !std::isfinite(*target)) fail<InputError>("--target must be a finite objective");
+    TrainOptions options = method.options();
+    if (options.solver.empty()) options.solver = "sgd";
+    if (options.solver == "sgd" && !options.batch) options.batch = TrainOptions::all_rows;
+    options.steps = options.steps.value_or(12);
+    // A falling rate serves only to damp the noise of mini-batches.
+    if (options.batch == TrainOptions::all_rows && options.schedule.empty())
+      options.schedule = "constant";
+    run_sweep(sweep, Purpose::train, [&](Console& console, std::size_t workers) {
+      return lab::training_workload(examples(console, workers), options, target);
+    });
+  }
+};
+
+}  // namespace
+
+Command bench_command() {
+  return {"bench", "Sweep schemes, redundancy and straggler patterns",
+          "Example:\n  firstk bench matmul -o results"};
+}
+
+Command bench_matmul_command() {
+  const auto arguments = std::make_shared<MatmulArguments>();
+  std::vector<Option> options{
+      {"[A]", "", &arguments->a.path, "A matrix file [generated]"},
+      {"[B]", "", &arguments->b.path, "Likewise"},
+      {"--size", "ROWS,INNER,COLUMNS", &arguments->size, "Of the generated product [1440,240,12]"},
+      {"--rounds", "N", &arguments->rounds, "Products in a run, with A sent once [12]"},
+  };
+  add_transpose_options(options, arguments->a, arguments->b);
+  add_sweep_options(options, arguments->sweep, Purpose::matmul);
+  add_product_options(options, arguments->method);
+  return {"bench matmul", "Time products under every scheme",
+          "Example:\n  firstk bench matmul -o results --tolerate 1,2,4 --straggle transient",
+          std::move(options), [arguments] { arguments->run(); }};
+}
+
+Command bench_train_command() {
+  const auto arguments = std::make_shared<TrainArguments>();
+  std::vector<Option> options{
+      {"[DATA]", "", &arguments->data.path, "As for firstk train [generated]"},
+      {"--size", "ROWS,FEATURES", &arguments->size, "Of the generated data [7680,50]"},
+      {"--steps", "N", &arguments->method.train.steps, "Steps in a run [12]"},
+      {"--target", "X", &arguments->target,
+       "Time the fits to this objective [that of exact steps, after a third]"},
+  };
+  add_sweep_options(options, arguments->sweep, Purpose::train);
+  add_fit_options(options, arguments->method,
+                  {"sgd", "all", "constant with --batch all, else cosine"});
+  add_data_options(options, arguments->data);
+  return {"bench train", "Time fits under every scheme",
+          "Example:\n  firstk bench train data.csv -o results --simulate --workers 12,48",
+          std::move(options), [arguments] { arguments->run(); }};
+}
+
+}  // namespace firstk::cli

@@ -1,0 +1,185 @@
+#include "cli/sweep_job.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "bench/output/output.h"
+#include "cli/lists.h"
+#include "lib/base/fail.h"
+#include "lib/io/output_file.h"
+#include "lib/io/text.h"
+#include "lib/matrix/blas_product.h"
+
+namespace firstk::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<int> whole_numbers(std::string_view option, std::span<const std::string> lists) {
+  std::vector<int> numbers;
+  for (const std::string& word : split_lists(lists)) {
+    const std::optional<int> number = parse_integer<int>(word);
+    if (!number) {
+      fail<InputError>("{} has '{}'; give whole numbers with commas between them", option, word);
+    }
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+lab::SweepOptions options_of(const SweepArguments& arguments, Console& console) {
+  if (arguments.simulation.any() && !arguments.simulate) {
+    fail<InputError>(
+        "--latency, --bandwidth, --master-gflops and --message-cost describe a simulation; add "
+        "--simulate, or leave them out");
+  }
+  lab::SweepOptions options{arguments.options(console, true),
+                            split_lists(arguments.schemes),
+                            whole_numbers("--tolerate", arguments.tolerates),
+                            arguments.patterns,
+                            whole_numbers("--workers", arguments.workers),
+                            arguments.repeats,
+                            arguments.no_pace};
+  if (arguments.simulate) options.simulation = arguments.simulation.scenario();
+  return options;
+}
+
+// As a shell would need it.
+std::string command_line() {
+  std::ifstream words("/proc/self/cmdline");
+  std::string line = "firstk";
+  std::string word;
+  for (std::getline(words, word, '\0'); std::getline(words, word, '\0');) {
+    const bool plain = word.find_first_of(" \t\n\"'\\$`*?;&|<>(){}[]#~!") == std::string::npos;
+    line += plain ? " " : " '";
+    for (const char letter : word) line += letter == '\'' ? "'\\''" : std::string(1, letter);
+    line += plain ? "" : "'";
+  }
+  return line;
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    fail<InputError>("cannot make the folder {}: {}; give another with -o", folder.string(),
+                     error.message());
+  }
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+void publish(lab::Results results, const fs::path& folder, Console& console) {
+  results.command = command_line();
+  write_file(folder / "results.json", lab::results_json(results));
+  write_file(folder / "results.csv", lab::results_csv(results));
+  write_file(folder / "report.html", lab::results_html(results));
+  for (const lab::Figure& figure : lab::figures(results)) {
+    write_file(folder / "figures" / (figure.name + ".svg"), figure.svg);
+  }
+  console.erase_bar();
+  OutputFile table = OutputFile::standard_output();
+  table.write(lab::results_table(results));
+  table.commit();
+  console.log(LogLevel::info, fmt::format("wrote {}, with results.csv, results.json and figures",
+                                          (folder / "report.html").string()));
+}
+
+/// Shows the sweep's progress in place of each run's.
+class Narrator {
+ public:
+  explicit Narrator(Console& console) : console_(console) {}
+
+  void take_over(ClusterOptions& cluster) {
+    cluster.on_progress = [this, each = std::move(cluster.on_progress)](const Progress& progress) {
+      each({"sweeping", done_, progress.workers});
+    };
+    // Lost workers and fits that stop early are what a sweep is made of.
+    cluster.on_log = [this](LogLevel level, std::string_view text) {
+      const bool first_address = text.starts_with("listening") && !std::exchange(listening_, true);
+      const bool refused = text.starts_with("dropped");
+      console_.log(first_address || refused ? level : LogLevel::detail, text);
+    };
+  }
+
+  void on_run(const lab::Case& point, double done) {
+    done_ = done;
+    const std::string setting = fmt::format("{} workers, {}", point.workers, point.pattern);
+    if (std::exchange(setting_, setting) != setting && !console_.shows_progress()) {
+      console_.log(LogLevel::info, fmt::format("{:.0f}%: {}", 100 * done, setting));
+    }
+    console_.set_note(fmt::format("{}, {}", point.scheme, point.pattern));
+  }
+
+ private:
+  Console& console_;
+  double done_ = 0;
+  std::string setting_;
+  bool listening_ = false;
+};
+
+}  // namespace
+
+void add_sweep_options(std::vector<Option>& options, SweepArguments& arguments, Purpose purpose) {
+  arguments.output = purpose == Purpose::matmul ? "bench-matmul" : "bench-train";
+  std::string names;
+  for (const Scheme* scheme : schemes(purpose)) names += fmt::format(" {}", scheme->name);
+  options.insert(
+      options.end(),
+      {
+          {"-o,--output", "DIR", &arguments.output,
+           "For report.html, results.csv, results.json and figures/ [" + arguments.output + "]"},
+          {"--scheme", "NAME,...", &arguments.schemes, "[all]:" + names},
+          {"--tolerate", "S,...", &arguments.tolerates, "[1,2,3]"},
+          {"--workers", "N,...", &arguments.workers, "[12 when local or simulated]"},
+          {"--straggle", "PATTERN", &arguments.patterns,
+           std::string("One pattern each time: calm, or these, which + combines\n") +
+               straggle_specs + "\n[calm, slow:workers=2,factor=5 and exp:mean=0.5]"},
+          {"--repeats", "N", &arguments.repeats, "Runs of each case, each with the next seed [2]"},
+          {"--no-pace", "", &arguments.no_pace, "Let local workers run at full speed"},
+      });
+  add_cluster_options(options, arguments, "from the job's size; off on a cluster");
+  options.push_back(
+      {"--simulate", "", &arguments.simulate, "Run on a simulated clock and network"});
+  add_simulation_options(options, arguments.simulation, "1000");
+}
+
+std::vector<std::size_t> parse_size(const std::string& text, std::string_view form) {
+  const std::vector<int> numbers = whole_numbers("--size", {&text, 1});
+  if (std::ssize(numbers) != std::ranges::count(form, ',') + 1 || std::ranges::min(numbers) < 1) {
+    fail<InputError>("--size is '{}'; give {}, each at least 1", text, form);
+  }
+  return {numbers.begin(), numbers.end()};
+}
+
+void run_sweep(const SweepArguments& arguments, Purpose purpose, const WorkloadMaker& make) {
+  Console console(arguments.quiet, arguments.verbose);
+  Narrator narrator(console);
+  lab::SweepOptions options = options_of(arguments, console);
+  narrator.take_over(options.cluster);
+  set_blas_threads(1);  // For simulated workers.
+  lab::Sweep sweep(std::move(options), purpose);
+  const std::unique_ptr<lab::Workload> workload = make(console, sweep.most_workers());
+  const fs::path folder = arguments.output;
+  make_folder(folder / "figures");
+  std::ignore = OutputFile(folder / "results.json");
+
+  raise_descriptor_limit();
+  const std::vector<lab::Outcome>& outcomes = sweep.results().outcomes;
+  try {
+    sweep.run(*workload, std::bind_front(&Narrator::on_run, &narrator));
+  } catch (const std::exception&) {
+    if (!outcomes.empty()) publish(sweep.results(), folder, console);
+    throw;
+  }
+  publish(sweep.results(), folder, console);
+  if (std::ranges::all_of(outcomes, &lab::Outcome::failed)) {
+    fail<RunError>("every case failed, the first because {}", outcomes[0].runs.back().failure);
+  }
+}
+
+}  // namespace firstk::cli

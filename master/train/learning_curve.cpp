@@ -1,0 +1,32 @@
+#include "master/train/learning_curve.h"
+
+#include "lib/optimize/lbfgs.h"
+#include "lib/optimize/objective.h"
+#include "master/train/problem.h"
+
+namespace firstk {
+
+void LearningCurve::note(std::size_t step, Time now, std::span<const double> x) {
+  constexpr std::size_t most_points = 64;
+  const auto off_stride = [&](const Snapshot& snapshot) { return snapshot.step % stride_ != 0; };
+  if (!snapshots_.empty() && off_stride(snapshots_.back())) snapshots_.pop_back();
+  if (snapshots_.size() >= most_points) {
+    stride_ *= 2;
+    std::erase_if(snapshots_, off_stride);
+  }
+  snapshots_.push_back({step, now, {x.begin(), x.end()}});
+}
+
+std::vector<LearningCurve::Point> LearningCurve::evaluate(const Problem& problem) const {
+  const Objective objective = problem.local_objective();
+  std::vector<double> unused(problem.start().size());
+  std::vector<Point> points;
+  points.reserve(snapshots_.size());
+  for (const auto& [step, time, x] : snapshots_) {
+    points.push_back(
+        {step, time - start_, objective(x, unused) + l1_penalty(problem.l1_weights(), x)});
+  }
+  return points;
+}
+
+}  // namespace firstk
