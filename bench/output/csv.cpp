@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "bench/output/output.h"
+#include "bench/output/summary.h"
+#include "bench/output/text.h"
+
+namespace firstk::lab {
+namespace {
+
+// As in RFC 4180.
+std::string field(std::string_view raw) {
+  std::string text = output::valid_utf8(raw);
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char byte : text) quoted.append(byte == '"' ? 2 : 1, byte);
+  return quoted + '"';
+}
+
+std::string number(const std::optional<double>& value) {
+  if (!value) return {};
+  return std::isnan(*value) ? "nan" : fmt::format("{}", *value);
+}
+
+std::string header() {
+  std::string line = "job,simulated,scheme,tolerate,pattern,workers,repeats,failed,failure";
+  for (const Measure& measure : measures())
+    line += fmt::format(",{0},{0}_min,{0}_max", measure.key);
+  return line + ",workload,platform,pace,target,cut_short\n";
+}
+
+std::string row(const Results& results, const Outcome& outcome) {
+  std::string line = fmt::format(
+      "{},{},{},{},{},{},{},{},{}", field(results.job), results.simulated, field(outcome.scheme),
+      outcome.tolerate ? std::to_string(*outcome.tolerate) : "", field(outcome.pattern),
+      outcome.workers, outcome.runs.size(), outcome.failed(), field(outcome.runs.back().failure));
+  for (const Measure& measure : measures()) {
+    const std::optional<Spread> spread = summarize(results, outcome, measure);
+    line += spread ? fmt::format(",{},{},{}", number(spread->median), number(spread->min),
+                                 number(spread->max))
+                   : ",,,";
+  }
+  return line + fmt::format(",{},{},{},{},{}\n", field(results.workload), field(results.platform),
+                            number(results.pace), number(results.target), field(results.cut_short));
+}
+
+}  // namespace
+
+std::string results_csv(const Results& results) {
+  std::string csv = header();
+  for (const Outcome& outcome : results.outcomes) csv += row(results, outcome);
+  return csv;
+}
+
+}  // namespace firstk::lab

@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bench/output/charts.h"
+
+namespace firstk::lab {
+namespace {
+
+constexpr std::size_t timeline_bytes_per_case = 60'000;
+
+// Lower-case letters and digits, with one hyphen for each run of anything else.
+std::string slug(std::string_view text) {
+  constexpr std::size_t longest = 80;
+  std::string name;
+  for (const char byte : text.substr(0, longest)) {
+    if ((byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9')) {
+      name += byte;
+    } else if (!name.ends_with('-')) {
+      name += '-';
+    }
+  }
+  if (name.ends_with('-')) name.pop_back();
+  return name;
+}
+
+}  // namespace
+
+std::vector<Figure> output::overview_figures(const Results& results) {
+  if (results.outcomes.empty()) return {};
+  std::vector<Figure> all{{"time-against-redundancy", time_against_redundancy(results)},
+                          {"time-against-storage", time_against_storage(results)}};
+  if (swept_worker_counts(results).size() > 1) {
+    all.push_back({"time-against-workers", time_against_workers(results)});
+  }
+  all.push_back({"time-breakdown", time_breakdown(results)});
+  all.push_back({"round-times", round_times(results)});
+  if (results.job == "train") all.push_back({"loss-against-time", loss_against_time(results)});
+  return all;
+}
+
+std::vector<Figure> figures(const Results& results) {
+  std::vector<Figure> all = output::overview_figures(results);
+  for (const output::Group& group : output::groups_of(results)) {
+    const std::string stem = slug("timeline-" + group.title);
+    std::string name = stem;
+    for (int copy = 2; std::ranges::find(all, name, &Figure::name) != all.end(); ++copy) {
+      name = fmt::format("{}-{}", stem, copy);
+    }
+    all.push_back({name, output::timelines(results, output::one_per_scheme(results, group),
+                                           timeline_bytes_per_case)});
+  }
+  return all;
+}
+
+}  // namespace firstk::lab
