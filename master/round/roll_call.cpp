@@ -17,11 +17,16 @@ class RollCall final : public Schedule {
 
   Time steer(Board& board, Time now) override {
     if (phase_ == Phase::before && now >= due_) {
-      for (const WorkerId worker : unheard(board)) board.ask_for_results(worker);
+      for (WorkerId worker = 0; worker < board.placement().workers(); ++worker) {
+        if (!is_unheard(board, worker)) continue;
+        board.ask_for_results(worker);
+        called_.push_back(worker);
+      }
       due_ = now + patience(board, now);
       phase_ = Phase::called;
     }
-    if (phase_ == Phase::called && (now >= due_ || unheard(board).empty())) phase_ = Phase::over;
+    while (!called_.empty() && !is_unheard(board, called_.back())) called_.pop_back();
+    if (phase_ == Phase::called && (now >= due_ || called_.empty())) phase_ = Phase::over;
     return phase_ == Phase::over ? schedule_->steer(board, now) : due_;
   }
 
@@ -33,19 +38,14 @@ class RollCall final : public Schedule {
     return std::max(hold_off, (now - board.start()) / 50);
   }
 
-  static std::vector<WorkerId> unheard(const Board& board) {
-    std::vector<WorkerId> workers;
-    for (WorkerId worker = 0; worker < board.placement().workers(); ++worker) {
-      if (!board.backlog(worker).empty() && !board.backlog(worker).awake()) {
-        workers.push_back(worker);
-      }
-    }
-    return workers;
+  static bool is_unheard(const Board& board, WorkerId worker) {
+    return !board.backlog(worker).empty() && !board.backlog(worker).awake();
   }
 
   std::unique_ptr<Schedule> schedule_;
   Phase phase_ = Phase::before;
   Time due_ = never;
+  std::vector<WorkerId> called_;
 };
 
 }  // namespace

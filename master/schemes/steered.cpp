@@ -80,13 +80,28 @@ class SteeredSchedule final : public Schedule {
 
   std::optional<Move> best_move(const Board& board, WorkerId helper, Time now) {
     std::optional<Move> best;
-    for (const UnitId unit : board.placement().held[helper]) {
+    for (const UnitId unit : open_units(board, helper)) {
       if (!board.available(unit)) continue;
       const std::optional<Expected> displaced = displaced_by(board, unit, now);
       if (!displaced || (best && displaced->finish <= best->displaced.finish)) continue;
       if (board.finish_if_given(helper, unit, now) < displaced->finish) best = {unit, *displaced};
     }
     return best;
+  }
+
+  // Those of the helper's units that are still wanted. An idle helper is asked again and again, and
+  // by then few are.
+  std::span<const UnitId> open_units(const Board& board, WorkerId helper) {
+    const Placement& placement = board.placement();
+    open_.resize(placement.workers());
+    Open& open = open_[helper];
+    const auto added = std::span(placement.held[helper]).subspan(open.seen);
+    open.units.insert(open.units.end(), added.begin(), added.end());
+    open.seen += added.size();
+    std::erase_if(open.units, [&](UnitId unit) {
+      return !board.wanted(placement.units[unit].stripe, placement.units[unit].symbol);
+    });
+    return open.units;
   }
 
   // The queued unit that `unit` could stand in for: the last one that its stripe waits for.
@@ -117,6 +132,12 @@ class SteeredSchedule final : public Schedule {
     return expected_[lacking - 1];
   }
 
+  struct Open {
+    std::vector<UnitId> units;
+    std::size_t seen = 0;
+  };
+
+  std::vector<Open> open_;
   std::vector<WorkerId> candidates_;
   Time next_tick_ = 0;
   std::vector<Expected> expected_;

@@ -42,6 +42,7 @@ void PlacedData::start_over(WorkerId worker) {
   std::stable_partition(feed.rest.begin(), feed.rest.end(),
                         [&](UnitId id) { return !unit(id).spare; });
   rates_[worker] = 0;
+  wake(worker);
 }
 
 std::vector<UnitId> PlacedData::adopt(WorkerId worker, std::span<const UnitId> units) {
@@ -62,6 +63,7 @@ void PlacedData::hurry(UnitId id) {
   if (pieces_[id].sent == unit(id).pieces) return;
   std::deque<UnitId>& urgent = feeds_[unit(id).worker].urgent;
   if (std::find(urgent.begin(), urgent.end(), id) == urgent.end()) urgent.push_back(id);
+  wake(unit(id).worker);
 }
 
 void PlacedData::adapt_to(std::span<const double> memory) {
@@ -83,6 +85,7 @@ void PlacedData::adapt_to(std::span<const double> memory) {
     if (std::exchange(held.retired, false)) {
       held.incoming = true;
       feeds_[held.worker].rest.push_back(id);
+      wake(held.worker);
     }
     healing_ = healing_ || id >= original_.size();
     target_.emplace_back(id, spare);
@@ -114,8 +117,21 @@ PlacedData::Settled PlacedData::settle() {
   return settled;
 }
 
+std::optional<PlacedData::Delivery> PlacedData::next_delivery(
+    const std::function<bool(WorkerId)>& open, Time now) {
+  while (now >= delivery_due(now)) {
+    const bool background_turn = !held_back_.empty() && now >= background_due_;
+    const WorkerId worker = (background_turn ? held_back_ : ready_).take();
+    if (!open(worker)) continue;
+    if (std::optional<Panel> panel = next_panel(worker, now)) {
+      wake(worker);
+      return Delivery{worker, std::move(*panel)};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
-  if (now >= background_due_) held_back_ = false;
   Feed& feed = feeds_[worker];
   if (feed.bytes_on_the_way >= std::min(window, all_windows / feeds_.size())) return std::nullopt;
   const auto done = [&](UnitId id) {
@@ -127,7 +143,7 @@ std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
     const UnitId id = queue->front();
     const bool background = queue == &feed.rest && in_background(id);
     if (background && now < background_due_) {
-      held_back_ = true;
+      held_back_.add(worker);
       break;
     }
     Panel panel = request_.make_panel(unit(id), pieces_[id].sent);
@@ -154,6 +170,7 @@ void PlacedData::on_stored(WorkerId worker, Time now) {
   const auto [id, bytes] = feed.on_the_way.front();
   feed.on_the_way.pop_front();
   feed.bytes_on_the_way -= bytes;
+  wake(worker);
   if (!in_background(id) && id < original_.size()) {
     bytes_stored_ += static_cast<double>(bytes);
     quickest_per_byte_ = std::min(quickest_per_byte_, (now - start_) / (bytes_stored_ + 1));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "codes/placement.h"
+#include "master/supply/turns.h"
 
 namespace firstk {
 
@@ -67,15 +68,24 @@ class PlacedData {
   /// Once all that has arrived, puts it to use. Only between rounds.
   Settled settle();
 
-  /// The panel to send next, unless the worker has too much on the way.
-  std::optional<Panel> next_panel(WorkerId worker, Time now);
+  struct Delivery {
+    WorkerId worker = 0;
+    Panel panel;
+  };
+  /// The panel to send next. The workers take turns, if they are `open` and do not have too much
+  /// on the way. One that is not open is passed over until it is woken.
+  std::optional<Delivery> next_delivery(const std::function<bool(WorkerId)>& open, Time now);
+  void wake(WorkerId worker) { ready_.add(worker); }
   /// The first round starts, and with it the background.
   void start_background(Time now) {
     if (!in_use()) background_due_ = now;
   }
   [[nodiscard]] bool in_use() const { return background_due_ != never; }
-  /// When a panel that was held back may go.
-  [[nodiscard]] Time background_due() const { return held_back_ ? background_due_ : never; }
+  /// When there may next be a delivery.
+  [[nodiscard]] Time delivery_due(Time now) const {
+    if (!ready_.empty()) return now;
+    return held_back_.empty() ? never : background_due_;
+  }
   /// Throws WireError where nothing is on the way.
   void on_stored(WorkerId worker, Time now);
 
@@ -107,6 +117,7 @@ class PlacedData {
     return id < pieces_.size() ? pieces_[id] : Pieces{};
   }
   [[nodiscard]] bool in_background(UnitId id) const;
+  std::optional<Panel> next_panel(WorkerId worker, Time now);
   void grow(std::size_t workers);
 
   DataId id_;
@@ -124,7 +135,9 @@ class PlacedData {
   double bytes_stored_ = 0;
   Seconds quickest_per_byte_ = never;
   Time background_due_ = never;
-  bool held_back_ = false;
+  /// The workers that may have a panel to take, and those whose next one is for the background.
+  Turns ready_;
+  Turns held_back_;
 };
 
 }  // namespace firstk

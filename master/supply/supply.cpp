@@ -30,7 +30,6 @@ DataId Supply::place(DataRequest request, Time now) {
     outdated_.insert(id);
   }
   claim_holdings();
-  may_have_panels_ = true;
   return id;
 }
 
@@ -66,16 +65,14 @@ PlacedData& Supply::prepare_round(DataId id, Time now) {
 
 void Supply::hurry(DataId id, std::span<const UnitId> units) {
   for (const UnitId unit : units) data(id).hurry(unit);
-  may_have_panels_ = may_have_panels_ || !units.empty();
 }
 
 void Supply::on_joined(WorkerId worker, bool fresh) {
   unhealed_.erase(worker);
   for (auto& [id, placed] : data_) {
-    if (fresh) placed.start_over(worker);
+    fresh ? placed.start_over(worker) : placed.wake(worker);
     outdated_.insert(id);
   }
-  may_have_panels_ = true;
   if (!fresh) return;
   unclaimed_.erase(worker);
   inventories_due_.erase(worker);
@@ -89,7 +86,6 @@ void Supply::on_lost(WorkerId worker) {
 
 void Supply::on_stored(WorkerId worker, DataId id, Time now) {
   if (data_.contains(id)) data(id).on_stored(worker, now);
-  may_have_panels_ = true;
 }
 
 void Supply::on_inventory(WorkerId worker, Inventory inventory) {
@@ -99,13 +95,15 @@ void Supply::on_inventory(WorkerId worker, Inventory inventory) {
     shards_.insert(shards_.end(), inventory.shards.begin(), inventory.shards.end());
   }
   if (!data_.empty()) claim_holdings();
-  may_have_panels_ = true;
+  for (auto& [id, placed] : data_) placed.wake(worker);
 }
 
 Time Supply::on_time(Time now) {
   adapt();
-  if (may_have_panels_ || now >= background_due()) may_have_panels_ = send_panels(now);
-  return may_have_panels_ ? now : background_due();
+  send_panels(now);
+  Time due = never;
+  for (const auto& [id, placed] : data_) due = std::min(due, placed.delivery_due(now));
+  return due;
 }
 
 // Workers on one host share its memory.
@@ -157,37 +155,25 @@ void Supply::adapt() {
   std::erase_if(outdated_, [&](DataId id) {
     if (!data(id).in_use()) return false;
     data(id).adapt_to(memory());
-    may_have_panels_ = true;
     return true;
   });
 }
 
 // Coding a panel takes time, so each call does a bounded part and the next goes on from there.
-bool Supply::send_panels(Time now) {
+void Supply::send_panels(Time now) {
   constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;
-  std::size_t bytes = 0;
-  bool any = false;
-  for (std::size_t turn = 0; turn < members_.size() && bytes < bytes_per_turn; ++turn) {
-    const WorkerId worker = std::exchange(next_to_feed_, (next_to_feed_ + 1) % members_.size());
-    if (!members_.present(worker) || inventories_due_.contains(worker)) continue;
-    for (auto& [id, placed] : data_) {
-      std::optional<Panel> panel = placed.next_panel(worker, now);
-      if (!panel) continue;
-      any = true;
-      bytes += panel->block.bytes();
-      recorder_.sent_panel(worker, panel->block.bytes());
-      members_.send(worker, std::move(*panel), {Topic::Kind::data, id});
+  const auto open = [&](WorkerId worker) {
+    return members_.present(worker) && !inventories_due_.contains(worker);
+  };
+  for (auto& [id, placed] : data_) {
+    for (std::size_t bytes = 0; bytes < bytes_per_turn;) {
+      std::optional<PlacedData::Delivery> next = placed.next_delivery(open, now);
+      if (!next) break;
+      bytes += next->panel.block.bytes();
+      recorder_.sent_panel(next->worker, next->panel.block.bytes());
+      members_.send(next->worker, std::move(next->panel), {Topic::Kind::data, id});
     }
   }
-  return any;
-}
-
-Time Supply::background_due() const {
-  Time due = never;
-  for (const auto& [id, placed] : data_) due = std::min(due, placed.background_due());
-  const bool anyone =
-      due != never && members_.count(Membership::Presence::present) > inventories_due_.size();
-  return anyone ? due : never;
 }
 
 }  // namespace firstk

@@ -43,9 +43,7 @@ class Supply {
   void require_room(const PlacedData& placed) const;
   void claim_holdings();
   void adapt();
-  /// Returns whether there may be more to send straight away.
-  bool send_panels(Time now);
-  [[nodiscard]] Time background_due() const;
+  void send_panels(Time now);
 
   Membership& members_;
   const Settings& settings_;
@@ -59,8 +57,6 @@ class Supply {
   std::set<WorkerId> inventories_due_;
   std::map<WorkerId, std::vector<Holding>> unclaimed_;
   std::vector<Shard> shards_;
-  bool may_have_panels_ = false;
-  WorkerId next_to_feed_ = 0;
 };
 
 }  // namespace firstk

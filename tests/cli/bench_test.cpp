@@ -1,0 +1,171 @@
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <deque>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "lib/base/random.h"
+#include "tests/support/products.h"
+#include "tests/support/program.h"
+
+namespace firstk::test {
+namespace {
+
+using Json = nlohmann::json;
+
+class BenchCommand : public testing::Test {
+ protected:
+  [[nodiscard]] static std::vector<std::string> words(const std::string& line) {
+    std::istringstream stream(line);
+    return {std::istream_iterator<std::string>(stream), {}};
+  }
+
+  [[nodiscard]] std::vector<std::string> bench(const std::string& line) const {
+    return words("bench " + line + " -o " + out);
+  }
+
+  [[nodiscard]] Json results() const { return Json::parse(read_file(out + "/results.json")); }
+
+  void expect_all_finished(std::size_t cases) const {
+    const Json json = results();
+    EXPECT_EQ(json["cases"].size(), cases);
+    for (const Json& each : json["cases"]) EXPECT_EQ(each["failed"], false) << each["failure"];
+  }
+
+  TempFolder folder;
+  std::string out = folder.path("new/results");
+  Random random{3};
+  std::string a = save(folder.path("a.npy"), random_block({60, 60}, random));
+  std::string b = save(folder.path("b.npy"), random_block({60, 2}, random));
+};
+
+TEST_F(BenchCommand, SweepsTheUsersProductOnLocalWorkers) {
+  Program program(bench("matmul " + a + " " + b +
+                        " --workers 4 --tolerate 1 --rounds 2 --repeats 1 --straggle dead"));
+  ASSERT_EQ(program.finish(), 0) << program.errors();
+  expect_all_finished(8);
+  EXPECT_EQ(results()["simulated"], false);
+  EXPECT_NE(program.output().find("entangled"), std::string::npos);
+  EXPECT_EQ(program.output().find("simulated"), std::string::npos);
+  for (const char* name : {"results.csv", "report.html", "figures/time-against-redundancy.svg"}) {
+    EXPECT_NE(read_file(out + "/" + name).find("speculative"), std::string::npos) << name;
+  }
+}
+
+TEST_F(BenchCommand, SweepsTheUsersFitUnpaced) {
+  const std::string labels = save(folder.path("y.npy"), random_block({60, 1}, random), true);
+  Program program(
+      bench("train " + a + " --labels " + labels +
+            " --workers 3 --tolerate 1 --steps 3 --repeats 1 --straggle calm --no-pace --slack 2"));
+  ASSERT_EQ(program.finish(), 0) << program.errors();
+  expect_all_finished(9);
+}
+
+TEST_F(BenchCommand, SimulatesTheSameWayEachTimeAndSaysSo) {
+  const auto arguments =
+      bench("train --simulate --size 200,3 --workers 4 --tolerate 1 --steps 3 --straggle exp");
+  ASSERT_EQ(Program(arguments).finish(), 0);
+  const Json first = results();
+  Program program(arguments);
+  ASSERT_EQ(program.finish(), 0);
+  EXPECT_EQ(results(), first);
+  EXPECT_NE(program.output().find("simulated"), std::string::npos);
+}
+
+TEST_F(BenchCommand, WorkersThatDialInServeEveryCaseEvenWhenKilled) {
+  const ReservedPort port;
+  std::deque<Program> workers;
+  for (int count = 0; count < 3; ++count)
+    workers.emplace_back(words("worker --keep --threads 1 " + port.address()));
+  Program program(
+      bench("matmul --size 60,4,1 --rounds 2 --workers 2,3 --tolerate 1 --scheme mds --repeats 1 "
+            "--straggle dead --straggle calm --listen " +
+            port.address()));
+  ASSERT_EQ(program.finish(), 0) << program.errors();
+  expect_all_finished(4);
+  for (Program& worker : workers) {
+    kill(worker.pid(), SIGTERM);
+    EXPECT_EQ(worker.finish(), 0) << worker.errors();
+  }
+}
+
+TEST_F(BenchCommand, KeepsWhatItHasWhenItsWorkersDoNotComeBack) {
+  const ReservedPort port;
+  Program program(
+      bench("matmul --size 60,4,1 --rounds 2 --workers 2 --tolerate 1 --scheme mds "
+            "--straggle dead --timeout 5 --listen " +
+            port.address()));
+  program.await("listening");
+  const Program first({"worker", port.address()});
+  const Program second({"worker", port.address()});
+  EXPECT_EQ(program.finish(), 1);
+  EXPECT_NE(program.errors().find("only with --keep"), std::string::npos) << program.errors();
+  expect_all_finished(1);
+}
+
+TEST_F(BenchCommand, LaunchesWorkersForEachRun) {
+  Program program(
+      bench("matmul --size 60,4,1 --rounds 2 --workers 2 --tolerate 1 --scheme steered "
+            "--straggle dead --launch {command}"));
+  ASSERT_EQ(program.finish(), 0) << program.errors();
+  expect_all_finished(1);
+}
+
+TEST_F(BenchCommand, AnInterruptKeepsTheCasesThatAreDone) {
+  Program program(
+      bench("matmul --size 60,4,1 --rounds 1 --workers 2 --scheme uncoded --repeats 1 "
+            "--straggle calm --straggle slow:factor=1e6"));
+  program.await("slow:factor");
+  kill(program.pid(), SIGINT);
+  EXPECT_EQ(program.finish(), 130);
+  expect_all_finished(1);
+  EXPECT_EQ(results()["cut_short"], "interrupted");
+}
+
+TEST_F(BenchCommand, RefusesBadOptionsBeforeItRunsAnything) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"matmul --scheme gc", "no scheme 'gc'"},
+      {"matmul --tolerate 1,x", "whole numbers"},
+      {"matmul --tolerate 12", "from 0 to 11"},
+      {"matmul --workers 0", "--workers is 0"},
+      {"matmul --straggle calm --straggle fast", "choose one of"},
+      {"matmul --latency 3", "add --simulate"},
+      {"matmul --simulate --bandwidth 0", "above 0"},
+      {"matmul --simulate --listen 127.0.0.1:0", "no effect"},
+      {"matmul --size 3,4", "ROWS,INNER,COLUMNS"},
+      {"matmul --scheme mds --split 2,1,1", "no effect"},
+      {"matmul " + a, "give both"},
+      {"matmul " + b + " " + b, "60x2"},
+      {"train --size 50,2 --scheme gc,bsp --slack 1", "no effect with --scheme gc, bsp"},
+      {"train --label y", "name a file"},
+      {"train --repeats 0", "at least 1"},
+  };
+  for (const auto& [line, cause] : cases) {
+    Program program(bench(line));
+    EXPECT_EQ(program.finish(), 2) << line;
+    EXPECT_NE(program.errors().find(cause), std::string::npos) << program.errors();
+  }
+  EXPECT_EQ(Program({"bench"}).finish(), 2);
+  EXPECT_FALSE(std::filesystem::exists(out));
+}
+
+TEST_F(BenchCommand, PlanRecommendsFlagsThatRun) {
+  const std::string report = folder.path("report.json");
+  const std::string job = "matmul " + a + " " + b + " -o " + folder.path("c.npy") + " --power 3 ";
+  ASSERT_EQ(
+      Program(words(job + "--workers 4 --pace 0.0002 --straggle slow --report " + report)).finish(),
+      0);
+  Program table({"plan", report});
+  ASSERT_EQ(table.finish(), 0) << table.errors();
+  EXPECT_NE(table.output().find("Predicted by simulation"), std::string::npos);
+  Program flags({"plan", report, "--flags"});
+  ASSERT_EQ(flags.finish(), 0);
+  EXPECT_NE(table.output().find("Recommended: " + flags.output()), std::string::npos);
+  EXPECT_EQ(Program(words(job + flags.output())).finish(), 0);
+  EXPECT_EQ(Program({"plan", a}).finish(), 2);
+}
+
+}  // namespace
+}  // namespace firstk::test
