@@ -164,6 +164,7 @@ void run_sweep(const SweepArguments& arguments, Purpose purpose, const WorkloadM
   set_blas_threads(1);  // For simulated workers.
   lab::Sweep sweep(std::move(options), purpose);
   const std::unique_ptr<lab::Workload> workload = make(console, sweep.most_workers());
+  sweep.check(*workload);
   const fs::path folder = arguments.output;
   make_folder(folder / "figures");
   std::ignore = OutputFile(folder / "results.json");

@@ -148,8 +148,9 @@ class Career {
     // Its own master has either ended, or reports the loss itself.
     if (local_ && worker.state() == State::cut_off) return false;
     const bool wrong_secret = worker.failure().find("secret") != std::string::npos;
-    // A master that is crowded with handshakes closes some without a word.
-    const bool turned_away = worker.failure().ends_with("the connection closed");
+    // A master that is crowded, has no place for us yet, or is just ending, closes without a word.
+    const bool turned_away = worker.failure().ends_with("the connection closed") ||
+                             worker.failure().find("reset") != std::string::npos;
     const bool out_of_memory = worker.failure().find("memory") != std::string::npos;
     const bool may_pass =
         joined ? worker.state() == State::cut_off : (has_served_ || turned_away) && !wrong_secret;

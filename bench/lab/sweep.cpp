@@ -100,7 +100,6 @@ std::size_t Sweep::most_workers() const {
 }
 
 void Sweep::run(const Workload& workload, const Listener& listener) {
-  workload.check_options(schemes_);
   const Workload::Facts facts = workload.facts();
   std::optional<double>& pace = options_.cluster.pace;
   if (!pace && local() && !options_.unpaced) pace = default_pace(facts.round_flops);

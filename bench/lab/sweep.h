@@ -30,10 +30,12 @@ class Sweep {
 
   [[nodiscard]] std::size_t most_workers() const;
 
+  /// Throws InputError where the workload has an option that none of the schemes takes.
+  void check(const Workload& workload) const { workload.check_options(schemes_); }
+
   /// Told of each run as it starts, and of the part of the sweep that is done.
   using Listener = std::function<void(const Case&, double done)>;
-  /// Throws InputError before the first run. Where it throws later, because it was interrupted or
-  /// its workers did not join, `results` has all that was measured.
+  /// Where it throws, because it was interrupted or its workers did not join, `results` has all that was measured.
   void run(const Workload& workload, const Listener& listener = {});
   [[nodiscard]] const Results& results() const { return results_; }
 

@@ -48,12 +48,12 @@ void Membership::on_handshake(LinkId link, const Message& message, Time now) {
     outbox_.send(link, Welcome{admitted->proof, any_worker, 0, heartbeat_interval_}, {});
     return outbox_.send(link, Status{listener_.status()}, {});
   }
-  if (dismissed_) return gate_.refuse(link, "the job is over");
   if (must_wait_for_next_job(admitted->identity)) {
     // No Refusal, which the worker would take as final.
     gate_.pass(link);
     return outbox_.close(link);
   }
+  if (dismissed_) return gate_.refuse(link, "the job is over");
   const std::optional<WorkerId> worker = vacancy_for(admitted->identity);
   if (!worker) return gate_.refuse(link, fmt::format("a job has at most {} workers", size()));
   // It has lost its link, though we have not yet noticed.
@@ -150,6 +150,7 @@ std::string Membership::describe(std::span<const WorkerId> workers) const {
 }
 
 bool Membership::must_wait_for_next_job(const Identity& identity) const {
+  if (dismissed_) return abandoned_;
   const std::size_t rounds = recorder_.rounds();
   if (settings_.fixed_roster) return rounds > 0 || count(Presence::present) == size();
   // Under --keep, a worker that --straggle has killed dials again.
