@@ -105,22 +105,22 @@ def simulated(bench: Bench) -> None:
     program = bench.programs.build / "bench/peers/firstk_simulated_allreduce"
     print_header(
         "allreduce-simulated",
-        "Simulated milliseconds a sum, in groups of 4. Between hosts 125 MB/s and 50 µs; inside one"
-        " 10 GB/s and 5 µs.",
-        ["Workers", "On a host", "Vector", *METHODS, *AGAINST_RING],
+        "Simulated milliseconds a sum. Between hosts 125 MB/s and 50 µs; inside one 10 GB/s and"
+        " 5 µs.",
+        ["Workers", "On a host", "Group", "Vector", *METHODS, *AGAINST_RING],
     )
-    for per_host in 1, 4:
-        for workers in 16, 64, 256, 1024:
+    for per_host, group in (1, 1), (1, 4), (4, 4):
+        for workers in (16, 64, 256, 1024) if group == per_host else (64, 256):
             # Every worker holds a real vector.
             sizes = [s for s in (8 * KB, 128 * KB, MB, 4 * MB) if s * workers <= 1024 * MB]
             outputs = [
-                run([program, workers, per_host, 50e-6, 125e6, name, 4, *sizes])[0].split()
+                run([program, workers, per_host, 50e-6, 125e6, name, group, *sizes])[0].split()
                 for name in METHODS
             ]
             for size, *seconds in zip(sizes, *outputs, strict=True):
                 times = [1e3 * float(word) for word in seconds]
                 cells = [f"{n:.2f}" for n in (*times, *(time / times[0] for time in times[1:]))]
-                print_row([str(workers), str(per_host), describe(int(size)), *cells])
+                print_row([*map(str, (workers, per_host, group)), describe(int(size)), *cells])
 
 
 CASES = {"allreduce": loopback, "allreduce-hosts": on_hosts, "allreduce-simulated": simulated}

@@ -96,11 +96,12 @@ class TcpNetwork final : public Network {
     const Connection* connection = find(master);
     const tcp::endpoint own =
         connection != nullptr ? connection->local_endpoint() : tcp::endpoint();
-    if (!is_loopback(own)) return listen({address_of(own).host, 0}, Reach::anywhere);
+    if (!is_loopback(own) || master_host.empty())
+      return listen({address_of(own).host, 0}, Reach::anywhere);
     try {
       return {"", listen({master_host, 0}, Reach::anywhere).port};
     } catch (const InputError&) {
-      // The master is at the far end of a tunnel.
+      // The master is at the far end of a tunnel, on a machine of the same name.
       return listen({address_of(own).host, 0}, Reach::anywhere);
     }
   }

@@ -14,7 +14,10 @@ Directory::Directory(Membership& members, const Settings& settings)
 const Peer* Directory::find(WorkerId worker) {
   if (worker >= members_.size() || !members_.present(worker)) return nullptr;
   const auto [entry, is_new] = peers_.try_emplace(worker);
-  if (is_new) members_.send(worker, order_, {});
+  if (is_new) {
+    const bool beside_master = members_.identity(worker).host == host_name();
+    members_.send(worker, beside_master ? order_ : OpenPort{order_.token}, {});
+  }
   const std::optional<Peer>& peer = entry->second;
   return peer ? &*peer : nullptr;
 }

@@ -18,7 +18,11 @@ class ElasticBarriers final : public Synchronizer {
   [[nodiscard]] bool keeps_count() const override { return false; }
 
   [[nodiscard]] bool may_start(WorkerId worker, std::uint64_t /*lead*/) const override {
-    return !planned_ || (runners_.contains(worker) && runners_.at(worker).quota > 0);
+    if (!planned_) return true;
+    const auto found = runners_.find(worker);
+    // The barrier waits for one that has missed too many, so that one needs no quota.
+    return found != runners_.end() &&
+           (found->second.quota > 0 || found->second.missed >= most_missed);
   }
 
   void on_owners(const std::vector<bool>& working, bool complete, Time now) override {
@@ -65,6 +69,8 @@ class ElasticBarriers final : public Synchronizer {
   }
 
  private:
+  static constexpr int most_missed = 2;
+
   struct Runner {
     Time last_push = 0;
     Seconds interval = 0;
@@ -97,7 +103,6 @@ class ElasticBarriers final : public Synchronizer {
 
   // A worker that has stalled is left behind, but only twice, or its rows would stop counting.
   [[nodiscard]] Time barrier_time() const {
-    constexpr int most_missed = 2;
     constexpr Seconds least_patience = 0.01;
     Time time = complete_ ? -never : never;
     for (const auto& [worker, runner] : runners_) {

@@ -69,7 +69,7 @@ TEST(PeerLinks, RefuseAWorkerOfAnotherJob) {
   Station caller(3, "key");
   Station callee(5, "another key");
   greet(caller, callee, callee.peer);
-  EXPECT_TRUE(contains(caller.heard, {"lost", "secrets differ"}));
+  EXPECT_TRUE(contains(caller.heard, {"lost", "another worker"}));
   EXPECT_EQ(callee.heard, "");
 }
 

@@ -8,11 +8,20 @@
 
 namespace firstk {
 
+namespace {
+
+// A proof that was meant for one worker is of no use at another's port.
+std::string key_of(const PeerLinks::Settings& settings, WorkerId listener) {
+  return fmt::format("{} {}", settings.key, listener);
+}
+
+}  // namespace
+
 PeerLinks::PeerLinks(PeerOutbox& outbox, Settings settings, Listener& listener)
     : outbox_(outbox),
       settings_(std::move(settings)),
       listener_(listener),
-      gate_(outbox, {settings_.key, most_workers / 16}) {}
+      gate_(outbox, {key_of(settings_, settings_.self), most_workers / 16}) {}
 
 void PeerLinks::introduce(const Peer& peer) {
   Callee& callee = callees_[peer.id];
@@ -87,21 +96,24 @@ Time PeerLinks::on_time(Time now) {
 }
 
 void PeerLinks::greet(Callee& callee, Message& message) const {
-  if (const auto* refusal = std::get_if<Refusal>(&message)) throw WireError(refusal->reason);
+  if (const auto* refusal = std::get_if<Refusal>(&message)) {
+    throw WireError(refusal->reason == secrets_differ ? "another worker answered"
+                                                      : refusal->reason);
+  }
+  const std::string key = key_of(settings_, callee.peer.id);
   if (callee.trusted) throw WireError("it spoke on a link that it did not dial");
   if (auto* challenge = std::get_if<Challenge>(&message)) {
     callee.nonces = {std::move(challenge->nonce), random_token()};
-    Join join{prove(settings_.key, Role::worker, callee.nonces), callee.nonces.worker};
+    Join join{prove(key, Role::worker, callee.nonces), callee.nonces.worker};
     join.identity.wanted_id = self();
     return outbox_.send(callee.link, join, {});
   }
   const auto* welcome = std::get_if<Welcome>(&message);
   if (welcome == nullptr || callee.nonces.worker.empty())
     throw WireError("it skipped the handshake");
-  if (!verify(welcome->proof, settings_.key, Role::master, callee.nonces)) {
+  if (!verify(welcome->proof, key, Role::master, callee.nonces)) {
     throw WireError("it does not know the secret");
   }
-  if (welcome->id != callee.peer.id) throw WireError("another worker answered");
   callee.trusted = true;
   for (const Message& waiting : std::exchange(callee.waiting, {})) {
     outbox_.send(callee.link, waiting, round_topic);

@@ -109,6 +109,37 @@ TEST(ParameterServer, FlexRrCountsEveryRowOnceHoweverItsMessagesCross) {
   EXPECT_GT(runs_with_help, 150);
 }
 
+TEST(ElasticBarriers, LetAWorkerStartThatTheyWaitFor) {
+  const Settings settings({.workers = 2});
+  const Method method = choose_method({.scheme = "elastic-bsp", .lookahead = 1}, settings);
+  const auto barriers = method.scheme.training.plan(method.request).synchronizer();
+  barriers->on_owners({true, true}, true, 0);
+  // Worker 1 has had no chunk to start on, while worker 0 runs until it is held up.
+  for (int push = 1; barriers->may_start(0, 0); ++push) {
+    ASSERT_LT(push, 100);
+    barriers->on_push(0, push);
+    barriers->on_time(push);
+  }
+  EXPECT_TRUE(barriers->may_start(1, 0));
+}
+
+TEST(ElasticBarriers, FinishUnderAnyFaults) {
+  for (std::uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random{seed};
+    const std::size_t workers = 2 + random.below(4);
+    Simulation simulation({.workers = workers,
+                           .seed = seed,
+                           .pace = 1e-6,
+                           .straggle = {"slow:factor=20", "transient:p=0.3"}},
+                          draw_scenario(workers, random));
+    EXPECT_EQ(train(simulation.session, random_data({2 * workers, 2}, Loss::squared, random),
+                    {.scheme = "elastic-bsp", .lookahead = 3, .steps = 300})
+                  .steps,
+              300);
+  }
+}
+
 class Synchronizers : public testing::Test {
  protected:
   Report fit(const std::string& scheme, const std::string& pattern, int steps,

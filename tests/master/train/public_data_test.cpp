@@ -127,6 +127,9 @@ TEST_F(PublicSets, AgreeWithScikitLearnUnderL1) {
       support += weight == 0 ? '.' : 'x';
     }
     EXPECT_EQ(support, each.support) << each.name;
+    const Trained by_admm =
+        fit(read(each.name), {.loss = each.loss, .l2 = each.l2, .l1 = each.l1, .solver = "admm"});
+    EXPECT_NEAR(by_admm.objective / each.objective, 1, 1e-4) << each.name;
   }
 }
 

@@ -291,6 +291,16 @@ TEST_P(EachTrainingScheme, FitsAModelOfTheUsersOwn) {
   }
 }
 
+TEST(CustomModel, IsFittedByAdmmWithoutAHessian) {
+  const CustomModel model = poisson();
+  Scenario scenario;
+  scenario.models = {model};
+  const Model fitted =
+      fit(counts(false), {.solver = "admm"}, &model, {.workers = 3}, scenario).model;
+  EXPECT_NEAR(fitted.weights(0, 0), std::log(1.5), 0.002);
+  EXPECT_NEAR(fitted.weights(0, 1), std::log(3), 0.002);
+}
+
 TEST(CustomModel, WorkersThatLackItOrThrowSayWhy) {
   CustomModel model = poisson();
   EXPECT_TRUE(fails_with<RunError>([&] { fit(counts(false), {}, &model); },
