@@ -42,7 +42,7 @@ void add_simulation_options(std::vector<Option>& options, SimulationArguments& a
           {"--master-gflops", "X", &arguments.master_gflops,
            "Simulated: the speed of encoding and decoding [2]"},
           {"--message-cost", "MICROSECONDS", &arguments.message_cost,
-           "Simulated: the master's time for each message [5]"},
+           "Simulated: the master's time for each message [15]"},
       });
 }
 

@@ -1,5 +1,7 @@
 #include "bench/lab/plan.h"
 
+#include <bit>
+#include <numeric>
 #include "bench/lab/measure.h"
 #include "bench/lab/stand_in.h"
 #include "lib/base/fail.h"
@@ -44,11 +46,15 @@ Prediction predict(const Report& report, const StandIn& stand_in, const PlanOpti
 
   Prediction prediction{std::string(scheme.name), tolerate, run.failure};
   if (!run.failure.empty()) return prediction;
-  const Report::Phases seconds = session.report().seconds;
   const Report::Job& job = *report.job;
-  prediction.seconds =
-      seconds.distribute + (seconds.rounds * static_cast<double>(report.round_seconds.size()) /
-                            static_cast<double>(stand_in.rounds));
+  const auto sum = [](std::span<const double> times) {
+    return std::reduce(times.begin(), times.end());
+  };
+  const auto rounds = static_cast<double>(report.round_seconds.size());
+  // What the master does between rounds, and after them, is the same under every scheme.
+  const Seconds between = std::max(0.0, report.seconds.rounds - sum(report.round_seconds));
+  prediction.seconds = session.report().seconds.distribute + between +
+                       (sum(run.round_seconds) * rounds / static_cast<double>(stand_in.rounds));
   prediction.storage = run.storage;
   const auto alive = std::ranges::count(session.report().workers, "alive", &Report::Worker::state);
   prediction.worker_bytes = (run.storage * job.bytes / static_cast<double>(alive)) +

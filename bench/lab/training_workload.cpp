@@ -32,18 +32,24 @@ class TrainingWorkload final : public Workload {
     const int steps = *options_.steps;
     Session session(Settings({.workers = 1, .pace = 1000}), simulator());
     TrainOptions reference = only_for(exact, options_);
-    reference.steps = target ? std::min(steps, 1) : steps;
-    const Trained trained = train(session, data_, reference, nullptr, true);
-    const auto third = std::ranges::find_if(trained.curve, [&](const LearningCurve::Point& point) {
-      return std::cmp_greater_equal(3 * point.step, *reference.steps);
-    });
+    const int third = (steps + 2) / 3;
+    // A falling rate depends on the number of steps.
+    const bool falls = options_.solver == "sgd" && options_.schedule != "constant";
+    reference.steps = std::min(steps, falls ? steps : third);
+    if (target) reference.steps = std::min(steps, 1);
+    const Trained trained = train(session, data_, reference, nullptr, falls);
+    const auto reached =
+        std::ranges::find_if(trained.curve, [&](const LearningCurve::Point& point) {
+          return std::cmp_greater_equal(point.step, third);
+        });
     const Shape& shape = data_.features->shape();
-    facts_ = {Purpose::train,
-              fmt::format("{} loss on {} ({}{} x {}), {} step{} of {}", name_of(trained.model.loss),
-                          data_.name, shape.sparse ? "sparse, " : "", shape.rows, shape.cols, steps,
-                          steps == 1 ? "" : "s", options_.solver),
-              session.report().job->round_flops,
-              target.value_or(third == trained.curve.end() ? trained.objective : third->objective)};
+    facts_ = {
+        Purpose::train,
+        fmt::format("{} loss on {} ({}{} x {}), {} step{} of {}", name_of(trained.model.loss),
+                    data_.name, shape.sparse ? "sparse, " : "", shape.rows, shape.cols, steps,
+                    steps == 1 ? "" : "s", options_.solver),
+        session.report().job->round_flops,
+        target.value_or(reached == trained.curve.end() ? trained.objective : reached->objective)};
   }
 
   [[nodiscard]] Facts facts() const override { return facts_; }

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import allreduce_cases
 import cluster_cases
+import lab_cases
 import matmul_cases
 import numpy as np
 import polynomial_cases
@@ -33,6 +34,7 @@ CASES = {
         synchronization_cases,
         allreduce_cases,
         cluster_cases,
+        lab_cases,
         streaming_cases,
     )
     for name, case in module.CASES.items()

@@ -38,7 +38,7 @@ struct MasterModel {
   /// Of its encoding and decoding, which memory limits.
   double flops_per_second = 2e9;
   /// For each one that it sends or receives.
-  Seconds per_message = 5e-6;
+  Seconds per_message = 15e-6;
 };
 
 struct Scenario {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/matrix/product.h"
+#include "lib/wire/messages.h"
 
 namespace firstk {
 namespace {
@@ -13,6 +14,9 @@ constexpr double largest_panel_bytes = 32 << 20U;
 constexpr double most_units_per_worker = 24;
 constexpr Seconds shortest_unit = 20e-6;
 constexpr double assumed_flops_per_second = 4e9;
+// The master's time for a reply. Replies should not keep it busy for over half of a round.
+constexpr Seconds reply_cost = 15e-6;
+constexpr double fewest_units_per_worker = 2;
 // gemm packs B anew for each panel, which only tall panels repay. With fewer than a few units,
 // though, a worker has nothing to hand over.
 constexpr double best_gemm_rows = 512;
@@ -36,8 +40,14 @@ PanelCounts panel_counts(const RowSource& a, const Shape& b, const Settings& set
                shape.sparse && b.sparse ? 0 : rows * row_bytes / largest_result_bytes);
 
   const double speed = settings.pace ? *settings.pace * 1e9 : assumed_flops_per_second;
-  double best = std::min(most_units_per_worker * workers,
-                         product_flops(a.entries(), b.cols) / speed / shortest_unit);
+  const Seconds work = product_flops(a.entries(), b.cols) / speed;
+  double best = std::min(most_units_per_worker * workers, work / shortest_unit);
+  // Among few workers, the window in which each batches its replies already sees to that.
+  if (2 * workers * reply_cost > reply_window) {
+    best =
+        std::min(best, workers * std::max(fewest_units_per_worker,
+                                          std::floor(work / workers / workers / (2 * reply_cost))));
+  }
   if (!settings.pace && !shape.sparse && !b.sparse && b.cols >= narrowest_gemm) {
     best = std::min(
         best, workers * std::max(fewest_gemm_units, std::round(rows / workers / best_gemm_rows)));

@@ -59,6 +59,7 @@ void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
                                       std::size_t sample_rows) {
   const std::size_t size = set.cols();
   factor.assign(size * size, 0);
+  flops_ = static_cast<double>(sample_rows * size * size);
   Random random{0};
   double sample_weight = 0;
   std::vector<double> scaled(size);

@@ -35,6 +35,7 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
       l1_(options.l1) {
   check_size(set);
   const Moments moments = moments_of(set);
+  count_pass(set.features().entries());
   if (custom != nullptr) {
     start_ = custom->start ? custom->start(set.cols()) : std::vector<double>(set.cols());
     if (start_.empty())
@@ -42,6 +43,7 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
   } else {
     // SGD bounds its steps by the longest row, which takes as long as the exact correlations.
     coordinates_ = Coordinates(set, moments, {l2_, options.intercept, l1_ == 0, !for_sgd});
+    flops_ += coordinates_.flops();
     start_.resize(set.outputs() * (set.cols() + 1));
     if (set.loss() == Loss::squared && options.intercept) {
       start_.back() = moments.mean_label / coordinates_.intercept_scale;
@@ -68,9 +70,14 @@ Objective Problem::objective(MeanLoss mean_loss) const {
   };
 }
 
+void Problem::count_pass(std::size_t entries) const {
+  flops_ += gradient_flops(static_cast<double>(entries), set_.outputs());
+}
+
 Objective Problem::local_objective() const {
   return objective([this](const std::vector<double>& parameters, std::span<double> gradient) {
     std::fill(gradient.begin(), gradient.end(), 0);
+    count_pass(set_.features().entries());
     double sum = 0;
     set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
       sum += function_->add_gradient(piece, parameters, gradient);
@@ -95,6 +102,7 @@ double Problem::curvature(const Examples& sample, double batch_rows) const {
       largest_eigenvalue(start_.size(), [&](std::span<const double> x, std::span<double> product) {
         const std::vector<double> direction = coordinates_.parameters_at(x);
         std::fill(product.begin(), product.end(), 0);
+        count_pass(sample.features.entries());
         function_->add_hessian_product(sample, at, direction, product);
         for (double& entry : product) entry /= sample_weight;
         ridge().add(direction, product);

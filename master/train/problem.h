@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include <utility>
 #include "firstk/train_options.h"
 #include "lib/model/row_function.h"
 #include "lib/optimize/objective.h"
@@ -47,9 +48,13 @@ class Problem {
   }
   [[nodiscard]] Formulation formulation() const { return {coordinates_, ridge(), l1_weights_}; }
 
+  /// Roughly the arithmetic that the master has done in here since the last call.
+  [[nodiscard]] double take_flops() const { return std::exchange(flops_, 0); }
+
   [[nodiscard]] Model model_at(std::span<const double> x) const;
 
  private:
+  void count_pass(std::size_t entries) const;
   [[nodiscard]] Ridge ridge() const { return {l2_, set_.outputs(), linear()}; }
   [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
   [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
@@ -64,6 +69,7 @@ class Problem {
   Coordinates coordinates_;
   std::vector<double> start_;
   std::vector<double> l1_weights_;
+  mutable double flops_ = 0;
 };
 
 }  // namespace firstk

@@ -98,7 +98,7 @@ class Descent {
     task_.checkpointer.finish();
     const Time start = task_.session.now();
     const Verdict verdict = judge(problem_, sgd_.x(), task_.options.tol.value_or(default_tol));
-    task_.session.coded(Payload::result, start, 0);
+    task_.session.coded(Payload::result, start, problem_.take_flops());
     if (verdict.diverged) diverged(plan_.schedule.steps);
     Solution solution{sgd_.x(), verdict.objective};
     if (verdict.reachable) {

@@ -79,8 +79,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   const Method method = choose_method(options, session.settings(), custom != nullptr);
   const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
   const Problem problem(set, custom, options, method.solver.stochastic);
-  session.coded(Payload::data, start,
-                gradient_flops(static_cast<double>(set.features().entries()), 1));
+  session.coded(Payload::data, start, problem.take_flops());
   Monitor monitor(session, problem, options);
   // Held-out data that does not fit is refused now, rather than after the fit.
   std::ignore = monitor.validate(problem.start());
