@@ -51,6 +51,7 @@ void Session::await_workers(Seconds patience_with_few) {
   // Workers that were started by hand redial at most half a second apart.
   const Seconds grace = std::min(settings_.local() ? 0.25 : 2, settings_.timeout / 2);
   const Membership& members = master_.members();
+  const Time start = now();
   set_stage("waiting for workers", 0, 1);
   await({[&] {
            const std::size_t awaited = members.count(Presence::awaited);
@@ -64,6 +65,7 @@ void Session::await_workers(Seconds patience_with_few) {
          },
          [](WorkerId) { return false; }});
   assembled_ = true;
+  recorder_.waited_for_workers(now() - start);
 }
 
 void Session::await_placement(DataId data) {

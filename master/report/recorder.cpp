@@ -115,8 +115,8 @@ void Recorder::spent(Phase phase, Time start, Time end) {
        {"write", &seconds.write}}};
   const auto [name, total] = phases.at(static_cast<std::size_t>(phase));
   *total += end - start;
-  const Seconds encoding = std::exchange(encoding_in_phase_, 0);
-  if (phase == Phase::distribute) seconds.send += std::max(0.0, end - start - encoding);
+  const Seconds other = std::exchange(not_sending_, 0);
+  if (phase == Phase::distribute) seconds.send += std::max(0.0, end - start - other);
   timeline_.add({name, any_worker, latest_round(), start, end});
 }
 
@@ -125,7 +125,7 @@ void Recorder::coded(Payload payload, Seconds seconds) {
     report_.seconds.decode += seconds;
   } else {
     report_.seconds.encode += seconds;
-    encoding_in_phase_ += seconds;
+    not_sending_ += seconds;
   }
 }
 

@@ -43,6 +43,7 @@ class Recorder {
   void spent(Phase phase, Time start, Time end);
   /// The master has been encoding or decoding.
   void coded(Payload payload, Seconds seconds);
+  void waited_for_workers(Seconds seconds) { not_sending_ += seconds; }
   void set_scheme(std::string_view scheme) { report_.scheme = scheme; }
   /// That of the latest job.
   Report::Job& job() { return report_.job ? *report_.job : report_.job.emplace(); }
@@ -77,7 +78,8 @@ class Recorder {
   std::size_t rounds_ = 0;
   Time first_round_start_ = 0;
   Time last_round_end_ = 0;
-  Seconds encoding_in_phase_ = 0;
+  /// Of the phase that is under way.
+  Seconds not_sending_ = 0;
   std::vector<Process> processes_;
   /// Each worker's latest process.
   std::vector<std::size_t> current_;

@@ -26,9 +26,12 @@ std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
   // Finer chunks end a round more evenly, but each has to clear and add a whole gradient.
   constexpr std::size_t best = 32;
   constexpr std::size_t least_work_per_parameter = 6;
+  // In each round, the master accounts for every one.
+  constexpr std::size_t most_in_all = 16384;
   const std::size_t entries = set.features().entries() / partitions;
   const std::size_t affordable = entries * set.outputs() / (least_work_per_parameter * parameters);
-  const std::size_t wanted = std::min({best, affordable, set.rows() / partitions});
+  const std::size_t wanted =
+      std::min({best, affordable, set.rows() / partitions, most_in_all / partitions});
   // The master holds a chunk on its way to each worker, so only a large model earns large ones.
   const std::size_t most_numbers = std::clamp(least_work_per_parameter * parameters / set.outputs(),
                                               std::size_t{1} << 20U, std::size_t{1} << 22U);
