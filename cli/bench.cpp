@@ -79,6 +79,8 @@ struct TrainArguments {
     // A falling rate serves only to damp the noise of mini-batches.
     if (options.batch == TrainOptions::all_rows && options.schedule.empty())
       options.schedule = "constant";
+    // With more, so short a fit overshoots.
+    if (options.solver == "sgd" && !options.momentum) options.momentum = 0.75;
     run_sweep(sweep, Purpose::train, [&](Console& console, std::size_t workers) {
       return lab::training_workload(examples(console, workers), options, target);
     });
@@ -119,7 +121,7 @@ Command bench_train_command() {
   };
   add_sweep_options(options, arguments->sweep, Purpose::train);
   add_fit_options(options, arguments->method,
-                  {"sgd", "all", "constant with --batch all, else cosine"});
+                  {"sgd", "all", "constant with --batch all, else cosine", "0.75"});
   add_data_options(options, arguments->data);
   return {"bench train", "Time fits under every scheme",
           "Example:\n  firstk bench train data.csv -o results --simulate --workers 12,48",

@@ -71,7 +71,7 @@ void add_fit_options(std::vector<Option>& options, FitArguments& arguments,
           {"--batch", "ROWS|all", &arguments.batch, "sgd: rows in a step [" + defaults.batch + "]"},
           {"--learning-rate", "X", &train.learning_rate,
            "sgd: the first rate, for standardised features [from the data]"},
-          {"--momentum", "X", &train.momentum, "sgd: [0.9]"},
+          {"--momentum", "X", &train.momentum, "sgd: [" + defaults.momentum + "]"},
           {"--schedule", "NAME", &train.schedule,
            "sgd: cosine or constant [" + defaults.schedule + "]"},
       });

@@ -47,6 +47,7 @@ struct FitDefaults {
   std::string solver;
   std::string batch;
   std::string schedule;
+  std::string momentum;
 };
 
 /// All but --scheme and those that set a fit's length.

@@ -43,18 +43,22 @@ std::string table_of(const lab::Plan& plan, bool inexact) {
   return table.text();
 }
 
+// Without the wait for workers to start, which the predictions lack too.
+Seconds recorded_seconds(const Report& report) {
+  const Report::Phases& seconds = report.seconds;
+  return std::min(seconds.distribute, seconds.encode + seconds.send) + seconds.rounds;
+}
+
 std::string describe(const Report& report, const lab::Plan& plan, const lab::PlanOptions& options) {
   const lab::Prediction& best = plan.predictions[plan.recommended];
   return fmt::format(
-      "Recorded: {}, {} workers, {} rounds, {} with --tolerate {}; {:.3g} s to distribute and "
-      "compute\n"
+      "Recorded: {} with --workers {} --scheme {}; {:.3g} s to distribute and compute\n"
       "Simulated at those speeds, with a latency of {:g} us and {:.4g} MB/s:\n\n"
       "{}\n"
       "Recommended: {}\n"
-      "Predicted by simulation: {:.3g} s, and {} on each worker ({:.2f} copies of the data in "
+      "Predicted by simulation: {:.3g} s, and up to {} on a worker ({:.2f} copies of the data in "
       "all)\n",
-      report.job->command, plan.workers, report.round_seconds.size(), report.scheme,
-      report.tolerate, report.seconds.distribute + report.seconds.rounds,
+      report.job->command, plan.workers, report.scheme, recorded_seconds(report),
       options.scenario.link.latency * 1e6, options.scenario.link.bytes_per_second / 1e6,
       table_of(plan, options.inexact), best.flags(plan.workers), best.seconds,
       describe_bytes(best.worker_bytes), best.storage);
@@ -68,9 +72,6 @@ void run(const Arguments& arguments) {
   }
   if (arguments.memory) options.memory = *arguments.memory * 1e6;
   const Report report = read_report(arguments.report);
-  if (options.inexact && report.job && report.job->command != "train") {
-    fail<InputError>("--inexact has no effect on a product; leave it out");
-  }
   if (const auto measured = lab::measured_bandwidth(report);
       measured && !arguments.simulation.bandwidth) {
     options.scenario.link.bytes_per_second = *measured;

@@ -73,11 +73,24 @@ void write_file(const fs::path& path, std::string_view text) {
   file.commit();
 }
 
+// The charts that only some sweeps have. Those of an earlier one would pass for this one's.
+void remove_old_charts(const fs::path& folder) {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    const bool timeline = name.starts_with("timeline-") && name.ends_with("-workers.svg");
+    if (timeline || name == "time-against-workers.svg" || name == "loss-against-time.svg") {
+      fs::remove(entry.path(), error);
+    }
+  }
+}
+
 void publish(lab::Results results, const fs::path& folder, Console& console) {
   results.command = command_line();
   write_file(folder / "results.json", lab::results_json(results));
   write_file(folder / "results.csv", lab::results_csv(results));
   write_file(folder / "report.html", lab::results_html(results));
+  remove_old_charts(folder / "figures");
   for (const lab::Figure& figure : lab::figures(results)) {
     write_file(folder / "figures" / (figure.name + ".svg"), figure.svg);
   }

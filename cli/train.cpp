@@ -117,7 +117,7 @@ Command train_command() {
        "Its labels, where they have a file of their own"},
   };
   add_fit_options(options, arguments->method,
-                  {"auto; sgd where the scheme needs it", "from the data", "cosine"});
+                  {"auto; sgd where the scheme needs it", "from the data", "cosine", "0.9"});
   add_data_options(options, arguments->data);
   add_job_options(options, arguments->job);
   return {"train", "Fit a linear model",

@@ -5,7 +5,13 @@ namespace {
 
 // Without a pace, the measured speeds are all that is known.
 std::optional<Seconds> ideal_of(const Report& report) {
-  if (report.ideal_seconds) return report.ideal_seconds;
+  const bool densified = report.job->command == "matmul" &&
+                         find_scheme(report.scheme).products.mixing == Mixing::always;
+  // Making a sparse matrix dense adds no useful work, though the report counts it.
+  const Report::Job& job = *report.job;
+  const double stored = static_cast<double>(densified ? job.rows * job.columns : job.entries);
+  if (report.ideal_seconds)
+    return *report.ideal_seconds * static_cast<double>(job.entries) / stored;
   Seconds ideal = 0;
   for (std::size_t round = 0; round < report.round_seconds.size(); ++round) {
     const std::size_t index = round / static_cast<std::size_t>(report.rounds_per_speed);
@@ -14,12 +20,13 @@ std::optional<Seconds> ideal_of(const Report& report) {
       if (index < worker.speeds.size()) gflops += worker.speeds[index];
     }
     if (gflops == 0) return std::nullopt;
-    ideal += report.job->round_flops / (gflops * 1e9);
+    ideal += job.round_flops / (gflops * 1e9);
   }
   return ideal;
 }
 
-void add_figures(Run& run, const Report& report, Seconds time_over_rounds) {
+void add_figures(Run& run, const Workload::Facts& facts, const Report& report,
+                 Seconds time_over_rounds) {
   const Report::Phases& seconds = report.seconds;
   run.total = seconds.distribute + seconds.rounds;
   run.encode = seconds.encode;
@@ -40,7 +47,7 @@ void add_figures(Run& run, const Report& report, Seconds time_over_rounds) {
     all += worker.wasted_flops + worker.useful_flops;
   }
   // Spare copies may still have been on their way, and some schemes send more as they go.
-  run.storage = std::max(held, report.job->placed_bytes) / report.job->bytes;
+  run.storage = std::max(held, report.job->placed_bytes) / facts.bytes;
   run.wasted = all > 0 ? wasted / all : 0;
   run.bytes_to_workers = report.bytes_to_workers;
   run.bytes_from_workers = report.bytes_from_workers;
@@ -87,7 +94,7 @@ Run measure(const Workload& workload, Session& session, const Scheme& scheme) {
     run = workload.run(session, scheme);
     const Report report = session.report();
     const auto lock = session.hold();
-    add_figures(run, report, session.recorder().time_over_rounds());
+    add_figures(run, workload.facts(), report, session.recorder().time_over_rounds());
     run.activity = activity_of(session.recorder().timeline().spans(), session.settings().workers);
   } catch (const Interrupted&) {
     throw;

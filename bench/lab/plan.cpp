@@ -56,9 +56,13 @@ Prediction predict(const Report& report, const StandIn& stand_in, const PlanOpti
   prediction.seconds = session.report().seconds.distribute + between +
                        (sum(run.round_seconds) * rounds / static_cast<double>(stand_in.rounds));
   prediction.storage = run.storage;
-  const auto alive = std::ranges::count(session.report().workers, "alive", &Report::Worker::state);
-  prediction.worker_bytes = (run.storage * job.bytes / static_cast<double>(alive)) +
-                            (sizeof(double) * static_cast<double>(job.columns * job.outputs));
+  // Spare copies may not have arrived in so few rounds.
+  double largest_share = run.storage * job.bytes / static_cast<double>(stand_in.workers);
+  for (const Report::Worker& worker : session.report().workers) {
+    largest_share = std::max(largest_share,
+                             static_cast<double>(worker.share_bytes) * stand_in.magnification.data);
+  }
+  prediction.worker_bytes = largest_share + stand_in.operand_bytes;
   prediction.recovered_fraction = run.recovered_fraction.value_or(1);
   return prediction;
 }
@@ -83,10 +87,9 @@ std::size_t recommend(const std::vector<Prediction>& predictions, const PlanOpti
   }
   auto best = fastest;
   for (auto next = fastest; next != predictions.end(); ++next) {
-    if (fits(*next) && next->seconds <= as_fast * fastest->seconds &&
-        as_fast * next->storage < best->storage) {
-      best = next;
-    }
+    if (!fits(*next) || next->seconds > as_fast * fastest->seconds) continue;
+    const double gain = next->recovered_fraction - best->recovered_fraction;
+    if (gain > 0 || (gain == 0 && as_fast * next->storage < best->storage)) best = next;
   }
   return static_cast<std::size_t>(best - predictions.begin());
 }
@@ -102,6 +105,9 @@ Plan plan(const Report& report, const PlanOptions& options) {
   const StandIn stand_in(report);
   std::ignore =
       Settings({.workers = static_cast<int>(stand_in.workers), .tolerate = options.least_tolerate});
+  if (options.inexact && report.job->solver != "sgd") {
+    fail<InputError>("--inexact applies only to a fit by --solver sgd; leave it out");
+  }
   Plan plan{stand_in.workers};
   const std::vector<const Scheme*> all = schemes(stand_in.purpose);
   for (std::size_t index = 0; index < all.size(); ++index) {

@@ -32,7 +32,7 @@ struct Prediction {
   Seconds seconds = 0;
   /// Over one copy of the data.
   double storage = 0;
-  /// Of each worker's share and the operand.
+  /// Of the largest share and the operand.
   double worker_bytes = 0;
   /// The part of the gradient that a step gets.
   double recovered_fraction = 1;
@@ -44,7 +44,8 @@ struct Plan {
   std::size_t workers = 0;
   /// From the fastest to those that failed.
   std::vector<Prediction> predictions;
-  /// Of those that fit in memory and are about as fast as any, the one that needs least.
+  /// Of those that fit in memory and are about as fast as any, the one that recovers most, and then
+  /// stores least.
   std::size_t recommended = 0;
 };
 

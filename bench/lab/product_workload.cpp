@@ -61,10 +61,13 @@ class ProductWorkload final : public Workload {
       return fmt::format("{} ({}{} x {})", factor.name, shape.sparse ? "sparse, " : "", shape.rows,
                          shape.cols);
     };
+    Shape plain = a_.source->shape();
+    plain.element = working_under(ProductMethod(DistributeOptions{}));
     return {Purpose::matmul,
             fmt::format("{} times {}, {} round{}", describe(a_), describe(b_), rounds_,
-                        rounds_ == 1 ? "" : "s"),
-            product_flops(a_.source->entries(), b_.source->shape().cols)};
+                        rounds_ == 1 ? ", which includes the sending" : "s"),
+            product_flops(a_.source->entries(), b_.source->shape().cols),
+            static_cast<double>(a_.source->entries() * bytes_per_entry(plain))};
   }
 
   void check_options(std::span<const Scheme* const> swept) const override {
@@ -77,12 +80,7 @@ class ProductWorkload final : public Workload {
   Run run(Session& session, const Scheme& scheme) const override {
     Time start = session.now();
     const ProductMethod method(options_for(scheme));
-    const Shape& shape = a_.source->shape();
-    const bool single = shape.element == Element::float32 &&
-                        b_.source->shape().element == Element::float32 &&
-                        !b_.source->shape().sparse;
-    const Element working =
-        working_element(method, single ? Element::float32 : Element::float64, shape);
+    const Element working = working_under(method);
     const Block b = read_operand(b_, working);
     const auto matrix = ResidentMatrix::place(
         session, {as_working(a_, working), a_.name, a_.transposed}, {method, b});
@@ -111,6 +109,13 @@ class ProductWorkload final : public Workload {
   }
 
  private:
+  [[nodiscard]] Element working_under(const ProductMethod& method) const {
+    const Shape& a = a_.source->shape();
+    const Shape& b = b_.source->shape();
+    const bool single = a.element == Element::float32 && b.element == Element::float32 && !b.sparse;
+    return working_element(method, single ? Element::float32 : Element::float64, a);
+  }
+
   [[nodiscard]] DistributeOptions options_for(const Scheme& scheme) const {
     DistributeOptions options =
         takes_split(scheme) ? options_ : DistributeOptions{.verify = options_.verify};

@@ -21,6 +21,18 @@ const Report::Job& job_of(const Report& report) {
   if (!has_size || (job.command != "matmul" && job.command != "train")) {
     fail<InputError>("the report's job has no work in it; record a larger one");
   }
+  constexpr double most = 1e20;
+  const auto is_time = [](double seconds) { return seconds >= 0 && seconds < 1e7; };
+  if (std::max({job.rows, job.columns, job.outputs}) > max_dimension ||
+      std::max({job.bytes, job.round_flops, real(job.entries)}) > most ||
+      !std::ranges::all_of(report.round_seconds, is_time)) {
+    fail<InputError>("the report has impossible figures; record it again");
+  }
+  if (!job.allreduce.empty()) {
+    fail<InputError>(
+        "a fit by ADMM or --allreduce runs only under bsp, so there is nothing to choose; record "
+        "one with neither");
+  }
   return job;
 }
 
@@ -33,12 +45,18 @@ std::size_t workers_of(const Report& report) {
 // The sizes divide evenly under most splits, and give each worker all the units that it would get.
 void make_product(StandIn& stand_in, const Report& report) {
   const Report::Job& job = *report.job;
+  const bool single = !job.sparse && job.bytes < 6 * real(job.entries);
   const Shape a{std::min(job.rows, std::max<std::size_t>(2520, 48 * stand_in.workers)),
-                std::min<std::size_t>(job.columns, 120), Element::float64, job.sparse};
-  const Shape b{a.cols, std::min<std::size_t>(job.outputs, 12)};
-  Factor left = generated_factor("A", a);
+                std::min<std::size_t>(job.columns, 120),
+                single ? Element::float32 : Element::float64, job.sparse};
+  const Shape b{a.cols, std::min<std::size_t>(job.outputs, 12), a.element};
+  const auto generate = [](const std::string& name, const Shape& shape) {
+    return Factor{converted(generated_factor(name, shape).source, shape.element, shape.sparse),
+                  name};
+  };
+  Factor left = generate("A", a);
 
-  const double element = job.sparse ? sizeof(double) : job.bytes / real(job.entries);
+  const double element = real(size_of(a.element));
   double operand = element * real(job.columns) * real(job.outputs);
   double result = element * real(job.rows) * real(job.outputs);
   if (job.sparse) {
@@ -50,10 +68,10 @@ void make_product(StandIn& stand_in, const Report& report) {
     result = std::min(result, real(report.bytes_from_workers) / rounds);
   }
   stand_in.magnification = {job.bytes / real(left.source->entries() * bytes_per_entry(a)),
-                            operand / real(sizeof(double) * b.rows * b.cols),
-                            result / real(sizeof(double) * a.rows * b.cols)};
-  stand_in.workload =
-      product_workload(std::move(left), generated_factor("B", b), {}, stand_in.rounds);
+                            operand / (element * real(b.rows * b.cols)),
+                            result / (element * real(a.rows * b.cols))};
+  stand_in.operand_bytes = operand;
+  stand_in.workload = product_workload(std::move(left), generate("B", b), {}, stand_in.rounds);
 }
 
 // How finely the data is cut depends on its entries for each feature, so the rows keep that ratio.
@@ -65,6 +83,7 @@ void make_fit(StandIn& stand_in, const Report& report) {
                  256 * stand_in.workers);
   const double model = (real(job.columns) + 1) * real(job.outputs) / (features + 1);
   stand_in.magnification = {job.bytes / real(sizeof(double) * rows * features), model, model};
+  stand_in.operand_bytes = model * sizeof(double) * (features + 1);
   stand_in.workload = training_workload(generated_examples(rows, features),
                                         {.solver = "sgd",
                                          .steps = static_cast<int>(stand_in.rounds),

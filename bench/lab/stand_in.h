@@ -20,6 +20,8 @@ struct StandIn {
   double pace = 0;
   Slowdown slowdown;
   Magnification magnification;
+  /// Of the recorded job.
+  double operand_bytes = 0;
 };
 
 }  // namespace firstk::lab

@@ -48,7 +48,7 @@ class TrainingWorkload final : public Workload {
         fmt::format("{} loss on {} ({}{} x {}), {} step{} of {}", name_of(trained.model.loss),
                     data_.name, shape.sparse ? "sparse, " : "", shape.rows, shape.cols, steps,
                     steps == 1 ? "" : "s", options_.solver),
-        session.report().job->round_flops,
+        session.report().job->round_flops, session.report().job->bytes,
         target.value_or(reached == trained.curve.end() ? trained.objective : reached->objective)};
   }
 

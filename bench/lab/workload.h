@@ -21,6 +21,8 @@ class Workload {
     std::string description;
     /// The useful work of a round.
     double round_flops = 0;
+    /// Of one plain copy of the data on the workers.
+    double bytes = 0;
     /// The objective to which fits are timed.
     std::optional<double> target;
   };

@@ -130,7 +130,7 @@ def scheduling(bench: Bench) -> None:
         "scheduling",
         "The round driver and the schedule of `steered` alone, with 24 units a worker, S = 4 and "
         "`exp` speeds. The last column is the cost over log₂ N, as a multiple of that at 32 workers.",
-        ["Workers", "µs a reply", "Beside log N"],
+        ["Workers", "µs a reply", "Beside log N", "Target", "Result"],
     )
     command = [bench.programs.build / "bench/firstk_schedule_kernel", "--benchmark_format=json"]
     costs: dict[int, list[float]] = {}
@@ -140,7 +140,7 @@ def scheduling(bench: Bench) -> None:
             costs.setdefault(workers, []).append(1e6 / result["items_per_second"])
     for workers, times in costs.items():
         growth = [ratio * 5 / math.log2(workers) for ratio in ratios(times, costs[32])]
-        print_row([f"{workers:,}", spread(times), spread(growth)])
+        print_row([f"{workers:,}", spread(times), spread(growth), *verdict(growth, 1)])
 
 
 def own_cpu_seconds(samples: list[float]) -> Watcher:
@@ -185,7 +185,7 @@ def plan(bench: Bench) -> None:
     print_header(
         "plan",
         "`firstk plan` on the report of one real run with the default scheme and S, beside a real "
-        "sweep of every exact scheme with S = 1, 2, 3, 4 and 6. 12 paced workers, 10 rounds, seconds.",
+        "sweep of every exact scheme with S = 1, 2, 3, 4 and 6 and another seed. 12 paced workers, 10 rounds, seconds.",
         [
             *("Job", "Pattern", "Its choice", "Predicted", "Measured", "The sweep's best"),
             *("Measured over best", "Target", "Result"),
@@ -210,7 +210,7 @@ def plan(bench: Bench) -> None:
             run([firstk, job, *alone, *slowness, "--report", report])
             words = run([firstk, "plan", report])[0].rpartition("Recommended:")[2].split()
             scheme, tolerate, predicted = words[3], int(words[5]), float(words[9])
-            cases, _ = sweep(bench, job, [*swept, *slowness, "--tolerate", "1,2,3,4,6", "--repeats", 1])
+            cases, _ = sweep(bench, job, [*swept, *slowness, "--tolerate", "1,2,3,4,6", "--repeats", 1, "--seed", 1])
             chosen = next(c for c in cases if (c["scheme"], c["tolerate"] or 0) == (scheme, tolerate))
             best = min(cases, key=total)
             ratio = total(chosen) / total(best)

@@ -37,6 +37,9 @@ struct Report {
     /// Of one copy of the data, and of all that the scheme places on the workers at the start.
     double bytes = 0;
     double placed_bytes = 0;
+    /// Of a fit. The second is empty where the master sums.
+    std::string solver;
+    std::string allreduce;
   };
 
   struct Worker {

@@ -39,6 +39,8 @@ void fields(Report::Job& job, Visit visit) {
   visit("round_flops", job.round_flops);
   visit("bytes", job.bytes);
   visit("placed_bytes", job.placed_bytes);
+  visit("solver", job.solver);
+  visit("allreduce", job.allreduce);
 }
 
 template <class Visit>

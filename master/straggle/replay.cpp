@@ -23,6 +23,20 @@ struct Recording {
   std::vector<double> speeds;
   std::vector<Outage> outages;
   std::size_t dies_in = SIZE_MAX;
+  /// Whether it never did any work, and whether it had some for long enough to be blamed.
+  bool idle = false;
+  bool stuck = false;
+
+  // A healthy worker too gets nothing done now and then: its batch has no rows, or the round is
+  // over before it runs. So such rounds count as slow only by how many come in a row.
+  [[nodiscard]] double slowdown_without_speed(std::size_t index, std::size_t stride) const {
+    if (idle) return stuck ? frozen_slowdown : 1;
+    std::size_t first = index;
+    std::size_t end = index;
+    while (first > 0 && speeds[first - 1] <= 0) --first;
+    while (end < speeds.size() && speeds[end] <= 0) ++end;
+    return std::min(frozen_slowdown, static_cast<double>((end - first) * stride));
+  }
 };
 
 // The processes that had an id in turn make one recording. Each has no speed outside its own
@@ -32,6 +46,9 @@ std::vector<Recording> recordings_of(const Report& report) {
   for (const Report::Worker& worker : report.workers) {
     Recording& recording = by_id[worker.id];
     if (worker.state == "absent") recording.dies_in = 0;
+    recording.stuck = worker.slow && worker.speed == 0;
+    recording.idle =
+        worker.speed == 0 && std::ranges::count(worker.speeds, 0) == std::ssize(worker.speeds);
     recording.speeds.resize(std::max(recording.speeds.size(), worker.speeds.size()));
     for (std::size_t index = 0; index < worker.speeds.size(); ++index) {
       recording.speeds[index] = std::max(recording.speeds[index], worker.speeds[index]);
@@ -84,6 +101,7 @@ Slowdown replay_speeds(const Report& report) {
       if (recorded >= outage.first && recorded < outage.end) return frozen_slowdown;
     }
     const double speed = recording.speeds[index];
+    if (speed <= 0) return recording.slowdown_without_speed(index, stride);
     return reference / std::max(speed, reference / frozen_slowdown);
   };
 }

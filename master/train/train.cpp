@@ -91,6 +91,11 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
       checkpointer.data_key(fmt::format("{} {}", method.scheme.name, options.placement));
   ResidentSet resident(
       session, set, {method.scheme, method.request, problem.name(), problem.start().size(), key});
+  {
+    const auto lock = session.hold();
+    session.recorder().job().solver = method.solver.name;
+    session.recorder().job().allreduce = method.solver.allreduce_under(options);
+  }
   resident.await_placement();
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 

@@ -91,6 +91,37 @@ TEST_F(Planning, LeavesOutWhatWouldMakeASparseMatrixDense) {
   }
 }
 
+TEST_F(Planning, TakesNoWorkerForFrozenThatHadNoRowsInABatch) {
+  workload =
+      training_workload(generated_examples(400, 4), {.solver = "sgd", .steps = 60, .batch = 12}, 0);
+  const Report report = record("calm", "bsp");
+  ASSERT_TRUE(std::ranges::any_of(report.workers, [](const Report::Worker& worker) {
+    return std::ranges::count(worker.speeds, 0) > 0;
+  }));
+  const Plan planned = plan(report, {.scenario = network});
+  EXPECT_LT(std::ranges::find(planned.predictions, "bsp", &Prediction::scheme)->seconds,
+            1.1 * report.seconds.total);
+}
+
+TEST_F(Planning, CountsTheFullestWorkersMemory) {
+  const Report report = record("dead", "uncoded");
+  const double fullest =
+      std::ranges::max(report.workers, {}, &Report::Worker::share_bytes).share_bytes;
+  const Plan planned = plan(report);
+  EXPECT_NEAR(std::ranges::find(planned.predictions, "uncoded", &Prediction::scheme)->worker_bytes /
+                  fullest,
+              1, 0.05);
+}
+
+TEST_F(Planning, RecommendsOnlyWhatTheSolverRuns) {
+  workload = training_workload(generated_examples(400, 4), {.solver = "admm", .steps = 2}, 0);
+  EXPECT_TRUE(
+      test::fails_with<InputError>([&] { plan(record("calm", "bsp")); }, {"only under bsp"}));
+  workload = training_workload(generated_examples(400, 4), {.solver = "auto", .steps = 2}, 0);
+  EXPECT_TRUE(test::fails_with<InputError>([&] { plan(record("calm"), {.inexact = true}); },
+                                           {"--solver sgd"}));
+}
+
 TEST_F(Planning, RefusesAReportWithoutAJob) {
   EXPECT_TRUE(test::fails_with<InputError>([&] { plan({}); }, {"--report"}));
 }

@@ -82,6 +82,12 @@ TEST(Sweep, GivesTheTextbookCostsOfRedundancy) {
   }
 }
 
+TEST(Sweep, MakingASparseMatrixDenseIsNoUsefulWork) {
+  const auto sparse = product_workload(generated_factor("A", {300, 50, Element::float64, true}),
+                                       generated_factor("B", {50, 6}), {}, 2);
+  EXPECT_NEAR(*first_run(simulate(*sparse, {.schemes = {"mds"}}), "mds").over_ideal, 15, 0.3);
+}
+
 TEST(Sweep, EachSchemeMeetsTheSameSlownessAndEachRepeatAnother) {
   const std::vector<std::string> specs{"exp:mean=1e+0", "slow:factor=2"};
   const Results results = simulate(*product(), {.cluster = {.seed = 7},
