@@ -15,16 +15,17 @@ void refuse_size_with_file(const std::string& size, const std::string& path) {
 }
 
 struct MatmulArguments {
-  Input a;
-  Input b;
+  FactorArguments files;
   std::string size;
   int rounds = 12;
   ProductArguments method;
   SweepArguments sweep;
 
-  [[nodiscard]] std::pair<Factor, Factor> factors(std::size_t workers) const {
+  [[nodiscard]] std::pair<Factor, Factor> factors(Console& console, std::size_t workers) const {
+    const Input& a = files.a;
     if (a.path.empty()) {
-      if (a.transpose || b.transpose) fail<InputError>("a transpose needs files; give A and B");
+      if (files.any_option())
+        fail<InputError>("an option for reading files was given; name A and B");
       const std::vector<std::size_t> sizes =
           size.empty()
               ? std::vector<std::size_t>{std::max<std::size_t>(1440, 24 * workers), 240, 12}
@@ -33,16 +34,16 @@ struct MatmulArguments {
               lab::generated_factor("B", {sizes[1], sizes[2]})};
     }
     refuse_size_with_file(size, a.path);
-    if (b.path.empty()) fail<InputError>("{} needs a B to multiply; give both files", a.path);
-    return {OpenInput(a, OpenInput::Side::left).load(),
-            OpenInput(b, OpenInput::Side::right).load()};
+    if (files.b.path.empty()) fail<InputError>("{} needs a B to multiply; give both files", a.path);
+    auto [left, right] = files.open(console);
+    return {left.load(), right.load()};
   }
 
   void run() const {
     if (rounds < 1) fail<InputError>("--rounds must be at least 1");
     const auto options = method.options<DistributeOptions>();
-    run_sweep(sweep, Purpose::matmul, [&](Console& /*console*/, std::size_t workers) {
-      auto [left, right] = factors(workers);
+    run_sweep(sweep, Purpose::matmul, [&](Console& console, std::size_t workers) {
+      auto [left, right] = factors(console, workers);
       return lab::product_workload(std::move(left), right, options,
                                    static_cast<std::size_t>(rounds));
     });
@@ -97,12 +98,12 @@ Command bench_command() {
 Command bench_matmul_command() {
   const auto arguments = std::make_shared<MatmulArguments>();
   std::vector<Option> options{
-      {"[A]", "", &arguments->a.path, "A matrix file [generated]"},
-      {"[B]", "", &arguments->b.path, "Likewise"},
+      {"[A]", "", &arguments->files.a.path, "A matrix file [generated]"},
+      {"[B]", "", &arguments->files.b.path, "Likewise"},
       {"--size", "ROWS,INNER,COLUMNS", &arguments->size, "Of the generated product [1440,240,12]"},
       {"--rounds", "N", &arguments->rounds, "Products in a run, with A sent once [12]"},
   };
-  add_transpose_options(options, arguments->a, arguments->b);
+  add_factor_options(options, arguments->files);
   add_sweep_options(options, arguments->sweep, Purpose::matmul);
   add_product_options(options, arguments->method);
   return {"bench matmul", "Time products under every scheme",

@@ -8,7 +8,7 @@
 namespace firstk::cli {
 
 ReadOptions DataArguments::read_options() const {
-  ReadOptions options = read;
+  ReadOptions options = dialect.applied_to(read);
   options.ignore = split_lists(ignore);
   return options;
 }
@@ -18,12 +18,14 @@ void add_data_options(std::vector<Option>& options, DataArguments& arguments) {
   options.insert(
       options.end(),
       {
+          {"[PARTS]", "", &read.parts, "Files that go on with DATA. - is standard input"},
           {"--label", "NAME|COLUMN", &read.label, "A table's column of labels [the last]"},
           {"--labels", "FILE", &read.labels, "A file with a label for each row"},
           {"--ignore", "A,B,...", &arguments.ignore, "Columns to leave out, by name or number"},
           {"--drop-missing", "", &read.drop_missing, "Leave out the rows that lack a value"},
           {"--weights", "NAME|COLUMN|FILE", &read.weights, "A weight for each row"},
       });
+  add_dialect_options(options, arguments.dialect);
 }
 
 void log_reading(Console& console, const Dataset& data) {

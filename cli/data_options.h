@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/dialect_options.h"
 #include "firstk/dataset.h"
 #include "firstk/metrics.h"
 
@@ -16,11 +17,12 @@ struct DataArguments {
   ReadOptions read;
   /// Each may list several columns.
   std::vector<std::string> ignore;
+  DialectArguments dialect;
 
   [[nodiscard]] ReadOptions read_options() const;
   [[nodiscard]] bool any_option() const {
     return !ignore.empty() || !read.label.empty() || !read.labels.empty() ||
-           !read.weights.empty() || read.drop_missing;
+           !read.weights.empty() || read.drop_missing || dialect.any();
   }
 };
 

@@ -18,7 +18,8 @@ ClusterOptions job_options(const JobArguments& arguments, Console& console) {
 
 void refuse_shared_outputs(const JobArguments& arguments) {
   std::set<std::filesystem::path> seen;
-  for (const std::string& path : {arguments.output, arguments.report, arguments.trace}) {
+  for (const std::string& path :
+       {arguments.output, arguments.exported, arguments.report, arguments.trace}) {
     if (path.empty() || path.starts_with("/dev/")) continue;
     if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second) {
       fail<InputError>("{} is named for two outputs; give each its own file", path);
@@ -58,6 +59,7 @@ Job::Job(const JobArguments& arguments)
       output_(arguments.output.empty() ? OutputFile::standard_output()
                                        : OutputFile(arguments.output)),
       saves_(!arguments.checkpoint.directory.empty()) {
+  if (!arguments.exported.empty()) exported_.emplace(arguments.exported);
   if (!arguments.report.empty()) report_.emplace(arguments.report);
   if (!arguments.trace.empty()) trace_.emplace(arguments.trace);
   refuse_shared_outputs(arguments);
@@ -85,6 +87,7 @@ void Job::finish(const std::string& outcome, const std::function<void(Report&)>&
   if (report_) report_->write(report.to_json());
   if (trace_) trace_->write(session_->trace());
   output_.commit();
+  if (exported_) exported_->commit();
   if (report_) report_->commit();
   if (trace_) trace_->commit();
   session_.reset();

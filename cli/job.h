@@ -18,6 +18,8 @@ struct JobArguments : ClusterArguments {
   CheckpointOptions checkpoint;
   std::string output;
   std::string report;
+  /// A further output of the command.
+  std::string exported;
   std::string trace;
 };
 
@@ -41,6 +43,9 @@ class Job {
   /// Erases the progress bar, since the output may go to the same terminal.
   [[nodiscard]] OutputFile& output();
 
+  /// Null unless it was asked for.
+  [[nodiscard]] OutputFile* exported() { return exported_ ? &*exported_ : nullptr; }
+
   /// Gives the outputs their names, and prints the summary. `amend` adds to the report.
   void finish(const std::string& outcome, const std::function<void(Report&)>& amend = {});
 
@@ -48,6 +53,7 @@ class Job {
   Console console_;
   Settings settings_;
   OutputFile output_;
+  std::optional<OutputFile> exported_;
   std::optional<OutputFile> report_;
   std::optional<OutputFile> trace_;
   bool saves_;

@@ -15,8 +15,7 @@ namespace firstk::cli {
 namespace {
 
 struct Arguments {
-  Input a;
-  Input b;
+  FactorArguments factors;
   MultiplyOptions multiply;
   ProductArguments method;
   JobArguments job;
@@ -35,8 +34,9 @@ void run(const Arguments& arguments) {
   const MatrixFormat format = format_of(arguments.job.output);
   Job job(arguments.job);
 
-  OpenInput a(arguments.a, OpenInput::Side::left);
-  OpenInput b(arguments.b, OpenInput::Side::right);
+  const Time opening = steady_time();
+  auto [a, b] = arguments.factors.open(job.console());
+  const Seconds opened_in = steady_time() - opening;
   const bool one_dimensional = a.file.one_dimensional || b.file.one_dimensional;
   check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power,
                {!a.file.one_dimensional, !b.file.one_dimensional});
@@ -57,8 +57,14 @@ void run(const Arguments& arguments) {
   start = session.now();
   write_matrix(job.output(), format, product, one_dimensional);
   session.spent(Recorder::Phase::write, start);
-  job.finish(fmt::format("{}x{} {} product{}", product.rows, product.cols, name_of(product.element),
-                         options.verify ? ", verified," : ""));
+  const std::string outcome =
+      fmt::format("{}x{} {} product{}", product.rows, product.cols, name_of(product.element),
+                  options.verify ? ", verified," : "");
+  // Text is parsed before the workers start, since only that shows its shape.
+  job.finish(outcome, [&](Report& report) {
+    report.seconds.read += opened_in;
+    report.seconds.total += opened_in;
+  });
 }
 
 }  // namespace
@@ -66,16 +72,17 @@ void run(const Arguments& arguments) {
 Command matmul_command() {
   const auto arguments = std::make_shared<Arguments>();
   std::vector<Option> options{
-      {"A", "", &arguments->a.path, "A .npy or Matrix Market file"},
-      {"B", "", &arguments->b.path, "Likewise"},
+      {"A", "", &arguments->factors.a.path,
+       ".npy, .npz, Matrix Market, CSV or LIBSVM; - is standard input"},
+      {"B", "", &arguments->factors.b.path, "Likewise"},
       {"-o,--output", "C", &arguments->job.output,
-       "A .npy or .mtx file [Matrix Market on standard output]"},
+       "A .npy, .npz, .mtx or .csv file [Matrix Market on standard output]"},
       {"--scheme", "NAME", &arguments->multiply.scheme, describe_schemes(Purpose::matmul)},
       {"--power", "N", &arguments->multiply.power, "C = A^N B in N rounds, with A sent once [1]"},
       {"--field", "real|gf256", &arguments->multiply.field,
        "gf256 multiplies bytes in GF(2^8), under mds or a polynomial code [real]"},
   };
-  add_transpose_options(options, arguments->a, arguments->b);
+  add_factor_options(options, arguments->factors);
   add_product_options(options, arguments->method);
   add_job_options(options, arguments->job);
   return {"matmul", "Multiply two matrices: C = A B",

@@ -29,17 +29,18 @@ void convert(const Option& option, const std::string& text, T& value) {
 
 template <class T>
 void add(CLI::App& app, const Option& option, T* target) {
+  const bool optional = option.names.starts_with('[');
+  const std::string names =
+      optional ? option.names.substr(1, option.names.size() - 2) : option.names;
   if constexpr (std::is_same_v<T, bool>) {
     app.add_flag(option.names, *target, option.help);
   } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-    app.add_option(option.names, *target, option.help)
+    app.add_option(names, *target, option.help)
         ->type_name(option.value_name)
-        ->allow_extra_args(false);
+        ->allow_extra_args(optional);
   } else {
-    const bool optional = option.names.starts_with('[');
     app.add_option_function<std::string>(
-           optional ? option.names.substr(1, option.names.size() - 2) : option.names,
-           [&option, target](const std::string& text) { convert(option, text, *target); },
+           names, [&option, target](const std::string& text) { convert(option, text, *target); },
            option.help)
         ->type_name(option.value_name)
         ->required(!optional && !option.names.starts_with('-'));

@@ -7,6 +7,8 @@
 #include "cli/command.h"
 #include "cli/data_options.h"
 #include "lib/base/fail.h"
+#include "lib/io/csv_writer.h"
+#include "lib/io/matrix_file.h"
 #include "lib/io/output_file.h"
 #include "lib/io/text.h"
 
@@ -23,12 +25,13 @@ struct Arguments {
   bool verbose = false;
 };
 
-// A label that would break the one row for each line is quoted as in CSV.
-std::string as_line(const std::string& label) {
-  if (label.find_first_of("\r\n") == std::string::npos) return label;
-  std::string quoted = "\"";
-  for (const char letter : label) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+// A label is quoted where it would break the one row for each line, and in a file named as CSV.
+std::vector<std::string> lines_for(std::vector<std::string> classes, const std::string& output) {
+  const bool csv = format_named_by(output) == MatrixFormat::csv;
+  for (std::string& label : classes) {
+    if (csv || label.find_first_of("\r\n") != std::string::npos) label = csv_field(label);
+  }
+  return classes;
 }
 
 void write_rows(OutputFile& output, Eigen::Index rows,
@@ -48,8 +51,9 @@ void write_prediction(OutputFile& output, const Arguments& arguments, const Mode
   const bool labels = !arguments.scores && !arguments.probabilities && model.loss != Loss::squared;
   const Eigen::MatrixXd& numbers =
       arguments.probabilities ? prediction.probabilities : prediction.scores;
+  const std::vector<std::string> lines = lines_for(model.classes, arguments.output);
   write_rows(output, numbers.rows(), [&](Eigen::Index row, std::string& text) {
-    if (labels) text += as_line(model.classes[prediction.classes[row]]);
+    if (labels) text += lines[prediction.classes[row]];
     for (Eigen::Index k = 0; !labels && k < numbers.cols(); ++k) {
       fmt::format_to(std::back_inserter(text), "{}{}", k == 0 ? "" : ",", numbers(row, k));
     }

@@ -7,7 +7,9 @@
 #include "cli/job.h"
 #include "cli/method_options.h"
 #include "lib/base/fail.h"
-#include "lib/io/input_file.h"
+#include "lib/io/input_paths.h"
+#include "lib/model/classes.h"
+#include "lib/model/liblinear_file.h"
 #include "master/train/method.h"
 
 namespace firstk::cli {
@@ -34,7 +36,7 @@ Dataset read_held_out(const Arguments& arguments, const Dataset& training) {
   Model like;
   like.layout = training.data().layout;
   like.weights.resize(0, training.features());
-  ReadOptions options;
+  ReadOptions options = arguments.data.dialect.applied_to({});
   options.labels = arguments.validate_labels;
   options.drop_missing = arguments.data.read.drop_missing;
   Dataset held_out = Dataset::read_for(like, arguments.validate, options);
@@ -71,18 +73,29 @@ std::string outcome_of(const Dataset& data, const Trained& trained) {
   return text;
 }
 
+// Before the fit, so that it is not lost.
+void check_export(Console& console, const LabelledData& data, const TrainOptions& options) {
+  liblinear_labels(encode_labels(data, options.loss).classes);
+  if (data.layout.format == "libsvm" && data.layout.index_base == 0) {
+    console.log(
+        LogLevel::warning,
+        "LIBLINEAR counts features from 1, so add 1 to the indices in the files that it gets");
+  }
+}
+
 void run(const Arguments& arguments) {
   TrainOptions options = options_of(arguments);
   Job job(arguments.job);
   choose_method(options, job.settings());
   for (const std::string& path : {arguments.data.path, arguments.validate}) {
-    if (!path.empty()) require_readable(path);
+    if (!path.empty()) resolve_input(path);
   }
 
   Session& session = job.start();
   Time start = session.now();
   const Dataset data = Dataset::read(arguments.data.path, arguments.data.read_options());
   log_reading(job.console(), data);
+  if (job.exported() != nullptr) check_export(job.console(), data.data(), options);
   std::optional<Dataset> held_out;
   if (!arguments.validate.empty()) {
     options.validate = &held_out.emplace(read_held_out(arguments, data));
@@ -95,6 +108,7 @@ void run(const Arguments& arguments) {
 
   start = session.now();
   job.output().write(trained.model.to_json());
+  if (OutputFile* exported = job.exported()) exported->write(to_liblinear(trained.model));
   session.spent(Recorder::Phase::write, start);
   job.finish(outcome_of(data, trained), [&](Report& report) { trained.add_to(report); });
   if (held_out && trained.validation) log_metrics(job.console(), *held_out, *trained.validation);
@@ -106,8 +120,11 @@ Command train_command() {
   const auto arguments = std::make_shared<Arguments>();
   TrainOptions& train = arguments->method.train;
   std::vector<Option> options{
-      {"DATA", "", &arguments->data.path, "LIBSVM, CSV or TSV, or a matrix file with --labels"},
+      {"DATA", "", &arguments->data.path,
+       "LIBSVM, a table, .npz with X and y, or a matrix with --labels"},
       {"-o,--output", "MODEL", &arguments->job.output, "The model, as JSON [standard output]"},
+      {"--export-liblinear", "FILE", &arguments->job.exported,
+       "Also write the model for liblinear-predict"},
       {"--scheme", "NAME", &train.scheme, describe_schemes(Purpose::train)},
       {"--steps", "N", &train.steps, "Run exactly this many steps"},
       {"--tol", "X", &train.tol, "The relative gap that counts as converged [from the data]"},

@@ -9,6 +9,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(LibArchive REQUIRED IMPORTED_TARGET libarchive)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 
 # The C++ sources of a folder and of the folders below it.

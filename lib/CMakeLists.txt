@@ -6,6 +6,6 @@ target_include_directories(firstk_lib SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_link_libraries(firstk_lib
   PUBLIC fmt::fmt Threads::Threads Eigen3::Eigen
   PRIVATE PkgConfig::OpenBLAS PkgConfig::ISAL OpenSSL::SSL FastFloat::fast_float
-          nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+          PkgConfig::LibArchive nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 # Eigen would otherwise start OpenMP threads in the host program.
 target_compile_definitions(firstk_lib PRIVATE EIGEN_DONT_PARALLELIZE)

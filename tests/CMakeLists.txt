@@ -7,10 +7,21 @@ add_compile_options(-O0)
 firstk_sources(sources .)
 add_executable(firstk_tests ${sources})
 target_link_libraries(firstk_tests PRIVATE
-  firstk::firstk firstk_bench nlohmann_json::nlohmann_json GTest::gtest_main)
+  firstk::firstk firstk_bench nlohmann_json::nlohmann_json PkgConfig::LibArchive GTest::gtest_main)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "FIRSTK_PROGRAM=\"${PROJECT_BINARY_DIR}/firstk\";FIRSTK_SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples\"")
 gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
 add_test(NAME Example.PowerIteration COMMAND firstk_example_power_iteration)
 add_test(NAME Example.CustomModel COMMAND firstk_example_custom_model)
+
+# The system's Python comes first, since that is where its package manager puts NumPy.
+find_program(FIRSTK_PYTHON python3 HINTS /usr/bin)
+if(FIRSTK_PYTHON)
+  foreach(suite Reading Writing UnderOneGigabyte)
+    add_test(NAME Python.${suite}
+      COMMAND ${FIRSTK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/interop/python_test.py $<TARGET_FILE:firstk_cli> ${suite})
+    set_tests_properties(Python.${suite} PROPERTIES
+      SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT FIRSTK_SANITIZE=${FIRSTK_SANITIZE})
+  endforeach()
+endif()

@@ -1,6 +1,6 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  foreach(name gf256_kernel gradient_kernel schedule_kernel zipline_kernel)
+  foreach(name gf256_kernel gradient_kernel read_kernel schedule_kernel zipline_kernel)
     add_executable(firstk_${name} ${name}.cpp)
     target_link_libraries(firstk_${name} PRIVATE
       firstk_master PkgConfig::OpenBLAS PkgConfig::ISAL benchmark::benchmark)

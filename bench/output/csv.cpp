@@ -5,17 +5,14 @@
 #include "bench/output/output.h"
 #include "bench/output/summary.h"
 #include "bench/output/text.h"
+#include "lib/io/csv_writer.h"
 
 namespace firstk::lab {
 namespace {
 
-// As in RFC 4180.
+// A spreadsheet would run a text that starts as a formula does, and a file's name may.
 std::string field(std::string_view raw) {
-  std::string text = output::valid_utf8(raw);
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char byte : text) quoted.append(byte == '"' ? 2 : 1, byte);
-  return quoted + '"';
+  return csv_field((raw.find_first_of("=+-@") == 0 ? "'" : "") + output::valid_utf8(raw));
 }
 
 std::string number(const std::optional<double>& value) {

@@ -18,6 +18,7 @@ import lab_cases
 import matmul_cases
 import numpy as np
 import polynomial_cases
+import reading_cases
 import streaming_cases
 import synchronization_cases
 import train_cases
@@ -35,6 +36,7 @@ CASES = {
         allreduce_cases,
         cluster_cases,
         lab_cases,
+        reading_cases,
         streaming_cases,
     )
     for name, case in module.CASES.items()

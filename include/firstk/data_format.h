@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,21 @@ struct ReadOptions {
   bool drop_missing = false;
   /// A column, or else a file, with a weight for each row.
   std::string weights;
+  /// Files whose rows follow those of the first.
+  std::vector<std::string> parts;
+
+  // Each of these overrides a guess.
+  /// "libsvm" or "table".
+  std::string format;
+  /// "comma", "semicolon", "tab", "space", or one character.
+  std::string separator;
+  /// "point" or "comma".
+  std::string decimal;
+  std::optional<bool> header;
+  /// Lines above the header or the first row.
+  std::optional<int> skip_lines;
+  /// LIBSVM: 0 or 1.
+  std::optional<int> index_base;
 };
 
 /// Where the features were in a training file, so that other files can be read the same way.

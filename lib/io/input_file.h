@@ -4,13 +4,16 @@
 #include <string_view>
 
 #include "lib/base/bytes.h"
+#include "lib/io/byte_sink.h"
 
 namespace firstk {
 
 /// The whole content of a file, mapped read-only. What cannot be mapped, such as a pipe, is read
 /// into memory, or past the memory budget into a spool file. Throws InputError. The file may be
 /// replaced or removed meanwhile, but not shortened.
-Bytes map_file(const std::string& path);
+/// `watch` sees all of it first.
+Bytes map_file(const std::string& path, const ByteSink::Watch& watch = nullptr);
+Bytes map_standard_input(const ByteSink::Watch& watch);
 
 /// Throws the InputError that map_file would for a missing file, without opening it.
 void require_readable(const std::string& path);

@@ -3,33 +3,28 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/io/dialect.h"
 #include "lib/io/input_file.h"
-#include "lib/io/libsvm.h"
 #include "lib/io/matrix_file.h"
+#include "lib/io/npz.h"
 #include "lib/io/side_files.h"
-#include "lib/io/table.h"
+#include "lib/io/signature.h"
+#include "lib/io/text_data.h"
 
 namespace firstk {
 namespace {
 
-void refuse_table_options(const std::string& path, const ReadOptions& options,
-                          std::string_view format) {
-  const auto refuse = [&](std::string_view option) {
-    fail<InputError>("{}: {} applies only to tables, and this is {}; leave the option out", path,
-                     option, format);
-  };
-  if (!options.label.empty()) refuse("--label");
-  if (!options.ignore.empty()) refuse("--ignore");
-  if (options.drop_missing) refuse("--drop-missing");
-}
-
-LabelledData read_matrix(const std::string& path, const Bytes& content,
-                         const ReadRequest& request) {
-  const MatrixFile matrix = open_matrix(path, content);
-  if (request.training() && request.options.labels.empty()) {
+LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
+  const std::string path = name_of(parts);
+  const MatrixFile matrix = open_matrix(parts, "X");
+  const bool own_labels =
+      request.options.labels.empty() && std::ranges::all_of(parts, [](const Content& part) {
+        return encoding_of(as_text(part.bytes)) == Encoding::zip && has_labels_in_npz(part);
+      });
+  if (request.training() && request.options.labels.empty() && !own_labels) {
     fail<InputError>("{}: a matrix file holds no labels; name a file of them with --labels", path);
   }
-  refuse_table_options(path, request.options, "a matrix file");
+  refuse_idle_options(path, request.options, DataFormat::matrix);
   if (!request.training() && matrix.shape.cols != request.features) {
     fail<InputError>(
         "{}: the matrix is {} x {}, but the model has {} features; give one column for each", path,
@@ -38,20 +33,11 @@ LabelledData read_matrix(const std::string& path, const Bytes& content,
   LabelledData data;
   data.name = path;
   data.features = matrix.load();
-  data.guesses.push_back(fmt::format("{}: a matrix file", path));
-  return data;
-}
-
-LabelledData read_any_format(const std::string& path, const ReadRequest& request) {
-  const Bytes content = map_file(path);
-  LabelledData data;
-  if (is_matrix_file(content)) {
-    data = read_matrix(path, content, request);
-  } else {
-    const TextFile file = open_text(path, as_text(content));
-    if (!is_libsvm(file.text, request)) return read_table(file, request);
-    refuse_table_options(path, request.options, "a LIBSVM file");
-    data = read_libsvm(file, request);
+  data.guesses.push_back(
+      fmt::format("{}: a matrix file{}", path, own_labels ? ", with X and y" : ""));
+  if (own_labels) {
+    for (Content& part : parts) part.member.clear();
+    read_labels(std::move(parts), {}, data);
   }
   read_labels_file(request.options.labels, {}, data);
   read_weights_file(request.options.weights, {}, data);
@@ -59,7 +45,9 @@ LabelledData read_any_format(const std::string& path, const ReadRequest& request
 }
 
 LabelledData read_data(const std::string& path, const ReadRequest& request) {
-  LabelledData data = read_any_format(path, request);
+  InputParts parts = load_input(path, request.options.parts);
+  const auto read = is_matrix_file(parts) ? read_matrix : read_text_data;
+  LabelledData data = read(std::move(parts), request);
   const Shape& shape = data.features->shape();
   if (shape.rows > max_dimension) {
     fail<InputError>("{}: {} rows are above the limit of {}; split the file", path, shape.rows,

@@ -23,14 +23,18 @@ LibsvmRules rules_for(const TextFile& file, const ReadRequest& request) {
   if (rules.labelled && !request.options.labels.empty()) {
     fail<InputError>("{}: this LIBSVM file has labels of its own; leave out --labels", file.path);
   }
+  const std::optional<int> given_base = request.options.index_base;
+  if (given_base && *given_base != 0 && *given_base != 1)
+    fail<InputError>("--index-base must be 0 or 1");
+  if (given_base) rules.least_index = rules.index_base = static_cast<std::uint32_t>(*given_base);
   if (request.training()) {
-    if (!rules.labelled && request.options.labels.empty()) {
+    if (!rules.labelled && request.options.labels.empty() && !request.unlabelled) {
       fail<InputError>("{}: the rows have no labels; start each with one, or use --labels",
                        file.path);
     }
     rules.most_index = index_limit(file);
   } else {
-    rules.index_base = static_cast<std::uint32_t>(request.layout->index_base);
+    if (!given_base) rules.index_base = static_cast<std::uint32_t>(request.layout->index_base);
     rules.least_index = rules.index_base;
     rules.most_index = max_dimension;
     rules.first_unknown_index = rules.index_base + request.features;
@@ -116,7 +120,7 @@ LabelledData read_libsvm(const TextFile& file, const ReadRequest& request) {
   data.name = file.path;
   data.layout.format = "libsvm";
   data.layout.index_base = rules.index_base;
-  if (request.training() && counts.has_index_zero) {
+  if (rules.index_base == 1 && counts.has_index_zero) {
     // The columns were stored for the usual base of 1.
     data.layout.index_base = 0;
     for (std::uint32_t& column : parsed.columns.as<std::uint32_t>().first(counts.entries)) ++column;
@@ -128,7 +132,12 @@ LabelledData read_libsvm(const TextFile& file, const ReadRequest& request) {
                       parsed.values.bytes().slice(0, counts.entries * sizeof(double)),
                       parsed.columns.bytes().slice(0, counts.entries * sizeof(std::uint32_t)),
                       std::move(parsed.offsets).into_bytes()});
-  if (rules.labelled) data.labels = interpret_labels(file, {.words = parsed.labels}, data.warnings);
+  if (rules.labelled && request.unlabelled) {
+    data.warnings.push_back(
+        fmt::format("{}: only the features are multiplied, not the labels", file.path));
+  } else if (rules.labelled) {
+    data.labels = interpret_labels(file, {.words = parsed.labels}, data.warnings);
+  }
   data.guesses.push_back(fmt::format("{}: LIBSVM {} labels, indices from {}", file.path,
                                      rules.labelled ? "with" : "without", data.layout.index_base));
   warn_of_omissions(rules, counts, data);

@@ -126,8 +126,8 @@ class RowParser {
           "correct it, or number the features without gaps");
     }
     if (index < rules_.least_index) {
-      file_.refuse(word, {}, "index 0 occurs, but the model's features count from 1",
-                   "number the features as in the training file");
+      file_.refuse(word, {}, "index 0 occurs, but the features count from 1",
+                   "correct it, or give --index-base 0 if they count from 0");
     }
     const std::string_view spelling = word.substr(colon + 1);
     const std::optional<double> value = parse_real(spelling);

@@ -1,61 +1,124 @@
 #include "lib/io/matrix_file.h"
 
-#include <string_view>
+#include <algorithm>
 
+#include "firstk/error.h"
 #include "lib/base/fail.h"
+#include "lib/io/csv_writer.h"
+#include "lib/io/dialect.h"
 #include "lib/io/input_file.h"
 #include "lib/io/mtx.h"
 #include "lib/io/npy.h"
+#include "lib/io/npz.h"
 #include "lib/io/signature.h"
+#include "lib/io/stacked_matrix.h"
 #include "lib/io/text.h"
+#include "lib/io/text_data.h"
 
 namespace firstk {
 namespace {
 
-// Only a guess, for the message.
-ForeignFormat identify(std::string_view content) {
-  if (const auto foreign = identify_foreign(content)) return *foreign;
-  const std::string_view start = content.substr(0, 1024);
-  const std::string_view line = start.substr(0, start.find('\n'));
-  const bool table = !line.starts_with('%') && line.find_first_of(",;\t") != std::string_view::npos;
-  return {table ? "a CSV table" : "text without a %%MatrixMarket banner", "convert it first"};
+bool is_matrix(const Content& content) {
+  const std::string_view text = as_text(content.bytes);
+  return encoding_of(text) != Encoding::plain || has_mtx_banner(text);
+}
+
+MatrixFile open_part(const Content& content, std::string_view usual_member) {
+  const Encoding encoding = encoding_of(as_text(content.bytes));
+  if (encoding == Encoding::zip) return open_npz(content, usual_member);
+  return (encoding == Encoding::npy ? open_npy : open_mtx)(content.name, content.bytes);
 }
 
 }  // namespace
 
-bool is_matrix_file(const Bytes& content) {
-  return as_text(content).starts_with(npy_magic) || has_mtx_banner(as_text(content));
+bool is_matrix_file(const InputParts& parts) {
+  const bool first = is_matrix(parts.front());
+  for (const Content& part : parts) {
+    if (is_matrix(part) == first) continue;
+    fail<InputError>("{} and {} are in different formats; give only the parts of one input",
+                     parts.front().name, part.name);
+  }
+  return first;
 }
 
-MatrixFile open_matrix(const std::string& path) { return open_matrix(path, map_file(path)); }
+MatrixFile open_matrix(const InputParts& parts, std::string_view usual_member) {
+  std::vector<MatrixFile> files;
+  for (const Content& part : parts) files.push_back(open_part(part, usual_member));
+  return files.size() == 1 ? files.front() : stack_matrices(parts, std::move(files));
+}
 
-MatrixFile open_matrix(const std::string& path, const Bytes& content) {
-  const std::string_view text = as_text(content);
-  if (text.starts_with(npy_magic)) return open_npy(path, content);
-  if (has_mtx_banner(text)) return open_mtx(path, content);
-  const ForeignFormat found = identify(text);
-  fail<InputError>("{}: this looks like {}, but only .npy and Matrix Market files are read; {}",
-                   path, found.name, found.remedy);
+MatrixFile open_matrix(const std::string& path, const ReadOptions& options) {
+  InputParts parts = load_input(path, options.parts);
+  if (is_matrix_file(parts)) {
+    refuse_idle_options(name_of(parts), {.ignore = options.ignore}, DataFormat::matrix);
+    return open_matrix(parts);
+  }
+  LabelledData data = read_text_data(std::move(parts), {.options = options, .unlabelled = true});
+  const Shape shape = data.features->shape();
+  return {shape,
+          false,
+          [source = std::move(data.features)] { return source; },
+          true,
+          std::move(data.warnings),
+          std::move(data.guesses)};
+}
+
+std::optional<MatrixFormat> format_named_by(const std::string& path) {
+  const std::string name = lower_case(path);
+  if (name.ends_with(".npy")) return MatrixFormat::npy;
+  if (name.ends_with(".npz")) return MatrixFormat::npz;
+  if (name.ends_with(".mtx")) return MatrixFormat::matrix_market;
+  if (name.ends_with(".csv")) return MatrixFormat::csv;
+  return std::nullopt;
 }
 
 MatrixFormat format_of_output(const std::string& path) {
-  const std::string name = lower_case(path);
-  if (name.ends_with(".npy")) return MatrixFormat::npy;
-  if (name.ends_with(".mtx")) return MatrixFormat::matrix_market;
-  fail<InputError>("{}: the extension names no output format; end the name with .npy or .mtx",
-                   path);
+  if (const std::optional<MatrixFormat> format = format_named_by(path)) return *format;
+  fail<InputError>(
+      "{}: the extension names no output format; end the name with .npy, .npz, .mtx or .csv", path);
 }
 
 void require_room(const OutputFile& file, MatrixFormat format, const Shape& shape) {
-  if (format == MatrixFormat::npy) require_room_for_npy(file, shape);
+  constexpr std::size_t shortest_csv_entry = 2;
+  constexpr std::uint64_t stream_limit = 1'000'000'000'000;
+  if (format != MatrixFormat::npy && format != MatrixFormat::csv) return;
+  const bool npy = format == MatrixFormat::npy;
+  if (!npy && (shape.rows == 0 || shape.cols == 0)) {
+    fail<InputError>("cannot write {}: CSV cannot hold a {} x {} matrix; write it as .npy",
+                     file.path(), shape.rows, shape.cols);
+  }
+  const std::optional<std::uint64_t> space = file.free_space();
+  const auto room = static_cast<double>(space.value_or(stream_limit));
+  const double size = static_cast<double>(shape.rows * shape.cols) *
+                      static_cast<double>(npy ? size_of(shape.element) : shortest_csv_entry);
+  if (size <= room || (!space && !shape.sparse)) return;
+  const std::string takes = (npy ? "" : "over ") + describe_bytes(size);
+  if (!shape.sparse) {
+    fail<InputError>(
+        "cannot write {}: the {} x {} matrix takes {}, but the free space is {}; free some space "
+        "or write to another disk",
+        file.path(), shape.rows, shape.cols, takes, describe_bytes(room));
+  }
+  fail<InputError>(
+      "cannot write {}: as {} the sparse {} x {} matrix takes {}, but {} is {}; write it as .mtx "
+      "or .npz",
+      file.path(), npy ? ".npy" : ".csv", shape.rows, shape.cols, takes,
+      space ? "the free space" : "the limit", describe_bytes(room));
 }
 
 void write_matrix(OutputFile& file, MatrixFormat format, const Block& matrix,
                   bool one_dimensional) {
-  if (format == MatrixFormat::npy) {
-    write_npy(file, matrix, one_dimensional);
-  } else {
-    write_mtx(file, matrix);
+  if (matrix.sparse) require_room(file, format, matrix);
+  const bool flat = one_dimensional && (matrix.rows == 1 || matrix.cols == 1);
+  switch (format) {
+    case MatrixFormat::npy:
+      return write_npy(file, matrix, flat);
+    case MatrixFormat::npz:
+      return write_npz(file, matrix);
+    case MatrixFormat::matrix_market:
+      return write_mtx(file, matrix);
+    case MatrixFormat::csv:
+      return write_csv(file, matrix, flat);
   }
 }
 

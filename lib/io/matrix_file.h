@@ -3,6 +3,9 @@
 #include <functional>
 #include <string>
 
+#include <optional>
+#include "firstk/data_format.h"
+#include "lib/io/content.h"
 #include "lib/io/output_file.h"
 #include "lib/matrix/row_source.h"
 
@@ -16,17 +19,26 @@ struct MatrixFile {
   bool one_dimensional = false;
   /// Maps or parses the values. Throws InputError. NaN and infinity are passed on as they are.
   std::function<Source()> load;
+  /// Whether it is a table or LIBSVM. Those have no header, and so have been read whole.
+  bool guessed = false;
+  /// See LabelledData.
+  std::vector<std::string> warnings;
+  std::vector<std::string> guesses;
 };
 
-/// Recognises the format from the content. Throws InputError.
-MatrixFile open_matrix(const std::string& path);
-/// For a file that is already in memory, since a pipe can be read only once.
-MatrixFile open_matrix(const std::string& path, const Bytes& content);
+/// Recognises the format from the content. The options are for a table or LIBSVM, whose labels are
+/// left out. Throws InputError.
+MatrixFile open_matrix(const std::string& path, const ReadOptions& options = {});
 
-/// Whether the content starts as a .npy or Matrix Market file does.
-bool is_matrix_file(const Bytes& content);
+/// Whether the parts are .npy, .npz or Matrix Market files. Throws InputError where only some are.
+bool is_matrix_file(const InputParts& parts);
 
-enum class MatrixFormat : std::uint8_t { npy, matrix_market };
+/// For such parts. See open_npz for the member.
+MatrixFile open_matrix(const InputParts& parts, std::string_view usual_member = {});
+
+enum class MatrixFormat : std::uint8_t { npy, npz, matrix_market, csv };
+
+std::optional<MatrixFormat> format_named_by(const std::string& path);
 
 /// The format that the path's extension names. Throws InputError where it names none.
 MatrixFormat format_of_output(const std::string& path);

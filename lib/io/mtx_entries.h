@@ -11,16 +11,9 @@
 #include <utility>
 
 #include "lib/io/mtx_header.h"
+#include "lib/io/sparse_assembly.h"
 
 namespace firstk {
-
-/// Rows and columns count from 0.
-template <class T>
-struct Entry {
-  std::uint32_t row = 0;
-  std::uint32_t column = 0;
-  T value = 0;
-};
 
 /// Reads the entries of a Matrix Market file and checks them against its header. T is double or
 /// int64.
@@ -39,7 +32,7 @@ class MtxEntries {
         refuse(fmt::format("the file ends after {} of {} entries", count, header_.entries),
                "correct the sizes, or copy the file again if it is truncated");
       }
-      const Entry<T> entry = read_entry();
+      const SparseEntry<T> entry = read_entry();
       visit(entry);
       if (header_.symmetry != Symmetry::general && entry.row != entry.column) visit(mirror(entry));
     }
@@ -55,8 +48,8 @@ class MtxEntries {
   }
 
  private:
-  Entry<T> read_entry() {
-    Entry<T> entry = header_.shape.sparse ? read_position() : next_array_position();
+  SparseEntry<T> read_entry() {
+    SparseEntry<T> entry = header_.shape.sparse ? read_position() : next_array_position();
     entry.value = header_.pattern ? 1 : read_value();
     if (!lines_.rest_of_line().empty()) {
       refuse(fmt::format("unexpected {} after the entry", excerpt(lines_.next_word())), layout());
@@ -68,7 +61,7 @@ class MtxEntries {
     return entry;
   }
 
-  [[nodiscard]] Entry<T> mirror(const Entry<T>& entry) const {
+  [[nodiscard]] SparseEntry<T> mirror(const SparseEntry<T>& entry) const {
     if (header_.symmetry == Symmetry::symmetric) return {entry.column, entry.row, entry.value};
     if (std::is_integral_v<T> && entry.value == std::numeric_limits<T>::min()) {
       refuse("the negative of this value overflows int64", "declare the field real");
@@ -82,12 +75,12 @@ class MtxEntries {
     return header_.symmetry == Symmetry::symmetric ? column : column + 1;
   }
 
-  Entry<T> next_array_position() {
+  SparseEntry<T> next_array_position() {
     if (array_row_ == header_.shape.rows) array_row_ = top_of(++array_column_);
     return {array_row_++, array_column_};
   }
 
-  Entry<T> read_position() {
+  SparseEntry<T> read_position() {
     return {read_index("row", header_.shape.rows), read_index("column", header_.shape.cols)};
   }
 

@@ -1,41 +1,12 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <type_traits>
-#include <vector>
 
 #include "lib/io/mtx.h"
+#include "lib/io/number_writer.h"
 
 namespace firstk {
 namespace {
-
-class NumberWriter {
- public:
-  explicit NumberWriter(OutputFile& file) : file_(&file), buffer_(std::size_t{1} << 18U) {}
-
-  /// Writes the fewest digits that read back as the same number.
-  template <class T>
-  void put(T number, char separator) {
-    constexpr std::size_t longest_number = 32;
-    if (buffer_.size() - used_ <= longest_number) flush();
-    // Readers parse into float64, where a float32's own shortest digits mean another number.
-    using Wide = std::conditional_t<std::is_same_v<T, float>, double, T>;
-    char* first = &buffer_[used_];
-    char* last = std::to_chars(first, first + longest_number, static_cast<Wide>(number)).ptr;
-    *last = separator;
-    used_ += static_cast<std::size_t>(last - first) + 1;
-  }
-
-  void flush() {
-    file_->write(std::string_view(buffer_.data(), used_));
-    used_ = 0;
-  }
-
- private:
-  OutputFile* file_;
-  std::vector<char> buffer_;
-  std::size_t used_ = 0;
-};
 
 template <class T>
 void write_coordinates(NumberWriter& out, const Block& matrix) {

@@ -13,6 +13,8 @@ struct ReadRequest {
   const DataLayout* layout = nullptr;
   /// Of that model.
   std::size_t features = 0;
+  /// For a factor of a product, which is read as training data is, but has no labels.
+  bool unlabelled = false;
 
   [[nodiscard]] bool training() const { return layout == nullptr; }
 };

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
-#include "lib/io/input_file.h"
 #include "lib/io/label_words.h"
 #include "lib/io/matrix_file.h"
 #include "lib/io/table_fields.h"
@@ -16,16 +15,25 @@ namespace {
 
 class SideFile {
  public:
-  SideFile(const std::string& path, std::string_view noun, std::span<const std::size_t> dropped,
+  SideFile(InputParts parts, std::string_view noun, std::span<const std::size_t> dropped,
            LabelledData& data)
-      : path_(path), content_(map_file(path)), noun_(noun), dropped_(dropped), data_(data) {}
+      : path_(name_of(parts)),
+        parts_(std::move(parts)),
+        noun_(noun),
+        dropped_(dropped),
+        data_(data) {}
 
-  [[nodiscard]] bool is_matrix() const { return is_matrix_file(content_); }
-  [[nodiscard]] TextFile text() const { return open_text(path_, as_text(content_)); }
+  [[nodiscard]] bool is_matrix() const { return is_matrix_file(parts_); }
+  [[nodiscard]] TextFile text() const {
+    TextFile file = open_text(parts_);
+    file.require_whole_lines();
+    return file;
+  }
 
   // The finite values of a matrix file, none of them below `least`.
-  [[nodiscard]] SpoolVector<double> numbers(double least) const {
-    const MatrixFile matrix = open_matrix(path_, content_);
+  [[nodiscard]] SpoolVector<double> numbers(double least,
+                                            std::string_view usual_member = {}) const {
+    const MatrixFile matrix = open_matrix(parts_, usual_member);
     if (matrix.shape.rows != 1 && matrix.shape.cols != 1) {
       fail<InputError>("{}: this is a {} x {} matrix; save a vector with one {} for each row",
                        path_, matrix.shape.rows, matrix.shape.cols, noun_);
@@ -99,7 +107,7 @@ class SideFile {
   }
 
   std::string path_;
-  Bytes content_;
+  InputParts parts_;
   std::string_view noun_;
   std::span<const std::size_t> dropped_;
   LabelledData& data_;
@@ -109,10 +117,13 @@ class SideFile {
 
 void read_labels_file(const std::string& path, std::span<const std::size_t> dropped,
                       LabelledData& data) {
-  if (path.empty()) return;
-  const SideFile side(path, "label", dropped, data);
+  if (!path.empty()) read_labels(load_input(path), dropped, data);
+}
+
+void read_labels(InputParts parts, std::span<const std::size_t> dropped, LabelledData& data) {
+  const SideFile side(std::move(parts), "label", dropped, data);
   if (side.is_matrix()) {
-    data.labels.values = side.numbers(-HUGE_VAL);
+    data.labels.values = side.numbers(-HUGE_VAL, "y");
     return;
   }
   const TextFile file = side.text();
@@ -123,7 +134,7 @@ void read_labels_file(const std::string& path, std::span<const std::size_t> drop
 void read_weights_file(const std::string& path, std::span<const std::size_t> dropped,
                        LabelledData& data) {
   if (path.empty()) return;
-  const SideFile side(path, "weight", dropped, data);
+  const SideFile side(load_input(path), "weight", dropped, data);
   if (side.is_matrix()) {
     data.weights = side.numbers(0);
     return;

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "lib/io/content.h"
 #include "lib/io/labelled_data.h"
 
 namespace firstk {
@@ -14,6 +15,9 @@ namespace firstk {
 
 void read_labels_file(const std::string& path, std::span<const std::size_t> dropped,
                       LabelledData& data);
+
+/// For a file that has been loaded.
+void read_labels(InputParts parts, std::span<const std::size_t> dropped, LabelledData& data);
 
 void read_weights_file(const std::string& path, std::span<const std::size_t> dropped,
                        LabelledData& data);

@@ -3,48 +3,86 @@
 #include <algorithm>
 #include <array>
 
+#include "firstk/error.h"
+#include "lib/base/fail.h"
+#include "lib/io/npy.h"
+
 namespace firstk {
 namespace {
 
-struct Signature {
+using namespace std::string_view_literals;
+
+struct Known {
+  std::string_view start;
+  Encoding encoding;
+};
+
+constexpr std::array known{
+    Known{npy_magic, Encoding::npy},           Known{"\x1F\x8B", Encoding::gzip},
+    Known{"\xFD\x37zXZ", Encoding::xz},        Known{"\x28\xB5\x2F\xFD", Encoding::zstd},
+    Known{"\x50\x2A\x4D\x18", Encoding::zstd},  // pzstd starts with a frame to skip.
+    Known{"PK\x03\x04", Encoding::zip},        Known{"PK\x05\x06", Encoding::zip},
+    Known{"\xFF\xFE\0\0"sv, Encoding::utf32},  Known{"\0\0\xFE\xFF"sv, Encoding::utf32},
+    Known{"\xFF\xFE", Encoding::utf16},        Known{"\xFE\xFF", Encoding::utf16},
+};
+
+struct Foreign {
   std::string_view start;
   std::string_view name;
   std::string_view remedy;
 };
 
-constexpr std::string_view decompress = "decompress it first";
-constexpr std::string_view convert = "convert it first";
-constexpr std::string_view recode = "save it as ASCII or UTF-8";
+constexpr std::string_view convert = "save the data as CSV, .npy or .npz";
+constexpr std::string_view repack = "unpack it, or compress with gzip, bzip2, xz or zstd";
 
-constexpr std::array signatures{
-    Signature{"\x1F\x8B", "gzip data", decompress},
-    Signature{"BZh", "bzip2 data", decompress},
-    Signature{"\xFD\x37zXZ", "xz data", decompress},
-    Signature{"\x28\xB5\x2F\xFD", "zstd data", decompress},
-    Signature{"PK\x03\x04", "a zip or .npz archive", "save the matrix in it on its own"},
-    Signature{"\x89HDF", "an HDF5 file", convert},
-    Signature{"MATLAB", "a MATLAB file", convert},
-    Signature{"PAR1", "a Parquet file", convert},
-    Signature{"\xFF\xFE", "UTF-16 text", recode},
-    Signature{"\xFE\xFF", "UTF-16 text", recode},
+constexpr std::array foreign{
+    Foreign{"\x89HDF", "an HDF5 file", convert},
+    Foreign{"MATLAB", "a MATLAB file", convert},
+    Foreign{"PAR1", "a Parquet file", convert},
+    Foreign{"ARROW1", "an Arrow or Feather file", convert},
+    Foreign{"SQLite format", "an SQLite database", convert},
+    Foreign{"\xD0\xCF\x11\xE0", "an Excel workbook", convert},
+    Foreign{"\x80\x02", "pickled data", convert},
+    Foreign{"\x80\x03", "pickled data", convert},
+    Foreign{"\x80\x04", "pickled data", convert},
+    Foreign{"\x80\x05", "pickled data", convert},
+    Foreign{"7z\xBC\xAF", "a 7-Zip archive", repack},
+    Foreign{"Rar!\x1A", "a RAR archive", repack},
+    Foreign{"\x04\x22\x4D\x18", "LZ4 data", repack},
 };
 
 bool is_control(unsigned char letter) { return letter < '\t' || (letter > '\r' && letter < ' '); }
-bool is_printable(char letter) { return letter >= ' ' && letter <= '~'; }
+
+bool is_binary(std::string_view content) {
+  return std::ranges::any_of(content.substr(0, signature_bytes), is_control);
+}
 
 }  // namespace
 
-std::optional<ForeignFormat> identify_foreign(std::string_view content) {
-  if (content.empty()) return ForeignFormat{"an empty file", "check what wrote it"};
-  const bool binary = std::ranges::any_of(content.substr(0, 1024), is_control);
-  for (const Signature& signature : signatures) {
-    // A table's first column may well be called PAR1.
-    if (!binary && std::ranges::all_of(signature.start, is_printable)) continue;
-    if (content.starts_with(signature.start))
-      return ForeignFormat{signature.name, signature.remedy};
+Encoding encoding_of(std::string_view content) {
+  for (const Known& each : known) {
+    if (content.starts_with(each.start)) return each.encoding;
   }
-  if (binary) return ForeignFormat{"binary data of an unknown format", convert};
-  return std::nullopt;
+  // A table's first column may well start with BZh.
+  if (content.starts_with("BZh") && content.size() >= 7 &&
+      (content.substr(4, 3) == "1AY" || content.substr(4, 3) == "\x17rE")) {
+    return Encoding::bzip2;
+  }
+  constexpr std::size_t tar_magic_at = 257;
+  const bool tar = content.size() > tar_magic_at && content.substr(tar_magic_at, 5) == "ustar";
+  return tar && is_binary(content) ? Encoding::tar : Encoding::plain;
+}
+
+void refuse_foreign(const std::string& name, std::string_view content) {
+  if (content.empty()) fail<InputError>("{}: this is an empty file; check what wrote it", name);
+  if (encoding_of(content) != Encoding::plain || !is_binary(content)) return;
+  const auto* found = std::ranges::find_if(
+      foreign, [&](const Foreign& each) { return content.starts_with(each.start); });
+  const Foreign unknown{"", "binary data of an unknown format",
+                        "save the data as .npy, .npz, or text in UTF-8"};
+  const Foreign& format = found == foreign.end() ? unknown : *found;
+  fail<InputError>("{}: this looks like {}, which cannot be read as data; {}", name, format.name,
+                   format.remedy);
 }
 
 }  // namespace firstk

@@ -1,17 +1,23 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace firstk {
 
-/// What a file that cannot be read seems to be, for a message.
-struct ForeignFormat {
-  std::string_view name;
-  std::string_view remedy;
-};
+/// What the first bytes of a file say about it.
+enum class Encoding : std::uint8_t { plain, utf16, utf32, npy, gzip, bzip2, xz, zstd, zip, tar };
 
-/// Nothing where the content is plain text. It must not be a .npy file.
-std::optional<ForeignFormat> identify_foreign(std::string_view content);
+/// As many as the functions here look at.
+inline constexpr std::size_t signature_bytes = 1024;
+
+Encoding encoding_of(std::string_view content);
+
+inline bool is_text(Encoding encoding) { return encoding < Encoding::npy; }
+
+/// Throws InputError where content of the encoding `plain` is no text, and says what it seems to
+/// be.
+void refuse_foreign(const std::string& name, std::string_view content);
 
 }  // namespace firstk

@@ -1,13 +1,12 @@
 #include "lib/io/table_columns.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
 
 #include "lib/base/fail.h"
+#include "lib/io/input_paths.h"
 #include "lib/io/text.h"
 
 namespace firstk {
@@ -54,6 +53,7 @@ class ColumnChooser {
       : head_(head), request_(request), data_(data) {
     columns_.roles.assign(head.width(), Role::feature);
     columns_.positions.resize(head.width());
+    columns_.of_a_factor = request.unlabelled;
   }
 
   TableColumns choose() && {
@@ -122,9 +122,10 @@ class ColumnChooser {
                        data_.name);
     }
     if (!options.label.empty()) assign("--label", options.label, Role::label);
-    for (const std::string& wanted : options.ignore) assign("--ignore", wanted, Role::ignored);
+    for (const std::string& wanted : options.ignore)
+      assign(columns_.ignore_option(), wanted, Role::ignored);
     if (options.weights.empty()) return;
-    if (!find(options.weights) && access(options.weights.c_str(), F_OK) == 0) {
+    if (!find(options.weights) && names_input(options.weights)) {
       columns_.weights_file = options.weights;
     } else {
       assign("--weights", options.weights, Role::weight);
@@ -133,7 +134,8 @@ class ColumnChooser {
 
   [[nodiscard]] bool given_by_option(Role role) const {
     const ReadOptions& options = request_.options;
-    if (role == Role::label) return !options.label.empty() || !options.labels.empty();
+    if (role == Role::label)
+      return !options.label.empty() || !options.labels.empty() || request_.unlabelled;
     return role == Role::weight && !options.weights.empty();
   }
 
@@ -148,8 +150,8 @@ class ColumnChooser {
     Roles& roles = columns_.roles;
     if (count_of(roles, Role::feature) < (given_by_option(Role::label) ? 1 : 2)) {
       fail<InputError>(
-          "{}: no column is left as a feature; ignore fewer, or separate the columns by commas, "
-          "semicolons, tabs or spaces",
+          "{}: no column is left as a feature; ignore fewer, or name the separator with "
+          "--separator",
           data_.name);
     }
     if (!given_by_option(Role::label)) {
@@ -189,7 +191,7 @@ class ColumnChooser {
   void match_by_position(const Roles& trained) {
     const bool as_trained = trained.size() == head_.width() &&
                             !request_.layout->column_roles.empty() && try_roles(trained);
-    if (!as_trained && !try_roles(Roles(request_.features, Role::feature))) {
+    if (!as_trained && !try_roles(without(trained, {Role::label, Role::weight, Role::ignored}))) {
       const bool matched = try_roles(trained) || try_roles(without(trained, {Role::label})) ||
                            try_roles(without(trained, {Role::label, Role::weight})) ||
                            try_roles(without(trained, {Role::weight, Role::ignored}));

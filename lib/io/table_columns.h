@@ -21,6 +21,12 @@ struct TableColumns {
   std::size_t features = 0;
   /// Empty unless --weights names a file.
   std::string weights_file;
+  /// See ReadRequest::unlabelled. The options that a message may name are then others.
+  bool of_a_factor = false;
+
+  [[nodiscard]] std::string_view ignore_option() const {
+    return of_a_factor ? "--ignore-a or --ignore-b" : "--ignore";
+  }
 
   /// The first column with that role, or the number of columns.
   [[nodiscard]] std::size_t find(Role role) const;

@@ -6,16 +6,17 @@
 #include "lib/base/fail.h"
 #include "lib/io/table_fields.h"
 #include "lib/io/table_header.h"
+#include "lib/io/table_parts.h"
 #include "lib/io/text.h"
 
 namespace firstk {
 namespace {
 
-std::string_view name_of_separator(char separator) {
-  if (separator == ',') return "commas";
-  if (separator == ';') return "semicolons";
-  if (separator == '|') return "bars";
-  return separator == '\t' ? "tabs" : "spaces";
+std::string_view without_lines(std::string_view text, std::size_t lines) {
+  const char* at = text.data();
+  const char* end = at + text.size();
+  for (; lines > 0 && at != end; --lines) at = skip_line(at, end);
+  return {at, end};
 }
 
 std::vector<FieldKind> column_kinds(std::span<const SampleRow> rows, std::size_t width) {
@@ -38,8 +39,12 @@ bool is_padded_title(const SampleRow& row, const SampleRow& next) {
 
 class HeadReader {
  public:
-  HeadReader(const TextFile& file, LabelledData& data)
-      : file_(file), data_(data), sample_(sample_table(file.text)) {
+  HeadReader(const TextFile& file, const Dialect& dialect, LabelledData& data)
+      : file_(file),
+        dialect_(dialect),
+        data_(data),
+        sample_(
+            sample_table(file, without_lines(file.text, dialect.skip_lines.value_or(0)), dialect)) {
     sort_rows();
   }
 
@@ -58,7 +63,9 @@ class HeadReader {
       head.names.push_back(text_of_field(header->fields[column]));
     }
     head.place = header ? header->place() : rows_.front().place();
-    head.body = body_from(top, header && header->place() == top);
+    head.body = split_body(file_, body_from(top, header && header->place() == top), header,
+                           sample_.separator);
+    if (width == 1) file_.require_whole_lines();
     data_.guesses.push_back(fmt::format(
         "{}: a table of {} columns separated by {}, with {} and a decimal {}", file_.path, width,
         name_of_separator(head.separator), header ? "a header" : "no header",
@@ -80,7 +87,8 @@ class HeadReader {
     if (rows_.empty() || sample_.filled_width == 0) {
       fail<InputError>("{}: there are no rows; check what wrote the file", file_.path);
     }
-    const auto titles = static_cast<std::ptrdiff_t>(count_fitting_titles());
+    const auto titles =
+        static_cast<std::ptrdiff_t>(dialect_.skip_lines ? 0 : count_fitting_titles());
     titles_.insert(titles_.end(), rows_.begin(), rows_.begin() + titles);
     rows_.erase(rows_.begin(), rows_.begin() + titles);
   }
@@ -105,11 +113,16 @@ class HeadReader {
 
   std::optional<SampleRow> take_header(std::span<const std::string> known_names) {
     SampleRow first = rows_.front();
-    const Verdict verdict = judge_first_row(first, std::span(rows_).subspan(1), known_names);
+    if (dialect_.header == false) return std::nullopt;
+    Verdict verdict = judge_first_row(first, std::span(rows_).subspan(1), known_names);
+    if (dialect_.header == true) {
+      if (auto above = verdict == Verdict::data ? header_in_titles() : std::nullopt) return above;
+      verdict = Verdict::header;
+    }
     if (verdict == Verdict::doubtful_header) {
-      warn(first, "read as the header, although it is like data; if it is, add a header above it");
+      warn(first, "read as the header, although it is like data; if it is, give --header no");
     } else if (verdict == Verdict::doubtful_data) {
-      warn(first, "read as data, although it is like a header; if it is, put letters in its names");
+      warn(first, "read as data, although it is like a header; if it is, give --header yes");
     }
     if (verdict == Verdict::data || verdict == Verdict::doubtful_data) return header_in_titles();
     rows_.erase(rows_.begin());
@@ -144,15 +157,17 @@ class HeadReader {
     const bool like_header = in_place_of_header && numbers == 0 && texts > 1;
     const bool fits = sample_.fits(title);
     const bool comment = title.is_comment();
-    if (!comment && !fits && (like_data || (like_header && sample_.separator != ' '))) {
+    if (!comment && !fits &&
+        (dialect_.skip_lines || like_data || (like_header && sample_.separator != ' '))) {
       file_.refuse(title.place(), {},
                    fmt::format("the line has {} fields, but the rows below have {}",
                                title.filled_width(), sample_.filled_width),
-                   "correct it, or start it with '# ' if it is a title");
+                   "correct it, or pass over titles with --skip-lines");
     }
     const bool doubtful = in_place_of_header && (numbers > 0 || like_header || fits);
     if (comment ? like_data && fits : like_data || doubtful) {
-      warn(title, "skipped as a title; correct it if it is the header or a row");
+      warn(title,
+           "skipped as a title; correct it if it is the header or a row, or give --skip-lines");
     } else {
       data_.guesses.push_back(fmt::format("{}: a title, skipped", file_.locate(title.place())));
     }
@@ -172,6 +187,7 @@ class HeadReader {
   }
 
   const TextFile& file_;
+  const Dialect& dialect_;
   LabelledData& data_;
   TableSample sample_;
   std::vector<SampleRow> titles_;
@@ -199,9 +215,9 @@ std::string TableHead::option_value(std::size_t column) const {
   return plain ? name : number;
 }
 
-TableHead read_table_head(const TextFile& file, std::span<const std::string> known_names,
-                          LabelledData& data) {
-  return HeadReader(file, data).read(known_names);
+TableHead read_table_head(const TextFile& file, const Dialect& dialect,
+                          std::span<const std::string> known_names, LabelledData& data) {
+  return HeadReader(file, dialect, data).read(known_names);
 }
 
 }  // namespace firstk

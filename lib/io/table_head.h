@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/io/dialect.h"
 #include "lib/io/labelled_data.h"
 #include "lib/io/table_sample.h"
 #include "lib/io/text_file.h"
@@ -22,8 +23,8 @@ struct TableHead {
   std::vector<FieldKind> kinds;
   /// In the header, or else in the first row.
   const char* place = nullptr;
-  /// The text from the first row of data on.
-  std::string_view body;
+  /// The rows of data: a piece of text for each part of the file.
+  std::vector<std::string_view> body;
 
   [[nodiscard]] std::size_t width() const { return kinds.size(); }
   /// Such as "column 3 (age)".
@@ -32,9 +33,9 @@ struct TableHead {
   [[nodiscard]] std::string option_value(std::size_t column) const;
 };
 
-/// Detects the separator, the decimal mark, title lines and the header, and notes them in `data`.
+/// Detects what the dialect leaves open, and notes them in `data`.
 /// `known_names` are expected in a header, if there is one. Throws InputError.
-TableHead read_table_head(const TextFile& file, std::span<const std::string> known_names,
-                          LabelledData& data);
+TableHead read_table_head(const TextFile& file, const Dialect& dialect,
+                          std::span<const std::string> known_names, LabelledData& data);
 
 }  // namespace firstk

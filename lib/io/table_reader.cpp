@@ -38,8 +38,8 @@ bool counts_rows(const TableRows& rows) {
 }
 
 // Rows are often sorted by their label, so a model would learn from their numbers.
-void check_for_row_index(const TextFile& file, const TableHead& head, const TableRows& rows,
-                         LabelledData& data) {
+void check_for_row_index(const TextFile& file, const TableHead& head, const TableColumns& columns,
+                         const TableRows& rows, LabelledData& data) {
   constexpr std::array<std::string_view, 7> index_names{"id",    "index",  "idx",     "row",
                                                         "rowid", "row_id", "rownames"};
   constexpr std::size_t too_many_for_chance = 10;
@@ -47,7 +47,8 @@ void check_for_row_index(const TextFile& file, const TableHead& head, const Tabl
   const bool unnamed = !head.names.empty() && (name.empty() || name == "unnamed: 0");
   const bool named_index = std::ranges::find(index_names, name) != index_names.end();
   const bool counts = counts_rows(rows);
-  const std::string remedy = "leave it out with --ignore " + head.option_value(0);
+  const std::string remedy =
+      fmt::format("leave it out with {} {}", columns.ignore_option(), head.option_value(0));
   if (unnamed || (named_index && counts)) {
     file.refuse(head.place, head.describe(0), "this looks like a row index, not a feature",
                 remedy + ", or give it another name to keep it");
@@ -65,9 +66,9 @@ void report_dropped(const TextFile& file, const TableRows& rows, LabelledData& d
                      file.path);
   }
   data.warnings.push_back(
-      fmt::format("{}: dropped {} of {} rows for a missing value, the first on line {}", file.path,
-                  rows.dropped.size(), rows.dropped.size() + rows.features.rows,
-                  file.line_at(rows.first_dropped)));
+      fmt::format("{}: dropped {} of {} rows for a missing value, the first on line {}{}",
+                  file.path, rows.dropped.size(), rows.dropped.size() + rows.features.rows,
+                  file.line_at(rows.first_dropped), file.parts.size() > 1 ? " of its part" : ""));
 }
 
 }  // namespace
@@ -75,13 +76,14 @@ void report_dropped(const TextFile& file, const TableRows& rows, LabelledData& d
 LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   LabelledData data;
   data.name = file.path;
-  const TableHead head = read_table_head(file, known_names(request), data);
+  const TableHead head =
+      read_table_head(file, Dialect(request.options), known_names(request), data);
   const TableColumns columns = choose_columns(head, request, data);
   TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing);
   report_dropped(file, rows, data);
   const bool by_position = request.training() || request.layout->column_names.empty();
   if (by_position && columns.roles.front() == Role::feature) {
-    check_for_row_index(file, head, rows, data);
+    check_for_row_index(file, head, columns, rows, data);
   }
 
   data.features = source_of(rows.features);

@@ -104,14 +104,17 @@ class RowParser {
 
   [[nodiscard]] std::string advice_to_ignore(std::size_t column) const {
     if (columns_.roles[column] != Role::feature) return "choose another column";
-    return "leave the column out with --ignore " + head_.option_value(column);
+    return fmt::format("leave the column out with {} {}", columns_.ignore_option(),
+                       head_.option_value(column));
   }
 
   [[noreturn]] void refuse_missing(std::string_view field, std::size_t column) const {
     file_.refuse(
         field, head_.describe(column),
         field.empty() ? "a value is missing" : fmt::format("{} is a missing value", excerpt(field)),
-        "leave out such rows with --drop-missing, or " + advice_to_ignore(column));
+        (columns_.of_a_factor ? "fill it in, or "
+                              : "leave out such rows with --drop-missing, or ") +
+            advice_to_ignore(column));
   }
 
   [[noreturn]] void refuse_text(std::string_view field, std::size_t column) const {
@@ -119,7 +122,8 @@ class RowParser {
       refuse(field, column,
              fmt::format("is not a number with a decimal {}",
                          head_.decimal_mark == '.' ? "point" : "comma"),
-             "write all numbers with a decimal point and no thousands separator");
+             "write all numbers with one decimal mark and no thousands separator, or name the mark "
+             "with --decimal");
     }
     if (head_.kinds[column] != FieldKind::text || columns_.roles[column] != Role::feature) {
       refuse(field, column, "is not a number", "correct it, or " + advice_to_ignore(column));
@@ -131,9 +135,9 @@ class RowParser {
       if (head_.kinds[other] != FieldKind::text || columns_.roles[other] != Role::feature) continue;
       list += (list.empty() ? "" : ",") + head_.option_value(other);
     }
-    refuse(
-        field, column, "is text, not a number",
-        fmt::format("leave out the text with --ignore {}, or name the labels with --label", list));
+    refuse(field, column, "is text, not a number",
+           fmt::format("leave out the text with {} {}{}", columns_.ignore_option(), list,
+                       columns_.of_a_factor ? "" : ", or name the labels with --label"));
   }
 
   [[noreturn]] void refuse_width(FieldCursor row) const {
@@ -177,11 +181,14 @@ void list_dropped(std::span<const ChunkResult> results, TableRows& rows) {
 
 TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
                            bool drop_missing) {
-  const char* end = head.body.data() + head.body.size();
-  const std::vector<std::string_view> chunks =
-      split_into_chunks(head.body, [&](const char* start, const char* line) {
-        return FieldCursor({start, end}, head.separator).row_boundary(line);
-      });
+  std::vector<std::string_view> chunks;
+  for (const std::string_view piece : head.body) {
+    const char* end = piece.data() + piece.size();
+    const auto boundary = [&](const char* start, const char* line) {
+      return FieldCursor({start, end}, head.separator).row_boundary(line);
+    };
+    std::ranges::copy(split_into_chunks(piece, boundary), std::back_inserter(chunks));
+  }
   std::vector<Slot> slots(chunks.size());
   for_each_in_parallel(chunks.size(), [&](std::size_t i) {
     // A row takes a byte for each column, so blank lines cannot inflate a wide table.

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include <fmt/core.h>
 #include "lib/io/table_fields.h"
 #include "lib/io/text.h"
 
@@ -15,10 +16,12 @@ const char* end_of_sample(std::string_view text) {
   constexpr std::size_t fewest_lines = 12;
   constexpr std::size_t most_lines = 1000;
   constexpr std::ptrdiff_t enough_bytes = std::ptrdiff_t{1} << 17U;
+  constexpr std::ptrdiff_t most_bytes = std::ptrdiff_t{1} << 22U;
   const char* at = text.data();
   const char* end = at + text.size();
   for (std::size_t lines = 0; at != end && lines < most_lines; at = skip_line(at, end)) {
     if (lines >= fewest_lines && at - text.data() > enough_bytes) break;
+    if (lines >= 2 && at - text.data() > most_bytes) break;
     if (!is_line_end(*at) && *at != '#') ++lines;
   }
   return at;
@@ -51,13 +54,19 @@ struct Candidate {
   std::size_t texts = 0;
 };
 
-Candidate split_by(char separator, std::string_view text, const char* stop) {
+Candidate split_by(const TextFile& file, char separator, std::string_view text, const char* stop) {
   Candidate candidate;
   TableSample& sample = candidate.sample;
   sample.separator = separator;
   for (FieldCursor cursor(text, separator); cursor.next_row() && cursor.place() < stop;) {
     SampleRow& row = sample.rows.emplace_back();
-    while (cursor.has_field()) row.fields.push_back(cursor.next_field());
+    while (cursor.has_field()) {
+      row.fields.push_back(cursor.next_field());
+      if (row.fields.size() <= most_columns) continue;
+      file.refuse(row.place(), {},
+                  fmt::format("the row is wider than the limit of {} columns", most_columns),
+                  "check the line ends, or save the data as .npy");
+    }
   }
   sample.width = common_width(sample.rows);
   for (const SampleRow& row : sample.rows) {
@@ -149,19 +158,24 @@ std::size_t SampleRow::filled_width() const {
   return width;
 }
 
-TableSample sample_table(std::string_view text) {
+TableSample sample_table(const TextFile& file, std::string_view text, const Dialect& dialect) {
   const char* stop = end_of_sample(text);
   const std::string_view start = text.substr(0, static_cast<std::size_t>(stop - text.data()));
-  Candidate best = split_by(',', text, stop);
+  // Commas cannot do both jobs, except between quotes.
+  const bool no_commas = dialect.decimal_mark == ',' && start.find('"') == std::string_view::npos;
+  Candidate best = split_by(file, dialect.separator.value_or(no_commas ? ';' : ','), text, stop);
   for (const char separator : {'\t', ';', '|', ' '}) {
-    if (start.find_first_of(separator == ' ' ? " \t" : std::string(1, separator)) ==
-        std::string_view::npos) {
+    if (dialect.separator ||
+        start.find_first_of(separator == ' ' ? " \t" : std::string(1, separator)) ==
+            std::string_view::npos) {
       continue;
     }
-    Candidate challenger = split_by(separator, text, stop);
+    Candidate challenger = split_by(file, separator, text, stop);
     if (beats(challenger, best)) best = std::move(challenger);
   }
-  if (best.sample.width > 0) best.sample.decimal_mark = detect_decimal_mark(best.sample, text);
+  if (best.sample.width > 0)
+    best.sample.decimal_mark =
+        dialect.decimal_mark ? *dialect.decimal_mark : detect_decimal_mark(best.sample, text);
   return std::move(best.sample);
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 #include <vector>
+#include "lib/io/dialect.h"
+#include "lib/io/text_file.h"
 
 namespace firstk {
 
@@ -41,6 +43,10 @@ struct TableSample {
   }
 };
 
-TableSample sample_table(std::string_view text);
+/// A table may have this many columns.
+inline constexpr std::size_t most_columns = 1'000'000;
+
+/// `text` is a part of the file. Throws InputError for a row that is too wide.
+TableSample sample_table(const TextFile& file, std::string_view text, const Dialect& dialect);
 
 }  // namespace firstk

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "lib/base/fail.h"
+#include "lib/io/text_file.h"
 
 namespace firstk {
 namespace {
@@ -97,8 +98,10 @@ TextLines::TextLines(std::string path, std::string_view text)
 bool TextLines::next_line() {
   line_ = {};
   while (line_.empty() && !rest_.empty()) {
-    line_ = rest_.substr(0, rest_.find('\n'));
-    rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
+    const char* end = rest_.data() + rest_.size();
+    const char* stop = find_line_end(rest_.data(), end);
+    line_ = {rest_.data(), stop};
+    rest_ = {skip_line(stop, end), end};
     ++line_number_;
     skip_blanks();
   }

@@ -55,6 +55,8 @@ class TextLines {
   [[nodiscard]] std::string_view rest_of_line() const { return line_; }
   [[nodiscard]] std::size_t bytes_after_line() const { return rest_.size(); }
 
+  [[nodiscard]] const std::string& path() const { return path_; }
+
   /// Throws an InputError that names the file and the line.
   [[noreturn]] void refuse(std::string_view cause, std::string_view remedy) const;
 

@@ -2,7 +2,10 @@
 
 #include <cstdint>
 
+#include <algorithm>
+#include <utility>
 #include "lib/base/fail.h"
+#include "lib/io/input_file.h"
 #include "lib/io/signature.h"
 #include "lib/io/text.h"
 
@@ -24,6 +27,12 @@ std::size_t count_places(std::size_t size, Test test) {
   return total;
 }
 
+const TextFile::Part& part_at(const std::vector<TextFile::Part>& parts, const char* place) {
+  return *std::find_if(parts.begin(), parts.end() - 1, [&](const TextFile::Part& part) {
+    return place < part.text.data() + part.text.size();
+  });
+}
+
 }  // namespace
 
 std::size_t count_letter(std::string_view text, char letter) {
@@ -39,11 +48,23 @@ std::size_t count_lines(std::string_view text) {
 }
 
 std::size_t TextFile::line_at(const char* place) const {
-  return count_lines(text.substr(0, static_cast<std::size_t>(place - text.data()) + 1));
+  const std::string_view part = part_at(parts, place).text;
+  return count_lines(part.substr(0, static_cast<std::size_t>(place - part.data()) + 1));
 }
 
 std::string TextFile::locate(const char* place, std::string_view part) const {
-  return fmt::format("{}, line {}{}{}", path, line_at(place), part.empty() ? "" : ", ", part);
+  return fmt::format("{}, line {}{}{}", part_at(parts, place).path, line_at(place),
+                     part.empty() ? "" : ", ", part);
+}
+
+void TextFile::require_whole_lines() const {
+  for (std::size_t index = 0; index + 1 < parts.size(); ++index) {
+    if (parts[index].ended) continue;
+    fail<InputError>(
+        "{}: its last line has no end, so the next part may go on with it; add a line end, or join "
+        "the parts with cat",
+        parts[index].path);
+  }
 }
 
 void TextFile::refuse(const char* place, std::string_view part, std::string_view cause,
@@ -51,12 +72,33 @@ void TextFile::refuse(const char* place, std::string_view part, std::string_view
   fail<InputError>("{}: {}; {}", locate(place, part), cause, remedy);
 }
 
-TextFile open_text(const std::string& path, std::string_view content) {
-  if (const auto foreign = identify_foreign(content)) {
-    fail<InputError>("{}: this looks like {}, which cannot be read as data; {}", path,
-                     foreign->name, foreign->remedy);
+TextFile open_text(InputParts parts) {
+  for (const Content& part : parts) refuse_foreign(part.name, as_text(part.bytes));
+  TextFile file{name_of(parts)};
+  if (parts.size() == 1) {
+    file.content = parts.front().bytes;
+    file.text = without_byte_order_mark(as_text(file.content));
+    file.parts = {{file.path, file.text}};
+    return file;
   }
-  return {path, without_byte_order_mark(content)};
+
+  ByteSink joined;
+  std::vector<std::size_t> starts{0};
+  for (Content& part : parts) {
+    const Bytes bytes = std::exchange(part.bytes, {});
+    const std::string_view text = without_byte_order_mark(as_text(bytes));
+    const bool ended = text.empty() || is_line_end(text.back());
+    joined.append(text);
+    if (!ended) joined.append("\n");
+    starts.push_back(joined.size());
+    file.parts.push_back({part.name, {}, ended});
+  }
+  file.content = std::move(joined).finish();
+  file.text = as_text(file.content);
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    file.parts[index].text = file.text.substr(starts[index], starts[index + 1] - starts[index]);
+  }
+  return file;
 }
 
 }  // namespace firstk

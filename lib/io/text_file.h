@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include "lib/io/content.h"
 
 namespace firstk {
 
@@ -33,8 +34,21 @@ struct TextFile {
   std::string path;
   /// Without a byte order mark.
   std::string_view text;
+  struct Part {
+    std::string path;
+    std::string_view text;
+    /// Whether its own last line had an end. In `text`, all but the last part's have one.
+    bool ended = true;
+  };
+  /// At least one.
+  std::vector<Part> parts;
+  /// Keeps the text alive.
+  Bytes content;
 
-  /// Counts from the top, so it is only for messages.
+  /// Throws InputError where a part may end within a line that the next one goes on with.
+  void require_whole_lines() const;
+
+  /// Counts from the top of its part, so it is only for messages.
   [[nodiscard]] std::size_t line_at(const char* place) const;
 
   /// Such as "a.csv, line 3, column 2". `part` may be empty.
@@ -57,7 +71,7 @@ struct TextFile {
   }
 };
 
-/// Throws InputError for content that is not plain text. `content` must outlive the result.
-TextFile open_text(const std::string& path, std::string_view content);
+/// Joins the parts. Throws InputError unless they are text.
+TextFile open_text(InputParts parts);
 
 }  // namespace firstk

@@ -11,7 +11,7 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
 build_packages=(
   g++ cmake ninja-build pkg-config ccache libopenblas-dev libeigen3-dev libasio-dev libssl-dev
-  libisal-dev libcli11-dev libfmt-dev nlohmann-json3-dev libfast-float-dev
+  libisal-dev libarchive-dev libcli11-dev libfmt-dev nlohmann-json3-dev libfast-float-dev
 )
 
 say() { printf '%s\n' "$*" >&2; }

@@ -21,5 +21,6 @@ std::vector<FuzzTarget> fuzz_targets();
 
 FuzzTarget frames_target();
 FuzzTarget messages_target();
+std::vector<FuzzTarget> file_targets();
 
 }  // namespace firstk::test

@@ -102,13 +102,13 @@ TEST_F(LabelledFiles, AnOptionOfAnotherFormatIsAnError) {
 }
 
 TEST_F(LabelledFiles, NamesWhatIsNotPlainText) {
-  EXPECT_TRUE(refuses("\x1F\x8B\x08", {"gzip", "decompress"}));
-  EXPECT_TRUE(refuses("BZh91AY&SY\x01", {"bzip2", "decompress"}));
+  EXPECT_TRUE(refuses("\x1F\x8B\x08", {"gzip", "truncated"}));
+  EXPECT_TRUE(refuses("BZh91AY&SY\x01", {"compressed", "truncated"}));
   EXPECT_TRUE(refuses("PK\x03\x04", {".npz"}));
   EXPECT_TRUE(
       refuses("\xFF\xFE"
               "1",
-              {"UTF-16", "UTF-8"}));
+              {"UTF-16", "truncated"}));
   EXPECT_TRUE(refuses("", {"empty"}));
 }
 

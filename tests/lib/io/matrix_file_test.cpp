@@ -37,6 +37,10 @@ void expect_round_trip(const Block& matrix, const std::string& path) {
   Shape expected = matrix;
   if (format == MatrixFormat::npy) {
     expected.sparse = false;
+  } else if (format == MatrixFormat::npz) {
+    expected.sparse = true;
+  } else if (format == MatrixFormat::csv) {
+    expected = {matrix.rows, matrix.cols};
   } else if (expected.element == Element::float32) {
     expected.element = Element::float64;
   }
@@ -50,11 +54,13 @@ void expect_round_trip(const Block& matrix, const std::string& path) {
 
 TEST(MatrixFile, RoundTripsAreExact) {
   const TempFolder folder;
-  // The last shape overflows the buffers of both writers.
+  // The last shape overflows the buffers of the writers.
   const std::vector<Shape> shapes{{0, 0}, {0, 3}, {3, 0}, {1, 1}, {7, 1}, {53, 61}, {2, 140'000}};
   for (const Shape& shape : shapes) {
     for (const bool sparse : {false, true}) {
-      for (const char* name : {"a.npy", "a.mtx"}) {
+      for (const char* name : {"a.npy", "a.npz", "a.mtx", "a.csv"}) {
+        const bool csv = format_of_output(name) == MatrixFormat::csv;
+        if (csv && shape.rows * shape.cols == 0) continue;
         SCOPED_TRACE(testing::Message() << name << ' ' << shape.rows << 'x' << shape.cols
                                         << (sparse ? " sparse" : " dense"));
         const auto check = [&]<class T>(T) {
@@ -62,7 +68,8 @@ TEST(MatrixFile, RoundTripsAreExact) {
         };
         check(double{});
         check(float{});
-        check(std::int64_t{});
+        // A table is read as float64.
+        if (!csv) check(std::int64_t{});
       }
     }
   }
@@ -71,22 +78,22 @@ TEST(MatrixFile, RoundTripsAreExact) {
 TEST(MatrixFile, SaysWhatAnUnreadFormatLooksLike) {
   TempFolder folder;
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"", "empty"},           {"\x1F\x8B\x08", "gzip"}, {"PK\x03\x04", ".npz"},
-      {"a,b\n1,2\n", "CSV"},   {"\x01\x02", "binary"},   {"2 2 1\n1 1 1\n", "banner"},
-      {"\xFF\xFE%", "UTF-16"},
+      {"", "empty"},
+      {"\x01\x02", "binary"},
+      {"\x89HDF\r\n\x1A", "HDF5"},
+      {"PAR1\x15", "Parquet"},
   };
   for (const auto& [content, name] : cases) {
     const std::string path = folder.write("a.mtx", content);
-    EXPECT_TRUE(
-        fails_with<InputError>([&] { open_matrix(path); }, {path, name, ".npy and Matrix Market"}));
+    EXPECT_TRUE(fails_with<InputError>([&] { open_matrix(path); }, {path, name}));
   }
 }
 
 TEST(MatrixFile, TheExtensionNamesTheOutputFormat) {
   EXPECT_EQ(format_of_output("a.mtx/c.NPY"), MatrixFormat::npy);
   EXPECT_EQ(format_of_output("c.Mtx"), MatrixFormat::matrix_market);
-  for (const char* path : {"c", "c.csv", "c.mtx.gz", "npy"}) {
-    EXPECT_TRUE(fails_with<InputError>([&] { format_of_output(path); }, {path, ".npy or .mtx"}));
+  for (const char* path : {"c", "c.txt", "c.mtx.gz", "npy"}) {
+    EXPECT_TRUE(fails_with<InputError>([&] { format_of_output(path); }, {path, ".mtx or .csv"}));
   }
 }
 

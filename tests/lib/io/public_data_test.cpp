@@ -68,7 +68,9 @@ TEST(PublicMatrices, MatchTheReference) {
     int checked = 0;
     for (const auto& entry : std::filesystem::directory_iterator(*root / folder)) {
       const std::filesystem::path& path = entry.path();
-      if (path.extension() != ".mtx" && path.extension() != ".npy") continue;
+      const bool packed =
+          path.string().ends_with(".mtx.gz") || (path.extension() == ".npz" && folder == "format");
+      if (path.extension() != ".mtx" && path.extension() != ".npy" && !packed) continue;
       SCOPED_TRACE(path.string());
       check_file(path, folder / path.filename(), answers);
       ++checked;

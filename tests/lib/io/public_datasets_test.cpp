@@ -7,11 +7,6 @@
 namespace firstk::test {
 namespace {
 
-bool is_packed(const std::filesystem::path& path) {
-  const Names extensions{".gz", ".bz2", ".xz", ".zst", ".npz"};
-  return std::ranges::count(extensions, path.extension().string()) > 0;
-}
-
 ReadOptions options_for(const std::filesystem::path& root, const Json& dataset) {
   ReadOptions options;
   if (dataset.contains("labels_file"))
@@ -51,7 +46,8 @@ void check_dataset(const std::filesystem::path& root, const std::string& name,
   const Json& answer = datasets.at(dataset.value("same_as", name));
   expect_figures(data.features->read_all(), answer);
   EXPECT_EQ(data.labels.values.size(), data.features->shape().rows);
-  EXPECT_EQ(data.layout.column_names.empty(), !dataset.value("header", false));
+  EXPECT_EQ(data.layout.column_names.empty(),
+            !dataset.value("header", answer.value("header", false)));
   if (answer.contains("classes")) expect_classes(data.labels, answer);
 }
 
@@ -62,14 +58,7 @@ TEST(PublicDatasets, MatchTheReference) {
   ASSERT_FALSE(datasets.empty());
   for (const auto& item : datasets.items()) {
     SCOPED_TRACE(item.key());
-    const std::string path = *root / item.key();
-    if (is_packed(path)) {
-      EXPECT_TRUE(
-          fails_with<InputError>([&] { read_training_data(path, {}); },
-                                 {path, path.ends_with(".npz") ? ".npz archive" : "decompress"}));
-    } else {
-      check_dataset(*root, item.key(), datasets);
-    }
+    check_dataset(*root, item.key(), datasets);
   }
   const ReadOptions penguins{.label = "species", .ignore = {"island", "sex", "year"}};
   EXPECT_TRUE(
@@ -86,7 +75,6 @@ TEST(PublicDatasets, AwkwardFilesGiveWhatIsExpected) {
       {"inf_feature.svm", "line 3, feature 2: the value '-inf' is infinite"},
       {"letterless_exponent.csv", "line 3, column 1 (a): '7.25-120' is not a number"},
       {"nan_feature.csv", "line 3, column 2 (b): 'NaN' is a missing value"},
-      {"two_members.csv.gz", "gzip"},
   };
   const Json answers = Json::parse(read_file(folder / "expected.json"));
   for (const auto& item : answers.items()) {
@@ -104,6 +92,9 @@ TEST(PublicDatasets, AwkwardFilesGiveWhatIsExpected) {
       EXPECT_EQ(data.labels.values, item.value().at("y").get<Values>());
     }
   }
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { read_training_data(folder / "zero_based.svm", {.index_base = 1}); },
+      {"line 4", "index 0"}));
   for (const char* name : {"width_test_narrow.svm", "width_test_wide.svm"}) {
     EXPECT_EQ(features_of(read_for(folder / "width_train.svm", folder / name)),
               (Values{3, 0, 0, 0, 0, 2, 0, 0}));

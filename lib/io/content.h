@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/base/bytes.h"
+
+namespace firstk {
+
+/// What a file holds under its compression: a .npy file, a .npz file, or text in 8 bits.
+struct Content {
+  /// For messages.
+  std::string name;
+  Bytes bytes;
+  /// The array that was asked for, of a .npz file.
+  std::string member;
+};
+
+/// An input's parts, without the empty ones. There is at least one.
+using InputParts = std::vector<Content>;
+
+/// See resolve_input for the names. Throws InputError.
+InputParts load_input(const std::string& name, std::span<const std::string> further_names = {});
+
+/// Such as "a.csv", or "a.csv and 3 more parts".
+std::string name_of(const InputParts& parts);
+
+/// Throws an InputError that lists the members to choose from.
+[[noreturn]] void ask_for_member(const Content& archive, std::span<const std::string> members);
+
+}  // namespace firstk

@@ -1,0 +1,30 @@
+#include "lib/io/csv_writer.h"
+
+#include "lib/io/number_writer.h"
+
+namespace firstk {
+
+void write_csv(OutputFile& file, const Block& matrix, bool one_dimensional) {
+  NumberWriter out(file);
+  with_type(matrix.element, [&]<class T>(T zero) {
+    for (std::size_t i = 0; i < matrix.rows; ++i) {
+      const Row<T> row = matrix.row<T>(i);
+      for (std::size_t j = 0, e = 0; j < matrix.cols; ++j) {
+        const bool stored = e < row.values.size() && row.column(e) == j;
+        // Without points, 0,1,2 would pass for the header that pandas writes.
+        out.put(stored ? row.values[e++] : zero,
+                one_dimensional || j + 1 == matrix.cols ? '\n' : ',', NumberWriter::Point::always);
+      }
+    }
+  });
+  out.flush();
+}
+
+std::string csv_field(std::string_view text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return std::string(text);
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+}  // namespace firstk

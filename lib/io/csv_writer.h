@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/io/output_file.h"
+#include "lib/matrix/block.h"
+
+namespace firstk {
+
+/// Every entry, without a header. `one_dimensional` writes a single row as a column.
+void write_csv(OutputFile& file, const Block& matrix, bool one_dimensional);
+
+/// In quotes where RFC 4180 needs them.
+std::string csv_field(std::string_view text);
+
+}  // namespace firstk

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "lib/io/content.h"
+#include "lib/io/matrix_file.h"
+
+namespace firstk {
+
+/// A SciPy sparse matrix, or a dense array: the member that was asked for, or the only one, or else
+/// `usual`, in any case. Throws InputError.
+MatrixFile open_npz(const Content& content, std::string_view usual = {});
+
+/// Whether its features are its array X, and it has an array y.
+bool has_labels_in_npz(const Content& content);
+
+/// As scipy.sparse.save_npz writes a CSR matrix.
+void write_npz(OutputFile& file, const Block& matrix);
+
+}  // namespace firstk
