@@ -120,6 +120,21 @@ void check_lookalikes(const TextFile& file, const Labels& ranked,
   }
 }
 
+// A spelling that differs in ways that do not show, such as a combining accent, makes such a class.
+void check_lone_class(const TextFile& file, const LabelWords& labels, const Labels& ranked,
+                      std::vector<std::string>& warnings) {
+  constexpr std::size_t usual_rows = 5;
+  std::vector<std::size_t> counts(ranked.spellings.size());
+  if (counts.size() < 3 || ranked.values.size() < usual_rows * counts.size()) return;
+  for (const double rank : ranked.values) ++counts[static_cast<std::size_t>(rank)];
+  const auto lone = std::ranges::find(counts, 1);
+  if (lone == counts.end()) return;
+  const auto row = std::ranges::find(ranked.values, static_cast<double>(lone - counts.begin()));
+  const std::string_view word = labels.words[static_cast<std::size_t>(row - ranked.values.begin())];
+  warnings.push_back(fmt::format("{}: no other row has the class {}; check its spelling",
+                                 file.locate(word, labels.part), excerpt(word)));
+}
+
 }  // namespace
 
 Labels interpret_labels(const TextFile& file, const LabelWords& labels,
@@ -127,10 +142,12 @@ Labels interpret_labels(const TextFile& file, const LabelWords& labels,
   Labels result;
   result.values = values_of(file, labels);
   if (std::ranges::any_of(result.values, [](double value) { return std::isnan(value); })) {
+    const std::size_t earlier = warnings.size();
     check_mixture(file, labels, result.values, warnings);
     rank_texts(labels.words, result);
     check_variety(file, labels, result, warnings);
     check_lookalikes(file, result, warnings);
+    if (warnings.size() == earlier) check_lone_class(file, labels, result, warnings);
   } else {
     keep_spellings(labels.words, result);
   }

@@ -108,8 +108,9 @@ bool has_mtx_banner(std::string_view text) {
   TextLines lines({}, text.substr(0, search_length));
   lines.next_line();
   const std::string word = lower_case(lines.next_word());
-  // A writer that passes the banner through printf loses one percent sign.
-  return word == "%%matrixmarket" || word == "%matrixmarket";
+  // A writer that passes the banner through printf loses one percent sign. One that is otherwise
+  // broken must still not be read as the title of a table.
+  return word.starts_with("%%matrixmarket") || word.starts_with("%matrixmarket");
 }
 
 MtxHeader read_mtx_header(TextLines& lines) {

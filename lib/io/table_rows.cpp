@@ -24,6 +24,16 @@ struct ChunkResult {
   const char* first_dropped = nullptr;
 };
 
+// Such as 1,234.5 or 1 234,5, where the space may be one that does not break.
+bool has_grouped_digits(std::string_view word) {
+  const std::size_t mark = word.find_first_not_of("+-0123456789");
+  const std::size_t group = word.find_first_of("0123456789", mark);
+  if (mark == 0 || group == std::string_view::npos) return false;
+  return word.find_first_not_of("0123456789.,' \xC2\xA0\xE2\x80\xAF", mark) ==
+             std::string_view::npos &&
+         std::min(word.find_first_not_of("0123456789", group), word.size()) == group + 3;
+}
+
 class RowParser {
  public:
   RowParser(const TextFile& file, const TableHead& head, const TableColumns& columns,
@@ -118,7 +128,7 @@ class RowParser {
   }
 
   [[noreturn]] void refuse_text(std::string_view field, std::size_t column) const {
-    if (kind_of(field) == FieldKind::number) {
+    if (kind_of(field) == FieldKind::number || has_grouped_digits(without_quotes(field))) {
       refuse(field, column,
              fmt::format("is not a number with a decimal {}",
                          head_.decimal_mark == '.' ? "point" : "comma"),

@@ -61,11 +61,17 @@ std::string lower_case(std::string_view text) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
-  std::string shown(text.substr(0, longest));
-  for (char& letter : shown) {
-    if (letter < ' ' || letter > '~') letter = '?';
+  std::string shown;
+  while (!text.empty() && shown.size() < longest) {
+    const std::size_t length = utf8_length(text);
+    const auto lead = static_cast<unsigned char>(text.front());
+    // U+0080 to U+009F are controls too, and U+00A0 would pass for a space.
+    const bool hidden = length == 0 || lead < ' ' || lead == 0x7F ||
+                        (lead == 0xC2 && static_cast<unsigned char>(text[1]) <= 0xA0);
+    shown += hidden ? "?" : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(1, length));
   }
-  return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+  return fmt::format("'{}{}'", shown, text.empty() ? "" : "...");
 }
 
 std::string as_utf8(std::string_view text) {

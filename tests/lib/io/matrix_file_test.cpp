@@ -82,6 +82,8 @@ TEST(MatrixFile, SaysWhatAnUnreadFormatLooksLike) {
       {"\x01\x02", "binary"},
       {"\x89HDF\r\n\x1A", "HDF5"},
       {"PAR1\x15", "Parquet"},
+      {"2 2 1\n1 1 1\n", "banner"},
+      {"%%MatrixMarket\xC2\xA0matrix coordinate real general\n2 2 1\n1 1 1\n", "line 1"},
   };
   for (const auto& [content, name] : cases) {
     const std::string path = folder.write("a.mtx", content);
