@@ -8,7 +8,7 @@ std::optional<Seconds> ideal_of(const Report& report) {
   const bool densified = report.job->command == "matmul" &&
                          find_scheme(report.scheme).products.mixing == Mixing::always;
   // Making a sparse matrix dense adds no useful work, though the report counts it.
-  const Report::Job& job = *report.job;
+  const JobSize& job = *report.job;
   const double stored = static_cast<double>(densified ? job.rows * job.columns : job.entries);
   if (report.ideal_seconds)
     return *report.ideal_seconds * static_cast<double>(job.entries) / stored;

@@ -24,7 +24,7 @@ std::vector<std::size_t> tolerates_to_try(std::size_t least, std::size_t workers
   return tolerates;
 }
 
-bool is_candidate(const Scheme& scheme, const Report::Job& job, const PlanOptions& options) {
+bool is_candidate(const Scheme& scheme, const JobSize& job, const PlanOptions& options) {
   if (scheme.redundancy == Redundancy::fixed && options.least_tolerate > 0) return false;
   if (job.command == "train") return scheme.training.exact || options.inexact;
   // They would make a sparse matrix dense.
@@ -46,7 +46,7 @@ Prediction predict(const Report& report, const StandIn& stand_in, const PlanOpti
 
   Prediction prediction{std::string(scheme.name), tolerate, run.failure};
   if (!run.failure.empty()) return prediction;
-  const Report::Job& job = *report.job;
+  const JobSize& job = *report.job;
   const auto sum = [](std::span<const double> times) {
     return std::reduce(times.begin(), times.end());
   };

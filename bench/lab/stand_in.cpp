@@ -11,11 +11,11 @@ namespace {
 
 double real(std::size_t count) { return static_cast<double>(count); }
 
-const Report::Job& job_of(const Report& report) {
+const JobSize& job_of(const Report& report) {
   if (!report.job || report.round_seconds.empty()) {
     fail<InputError>("the report has no rounds of a job; record one with --report");
   }
-  const Report::Job& job = *report.job;
+  const JobSize& job = *report.job;
   const bool has_size = job.rows > 0 && job.columns > 0 && job.entries > 0 && job.outputs > 0 &&
                         job.round_flops > 0 && job.bytes > 0;
   if (!has_size || (job.command != "matmul" && job.command != "train")) {
@@ -44,7 +44,7 @@ std::size_t workers_of(const Report& report) {
 
 // The sizes divide evenly under most splits, and give each worker all the units that it would get.
 void make_product(StandIn& stand_in, const Report& report) {
-  const Report::Job& job = *report.job;
+  const JobSize& job = *report.job;
   const bool single = !job.sparse && job.bytes < 6 * real(job.entries);
   const Shape a{std::min(job.rows, std::max<std::size_t>(2520, 48 * stand_in.workers)),
                 std::min<std::size_t>(job.columns, 120),
@@ -77,7 +77,7 @@ void make_product(StandIn& stand_in, const Report& report) {
 // How finely the data is cut depends on its entries for each feature, so the rows keep that ratio.
 void make_fit(StandIn& stand_in, const Report& report) {
   constexpr std::size_t features = 15;
-  const Report::Job& job = *report.job;
+  const JobSize& job = *report.job;
   const std::size_t rows =
       std::clamp(job.entries / job.columns, std::max<std::size_t>(2, stand_in.workers),
                  256 * stand_in.workers);

@@ -35,7 +35,8 @@ class Sweep {
 
   /// Told of each run as it starts, and of the part of the sweep that is done.
   using Listener = std::function<void(const Case&, double done)>;
-  /// Where it throws, because it was interrupted or its workers did not join, `results` has all that was measured.
+  /// Where it throws, because it was interrupted or its workers did not join, `results` has all
+  /// that was measured.
   void run(const Workload& workload, const Listener& listener = {});
   [[nodiscard]] const Results& results() const { return results_; }
 

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shlex
 import shutil
 import threading
 from collections.abc import Sequence
@@ -67,7 +68,7 @@ def lab_theory(bench: Bench) -> None:
         "`exp:mean=1`; Hₙ = 1 + 1/2 + … + 1/n.",
         ["Scheme", "Formula", "Its value", "Simulated", "Off by, %", "Target", "Result"],
     )
-    common = "--simulate --tolerate 2 --straggle exp:mean=1 --repeats 1 --pace 4e-8".split()
+    common = shlex.split("--simulate --tolerate 2 --straggle exp:mean=1 --repeats 1 --pace 4e-8")
     # At that pace, both jobs take a calm worker a second.
     product = ["--size", "120,2,1", "--rounds", 20_000]
     fit = ["--size", "60,2", "--steps", 20_000, "--placement", "cyclic"]
@@ -81,10 +82,14 @@ def lab_theory(bench: Bench) -> None:
         cases, _ = sweep(bench, job, [*common, *options, "--scheme", scheme])
         got = mean(cases[0]["runs"][0]["round_seconds"])
         off = 100 * abs(got / expected - 1)
-        print_row([scheme, formula, f"{expected:.3f}", f"{got:.3f}", f"{off:.2f}", *verdict([off], 2)])
+        print_row(
+            [scheme, formula, f"{expected:.3f}", f"{got:.3f}", f"{off:.2f}", *verdict([off], 2)]
+        )
 
 
-def simulated_over_real(bench: Bench, job: str, options: Sequence[object]) -> dict[str, list[float]]:
+def simulated_over_real(
+    bench: Bench, job: str, options: Sequence[object]
+) -> dict[str, list[float]]:
     """By scheme, for each pattern."""
     real, simulated = (sweep(bench, job, [*options, *more])[0] for more in ([], ["--simulate"]))
     by_scheme: dict[str, list[float]] = {}
@@ -97,9 +102,9 @@ def lab_reality(bench: Bench) -> None:
     patterns = "calm", "slow", "dead", "exp"
     print_header(
         "lab-reality",
-        "Simulated over real end-to-end time, with the simulator's defaults. The default jobs on 12 "
-        "workers, S = 2, paced to ideal rounds of 50 ms. One run each. The last column is for the "
-        "default pace, with rounds of 20 ms.",
+        "Simulated over real end-to-end time, with the simulator's defaults. The default jobs on "
+        "12 workers, S = 2, paced to ideal rounds of 50 ms. One run each. The last column is for "
+        "the default pace, with rounds of 20 ms.",
         ["Job", "Scheme", *patterns, "Most off, %", "Target", "Result", "At 20 ms, %"],
     )
     options = ["--tolerate", 2, "--repeats", 1, *straggle(patterns)]
@@ -118,7 +123,7 @@ def lab_scale(bench: Bench) -> None:
         "--straggle exp` and the default data. One run.",
         ["Job", "Seconds", "Simulated time over ideal", "Target", "Result"],
     )
-    common = "--simulate --scheme steered --tolerate 4 --straggle exp --repeats 1".split()
+    common = shlex.split("--simulate --scheme steered --tolerate 4 --straggle exp --repeats 1")
     for job, length in ("matmul", "--rounds"), ("train", "--steps"):
         cases, seconds = sweep(bench, job, [*common, "--workers", 1000, length, 100])
         over_ideal = cases[0]["summary"]["over_ideal"]["median"]
@@ -129,7 +134,7 @@ def scheduling(bench: Bench) -> None:
     print_header(
         "scheduling",
         "The round driver and the schedule of `steered` alone, with 24 units a worker, S = 4 and "
-        "`exp` speeds. The last column is the cost over log₂ N, as a multiple of that at 32 workers.",
+        "`exp` speeds. Beside log N is the cost over log₂ N, as a multiple of that at 32 workers.",
         ["Workers", "µs a reply", "Beside log N", "Target", "Result"],
     )
     command = [bench.programs.build / "bench/firstk_schedule_kernel", "--benchmark_format=json"]
@@ -185,7 +190,8 @@ def plan(bench: Bench) -> None:
     print_header(
         "plan",
         "`firstk plan` on the report of one real run with the default scheme and S, beside a real "
-        "sweep of every exact scheme with S = 1, 2, 3, 4 and 6 and another seed. 12 paced workers, 10 rounds, seconds.",
+        "sweep of every exact scheme with S = 1, 2, 3, 4 and 6 and another seed. "
+        "12 paced workers, 10 rounds, seconds.",
         [
             *("Job", "Pattern", "Its choice", "Predicted", "Measured", "The sweep's best"),
             *("Measured over best", "Target", "Result"),
@@ -197,7 +203,12 @@ def plan(bench: Bench) -> None:
     np.save(labels, np.arange(product.size) % 2)
     features = bench.folder / "features.npy"
     np.save(features, np.load(product.a)[:, :20])
-    fit = [features, "--labels", labels, *"--solver sgd --batch all --steps 10 --pace 0.0005".split()]
+    fit = [
+        features,
+        "--labels",
+        labels,
+        *shlex.split("--solver sgd --batch all --steps 10 --pace 0.0005"),
+    ]
     multiply = [product.a, product.b, "--pace", 0.018]
     report = bench.folder / "report.json"
     jobs: list[tuple[str, list[object], list[object]]] = [
@@ -210,8 +221,14 @@ def plan(bench: Bench) -> None:
             run([firstk, job, *alone, *slowness, "--report", report])
             words = run([firstk, "plan", report])[0].rpartition("Recommended:")[2].split()
             scheme, tolerate, predicted = words[3], int(words[5]), float(words[9])
-            cases, _ = sweep(bench, job, [*swept, *slowness, "--tolerate", "1,2,3,4,6", "--repeats", 1, "--seed", 1])
-            chosen = next(c for c in cases if (c["scheme"], c["tolerate"] or 0) == (scheme, tolerate))
+            cases, _ = sweep(
+                bench,
+                job,
+                [*swept, *slowness, "--tolerate", "1,2,3,4,6", "--repeats", 1, "--seed", 1],
+            )
+            chosen = next(
+                c for c in cases if (c["scheme"], c["tolerate"] or 0) == (scheme, tolerate)
+            )
             best = min(cases, key=total)
             ratio = total(chosen) / total(best)
             cells = [f"{scheme}, {tolerate}", f"{predicted:.3f}", f"{total(chosen):.3f}"]

@@ -37,7 +37,9 @@ def write_text(folder: Path, kind: str, rows: int) -> Path:
 
 def firstk_reads(bench: Bench, path: Path, rows: int) -> tuple[float, float]:
     """Seconds, and the peak resident bytes."""
-    seconds, peak, entries = run([bench.programs.build / "bench/firstk_read_kernel", path])[0].split()
+    seconds, peak, entries = run([bench.programs.build / "bench/firstk_read_kernel", path])[
+        0
+    ].split()
     if int(entries) != rows * COLUMNS:
         raise RunError(f"firstk read {entries} values of {path}")
     return float(seconds), float(peak)

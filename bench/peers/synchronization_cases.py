@@ -68,7 +68,12 @@ def elastic_bsp(bench: Bench) -> None:
         runs = list(paced_runs(bench, ["bsp", "elastic-bsp"], PATTERNS[pattern]).values())
         rigid, elastic = ([idle_percent(report) for report in reports] for reports in runs)
         ratio = ratios(elastic, rigid)
-        cells = [spread(rigid, 1), spread(elastic, 1), spread(ratio), ", ".join(map(worst_gap, runs))]
+        cells = [
+            spread(rigid, 1),
+            spread(elastic, 1),
+            spread(ratio),
+            ", ".join(map(worst_gap, runs)),
+        ]
         print_row([pattern, *cells, *(verdict(ratio, 0.5) if pattern == "mixed" else ["", ""])])
 
 

@@ -7,6 +7,27 @@
 
 namespace firstk {
 
+/// The size of a job, which `firstk plan` needs.
+struct JobSize {
+  /// "matmul" or "train".
+  std::string command;
+  /// Of A, or of the training data.
+  std::uint64_t rows = 0;
+  std::uint64_t columns = 0;
+  std::uint64_t entries = 0;
+  bool sparse = false;
+  /// The columns of B, or the rows of a model's weights.
+  std::uint64_t outputs = 0;
+  /// The useful work of one round.
+  double round_flops = 0;
+  /// Of one copy of the data, and of all that the scheme places on the workers at the start.
+  double bytes = 0;
+  double placed_bytes = 0;
+  /// Of a fit. The second is empty where the master sums.
+  std::string solver;
+  std::string allreduce;
+};
+
 /// The figures of a run. docs/reports.md describes each field.
 struct Report {
   struct Phases {
@@ -19,27 +40,6 @@ struct Report {
     double encode = 0;
     double send = 0;
     double decode = 0;
-  };
-
-  /// The size of a job, which `firstk plan` needs.
-  struct Job {
-    /// "matmul" or "train".
-    std::string command;
-    /// Of A, or of the training data.
-    std::uint64_t rows = 0;
-    std::uint64_t columns = 0;
-    std::uint64_t entries = 0;
-    bool sparse = false;
-    /// The columns of B, or the rows of a model's weights.
-    std::uint64_t outputs = 0;
-    /// The useful work of one round.
-    double round_flops = 0;
-    /// Of one copy of the data, and of all that the scheme places on the workers at the start.
-    double bytes = 0;
-    double placed_bytes = 0;
-    /// Of a fit. The second is empty where the master sums.
-    std::string solver;
-    std::string allreduce;
   };
 
   struct Worker {
@@ -89,7 +89,7 @@ struct Report {
   std::vector<Worker> workers;
   std::vector<Event> events;
   /// Only some jobs have these. The JSON has no key for one that is unset.
-  std::optional<Job> job;
+  std::optional<JobSize> job;
   std::optional<double> objective;
   std::optional<bool> converged;
   std::optional<double> recovered_fraction;

@@ -73,6 +73,10 @@ void SpoolFile::append(std::span<const std::byte> bytes) {
 
 std::shared_ptr<std::byte> SpoolFile::map() const {
   void* start = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  if (start == MAP_FAILED && errno == ENOMEM) {
+    fail<InputError>("cannot map {} for the input; raise ulimit -v, or check the input's sizes",
+                     describe(size_));
+  }
   if (start == MAP_FAILED) refuse(describe_errno(errno));
   // Where the file system has large pages, filling the file takes far fewer faults.
   madvise(start, size_, MADV_HUGEPAGE);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <optional>
 
+#include <clocale>
 #include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/byte_sink.h"
@@ -25,6 +26,23 @@ std::string error_of(archive* handle) {
   return error;
 }
 
+/// libarchive spells names in the thread's locale, and gives up on those that it cannot.
+class Utf8Names {
+ public:
+  Utf8Names() = default;
+  Utf8Names(const Utf8Names&) = delete;
+  Utf8Names& operator=(const Utf8Names&) = delete;
+  ~Utf8Names() { uselocale(before_); }
+
+ private:
+  static locale_t utf8() {
+    static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return locale;
+  }
+
+  locale_t before_ = uselocale(utf8());
+};
+
 class Reader {
  public:
   Reader(const std::string& name, const Bytes& content) : name_(name) {
@@ -37,6 +55,8 @@ class Reader {
     } else if (encoding == Encoding::tar) {
       archive_read_support_format_tar(handle);
       kind_ = "tar archive";
+      constexpr std::size_t closing_zeros = 1024;
+      if (as_text(content).find_last_not_of('\0') + closing_zeros >= content.size()) refuse();
     } else {
       archive_read_support_format_raw(handle);
       archive_read_support_format_empty(handle);
@@ -80,6 +100,7 @@ class Reader {
   }
 
  private:
+  Utf8Names utf8_names_;
   const std::string& name_;
   std::string_view kind_ = "compressed data";
   std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};

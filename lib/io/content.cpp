@@ -12,6 +12,7 @@
 #include "lib/io/input_file.h"
 #include "lib/io/input_paths.h"
 #include "lib/io/line_watch.h"
+#include "lib/io/mtx.h"
 #include "lib/io/signature.h"
 #include "lib/io/text.h"
 
@@ -76,12 +77,22 @@ bool unwrap(Content& content) {
   return true;
 }
 
-Content load_file(const std::string& path, const std::string& member) {
+struct Loaded {
+  Content content;
+  std::size_t file_size = 0;
+  /// Whether a file in its format can be empty.
+  bool plain_text = false;
+};
+
+Loaded load_file(const std::string& path, const std::string& member) {
   // A file can hold itself.
   constexpr int most_layers = 5;
   Content content{path == "-" ? "standard input" : path, {}, member};
   const LineWatch watch(content.name);
   content.bytes = path == "-" ? map_standard_input(watch) : map_file(path, watch);
+  const std::size_t file_size = content.bytes.size();
+  const bool plain_text =
+      is_text(encoding_of(as_text(content.bytes))) && !has_mtx_banner(as_text(content.bytes));
   for (int layers = 0; unwrap(content);) {
     if (++layers > most_layers) {
       fail<InputError>("{}: it is packed more than {} times over; unpack it", path, most_layers);
@@ -91,22 +102,29 @@ Content load_file(const std::string& path, const std::string& member) {
     fail<InputError>("{}: this is no archive, so it has no member {}; leave that out", content.name,
                      excerpt(member));
   }
-  return content;
+  return {content, file_size, plain_text};
 }
 
 }  // namespace
 
 InputParts load_input(const std::string& name, std::span<const std::string> further_names) {
+  if (std::ranges::count(further_names, "-") > (name == "-" ? 0 : 1)) {
+    fail<InputError>("standard input can be read only once; give - once");
+  }
   std::vector<InputPaths> inputs{resolve_input(name)};
   for (const std::string& further : further_names) inputs.push_back(resolve_input(further));
-  InputParts parts;
+  std::vector<Loaded> files;
   for (const InputPaths& input : inputs) {
-    for (const std::string& file : input.files) parts.push_back(load_file(file, input.member));
+    for (const std::string& file : input.files) files.push_back(load_file(file, input.member));
   }
-  const std::string first = parts.front().name;
-  // A partition without rows is written as an empty file.
-  std::erase_if(parts, [](const Content& part) { return part.bytes.size() == 0; });
-  if (parts.empty()) refuse_foreign(first, {});
+  // A partition without rows is written as an empty text, but in no other format as an empty file.
+  const bool may_be_empty = std::ranges::all_of(files, &Loaded::plain_text);
+  InputParts parts;
+  for (const Loaded& file : files) {
+    if (file.file_size == 0 && !may_be_empty) refuse_foreign(file.content.name, {});
+    if (file.content.bytes.size() > 0) parts.push_back(file.content);
+  }
+  if (parts.empty()) refuse_foreign(files.front().content.name, {});
   return parts;
 }
 

@@ -15,12 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void sort_by_number(std::vector<std::string>& files) {
-  std::ranges::sort(files, [](const std::string& a, const std::string& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-}
-
 std::vector<std::string> matches_of(const std::string& pattern) {
   glob_t found{};
   std::vector<std::string> files;
@@ -28,7 +22,7 @@ std::vector<std::string> matches_of(const std::string& pattern) {
     files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   }
   globfree(&found);
-  sort_by_number(files);
+  std::ranges::sort(files, precedes_by_number);
   return files;
 }
 
@@ -42,7 +36,7 @@ std::vector<std::string> parts_in(const std::string& folder) {
     if (!name.starts_with('.') && !name.starts_with('_')) files.push_back(entry.path());
   }
   if (files.empty()) fail<InputError>("{} is a folder without files; name a file", folder);
-  sort_by_number(files);
+  std::ranges::sort(files, precedes_by_number);
   // Training and test data must not become one because they share a folder.
   const auto stem = [](const std::string& file) {
     std::string name = fs::path(file).filename();
@@ -85,6 +79,10 @@ InputPaths resolve_input(const std::string& name) {
     if (file != "-") require_readable(file);
   }
   return paths;
+}
+
+bool precedes_by_number(const std::string& a, const std::string& b) {
+  return strverscmp(a.c_str(), b.c_str()) < 0;
 }
 
 bool names_input(const std::string& name) { return !find_input(name).files.empty(); }

@@ -18,6 +18,9 @@ struct InputPaths {
 /// Opens nothing, and throws InputError where nothing can be read.
 InputPaths resolve_input(const std::string& name);
 
+/// Whether one name comes before another, where 2 is before 10.
+bool precedes_by_number(const std::string& a, const std::string& b);
+
 bool names_input(const std::string& name);
 
 }  // namespace firstk

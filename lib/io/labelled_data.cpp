@@ -5,6 +5,7 @@
 #include "lib/base/fail.h"
 #include "lib/io/dialect.h"
 #include "lib/io/input_file.h"
+#include "lib/io/input_paths.h"
 #include "lib/io/matrix_file.h"
 #include "lib/io/npz.h"
 #include "lib/io/side_files.h"
@@ -33,6 +34,15 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   LabelledData data;
   data.name = path;
   data.features = matrix.load();
+  // A model is dense.
+  constexpr std::size_t always_allowed = std::size_t{1} << 26U;
+  if (request.training() &&
+      matrix.shape.cols > std::max(always_allowed, 16 * data.features->entries())) {
+    fail<InputError>(
+        "{}: {} features are above the limit of {}, or 16 for each entry; correct the size, or "
+        "number them without gaps",
+        path, matrix.shape.cols, always_allowed);
+  }
   data.guesses.push_back(
       fmt::format("{}: a matrix file{}", path, own_labels ? ", with X and y" : ""));
   if (own_labels) {
@@ -44,7 +54,22 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   return data;
 }
 
+// A shell puts 10 before 2, and a pattern of ours does not.
+void check_order_of_parts(const std::string& path, const ReadOptions& options) {
+  std::vector<std::string> names{path};
+  names.insert(names.end(), options.parts.begin(), options.parts.end());
+  if (std::ranges::is_sorted(names, precedes_by_number)) return;
+  for (const std::string& side : {options.labels, options.weights}) {
+    if (side.empty() || !names_input(side) || resolve_input(side).files.size() == 1) continue;
+    fail<InputError>(
+        "the parts of {} come in the order of their numbers, and those of the data do not; "
+        "name the data by a pattern in quotes too",
+        side);
+  }
+}
+
 LabelledData read_data(const std::string& path, const ReadRequest& request) {
+  check_order_of_parts(path, request.options);
   InputParts parts = load_input(path, request.options.parts);
   const auto read = is_matrix_file(parts) ? read_matrix : read_text_data;
   LabelledData data = read(std::move(parts), request);

@@ -86,7 +86,8 @@ std::string_view why_refused(std::string_view code) {
     case 'S':
     case 'U':
     case 'a':
-      return "strings are not supported; convert them with astype(float)";
+      return "strings are not supported; convert them with astype(float), or save text labels one "
+             "to a line, for --labels";
     case 'V':
       return "structured or raw items are not supported; save a numeric array";
     case 'M':

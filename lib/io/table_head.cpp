@@ -12,13 +12,6 @@
 namespace firstk {
 namespace {
 
-std::string_view without_lines(std::string_view text, std::size_t lines) {
-  const char* at = text.data();
-  const char* end = at + text.size();
-  for (; lines > 0 && at != end; --lines) at = skip_line(at, end);
-  return {at, end};
-}
-
 std::vector<FieldKind> column_kinds(std::span<const SampleRow> rows, std::size_t width) {
   std::vector<FieldKind> kinds(width, FieldKind::missing);
   for (const SampleRow& row : rows) {
@@ -63,8 +56,8 @@ class HeadReader {
       head.names.push_back(text_of_field(header->fields[column]));
     }
     head.place = header ? header->place() : rows_.front().place();
-    head.body = split_body(file_, body_from(top, header && header->place() == top), header,
-                           sample_.separator);
+    head.body = split_body(file_, dialect_, body_from(top, header && header->place() == top),
+                           header, sample_.separator);
     if (width == 1) file_.require_whole_lines();
     data_.guesses.push_back(fmt::format(
         "{}: a table of {} columns separated by {}, with {} and a decimal {}", file_.path, width,

@@ -60,7 +60,7 @@ struct Headings {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       if (without_quotes(first.fields[number_columns[i]]) != std::to_string(i)) return false;
     }
-    return numbers_ascend();
+    return numbers_ascend() || first.fields.size() == 1;
   }
 };
 
@@ -98,7 +98,11 @@ Verdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
   const bool lone_word = has_lone_word(first, below);
   if (headings.numbers_count(first)) {
     if (lone_word || first.fields.front().empty()) return Verdict::header;
-    if (headings.numbers.size() < 3) return Verdict::data;
+    // So few may well be data.
+    if (headings.numbers.size() < 3) {
+      return has_fractions(below, headings.number_columns.back()) ? Verdict::doubtful_data
+                                                                  : Verdict::data;
+    }
     // The last column may be whole labels.
     const bool fractions =
         std::all_of(headings.number_columns.begin(), headings.number_columns.end() - 1,

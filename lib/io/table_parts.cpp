@@ -7,11 +7,14 @@
 namespace firstk {
 namespace {
 
-// Reads the row, whatever it is.
-bool repeats(const SampleRow& header, FieldCursor& cursor) {
+SampleRow read_row(FieldCursor& cursor) {
   SampleRow row;
   while (cursor.has_field() && row.fields.size() <= most_columns)
     row.fields.push_back(cursor.next_field());
+  return row;
+}
+
+bool repeats(const SampleRow& header, const SampleRow& row) {
   // R leaves out an empty first name.
   const bool short_by_one =
       header.fields.front().empty() && row.filled_width() + 1 == header.filled_width();
@@ -21,33 +24,51 @@ bool repeats(const SampleRow& header, FieldCursor& cursor) {
       without_quotes, without_quotes);
 }
 
-// The text after the header, if one of its first `rows` rows is that.
-std::string_view without_header(std::string_view text, const SampleRow& header, std::size_t rows,
-                                char separator) {
+// The text after the header, if one of its first `rows` rows is that, and none above it is data.
+std::string_view without_header(const TextFile& file, std::string_view text,
+                                const SampleRow& header, std::size_t rows, char separator) {
   const char* end = text.data() + text.size();
   for (FieldCursor cursor(text, separator); rows > 0 && cursor.next_row(); --rows) {
-    if (repeats(header, cursor)) return {skip_line(cursor.place(), end), end};
+    const SampleRow row = read_row(cursor);
+    if (repeats(header, row)) return {skip_line(cursor.place(), end), end};
+    if (row.filled_width() != header.filled_width()) continue;
+    // Beside a header of numbers, another one cannot be told from data.
+    if (row.count(FieldKind::number) == 0 || header.count(FieldKind::text) == 0) {
+      file.refuse(row.place(), {}, "this is not the header of the first part",
+                  "give all parts the same header, with its columns in the same order");
+    }
+    break;
   }
   return text;
 }
 
 }  // namespace
 
-std::vector<std::string_view> split_body(const TextFile& file, std::string_view body,
+std::string_view without_lines(std::string_view text, std::size_t lines) {
+  const char* at = text.data();
+  const char* end = at + text.size();
+  for (; lines > 0 && at != end; --lines) at = skip_line(at, end);
+  return {at, end};
+}
+
+std::vector<std::string_view> split_body(const TextFile& file, const Dialect& dialect,
+                                         std::string_view body,
                                          const std::optional<SampleRow>& header, char separator) {
-  const std::string_view top(file.text.data(), body.data());
+  const std::size_t skipped = dialect.skip_lines.value_or(0);
+  const std::string_view top = without_lines({file.text.data(), body.data()}, skipped);
   std::size_t top_rows = 0;
   for (FieldCursor cursor(top, separator); cursor.next_row();) ++top_rows;
 
   std::vector<std::string_view> pieces;
   for (const TextFile::Part& part : file.parts) {
     const char* end = part.text.data() + part.text.size();
+    const std::string_view text = without_lines(part.text, skipped);
     if (part.text.data() < body.data() || pieces.empty()) {
       pieces.emplace_back(std::min(body.data(), end), end);
     } else if (header) {
-      pieces.push_back(without_header(part.text, *header, top_rows, separator));
+      pieces.push_back(without_header(file, text, *header, top_rows, separator));
     } else {
-      pieces.push_back(part.text.substr(part.text.starts_with(top) ? top.size() : 0));
+      pieces.push_back(text.substr(text.starts_with(top) ? top.size() : 0));
     }
   }
   return pieces;

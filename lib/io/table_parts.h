@@ -4,9 +4,14 @@
 
 namespace firstk {
 
+/// The text without its first lines.
+std::string_view without_lines(std::string_view text, std::size_t lines);
+
 /// Cuts `body`, the file's text from its first row of data on, into a piece for each part. A later
-/// part may repeat the header, and titles of the same number of lines. Those are left out.
-std::vector<std::string_view> split_body(const TextFile& file, std::string_view body,
+/// part may repeat the header and its titles, which are left out, as are the lines that the dialect
+/// skips. Throws InputError where it seems to have another header.
+std::vector<std::string_view> split_body(const TextFile& file, const Dialect& dialect,
+                                         std::string_view body,
                                          const std::optional<SampleRow>& header, char separator);
 
 }  // namespace firstk

@@ -46,7 +46,7 @@ class Recorder {
   void waited_for_workers(Seconds seconds) { not_sending_ += seconds; }
   void set_scheme(std::string_view scheme) { report_.scheme = scheme; }
   /// That of the latest job.
-  Report::Job& job() { return report_.job ? *report_.job : report_.job.emplace(); }
+  JobSize& job() { return report_.job ? *report_.job : report_.job.emplace(); }
 
   /// From the start of the first round to the end of the last.
   [[nodiscard]] Seconds time_over_rounds() const { return last_round_end_ - first_round_start_; }

@@ -29,7 +29,7 @@ void fields(Report::Phases& phases, Visit visit) {
 }
 
 template <class Visit>
-void fields(Report::Job& job, Visit visit) {
+void fields(JobSize& job, Visit visit) {
   visit("command", job.command);
   visit("rows", job.rows);
   visit("columns", job.columns);

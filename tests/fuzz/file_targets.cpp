@@ -76,6 +76,10 @@ bool read_as_members(std::span<const std::byte> input) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(line.size() + 1);
     const std::size_t name = std::min(line.find('='), line.size());
+    // libarchive's writer leaks on names that are empty or name a folder.
+    if (name == 0 ||
+        line.substr(0, name).find_first_of(std::string_view("/\0", 2)) != std::string_view::npos)
+      continue;
     members.emplace_back(line.substr(0, name), line.substr(std::min(name + 1, line.size())));
   }
   return read_every_way(raw(archived("zip", members)));

@@ -63,14 +63,14 @@ class Reading(Case):
     def test_numpy_archives(self):
         a = np.asfortranarray(self.random.normal(size=(4, 3)).astype(">f8"))
         np.savez("stored.npz", a)
-        np.savez_compressed("deflated.npz", other=np.array([None]), a=a)
+        np.savez_compressed("deflated.npz", other=np.array([None]), größe=a)
         self.expect_read("stored.npz", a)
-        self.expect_read("deflated.npz:a", a)
+        self.expect_read("deflated.npz:größe", a)
         self.assertIn("pickled", self.firstk("matmul deflated.npz:other eye.npy", 2))
 
     def test_compressed_tables_from_a_pipe(self):
         a = self.random.normal(size=(6, 3))
-        text = pd.DataFrame(a, columns=["α", "b c", "d"]).to_csv(sep=";", decimal=",", index=False)
+        text = pd.DataFrame(a, columns=["é", "b c", "d"]).to_csv(sep=";", decimal=",", index=False)
         for module, encoding in (gzip, "utf-16"), (bz2, "utf-8-sig"), (lzma, "utf-8"):
             self.expect_read("-", a, input=module.compress(text.encode(encoding)))
 
@@ -166,6 +166,7 @@ class UnderOneGigabyte(Case):
             ("array", "2000000000 2", "cannot fit"),
             ("coordinate", "2 2 4000000000", "cannot fit"),
             ("coordinate", "2000000000 2 1", "limit"),
+            ("coordinate", "2 2000000000 1", "limit"),
         ):
             Path("a.mtx").write_text(f"%%MatrixMarket matrix {kind} real general\n{size}\n1 1 1\n")
             self.expect_refusal("train a.mtx --labels b.npy", cause)

@@ -81,6 +81,8 @@ TEST_F(Packed, AnArchiveGivesItsOnlyFileOrTheOneNamed) {
   EXPECT_TRUE(
       fails_with<InputError>([&] { unpack(two); }, {"'set/a.csv', 'set/b.csv'", "data.txt:NAME"}));
   EXPECT_TRUE(fails_with<InputError>([&] { unpack("1,2\n", ":a"); }, {"no archive"}));
+  EXPECT_TRUE(
+      refuses(archived("ustar", {{"a", "1,2\n"}, {"b", "3,4\n"}}).substr(0, 1024), {"truncated"}));
   EXPECT_TRUE(refuses(archived("zip", {{"xl/workbook.xml", "<"}, {"b", "c"}}), {"Excel", "CSV"}));
   EXPECT_TRUE(refuses(std::string("\x80\x04\x95\x01\0\0", 6), {"pickled"}));
 }
@@ -126,7 +128,7 @@ class InParts : public DataFiles {
 
 TEST_F(InParts, ATableMayRepeatItsHeaderAndTitles) {
   const LabelledData data =
-      read_parts({"Monday\na;y\n1;u", "",
+      read_parts({"Monday\na;y\n1;u", compressed("gzip", ""),
                   compressed("gzip", "\xEF\xBB\xBFTuesday\r\n\"a\";\"y\"\r\n2,5;v\r\n"), "1;u\n"});
   EXPECT_EQ(features_of(data), (Values{1, 2.5, 1}));
   EXPECT_EQ(data.labels.values, (Values{0, 1, 0}));
@@ -149,6 +151,34 @@ TEST_F(InParts, AnErrorNamesItsPartAndLine) {
       fails_with<InputError>([&] { read_parts({"1 1:0.4", "5 2:1\n"}); }, {"part-9", "no end"}));
   folder.write("set/test", "1 1:1\n");
   EXPECT_TRUE(fails_with<InputError>([&] { read_training_data(set, {}); }, {"not numbered parts"}));
+}
+
+TEST_F(InParts, NoHeaderOrTitleBecomesARowAndNoRowIsLost) {
+  EXPECT_EQ(features_of(read_parts({"2,9\n1.5,0\n2.5,1\n", "1,9\n3.5,0\n"}, {.skip_lines = 1})),
+            (Values{1.5, 2.5, 3.5}));
+  const auto refuses_parts = [&](const Names& contents, Parts words,
+                                 const ReadOptions& options = {}) {
+    return fails_with<InputError>([&] { read_parts(contents, options); }, words);
+  };
+  EXPECT_TRUE(refuses_parts({"2019,2020\n1,2\n", "2021,2022\n3,4\n"}, {"part-10", "not the header"},
+                            {.header = true}));
+  EXPECT_TRUE(refuses_parts({"T\nU\na,b\n1,2\n", "5,6\n7,8\na,b\n9,9\n"}, {"part-10, line 3"}));
+  EXPECT_TRUE(refuses_parts({compressed("gzip", "1,2\n"), ""}, {"part-10", "empty"}));
+  EXPECT_EQ(features_of(read_parts({"", "1,2\n"})), (Values{1}));
+}
+
+TEST_F(InParts, DataAndLabelsMustComeInOneOrder) {
+  for (const char* number : {"2", "10"}) {
+    folder.write(fmt::format("x{}", number), fmt::format("{},5\n", number));
+    folder.write(fmt::format("y{}", number), fmt::format("{}\n", number));
+  }
+  ReadOptions options{.labels = folder.path("y*")};
+  const LabelledData data = read_training_data(folder.path("x*"), options);
+  EXPECT_EQ(features_of(data), (Values{2, 5, 10, 5}));
+  EXPECT_EQ(data.labels.values, (Values{2, 10}));
+  options.parts = {folder.path("x2")};
+  EXPECT_TRUE(fails_with<InputError>([&] { read_training_data(folder.path("x10"), options); },
+                                     {"in quotes"}));
 }
 
 TEST_F(InParts, TheIndexBaseHoldsForAll) {

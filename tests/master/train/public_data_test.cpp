@@ -3,6 +3,7 @@
 #include "lib/model/predict.h"
 #include "master/train/train.h"
 #include "tests/support/each_scheme.h"
+#include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/simulation.h"
 
@@ -101,6 +102,36 @@ TEST_F(PublicSets, GiveNistsCertifiedCoefficients) {
 }
 
 // From scikit-learn's ElasticNet and LogisticRegression (saga), with a tolerance of 1e-14.
+TEST_F(PublicSets, AwkwardFilesGiveTheirModels) {
+  const Json answers = Json::parse(read_file(path("awkward/expected.json")));
+  const auto read_awkward = [](const std::string& name) {
+    return read_training_data(path("awkward/" + name), {});
+  };
+  int checked = 0;
+  for (const auto& [name, answer] : answers.items()) {
+    for (const std::string loss : {"logistic", "softmax", "least_squares"}) {
+      for (int workers = 1; answer.contains(loss) && workers <= 3; ++workers, ++checked) {
+        const Trained trained = fit(read_awkward(name), {.loss = loss_of(loss), .l2 = 1e-3},
+                                    {.workers = workers, .pace = 1});
+        EXPECT_NEAR(trained.objective / answer[loss]["objective"].get<double>(), 1, 1e-9) << name;
+      }
+    }
+  }
+  EXPECT_EQ(checked, 18);
+
+  const Model model = fit(read_awkward("width_train.svm"), {.l2 = 1e-3}).model;
+  for (const std::string name : {"width_test_narrow.svm", "width_test_wide.svm"}) {
+    const Eigen::MatrixXd scores =
+        predict(model, read_data_like(path("awkward/" + name), {}, model.layout, 4)).scores;
+    for (const int row : {0, 1})
+      EXPECT_NEAR(scores(row, 0), answers[name]["scores_z"][row].get<double>(), 1e-4);
+  }
+  EXPECT_NEAR(fit(read_awkward("one_class.svm"), {.loss = Loss::squared}).model.intercept(0), 1,
+              1e-12);
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { fit(read_awkward("one_class.svm"), {.loss = Loss::logistic}); }, {"one class"}));
+}
+
 TEST_F(PublicSets, AgreeWithScikitLearnUnderL1) {
   struct Case {
     const char* name;
