@@ -216,7 +216,7 @@ def plan(bench: Bench) -> None:
         ("train", [*fit, "-o", bench.folder / "model.json"], [*fit, "--scheme", "steered,bsp,gc"]),
     ]
     for job, alone, swept in jobs:
-        for pattern in "slow", "dead", "transient", "mixed", "exp":
+        for pattern in (name for name in bench.patterns if name not in ("calm", "power-law")):
             slowness = ["--workers", 12, *straggle([pattern])]
             run([firstk, job, *alone, *slowness, "--report", report])
             words = run([firstk, "plan", report])[0].rpartition("Recommended:")[2].split()
@@ -224,7 +224,16 @@ def plan(bench: Bench) -> None:
             cases, _ = sweep(
                 bench,
                 job,
-                [*swept, *slowness, "--tolerate", "1,2,3,4,6", "--repeats", 1, "--seed", 1],
+                [
+                    *swept,
+                    *slowness,
+                    "--tolerate",
+                    "1,2,3,4,6",
+                    "--repeats",
+                    bench.repeats,
+                    "--seed",
+                    1,
+                ],
             )
             chosen = next(
                 c for c in cases if (c["scheme"], c["tolerate"] or 0) == (scheme, tolerate)

@@ -55,7 +55,7 @@ def parse_options() -> argparse.Namespace:
     for name, default, cases in (
         ("--schemes", "steered,mds,uncoded", "patterns"),
         ("--train-schemes", "steered,gc", "train-patterns"),
-        ("--patterns", ",".join(PATTERNS), "patterns and train-patterns"),
+        ("--patterns", ",".join(PATTERNS), "patterns, train-patterns and plan"),
     ):
         add(name, type=split, default=default, help=f"of {cases} (default: %(default)s)")
     add(

@@ -163,7 +163,7 @@ TEST(Sweep, AFitsLossesAreTrueObjectivesAndTheTargetIsTimed) {
   options.wait_for = 3;
   const auto fit = training_workload(data, options, {});
   const Results results = simulate(
-      *fit, {.cluster = {.pace = 4 * 300 * 4 / 6 / 1e9}, .schemes = {"bsp", "gc", "is-sgd"}});
+      *fit, {.cluster = {.pace = 4.0 * 300 * 4 / 6 / 1e9}, .schemes = {"bsp", "gc", "is-sgd"}});
   options = fit_options();
   options.steps = 3;
   test::Simulation alone({.workers = 1});
