@@ -59,6 +59,24 @@ void fill_in_defaults(SweepOptions& options, bool local) {
   drop_repeats(options.schemes);
 }
 
+std::vector<Case> cases_at(const Case& setting, std::span<const Scheme* const> schemes,
+                           std::span<const int> tolerates) {
+  std::vector<Case> cases;
+  for (const Scheme* scheme : schemes) {
+    Case point = setting;
+    point.scheme = scheme->name;
+    if (scheme->redundancy == Redundancy::fixed) {
+      cases.push_back(point);
+      continue;
+    }
+    for (const int tolerate : tolerates) {
+      point.tolerate = tolerate;
+      if (point.tolerate < point.workers) cases.push_back(point);
+    }
+  }
+  return cases;
+}
+
 }  // namespace
 
 Sweep::Sweep(SweepOptions options, Purpose purpose)
@@ -78,18 +96,9 @@ Sweep::Sweep(SweepOptions options, Purpose purpose)
 
   for (const int workers : options_.workers) {
     for (const std::string& pattern : options_.patterns) {
-      Case point{"", std::nullopt, pattern, static_cast<std::size_t>(workers)};
-      std::ignore = settings_for(point, 0);
-      std::vector<Case>& group = groups_.emplace_back();
-      for (const Scheme* scheme : schemes_) {
-        point.scheme = scheme->name;
-        point.tolerate.reset();
-        if (scheme->redundancy == Redundancy::fixed) group.push_back(point);
-        for (const int tolerate : options_.tolerates) {
-          point.tolerate = tolerate;
-          if (scheme->redundancy != Redundancy::fixed && tolerate < workers) group.push_back(point);
-        }
-      }
+      const Case setting{"", std::nullopt, pattern, static_cast<std::size_t>(workers)};
+      std::ignore = settings_for(setting, 0);
+      groups_.push_back(cases_at(setting, schemes_, options_.tolerates));
     }
   }
   std::erase_if(groups_, [](const std::vector<Case>& group) { return group.empty(); });

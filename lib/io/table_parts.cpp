@@ -55,7 +55,8 @@ std::vector<std::string_view> split_body(const TextFile& file, const Dialect& di
                                          std::string_view body,
                                          const std::optional<SampleRow>& header, char separator) {
   const std::size_t skipped = dialect.skip_lines.value_or(0);
-  const std::string_view top = without_lines({file.text.data(), body.data()}, skipped);
+  const auto top_bytes = static_cast<std::size_t>(body.data() - file.text.data());
+  const std::string_view top = without_lines(file.text.substr(0, top_bytes), skipped);
   std::size_t top_rows = 0;
   for (FieldCursor cursor(top, separator); cursor.next_row();) ++top_rows;
 

@@ -104,9 +104,10 @@ TextLines::TextLines(std::string path, std::string_view text)
 bool TextLines::next_line() {
   line_ = {};
   while (line_.empty() && !rest_.empty()) {
-    const char* end = rest_.data() + rest_.size();
-    const char* stop = find_line_end(rest_.data(), end);
-    line_ = {rest_.data(), stop};
+    const char* start = rest_.data();
+    const char* end = start + rest_.size();
+    const char* stop = find_line_end(start, end);
+    line_ = {start, stop};
     rest_ = {skip_line(stop, end), end};
     ++line_number_;
     skip_blanks();

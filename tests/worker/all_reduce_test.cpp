@@ -90,6 +90,38 @@ TEST(AllReduce, SumsVectorsOfManySlabs) {
   }
 }
 
+void receive(const Transfer& in, const std::vector<std::uint64_t>& theirs,
+             std::vector<std::uint64_t>& ours) {
+  for (std::size_t i = in.entries.begin; i < in.entries.end; ++i)
+    ours[i] = theirs[i] + (in.adds ? ours[i] : 0);
+}
+
+// Runs each rank's steps as far as its mail allows.
+void play(const std::vector<std::vector<AllReduceStep>>& steps,
+          std::vector<std::vector<std::uint64_t>>& values) {
+  const std::size_t count = steps.size();
+  std::map<std::tuple<std::size_t, std::size_t, std::uint64_t>, std::vector<std::uint64_t>> mail;
+  std::vector<std::size_t> next(count);
+  for (bool moved = true; std::exchange(moved, false);) {
+    for (std::size_t rank = 0; rank < count; ++rank) {
+      if (next[rank] == steps[rank].size()) continue;
+      const AllReduceStep& step = steps[rank][next[rank]];
+      for (const Transfer& out : step.sends) {
+        moved |= mail.try_emplace({rank, out.rank, out.tag}, values[rank]).second;
+      }
+      const auto has_come = [&](const Transfer& in) {
+        return mail.contains({in.rank, rank, in.tag});
+      };
+      if (!std::ranges::all_of(step.receives, has_come)) continue;
+      for (const Transfer& in : step.receives) {
+        receive(in, mail[{in.rank, rank, in.tag}], values[rank]);
+      }
+      ++next[rank];
+      moved = true;
+    }
+  }
+}
+
 // With chunks of one entry every step of every ring carries something, which the executor's
 // vectors would have to be huge for.
 TEST(AllReduce, StepsAddEveryRankExactlyOnce) {
@@ -104,30 +136,7 @@ TEST(AllReduce, StepsAddEveryRankExactlyOnce) {
         steps.push_back(method.steps({groups, rank, length}));
         values.emplace_back(length, std::uint64_t{1} << rank);
       }
-      std::map<std::tuple<std::size_t, std::size_t, std::uint64_t>, std::vector<std::uint64_t>>
-          mail;
-      std::vector<std::size_t> next(count);
-      for (bool moved = true; std::exchange(moved, false);) {
-        for (std::size_t rank = 0; rank < count; ++rank) {
-          if (next[rank] == steps[rank].size()) continue;
-          const AllReduceStep& step = steps[rank][next[rank]];
-          for (const Transfer& out : step.sends) {
-            moved |= mail.try_emplace({rank, out.rank, out.tag}, values[rank]).second;
-          }
-          const auto has_come = [&](const Transfer& in) {
-            return mail.contains({in.rank, rank, in.tag});
-          };
-          if (!std::ranges::all_of(step.receives, has_come)) continue;
-          for (const Transfer& in : step.receives) {
-            const std::vector<std::uint64_t>& theirs = mail[{in.rank, rank, in.tag}];
-            for (std::size_t i = in.entries.begin; i < in.entries.end; ++i) {
-              values[rank][i] = theirs[i] + (in.adds ? values[rank][i] : 0);
-            }
-          }
-          ++next[rank];
-          moved = true;
-        }
-      }
+      play(steps, values);
       const std::vector<std::uint64_t> all(length, UINT64_MAX >> (64 - count));
       ASSERT_EQ(values, std::vector(count, all)) << method.name << " " << count;
     }
