@@ -1,10 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
-project(firstk VERSION 0.1.0 LANGUAGES CXX)
+project(firstk VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Coded matrix products and linear models that do not wait for slow workers")
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  set(FIRSTK_WHOLE_PROJECT ON)
   find_package(GTest QUIET)
 endif()
 option(FIRSTK_TESTS "Build the tests" ${GTest_FOUND})
+option(FIRSTK_PYTHON_MODULE "Build the Python package, which needs pybind11" OFF)
 option(FIRSTK_WERROR "Treat warnings as errors" OFF)
 option(FIRSTK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -18,14 +21,17 @@ add_subdirectory(worker)
 add_subdirectory(bench)
 add_subdirectory(cli)
 
-# What a user's program links. It needs the firstk program too, for its local workers.
-add_library(firstk INTERFACE)
-add_library(firstk::firstk ALIAS firstk)
-target_link_libraries(firstk INTERFACE firstk_master firstk_worker)
-add_dependencies(firstk firstk_cli)
+if(FIRSTK_PYTHON_MODULE)
+  add_subdirectory(python)
+endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(NOT SKBUILD)
+  include(cmake/libraries.cmake)
+endif()
+
+if(FIRSTK_WHOLE_PROJECT)
   add_subdirectory(examples)
+  include(cmake/install.cmake)
 endif()
 
 if(FIRSTK_TESTS)

@@ -6,7 +6,7 @@ target_link_libraries(firstk_bench PUBLIC firstk_master firstk_worker
                       PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -O1)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(FIRSTK_WHOLE_PROJECT)
   add_subdirectory(peers)
   add_subdirectory(kernels)
 endif()

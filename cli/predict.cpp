@@ -49,7 +49,7 @@ void write_rows(OutputFile& output, Eigen::Index rows,
 void write_prediction(OutputFile& output, const Arguments& arguments, const Model& model,
                       const Prediction& prediction) {
   const bool labels = !arguments.scores && !arguments.probabilities && model.loss != Loss::squared;
-  const Eigen::MatrixXd& numbers =
+  const PlainMatrix& numbers =
       arguments.probabilities ? prediction.probabilities : prediction.scores;
   const std::vector<std::string> lines = lines_for(model.classes, arguments.output);
   write_rows(output, numbers.rows(), [&](Eigen::Index row, std::string& text) {

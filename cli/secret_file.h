@@ -3,13 +3,13 @@
 #include <string>
 
 #include "cli/command.h"
+#include "lib/io/secret_file.h"
 
 namespace firstk::cli {
 
-Option secret_file_option(std::string& path);
-
-/// The file's content without the white space around it. Empty for an empty path.
-/// Throws InputError.
-std::string read_secret(const std::string& path);
+inline Option secret_file_option(std::string& path) {
+  return {"--secret-file", "FILE", &path,
+          "The secret that master and workers share (or FIRSTK_SECRET)"};
+}
 
 }  // namespace firstk::cli

@@ -3,5 +3,7 @@ add_library(firstk_master STATIC ${sources})
 target_link_libraries(firstk_master
   PUBLIC firstk_codes
   PRIVATE nlohmann_json::nlohmann_json)
+
+file(RELATIVE_PATH bindir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 set_source_files_properties(launch/worker_program.cpp PROPERTIES
-  COMPILE_DEFINITIONS FIRSTK_BUILT_PROGRAM="${PROJECT_BINARY_DIR}/firstk")
+  COMPILE_DEFINITIONS FIRSTK_BINDIR_FROM_LIBDIR="${bindir}")

@@ -187,6 +187,11 @@ void Session::set_round_flops(double flops) {
   recorder_.job().round_flops = flops;
 }
 
+void Session::set_seed(std::uint64_t seed) {
+  const std::lock_guard lock(*runtime_);
+  settings_.seed = seed;
+}
+
 void Session::set_scheme(std::string_view scheme) {
   const std::lock_guard lock(*runtime_);
   recorder_.set_scheme(scheme);

@@ -67,6 +67,8 @@ class Session {
   void spent(Recorder::Phase phase, Time start);
   /// Counts the time since `start`, in which it did about these flops, as encoding or decoding.
   void coded(Payload payload, Time start, double flops);
+  /// For the jobs that follow. Injected slowness keeps the first seed.
+  void set_seed(std::uint64_t seed);
   void set_scheme(std::string_view scheme);
   /// Notes the job's size for the report. `bytes` are those of one copy of the data.
   void set_job(std::string_view command, const RowSource& data, std::size_t outputs, double bytes);

@@ -37,7 +37,7 @@ class TrainingWorkload final : public Workload {
     const bool falls = options_.solver == "sgd" && options_.schedule != "constant";
     reference.steps = std::min(steps, falls ? steps : third);
     if (target) reference.steps = std::min(steps, 1);
-    const Trained trained = train(session, data_, reference, nullptr, falls);
+    const Trained trained = train(session, data_, reference, {.with_curve = falls});
     const auto reached =
         std::ranges::find_if(trained.curve, [&](const LearningCurve::Point& point) {
           return std::cmp_greater_equal(point.step, third);
@@ -59,7 +59,7 @@ class TrainingWorkload final : public Workload {
   }
 
   Run run(Session& session, const Scheme& scheme) const override {
-    const Trained trained = train(session, data_, only_for(scheme, options_), nullptr, true);
+    const Trained trained = train(session, data_, only_for(scheme, options_), {.with_curve = true});
     Run run;
     for (const LearningCurve::Point& point : trained.curve) {
       run.losses.push_back({point.time, point.objective});

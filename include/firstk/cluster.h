@@ -6,6 +6,7 @@
 #include "firstk/coded_matrix.h"
 #include "firstk/custom_model.h"
 #include "firstk/dataset.h"
+#include "firstk/detail/export.h"
 #include "firstk/error.h"
 #include "firstk/fit.h"
 #include "firstk/options.h"
@@ -24,7 +25,7 @@ struct ClusterState;
 /// Calls from several threads take turns. A call throws InputError for what it cannot use, and
 /// RunError where no worker is left or nothing progresses for the timeout; the cluster can still
 /// be used afterwards. It changes neither the program's signal handlers, locale nor BLAS threads.
-class Cluster {
+class FIRSTK_API Cluster {
  public:
   /// Starts the workers, or listens for them. The first job waits until enough have joined.
   explicit Cluster(const ClusterOptions& options = {});

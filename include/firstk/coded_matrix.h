@@ -4,13 +4,14 @@
 #include <optional>
 
 #include "firstk/detail/eigen.h"
+#include "firstk/detail/export.h"
 #include "firstk/split.h"
 
 namespace firstk {
 
 /// A matrix that Cluster::distribute has placed on the workers. Copies refer to the same matrix;
 /// the workers hold it, and stay up, until the last copy is gone.
-class CodedMatrix {
+class FIRSTK_API CodedMatrix {
  public:
   [[nodiscard]] Eigen::Index rows() const;
   [[nodiscard]] Eigen::Index cols() const;

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "firstk/detail/export.h"
+
 namespace firstk {
 
 /// Some rows of the training data, with their features as given. Valid only during the call.
@@ -28,9 +30,9 @@ struct Rows {
 
   // For dense and sparse data alike. The vectors have at least `features` entries.
 
-  [[nodiscard]] double dot(std::size_t row, std::span<const double> vector) const;
+  [[nodiscard]] FIRSTK_API double dot(std::size_t row, std::span<const double> vector) const;
   /// sum += factor · row
-  void add_to(std::size_t row, double factor, std::span<double> sum) const;
+  FIRSTK_API void add_to(std::size_t row, double factor, std::span<double> sum) const;
 };
 
 /// A model of the user's own, whose objective is the mean of a loss over the rows. Give it to

@@ -6,6 +6,7 @@
 
 #include "firstk/data_format.h"
 #include "firstk/detail/eigen.h"
+#include "firstk/detail/export.h"
 
 namespace firstk {
 
@@ -14,7 +15,7 @@ struct Model;
 
 /// Rows of features, dense or sparse, perhaps with labels and weights. It never changes, and copies
 /// share their memory. Making one throws InputError for what cannot be used.
-class Dataset {
+class FIRSTK_API Dataset {
  public:
   /// Copies any Eigen matrix or expression. Leave out the labels only to predict.
   template <detail::Matrix X>

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "firstk/detail/export.h"
+
 namespace firstk {
 
 /// How well a model predicts some labels. The means are weighted where the rows are.
@@ -19,7 +21,7 @@ struct Metrics {
   std::size_t unknown_labels = 0;
 
   /// Such as "accuracy 0.8481, log loss 0.3335".
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] FIRSTK_API std::string text() const;
 };
 
 }  // namespace firstk

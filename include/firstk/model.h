@@ -1,10 +1,11 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <string>
 #include <vector>
 
+#include "firstk/arrays.h"
 #include "firstk/data_format.h"
+#include "firstk/detail/export.h"
 #include "firstk/loss.h"
 
 namespace firstk {
@@ -19,9 +20,9 @@ struct Model {
   std::vector<std::string> classes;
   /// A column for each feature. Softmax has a row for each class, and the other losses have one.
   /// A custom model's one row is its parameters.
-  Eigen::MatrixXd weights;
+  PlainMatrix weights;
   /// One for each row of weights.
-  Eigen::VectorXd intercept;
+  PlainVector intercept;
   double l2 = 0;
   double l1 = 0;
   DataLayout layout;
@@ -29,14 +30,14 @@ struct Model {
   /// Throws InputError where the fields contradict each other, or a number is not finite.
   void check() const;
 
-  [[nodiscard]] std::string to_json() const;
+  [[nodiscard]] FIRSTK_API std::string to_json() const;
   /// The file appears whole or not at all.
-  void save(const std::string& path) const;
+  FIRSTK_API void save(const std::string& path) const;
 
   // These read what this or any earlier release wrote, and throw InputError.
 
-  static Model from_json(std::string_view text);
-  static Model load(const std::string& path);
+  FIRSTK_API static Model from_json(std::string_view text);
+  FIRSTK_API static Model load(const std::string& path);
 };
 
 }  // namespace firstk

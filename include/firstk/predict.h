@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "firstk/dataset.h"
+#include "firstk/detail/export.h"
 #include "firstk/metrics.h"
 #include "firstk/model.h"
 
@@ -12,16 +13,16 @@ namespace firstk {
 struct Prediction {
   /// z = x·w + b: a row for each row of data, and a column for each row of the model's weights.
   /// Under the squared loss, these are the predicted values.
-  Eigen::MatrixXd scores;
+  PlainMatrix scores;
   /// Of a classifier: each row's class, as an index into Model::classes.
   std::vector<std::size_t> classes;
   /// Of a logistic or softmax model: a column for each class.
-  Eigen::MatrixXd probabilities;
+  PlainMatrix probabilities;
   /// Where the data has labels.
   std::optional<Metrics> metrics;
 };
 
 /// Needs no workers. Throws InputError where the data does not suit the model.
-Prediction predict(const Model& model, const Dataset& data);
+FIRSTK_API Prediction predict(const Model& model, const Dataset& data);
 
 }  // namespace firstk

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "firstk/detail/export.h"
+
 namespace firstk {
 
 /// The size of a job, which `firstk plan` needs.
@@ -94,10 +96,10 @@ struct Report {
   std::optional<bool> converged;
   std::optional<double> recovered_fraction;
 
-  [[nodiscard]] std::string to_json() const;
+  [[nodiscard]] FIRSTK_API std::string to_json() const;
 
   /// Reads what this or any earlier release wrote. Throws InputError.
-  static Report from_json(const std::string& text);
+  FIRSTK_API static Report from_json(const std::string& text);
 };
 
 }  // namespace firstk

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "firstk/detail/export.h"
+
 namespace firstk {
 
 /// How a polynomial code cuts a product: A into m × p blocks, and B into p × n.
@@ -17,7 +19,7 @@ struct Split {
   [[nodiscard]] double threshold() const { return (1.0 * p * m * n) + p - 1; }
 
   /// Such as "4,1,1".
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] FIRSTK_API std::string text() const;
   /// Throws InputError.
   static Split parse(std::string_view text);
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "firstk/custom_model.h"
+#include "firstk/detail/export.h"
 
 namespace firstk {
 
@@ -32,6 +33,6 @@ struct WorkerOptions {
 /// process's BLAS threads, leaves the job on SIGTERM, and ties its life to that of a master that
 /// started it. Throws InputError for bad options, and RunError where the master is absent, refuses
 /// or is lost. A worker that loses the master that started it just returns.
-void run_worker(const WorkerOptions& options);
+FIRSTK_API void run_worker(const WorkerOptions& options);
 
 }  // namespace firstk

@@ -64,12 +64,12 @@ std::vector<std::size_t> classes_of(const RowMajor& scores) {
   return classes;
 }
 
-Eigen::MatrixXd probabilities_of(RowMajor scores) {
+PlainMatrix probabilities_of(RowMajor scores) {
   if (scores.cols() > 1) {
     for (Eigen::Index i = 0; i < scores.rows(); ++i) softmax(row_of(scores, i));
     return scores;
   }
-  Eigen::MatrixXd both(scores.rows(), 2);
+  PlainMatrix both(scores.rows(), 2);
   for (Eigen::Index i = 0; i < scores.rows(); ++i) {
     both(i, 0) = sigmoid(-scores(i, 0));
     both(i, 1) = sigmoid(scores(i, 0));

@@ -3,11 +3,10 @@
 #include <mutex>
 #include <optional>
 
-#include "lib/base/fail.h"
 #include "master/api/matrix_data.h"
 #include "master/launch/tcp_runtime.h"
+#include "master/matmul/distributed_matrix.h"
 #include "master/matmul/multiply.h"
-#include "master/matmul/resident_matrix.h"
 #include "master/report/difference.h"
 #include "master/train/train.h"
 
@@ -24,20 +23,9 @@ struct detail::ClusterState {
 class CodedMatrix::State {
  public:
   State(std::shared_ptr<detail::ClusterState> cluster, Factor a, const DistributeOptions& options)
-      : cluster_(std::move(cluster)), shape_(a.source->shape()) {
-    if (options.columns < 1) fail<InputError>("DistributeOptions::columns must be at least 1");
+      : cluster_(std::move(cluster)) {
     const std::lock_guard turn(cluster_->turn);
-    Session& session = cluster_->session;
-    const Time start = session.now();
-    const ProductMethod method(options);
-    const Element working = working_element(method, shape_.element, shape_);
-    a.source = as_working(a, working);
-    auto matrix = ResidentMatrix::place(
-        session, std::move(a),
-        {method, {shape_.cols, static_cast<std::size_t>(options.columns), working}});
-    matrix->await_placement();
-    session.spent(Recorder::Phase::distribute, start);
-    matrix_ = std::move(matrix);
+    matrix_.emplace(cluster_->session, std::move(a), options);
   }
 
   State(const State&) = delete;
@@ -48,55 +36,37 @@ class CodedMatrix::State {
     matrix_.reset();
   }
 
-  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const Shape& shape() const { return matrix_->shape(); }
 
-  Block times(const Factor& x) {
-    const Shape& operand = x.source->shape();
-    check_shapes(shape_, "the coded matrix", operand, x.name, 1);
-    const bool in_bytes = matrix_->shape().element == Element::gf256;
-    if (in_bytes != (operand.element == Element::int64)) {
-      fail<InputError>("the coded matrix is {}; cast the operand to {}",
-                       in_bytes ? "in GF(2^8)" : "real", in_bytes ? "an integer type" : "double");
-    }
-    if (!in_bytes && shape_.element == Element::float32 && operand.element != Element::float32) {
-      fail<InputError>(
-          "the coded matrix holds float, so it cannot give a double's accuracy; cast "
-          "the operand to float, or distribute a matrix of double");
-    }
+  template <class Use>
+  auto in_turn(Use use) {
     const std::lock_guard turn(cluster_->turn);
-    Session& session = cluster_->session;
-    const Time start = session.now();
-    session.set_stage("multiplying", 0, 1);
-    const Block product = matrix_->multiply(read_operand(x, matrix_->shape().element));
-    session.spent(Recorder::Phase::rounds, start);
-    return narrow_result(product, operand.element);
-  }
-
-  [[nodiscard]] std::optional<Split> split() const {
-    const std::lock_guard turn(cluster_->turn);
-    return matrix_->split();
-  }
-
-  void reencode(std::optional<Split> split) {
-    const std::lock_guard turn(cluster_->turn);
-    matrix_->reencode(split);
+    return use(*matrix_);
   }
 
  private:
   std::shared_ptr<detail::ClusterState> cluster_;
-  Shape shape_;
-  std::unique_ptr<ResidentMatrix> matrix_;
+  std::optional<DistributedMatrix> matrix_;
 };
 
 Eigen::Index CodedMatrix::rows() const { return static_cast<Eigen::Index>(state_->shape().rows); }
 Eigen::Index CodedMatrix::cols() const { return static_cast<Eigen::Index>(state_->shape().cols); }
 
-std::optional<Split> CodedMatrix::split() const { return state_->split(); }
-void CodedMatrix::reencode(Split split) { state_->reencode(split); }
-void CodedMatrix::reencode_auto() { state_->reencode(std::nullopt); }
+std::optional<Split> CodedMatrix::split() const {
+  return state_->in_turn([](const DistributedMatrix& matrix) { return matrix.split(); });
+}
+
+void CodedMatrix::reencode(Split split) {
+  state_->in_turn([&](DistributedMatrix& matrix) { matrix.reencode(split); });
+}
+
+void CodedMatrix::reencode_auto() {
+  state_->in_turn([](DistributedMatrix& matrix) { matrix.reencode(std::nullopt); });
+}
 
 detail::MatrixData CodedMatrix::times(const detail::MatrixData& x) const {
-  return data_of(state_->times(factor_of(x, "the operand")));
+  const Factor operand = factor_of(x, "the operand");
+  return data_of(state_->in_turn([&](DistributedMatrix& matrix) { return matrix.times(operand); }));
 }
 
 Cluster::Cluster(const ClusterOptions& options)
@@ -113,7 +83,7 @@ Fit Cluster::train(const Dataset& data, const CustomModel& model, const TrainOpt
 Fit Cluster::fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options) {
   const std::lock_guard turn(state_->turn);
   const Report before = state_->session.report();
-  Trained trained = firstk::train(state_->session, data.data(), options, custom);
+  Trained trained = firstk::train(state_->session, data.data(), options, {.custom = custom});
   Report report = since(before, state_->session.report());
   trained.add_to(report);
   return {std::move(trained.model), std::move(report), trained.validation};

@@ -4,7 +4,8 @@
 
 namespace firstk {
 
-/// The `firstk` program that was built with this library, or else a name to look up in PATH.
+/// The `firstk` program that was built or installed with this library, or else a name to look up in
+/// PATH.
 std::string default_worker_program();
 
 }  // namespace firstk

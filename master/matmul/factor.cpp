@@ -29,7 +29,7 @@ void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::
     fail<InputError>("--power needs a square matrix, and {} is {}x{}", a_name, a.rows, a.cols);
   }
   if (a.cols != b.rows) {
-    std::string_view remedy = "check the files and their order";
+    std::string_view remedy = "check the matrices and their order";
     if (transposable.a && a.rows == b.rows)
       remedy = "try --transpose-a, or leave it out if it was given";
     if (transposable.b && a.cols == b.cols)

@@ -26,10 +26,10 @@ void refuse_overflow(const Block& product);
 /// That of A^power · B, as the caller gets it.
 Shape result_shape(const Shape& a, const Shape& b);
 
-/// The factors for which an error may suggest a transpose.
+/// The factors for which an error may suggest the command line's option to transpose.
 struct Transposable {
-  bool a = true;
-  bool b = true;
+  bool a = false;
+  bool b = false;
 };
 
 /// Throws InputError unless A^power · B exists and fits in memory.

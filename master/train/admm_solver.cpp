@@ -9,7 +9,7 @@
 namespace firstk {
 namespace {
 
-constexpr std::uint64_t most_steps = 5000;
+constexpr int most_steps = 5000;
 constexpr double default_tol = 1e-5;
 // The coordinates give the objective a curvature of about 1 at the start, and it falls from there.
 constexpr double first_rho = 0.1;
@@ -47,7 +47,8 @@ void run_team(const SolverTask& task, double tolerance, std::uint64_t last_step,
 
 Solution solve_by_admm(const SolverTask& task) {
   const std::optional<int> steps = task.options.steps;
-  const std::uint64_t last_step = steps ? static_cast<std::uint64_t>(*steps) : most_steps;
+  const auto last_step =
+      static_cast<std::uint64_t>(steps.value_or(task.most_steps.value_or(most_steps)));
   const double tol = task.options.tol.value_or(default_tol);
   TeamState state{0, task.problem.start(), {first_rho, 0}};
   task.checkpointer.track([&](SavedState& saved) {

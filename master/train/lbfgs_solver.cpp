@@ -5,7 +5,10 @@
 namespace firstk {
 namespace {
 
-constexpr int most_steps = 20'000;
+int last_step(const SolverTask& task) {
+  constexpr int most_steps = 20'000;
+  return task.options.steps.value_or(task.most_steps.value_or(most_steps));
+}
 
 // Where rounds cost next to nothing, the last digits are worth having.
 double default_tol(const TrainingSet& set) {
@@ -26,7 +29,7 @@ std::string shortfall_of(const SolverTask& task, const Lbfgs& solver) {
   if (solver.status() == Lbfgs::Status::converged) return "";
   if (solver.status() == Lbfgs::Status::running) {
     return fmt::format("it was still improving after {} steps; raise --steps or --l2",
-                       task.options.steps.value_or(most_steps));
+                       last_step(task));
   }
   if (task.problem.set().loss() == Loss::custom) {
     return "no step along the gradient lowers the objective; check that the model's gradient "
@@ -49,7 +52,7 @@ Solution solve_by_lbfgs(const SolverTask& task) {
   Checkpointer& checkpointer = task.checkpointer;
   checkpointer.track([&](SavedState& state) { solver.list_state(state); });
   const auto is_over = [&] {
-    if (std::cmp_greater_equal(checkpointer.steps(), steps.value_or(most_steps))) return true;
+    if (std::cmp_greater_equal(checkpointer.steps(), last_step(task))) return true;
     return !steps && (solver.status() != Lbfgs::Status::running || has_no_optimum(problem, solver));
   };
   while (!is_over()) {

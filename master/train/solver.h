@@ -22,6 +22,8 @@ struct SolverTask {
   Checkpointer& checkpointer;
   /// Empty where the master sums.
   std::string_view allreduce;
+  /// See FitExtras.
+  std::optional<int> most_steps;
   /// To be called after each step, with the part of the fit that is done.
   std::function<void(std::size_t step, std::span<const double> x, double objective, double done)>
       on_step;

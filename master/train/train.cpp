@@ -72,10 +72,11 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
 }  // namespace
 
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
-              const CustomModel* custom, bool with_curve) {
+              const FitExtras& extras) {
+  const CustomModel* custom = extras.custom;
   Time start = session.now();
   std::optional<LearningCurve> curve;
-  if (with_curve) curve.emplace(start);
+  if (extras.with_curve) curve.emplace(start);
   const Method method = choose_method(options, session.settings(), custom != nullptr);
   const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
   const Problem problem(set, custom, options, method.solver.stochastic);
@@ -106,10 +107,11 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
     if (curve) curve->note(step, session.now(), x);
     monitor.on_step(step, x, objective, done);
   };
-  const Solution solution = method.solver.solve({session, problem, resident, options, checkpointer,
-                                                 method.solver.allreduce_under(options), on_step});
+  const Solution solution =
+      method.solver.solve({session, problem, resident, options, checkpointer,
+                           method.solver.allreduce_under(options), extras.most_steps, on_step});
   session.spent(Recorder::Phase::rounds, start);
-  if (!solution.shortfall.empty()) {
+  if (extras.warns && !solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);
   }
 
@@ -119,6 +121,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   trained.steps = checkpointer.steps();
   trained.objective = solution.objective;
   trained.converged = solution.shortfall.empty();
+  trained.shortfall = solution.shortfall;
   if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();
   trained.validation = monitor.validate(solution.x);
   if (curve) trained.curve = curve->evaluate(problem);

@@ -14,6 +14,8 @@ struct Trained {
   std::size_t steps = 0;
   double objective = 0;
   bool converged = false;
+  /// Why it has not converged, with the remedy.
+  std::string shortfall;
   /// Under the schemes that are not exact.
   std::optional<double> recovered_fraction;
   std::optional<Metrics> validation;
@@ -27,9 +29,19 @@ struct Trained {
   }
 };
 
-/// Fits `custom`, or else a linear model. A fit that stops short gives a warning; one that
-/// diverges throws RunError.
+/// What the library's own callers may ask of a fit, beyond its options.
+struct FitExtras {
+  /// Null fits a linear model.
+  const CustomModel* custom = nullptr;
+  bool with_curve = false;
+  /// In place of the limit of `auto` or `admm`. Unlike TrainOptions::steps, it may end sooner.
+  std::optional<int> most_steps;
+  /// Whether a shortfall is logged as a warning.
+  bool warns = true;
+};
+
+/// A fit that stops short says so in its result; one that diverges throws RunError.
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
-              const CustomModel* custom = nullptr, bool with_curve = false);
+              const FitExtras& extras = {});
 
 }  // namespace firstk

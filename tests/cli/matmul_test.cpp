@@ -86,7 +86,7 @@ TEST_F(Matmul, OneDimensionalArraysActAsInNumPy) {
   EXPECT_EQ(load(c_path).entries(), 1);
 
   const std::string row = save(folder.path("row.npy"), random_block({1, 4}, random));
-  expect_refusal({"matmul", x_path, row}, {"1-D", "1x120", "1x4", "check the files"});
+  expect_refusal({"matmul", x_path, row}, {"1-D", "1x120", "1x4", "check the matrices"});
   expect_refusal({"matmul", b_path, x_path}, {"120x5", "120x1", "--transpose-a"});
 }
 

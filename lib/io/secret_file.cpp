@@ -1,14 +1,9 @@
-#include "cli/secret_file.h"
+#include "lib/io/secret_file.h"
 
 #include "lib/base/fail.h"
 #include "lib/io/input_file.h"
 
-namespace firstk::cli {
-
-Option secret_file_option(std::string& path) {
-  return {"--secret-file", "FILE", &path,
-          "The secret that master and workers share (or FIRSTK_SECRET)"};
-}
+namespace firstk {
 
 std::string read_secret(const std::string& path) {
   if (path.empty()) return {};
@@ -22,4 +17,4 @@ std::string read_secret(const std::string& path) {
   return std::string(text.substr(first, text.find_last_not_of(space) + 1 - first));
 }
 
-}  // namespace firstk::cli
+}  // namespace firstk

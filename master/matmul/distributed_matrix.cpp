@@ -1,0 +1,44 @@
+#include "master/matmul/distributed_matrix.h"
+
+#include "lib/base/fail.h"
+#include "master/matmul/multiply.h"
+
+namespace firstk {
+
+DistributedMatrix::DistributedMatrix(Session& session, Factor a, const DistributeOptions& options)
+    : session_(session), shape_(a.source->shape()) {
+  if (options.columns < 1) {
+    fail<InputError>("the option columns is {}, and must be at least 1", options.columns);
+  }
+  const Time start = session.now();
+  const ProductMethod method(options);
+  const Element working = working_element(method, shape_.element, shape_);
+  a.source = as_working(a, working);
+  matrix_ = ResidentMatrix::place(
+      session, std::move(a),
+      {method, {shape_.cols, static_cast<std::size_t>(options.columns), working}});
+  matrix_->await_placement();
+  session.spent(Recorder::Phase::distribute, start);
+}
+
+Block DistributedMatrix::times(const Factor& x) {
+  const Shape& operand = x.source->shape();
+  check_shapes(shape_, "the coded matrix", operand, x.name, 1);
+  const bool in_bytes = matrix_->shape().element == Element::gf256;
+  if (in_bytes != (operand.element == Element::int64)) {
+    fail<InputError>("the coded matrix is {}; cast the operand to {}",
+                     in_bytes ? "in GF(2^8)" : "real", in_bytes ? "an integer type" : "double");
+  }
+  if (!in_bytes && shape_.element == Element::float32 && operand.element != Element::float32) {
+    fail<InputError>(
+        "the coded matrix holds float, so it cannot give a double's accuracy; cast "
+        "the operand to float, or distribute a matrix of double");
+  }
+  const Time start = session_.now();
+  session_.set_stage("multiplying", 0, 1);
+  const Block product = matrix_->multiply(read_operand(x, matrix_->shape().element));
+  session_.spent(Recorder::Phase::rounds, start);
+  return narrow_result(product, operand.element);
+}
+
+}  // namespace firstk
