@@ -7,7 +7,10 @@ add_compile_options(-O0)
 firstk_sources(sources .)
 add_executable(firstk_tests ${sources})
 target_link_libraries(firstk_tests PRIVATE
-  firstk::firstk firstk_bench nlohmann_json::nlohmann_json PkgConfig::LibArchive GTest::gtest_main)
+  firstk_bench nlohmann_json::nlohmann_json PkgConfig::LibArchive GTest::gtest_main)
+# A Cluster looks for the firstk program beside its own code.
+set_target_properties(firstk_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(firstk_tests firstk_cli)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "FIRSTK_PROGRAM=\"${PROJECT_BINARY_DIR}/firstk\";FIRSTK_SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples\"")
 gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
@@ -23,5 +26,15 @@ if(FIRSTK_PYTHON)
       COMMAND ${FIRSTK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/interop/python_test.py $<TARGET_FILE:firstk_cli> ${suite})
     set_tests_properties(Python.${suite} PROPERTIES
       SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT FIRSTK_SANITIZE=${FIRSTK_SANITIZE})
+  endforeach()
+endif()
+
+if(FIRSTK_PYTHON_MODULE)
+  file(GLOB files CONFIGURE_DEPENDS python/*_test.py)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME Pytest.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${file})
+    set_tests_properties(Pytest.${name} PROPERTIES
+      TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   endforeach()
 endif()

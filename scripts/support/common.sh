@@ -14,6 +14,9 @@ build_packages=(
   libisal-dev libarchive-dev libcli11-dev libfmt-dev nlohmann-json3-dev libfast-float-dev
 )
 
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/firstk
+venv=$cache/venv-$(cksum <scripts/support/requirements.txt | cut -d ' ' -f 1)
+
 say() { printf '%s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
 
@@ -48,6 +51,16 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# Makes the virtual environment $venv, once.
+install_python_tools() {
+  install_packages python3-dev python3-venv
+  [[ -f $venv/complete && -x $venv/bin/python ]] && return
+  say "Installing scripts/support/requirements.txt in $venv"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --requirement scripts/support/requirements.txt
+  touch "$venv/complete"
+}
+
 # configure FOLDER [CMAKE_OPTION...]: an optimised build, unless the options say otherwise.
 configure() {
   local folder=$1 options=(-DCMAKE_BUILD_TYPE=Release -DFIRSTK_SANITIZE=OFF)
@@ -57,6 +70,13 @@ configure() {
   if have ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   if [[ -n ${CI:-} ]]; then options+=(-DFIRSTK_WERROR=ON); fi
   cmake -S . -B "$folder" --log-level=WARNING "${options[@]}" "$@" >&2
+}
+
+# build/ with the tests and the Python package.
+configure_everything() {
+  install_packages libgtest-dev
+  install_python_tools
+  configure build -DFIRSTK_TESTS=ON -DFIRSTK_PYTHON_MODULE=ON -DPython_EXECUTABLE="$venv/bin/python"
 }
 
 # build FOLDER [TARGET...]

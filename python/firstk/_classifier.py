@@ -1,0 +1,131 @@
+"""Logistic regression with scikit-learn's parameters."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from firstk._arrays import Array, MatrixLike
+from firstk._cluster import Cluster
+from firstk._errors import InputError
+from firstk._estimator import LinearEstimator, Problem, check_number, total_weight
+
+
+class LogisticRegression(ClassifierMixin, LinearEstimator):
+    """Minimises C · (weighted sum of log losses) + (1 - l1_ratio) / 2 · |w|² + l1_ratio · |w|₁.
+
+    With more than two classes the loss is multinomial.
+
+    Parameters
+    ----------
+    penalty : "l2", "l1" or None in place of `l1_ratio` 0, `l1_ratio` 1 or an infinite `C`.
+    C, l1_ratio, fit_intercept, class_weight : As in scikit-learn.
+    tol : The relative gap to the optimum that counts as converged. By default from the data.
+    max_iter : The most rounds. By default the solver's own limit.
+    solver : "auto", "lbfgs", "sgd" or "admm". "auto" is L-BFGS, unless the scheme needs SGD.
+    random_state : Seeds the shuffle and the batches. By default the cluster's seed does.
+    cluster : Does the fitting. With None, local workers are started for each fit.
+    scheme : One of those of `firstk train`. By default "steered".
+    train_options : Further options of `firstk train`, such as {"batch": 256, "wait_for": 6}.
+
+    Attributes
+    ----------
+    classes_, coef_, intercept_, n_iter_, n_features_in_, feature_names_in_ : As in scikit-learn.
+    """
+
+    __module__ = "firstk"
+
+    def __init__(
+        self,
+        penalty: Literal["elasticnet", "l1", "l2"] | None = "elasticnet",
+        *,
+        C: float = 1.0,
+        l1_ratio: float | None = 0.0,
+        fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        tol: float | None = None,
+        max_iter: int | None = None,
+        solver: str = "auto",
+        random_state: int | np.random.RandomState | None = None,
+        cluster: Cluster | None = None,
+        scheme: str | None = None,
+        train_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.penalty = penalty
+        self.C = C
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.solver = solver
+        self.random_state = random_state
+        self.cluster = cluster
+        self.scheme = scheme
+        self.train_options = train_options
+
+    def fit(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "LogisticRegression":
+        l2, l1 = self._penalties()
+        X, y, weights = self._training_data(X, y, sample_weight)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        total_weight(weights)
+        if self.class_weight is not None:
+            of_class = compute_class_weight(
+                self.class_weight, classes=classes, y=y, sample_weight=weights
+            )
+            # Balancing gives a class without weight an infinite one.
+            weights = weights * np.where(weights > 0, of_class[labels], 0)
+        if (weights < 0).any():
+            raise InputError("class_weight has a negative value; give weights of 0 or more")
+        if len(np.unique(labels[weights > 0])) < 2:
+            raise InputError("the data has weight in only one class, and a classifier needs two")
+
+        total = total_weight(weights)
+        loss = "logistic" if len(classes) == 2 else "softmax"
+        solution = self._solve(X, weights, [Problem(loss, labels, l2 / total, l1 / total)])
+        self.classes_ = classes
+        self.coef_, self.intercept_ = solution.weights, solution.intercepts
+        self.n_iter_ = solution.steps
+        return self
+
+    def decision_function(self, X: MatrixLike) -> Array:
+        """A score for each class; with two, only that of the second."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: MatrixLike) -> Array:
+        best = self._scores_of_classes(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        return np.asarray(special.softmax(self._scores_of_classes(X), axis=1))
+
+    def predict_log_proba(self, X: MatrixLike) -> Array:
+        return np.asarray(special.log_softmax(self._scores_of_classes(X), axis=1))
+
+    def _scores_of_classes(self, X: MatrixLike) -> Array:
+        scores = self._scores(X)
+        return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
+
+    def _penalties(self) -> tuple[float, float]:
+        """L2 and L1, against the sum of the losses."""
+        ratio = check_number("l1_ratio", self.l1_ratio or 0, 0, 1)
+        if check_number("C", self.C, 0) == 0:
+            raise InputError("C is 0, and must be above 0")
+        if self.penalty not in ("elasticnet", "l1", "l2", None):
+            raise InputError(f"penalty is {self.penalty!r}; choose elasticnet, l1, l2 or None")
+        if self.penalty != "elasticnet" and ratio not in (0, float(self.penalty == "l1")):
+            raise InputError(f"l1_ratio contradicts penalty={self.penalty!r}; leave one out")
+        if self.penalty is None:
+            return 0, 0
+        if self.penalty == "l1":
+            ratio = 1
+        return (1 - ratio) / self.C, ratio / self.C

@@ -1,0 +1,217 @@
+"""A master and its workers."""
+
+import json
+import logging
+import operator
+import os
+import sys
+import weakref
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from firstk._arrays import MatrixLike, as_matrix, from_engine, is_sparse, prepare
+from firstk._coded_matrix import CodedMatrix, Split
+from firstk._errors import in_python_terms
+from firstk._native import Engine
+from firstk._turns import Turns
+
+Path: TypeAlias = str | os.PathLike[str]
+Field: TypeAlias = Literal["real", "gf256"]
+
+_LEVELS = {"detail": logging.DEBUG, "info": logging.INFO, "warning": logging.WARNING}
+
+
+def _log(level: str, line: str, *, verbose: bool) -> None:
+    if verbose:
+        print("firstk:", in_python_terms(line), file=sys.stderr)
+    else:
+        logging.getLogger("firstk").log(_LEVELS[level], "%s", in_python_terms(line))
+
+
+class Cluster:
+    """Starts workers, or listens for them. Use it in a `with` block, or call `close`.
+
+    Each parameter has the meaning of the command-line option of that name.
+
+    Parameters
+    ----------
+    workers : Workers to start, or to expect with `listen`. By default the cores, and at least 2.
+    tolerate : Workers that may be lost at one time. By default 0 for one, 1 up to 7, else 2.
+    threads : Compute threads of each worker. By default 1 for local workers, else their cores.
+    listen : "HOST:PORT" at which workers dial in. None starts local workers.
+    launch : "slurm", "mpi", or a shell template such as "ssh node{id} {command}".
+    advertise : The host that launched workers dial.
+    secret, secret_file : By default FIRSTK_SECRET, or a random one for workers that it starts.
+    timeout : Seconds without progress after which a call raises RunError.
+    seed : Seeds the shuffle, the codes and the injected slowness.
+    pace : Holds each worker to this many GFLOPS.
+    straggle : Injected slowness, such as "slow:workers=2,factor=5", or several such.
+    trace : Keeps the timeline that `trace()` returns.
+    worker_command : The workers' program and first arguments, in place of this package's own.
+    verbose : Prints all messages to standard error, rather than to the logger "firstk".
+
+    Notes
+    -----
+    Calls from several threads take turns, and release the GIL. A copy is the same cluster, and
+    a pickle holds None in its place.
+    """
+
+    __module__ = "firstk"
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        tolerate: int | None = None,
+        *,
+        threads: int | None = None,
+        listen: str | None = None,
+        launch: str | None = None,
+        advertise: str | None = None,
+        secret: str | None = None,
+        secret_file: Path | None = None,
+        timeout: float = 60,
+        seed: int = 0,
+        pace: float | None = None,
+        straggle: str | Sequence[str] = (),
+        trace: bool = False,
+        worker_command: Sequence[str] | None = None,
+        verbose: bool = False,
+    ) -> None:
+        options = {
+            "workers": workers,
+            "tolerate": tolerate,
+            "threads": threads,
+            "listen": listen,
+            "launch": launch,
+            "advertise": advertise,
+            "secret": secret,
+            "secret_file": secret_file,
+            "timeout": timeout,
+            "seed": seed,
+            "pace": pace,
+            "straggle": [straggle] if isinstance(straggle, str) else straggle,
+            "trace": trace,
+            "worker_command": worker_command,
+        }
+        self._turns = Turns(Engine(options, partial(_log, verbose=verbose)))
+        weakref.finalize(self, self._turns.close)
+
+    def matmul(
+        self,
+        a: MatrixLike,
+        b: MatrixLike,
+        *,
+        scheme: str = "steered",
+        power: int = 1,
+        verify: bool = True,
+        field: Field = "real",
+        split: Split | None = None,
+        reencode: Split | Literal["auto"] | None = None,
+        checkpoint: Path | None = None,
+        checkpoint_every: float | None = None,
+        resume: bool = False,
+    ) -> Any:
+        """`a @ b`, or with `power` the product of that power of a with b.
+
+        The factors are read in place, and must not change meanwhile. Two of float32 give
+        float32, two of integers give exact int64, and others give float64. The result is
+        sparse where both are.
+        """
+        left, right = as_matrix(a, "a"), as_matrix(b, "b")
+        options = {
+            "scheme": scheme,
+            "power": power,
+            "verify": verify,
+            "field": field,
+            "split": split,
+            "reencode": reencode,
+            "checkpoint": checkpoint,
+            "checkpoint_every": checkpoint_every,
+            "resume": resume,
+        }
+        product = from_engine(
+            self._turns.call(
+                self._turns.engine.multiply,
+                prepare(left[np.newaxis] if left.ndim == 1 else left, "a"),
+                prepare(right[:, np.newaxis] if right.ndim == 1 else right, "b"),
+                options,
+            )
+        )
+        # Without a round, the engine returns b's own memory, or a checkpoint's.
+        if power == 0 or resume:
+            product = product.copy()
+        if is_sparse(product):
+            return sparse.csr_matrix(product) if sparse.isspmatrix(left) else product
+        return product.reshape(left.shape[:-1] + right.shape[1:])[()]
+
+    def distribute(
+        self,
+        a: MatrixLike,
+        *,
+        scheme: str = "steered",
+        keep_transpose: bool = False,
+        columns: int = 1,
+        copy: bool = True,
+        verify: bool = True,
+        field: Field = "real",
+        split: Split | None = None,
+        reencode: Split | Literal["auto"] | None = None,
+    ) -> CodedMatrix:
+        """Sends `a` to the workers once, and returns a LinearOperator for many products.
+
+        Parameters
+        ----------
+        keep_transpose : Sends the transpose too. Otherwise it is sent when it is first used.
+        columns : How many the operands will usually have. Any number works; this is fastest.
+        copy : The cluster resends from `a` when workers are lost, so it keeps a copy of a matrix
+            that could change. With False it keeps `a` itself, which then must not.
+        """
+        options = {
+            "scheme": scheme,
+            "columns": columns,
+            "verify": verify,
+            "field": field,
+            "split": split,
+            "reencode": reencode,
+        }
+        return CodedMatrix(self, a, options, copy=copy, keep_transpose=keep_transpose)
+
+    @property
+    def address(self) -> str:
+        """HOST:PORT for `firstk worker`, with the port that was picked where `listen` gave 0."""
+        return self._turns.engine.address()
+
+    def report(self) -> dict[str, Any]:
+        """The figures of all that the cluster has done, as in the file of `--report`."""
+        return dict(json.loads(self._turns.call(self._turns.engine.report)))
+
+    def trace(self) -> dict[str, Any]:
+        """A timeline that Perfetto opens once it is saved as JSON. Its spans need `trace=True`."""
+        return dict(json.loads(self._turns.call(self._turns.engine.trace)))
+
+    def close(self) -> None:
+        """Ends the workers, and any call that another thread has under way."""
+        self._turns.close()
+
+    def __enter__(self) -> "Cluster":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<firstk.Cluster at {self.address}{', closed' if self._turns.closed else ''}>"
+
+    def __copy__(self) -> "Cluster":
+        return self
+
+    def __deepcopy__(self, _: object) -> "Cluster":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unpickles as None. joblib, which hashes parameters, cannot pickle NoneType itself.
+        return operator.getitem, ((None,), 0)

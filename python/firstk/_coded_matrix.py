@@ -1,0 +1,113 @@
+"""A matrix on the workers, as a SciPy LinearOperator."""
+
+import threading
+import weakref
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator
+
+from firstk._arrays import (
+    Array,
+    MatrixLike,
+    Prepared,
+    as_matrix,
+    element_type,
+    is_sparse,
+    prepare,
+    transposed,
+)
+from firstk._errors import InputError
+
+if TYPE_CHECKING:
+    from firstk._cluster import Cluster
+
+Split: TypeAlias = tuple[int, int, int]
+
+
+class CodedMatrix(LinearOperator):
+    """What `Cluster.distribute` returns. Each product is one round.
+
+    The workers hold the matrix until this object is gone. Products have its `dtype`, to which
+    operands are cast: float32 for such a matrix, uint8 in GF(2^8), and else float64.
+    """
+
+    __module__ = "firstk"
+
+    def __init__(
+        self,
+        cluster: "Cluster",
+        a: MatrixLike,
+        options: dict[str, Any],
+        *,
+        copy: bool,
+        keep_transpose: bool,
+    ) -> None:
+        matrix = as_matrix(a, "a")
+        if matrix.ndim != 2:
+            raise InputError("a has 1 dimension, and must have 2; reshape it")
+        dtype = np.float32 if element_type(matrix.dtype) is np.float32 else np.float64
+        self._in_bytes = options["field"] == "gf256"
+        # SciPy's stubs lack the constructor that its manual has subclasses call.
+        super().__init__(np.uint8 if self._in_bytes else dtype, matrix.shape)  # type: ignore[call-arg]
+        self._cluster = cluster  # Keeps the workers up.
+        self._turns = cluster._turns
+        self._options = options
+        self._matrix = prepare(matrix, "a", copy=copy)
+        self._number = self._place(self._matrix)
+        self._transpose_lock = threading.Lock()
+        self._transpose_number = self._place(transposed(self._matrix)) if keep_transpose else None
+
+    @property
+    def split(self) -> Split | None:
+        """Under a polynomial code, the (m, n, p) of the latest product, or else the first."""
+        return self._turns.call(self._turns.engine.split, self._number)
+
+    def reencode(self, split: Split | Literal["auto"]) -> None:
+        """Has the workers use this multiple of the first split, or follow their speeds."""
+        self._turns.call(self._turns.engine.reencode, self._number, split)
+
+    def _place(self, matrix: Prepared) -> int:
+        number = self._turns.call(self._turns.engine.distribute, matrix, self._options)
+        weakref.finalize(self, self._turns.drop, number)
+        return number
+
+    def _times(self, number: int, x: Any) -> Array:
+        x = x.toarray() if is_sparse(x) else np.asarray(x)
+        if x.dtype.kind == "c" and not self._in_bytes:
+            # Each complex column is two real ones, side by side.
+            pairs = np.result_type(self.dtype, np.complex64)
+            return self._times(number, np.ascontiguousarray(x, pairs).view(self.dtype)).view(pairs)
+        if x.dtype != self.dtype:
+            x = as_matrix(x, "the operand")
+            if not self._in_bytes:
+                x = x.astype(self.dtype)
+            elif x.dtype.kind == "f":
+                raise TypeError("the coded matrix is in GF(2^8); give an operand of integers")
+        operand = x if x.flags.forc else np.ascontiguousarray(x)
+        product = self._turns.call(self._turns.engine.times, number, operand)
+        return product.astype(np.uint8) if self._in_bytes else product
+
+    def _matmat(self, x: Array) -> Array:
+        return self._times(self._number, x)
+
+    def _rmatmat(self, x: Array) -> Array:
+        with self._transpose_lock:
+            if self._transpose_number is None:
+                self._transpose_number = self._place(transposed(self._matrix))
+        return self._times(self._transpose_number, x)
+
+    def _matvec(self, x: Array) -> Array:
+        return self._times(self._number, x.reshape(self.shape[1], 1))
+
+    def _rmatvec(self, x: Array) -> Array:
+        return self._rmatmat(x.reshape(self.shape[0], 1))
+
+    def __copy__(self) -> "CodedMatrix":
+        return self
+
+    def __deepcopy__(self, _: object) -> "CodedMatrix":
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a CodedMatrix lives on its workers; pickle the matrix that it came from")

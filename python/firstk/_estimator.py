@@ -1,0 +1,166 @@
+"""What the scikit-learn estimators share."""
+
+import math
+import numbers
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from firstk._arrays import Array, MatrixLike, Prepared, prepare
+from firstk._cluster import Cluster
+from firstk._errors import InputError, in_python_terms
+
+PICKLE_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise the weighted mean loss + (l2 / 2) |w|² + l1 |w|₁."""
+
+    loss: str
+    labels: Array
+    l2: float
+    l1: float = 0
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A row or entry for each output of each problem, and the steps of each problem."""
+
+    weights: Array
+    intercepts: Array
+    steps: Array
+
+
+def check_number(name: str, value: Any, least: float, most: float = math.inf) -> float:
+    if not isinstance(value, numbers.Real) or not least <= float(value) <= most:
+        bounds = f"from {least} to {most}" if most < math.inf else f"of {least} or more"
+        raise InputError(f"{name} is {value!r}, and must be a number {bounds}")
+    return float(value)
+
+
+class LinearEstimator(BaseEstimator):
+    fit_intercept: bool
+    tol: float | None
+    max_iter: int | None
+    solver: str
+    random_state: int | np.random.RandomState | None
+    cluster: Cluster | None
+    scheme: str | None
+    train_options: Mapping[str, Any] | None
+
+    coef_: Array
+    intercept_: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_firstk_format": PICKLE_FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if (found := state.pop("_firstk_format")) > PICKLE_FORMAT:
+            raise InputError(f"this pickle has format {found}, of a later firstk; upgrade it")
+        super().__setstate__(state)
+
+    def _training_data(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, **checks: bool
+    ) -> tuple[Any, Array, Array]:
+        X, y = validate_data(
+            self, X, y, accept_sparse=("csr", "csc"), dtype=(np.float64, np.float32), **checks
+        )
+        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        return X, np.asarray(y), weights
+
+    def _scores(self, X: MatrixLike) -> Array:
+        check_is_fitted(self)
+        rows = validate_data(self, X, accept_sparse=("csr", "csc", "coo"), reset=False)
+        return np.asarray(rows @ self.coef_.T + self.intercept_)
+
+    def _solve(self, X: Any, weights: Array, problems: Iterable[Problem]) -> Solution:
+        if not (self.cluster is None or isinstance(self.cluster, Cluster)):
+            raise TypeError(f"cluster is {self.cluster!r}, and must be a firstk.Cluster or None")
+        features = prepare(X, "X")
+        weights = np.empty(0) if (weights == 1).all() else weights
+        with nullcontext(self.cluster) if self.cluster else Cluster() as cluster:
+            fits = [
+                self._solve_one(cluster, features, weights, problem, number)
+                for number, problem in enumerate(problems)
+            ]
+        for shortfall in sorted({fit[3] for fit in fits} - {""}):
+            if "steps" not in (self.train_options or {}):
+                shortfall = shortfall.replace("--steps", "max_iter")
+            message = f"the fit has not converged: {in_python_terms(shortfall)}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return Solution(
+            np.concatenate([fit[0] for fit in fits]).astype(X.dtype, order="C"),
+            np.concatenate([fit[1] for fit in fits]).astype(X.dtype),
+            np.array([fit[2] for fit in fits]),
+        )
+
+    def _solve_one(
+        self, cluster: Cluster, features: Prepared, weights: Array, problem: Problem, number: int
+    ) -> tuple[Array, Array, int, str]:
+        options = self._options(problem)
+        if number > 0 and options.get("checkpoint"):
+            options["checkpoint"] = Path(options["checkpoint"], f"target-{number}")
+        turns = cluster._turns
+        limit, seed = self._most_steps(), self._seed()
+        return turns.call(
+            turns.engine.train, features, problem.labels, weights, options, limit, seed
+        )
+
+    def _options(self, problem: Problem) -> dict[str, Any]:
+        own = {
+            "loss": problem.loss,
+            "l2": problem.l2,
+            "l1": problem.l1,
+            "fit_intercept": self.fit_intercept,
+            "tol": self.tol,
+            # The library's default is L-BFGS, or SGD under a scheme that needs it.
+            "solver": {"auto": None, "lbfgs": "auto"}.get(self.solver, self.solver),
+            "scheme": self.scheme,
+        }
+        further = self.train_options or {}
+        if twice := sorted(own.keys() & further.keys()):
+            raise InputError(
+                f"the estimator's own parameters decide {twice[0]}; leave it out of train_options"
+            )
+        if self.max_iter is not None and further.get("steps") is not None:
+            raise InputError("max_iter and steps both set the length of the fit; leave one out")
+        return {**own, **further}
+
+    def _most_steps(self) -> int | None:
+        if self.max_iter is None:
+            return None
+        if not isinstance(self.max_iter, numbers.Integral) or self.max_iter < 1:
+            raise InputError(f"max_iter is {self.max_iter!r}, and must be a whole number above 0")
+        return min(int(self.max_iter), 2**31 - 1)
+
+    def _seed(self) -> int | None:
+        if self.random_state is None:
+            return None
+        generator = check_random_state(self.random_state)
+        if isinstance(self.random_state, numbers.Integral):
+            return int(self.random_state)  # The command line's --seed.
+        return int(generator.randint(2**31))
+
+
+def total_weight(weights: Array) -> float:
+    total = float(weights.sum())
+    if not 0 < total < math.inf:
+        raise InputError(f"the sample weights add up to {total}; give some a weight above zero")
+    return total

@@ -1,0 +1,74 @@
+#include "python/native/arrays.h"
+
+#include <pybind11/numpy.h>
+
+#include <memory>
+#include <tuple>
+
+#include "lib/io/npy_dtype.h"
+#include "master/api/matrix_data.h"
+
+namespace firstk::python {
+namespace {
+
+Bytes bytes_of(const py::array& array) {
+  return Bytes(
+      {static_cast<const std::byte*>(array.data()), static_cast<std::size_t>(array.nbytes())});
+}
+
+NpyDtype dtype_of(const py::array& array, const std::string& name) {
+  if (array.dtype().is(py::dtype::of<double>())) return {Element::float64, sizeof(double)};
+  return find_npy_dtype(name, array.dtype().attr("str").cast<std::string>());
+}
+
+// Other types and orders are converted a piece at a time, as they are sent.
+Factor borrow_dense(const py::array& array, std::string name) {
+  const NpyDtype dtype = dtype_of(array, name);
+  const Shape shape{static_cast<std::size_t>(array.shape(0)),
+                    static_cast<std::size_t>(array.shape(1)), dtype.element};
+  const bool column_major = (array.flags() & py::array::c_style) == 0;
+  return {source_of(StoredArray{shape, bytes_of(array), column_major, dtype.load, dtype.item_size}),
+          std::move(name)};
+}
+
+Factor borrow_sparse(py::handle matrix, std::string name) {
+  const auto part = [&](const char* field) { return matrix.attr(field).cast<py::array>(); };
+  const auto [rows, cols] = matrix.attr("shape").cast<std::tuple<std::size_t, std::size_t>>();
+  const detail::MatrixData data{static_cast<detail::Scalar>(dtype_of(part("values"), name).element),
+                                rows,
+                                cols,
+                                matrix.attr("by_columns").cast<bool>(),
+                                part("values").data(),
+                                static_cast<const std::uint64_t*>(part("offsets").data()),
+                                static_cast<const std::uint32_t*>(part("indices").data())};
+  // Checking and transposing take a while.
+  const py::gil_scoped_release released;
+  return factor_of(data, std::move(name));
+}
+
+}  // namespace
+
+Factor borrow(py::handle matrix, std::string name) {
+  if (py::isinstance<py::array>(matrix)) {
+    return borrow_dense(py::reinterpret_borrow<py::array>(matrix), std::move(name));
+  }
+  return borrow_sparse(matrix, std::move(name));
+}
+
+py::object to_numpy(Block block) {
+  auto owned = std::make_unique<Block>(std::move(block));
+  const py::capsule owner(owned.get(), [](void* held) { delete static_cast<Block*>(held); });
+  const Block& kept = *owned.release();
+  const py::dtype dtype = with_type(kept.element, []<class T>(T) { return py::dtype::of<T>(); });
+  if (!kept.sparse) return py::array(dtype, {kept.rows, kept.cols}, kept.values.data(), owner);
+
+  const auto vector = [&](const py::dtype& type, const Bytes& bytes) {
+    return py::array(type, {bytes.size() / static_cast<std::size_t>(type.itemsize())}, bytes.data(),
+                     owner);
+  };
+  return py::make_tuple(py::make_tuple(kept.rows, kept.cols), vector(dtype, kept.values),
+                        vector(py::dtype::of<std::int32_t>(), kept.columns),
+                        vector(py::dtype::of<std::int64_t>(), kept.offsets));
+}
+
+}  // namespace firstk::python

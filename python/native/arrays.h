@@ -1,0 +1,19 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <string>
+
+#include "master/matmul/factor.h"
+
+namespace firstk::python {
+
+namespace py = pybind11;
+
+/// Borrows the memory of a matrix as `_arrays.py` prepares it. Throws InputError.
+Factor borrow(py::handle matrix, std::string name);
+
+/// An array, or the shape and three arrays of compressed rows. They share the block's memory.
+py::object to_numpy(Block block);
+
+}  // namespace firstk::python

@@ -1,0 +1,183 @@
+#include "python/native/engine.h"
+
+#include <unistd.h>
+
+#include "lib/base/fail.h"
+#include "master/launch/tcp_runtime.h"
+#include "master/matmul/multiply.h"
+#include "master/train/train.h"
+#include "python/native/arrays.h"
+#include "python/native/options.h"
+
+namespace firstk::python {
+namespace {
+
+/// Calls a function at the end of its scope.
+template <class Function>
+class AtExit {
+ public:
+  explicit AtExit(Function function) : function_(std::move(function)) {}
+  AtExit(const AtExit&) = delete;
+  AtExit& operator=(const AtExit&) = delete;
+  ~AtExit() { function_(); }
+
+ private:
+  Function function_;
+};
+
+std::vector<double> to_vector(const Engine::Numbers& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
+}
+
+const char* name_of(LogLevel level) {
+  if (level == LogLevel::warning) return "warning";
+  return level == LogLevel::info ? "info" : "detail";
+}
+
+}  // namespace
+
+py::str to_text(std::string_view bytes) {
+  return py::bytes(bytes).attr("decode")("utf-8", "replace");
+}
+
+template <class Job>
+auto Engine::run(Job job) {
+  if (busy_) {
+    fail<RunError>(
+        "the cluster was used from within one of its own calls, as by a signal or logging "
+        "handler; use it after that call has returned");
+  }
+  busy_ = true;
+  const AtExit done([&] { busy_ = false; });
+  const py::gil_scoped_release released;
+  return job();
+}
+
+Engine::Engine(const py::dict& options, py::function log)
+    : log_(std::move(log)), process_(getpid()) {
+  ClusterOptions cluster = cluster_options(options);
+  cluster.on_progress = [this](const Progress& /*progress*/) { on_progress(); };
+  cluster.on_log = [this](LogLevel level, std::string_view text) { on_log(level, text); };
+  session_ = run([&] { return std::make_unique<Session>(Settings(cluster), tcp_runtime()); });
+  address_ = session_->address();
+}
+
+Engine::~Engine() {
+  if (getpid() == process_) return;
+  // In a forked child, the workers are still the parent's, and the session's thread is gone.
+  for (auto& [number, placed] : placed_) std::ignore = placed.matrix.release();
+  std::ignore = session_.release();
+}
+
+void Engine::require_open() const {
+  if (cancelled_) fail<RunError>("the cluster is closed; make a new one");
+}
+
+void Engine::on_progress() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  flush();
+  require_open();
+}
+
+void Engine::on_log(LogLevel level, std::string_view text) {
+  // Workers may come and go for as long as the host program makes no call.
+  constexpr std::size_t most_lines = 10'000;
+  const std::lock_guard lock(lines_mutex_);
+  if (lines_.size() < most_lines) lines_.emplace_back(level, text);
+}
+
+void Engine::flush() {
+  std::unique_lock lock(lines_mutex_);
+  const auto lines = std::exchange(lines_, {});
+  lock.unlock();
+  for (const auto& [level, text] : lines) log_(name_of(level), to_text(text));
+}
+
+void Engine::close() {
+  cancel();
+  run([&] {
+    for (auto& [number, placed] : placed_) placed.matrix.reset();
+    session_.reset();
+  });
+  placed_.clear();
+}
+
+py::object Engine::multiply(py::handle a, py::handle b, const py::dict& options) {
+  require_open();
+  const MultiplyOptions chosen = multiply_options(options);
+  const Factor left = borrow(a, "a");
+  const Factor right = borrow(b, "b");
+  return to_numpy(run([&] { return firstk::multiply(*session_, left, right, chosen); }));
+}
+
+int Engine::distribute(const py::object& a, const py::dict& options) {
+  require_open();
+  const DistributeOptions chosen = distribute_options(options);
+  const Factor factor = borrow(a, "a");
+  auto matrix = run([&] { return std::make_unique<DistributedMatrix>(*session_, factor, chosen); });
+  placed_.emplace(next_matrix_, Placed{a, std::move(matrix)});
+  return next_matrix_++;
+}
+
+py::object Engine::times(int matrix, py::handle x) {
+  require_open();
+  const Factor operand = borrow(x, "the operand");
+  return to_numpy(run([&] { return placed_.at(matrix).matrix->times(operand); }));
+}
+
+py::object Engine::split(int matrix) {
+  require_open();
+  const std::optional<Split> split = placed_.at(matrix).matrix->split();
+  if (!split) return py::none();
+  return py::make_tuple(split->m, split->n, split->p);
+}
+
+void Engine::reencode(int matrix, py::handle split) {
+  require_open();
+  const std::optional<Split> chosen = split_or_auto(split);
+  run([&] { placed_.at(matrix).matrix->reencode(chosen); });
+}
+
+void Engine::drop(int matrix) {
+  if (!placed_.contains(matrix)) return;
+  run([&] { placed_.at(matrix).matrix.reset(); });
+  // Freeing the memory may run Python code, which must find the map in order.
+  const auto node = placed_.extract(matrix);
+}
+
+py::tuple Engine::train(py::handle features, const Numbers& labels, const Numbers& weights,
+                        const py::dict& options, std::optional<int> most_steps,
+                        std::optional<std::uint64_t> seed) {
+  require_open();
+  const TrainOptions chosen = train_options(options);
+  LabelledData data;
+  data.name = "X";
+  data.features = borrow(features, data.name).source;
+  data.labels.values = to_vector(labels);
+  data.weights = to_vector(weights);
+
+  const Trained trained = run([&] {
+    const std::uint64_t own_seed = session_->settings().seed;
+    const AtExit restore([&] { session_->set_seed(own_seed); });
+    session_->set_seed(seed.value_or(own_seed));
+    return firstk::train(*session_, data, chosen, {.most_steps = most_steps, .warns = false});
+  });
+  const Model& model = trained.model;
+  return py::make_tuple(py::array_t<double, py::array::f_style>(
+                            {model.weights.rows(), model.weights.cols()}, model.weights.data()),
+                        py::array_t<double>(model.intercept.size(), model.intercept.data()),
+                        trained.steps, trained.shortfall);
+}
+
+std::string Engine::report() {
+  require_open();
+  return run([&] { return session_->report().to_json(); });
+}
+
+std::string Engine::trace() {
+  require_open();
+  return run([&] { return session_->trace(); });
+}
+
+}  // namespace firstk::python

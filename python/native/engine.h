@@ -1,0 +1,90 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "master/matmul/distributed_matrix.h"
+#include "master/session.h"
+
+namespace firstk::python {
+
+namespace py = pybind11;
+
+/// A session behind calls that hold the GIL on entry, and release it while they work or wait.
+/// `_turns.py` lets one thread in at a time; only `cancel` and `address` need no turn.
+///
+/// The session's own thread never takes the GIL, which it could not get while Python shuts down.
+class Engine {
+ public:
+  using Numbers = py::array_t<double, py::array::c_style | py::array::forcecast>;
+
+  /// `log` takes a level's name and a line.
+  Engine(const py::dict& options, py::function log);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  py::object multiply(py::handle a, py::handle b, const py::dict& options);
+
+  /// Keeps `a` alive until `drop`, and returns a number for it.
+  int distribute(const py::object& a, const py::dict& options);
+  py::object times(int matrix, py::handle x);
+  py::object split(int matrix);
+  void reencode(int matrix, py::handle split);
+  void drop(int matrix);
+
+  /// The weights, the intercepts, the steps taken, and why it has not converged.
+  py::tuple train(py::handle features, const Numbers& labels, const Numbers& weights,
+                  const py::dict& options, std::optional<int> most_steps,
+                  std::optional<std::uint64_t> seed);
+
+  std::string report();
+  std::string trace();
+  [[nodiscard]] const std::string& address() const { return address_; }
+
+  /// Whether this is inside a call, as a signal handler or a finaliser may be.
+  [[nodiscard]] bool busy() const { return busy_; }
+  /// Ends the running call soon, and refuses later ones.
+  void cancel() { cancelled_ = true; }
+  void close();
+  /// Hands the lines that have gathered to `log`.
+  void flush();
+
+ private:
+  struct Placed {
+    py::object memory;
+    std::unique_ptr<DistributedMatrix> matrix;
+  };
+
+  /// Runs `job` without the GIL.
+  template <class Job>
+  auto run(Job job);
+  void require_open() const;
+  void on_progress();
+  void on_log(LogLevel level, std::string_view text);
+
+  py::function log_;
+  std::mutex lines_mutex_;
+  std::vector<std::pair<LogLevel, std::string>> lines_;
+  std::atomic<bool> cancelled_ = false;
+  bool busy_ = false;
+  pid_t process_;
+  std::string address_;
+  std::unique_ptr<Session> session_;
+  std::map<int, Placed> placed_;
+  int next_matrix_ = 0;
+};
+
+/// Text from outside, such as a host's name, need not be UTF-8.
+py::str to_text(std::string_view bytes);
+
+}  // namespace firstk::python

@@ -1,0 +1,53 @@
+// firstk._native, whose types python/firstk/_native.pyi states.
+
+#include <pybind11/stl.h>
+
+#include <system_error>
+
+#include "python/native/engine.h"
+
+namespace firstk::python {
+namespace {
+
+void raise_in_python(const char* type, const Error& error) {
+  const py::module_ errors = py::module_::import("firstk._errors");
+  py::set_error(errors.attr(type), errors.attr("in_python_terms")(to_text(error.what())));
+}
+
+void translate(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    raise_in_python("InputError", error);
+  } catch (const Error& error) {
+    raise_in_python("RunError", error);
+  } catch (const std::system_error& error) {
+    py::set_error(PyExc_OSError, py::make_tuple(error.code().value(), to_text(error.what())));
+  }
+}
+
+void define(py::module_& module) {
+  py::register_local_exception_translator(translate);
+  module.attr("__version__") = FIRSTK_VERSION;
+  py::class_<Engine>(module, "Engine")
+      .def(py::init<const py::dict&, py::function>())
+      .def("multiply", &Engine::multiply)
+      .def("distribute", &Engine::distribute)
+      .def("times", &Engine::times)
+      .def("split", &Engine::split)
+      .def("reencode", &Engine::reencode)
+      .def("drop", &Engine::drop)
+      .def("train", &Engine::train)
+      .def("report", &Engine::report)
+      .def("trace", &Engine::trace)
+      .def("address", &Engine::address)
+      .def("busy", &Engine::busy)
+      .def("cancel", &Engine::cancel)
+      .def("close", &Engine::close)
+      .def("flush", &Engine::flush);
+}
+
+}  // namespace
+}  // namespace firstk::python
+
+PYBIND11_MODULE(_native, module) { firstk::python::define(module); }
