@@ -12,18 +12,18 @@
 namespace firstk {
 namespace {
 
-using Roles = std::vector<Role>;
+using Roles = std::vector<ColumnRole>;
 
 constexpr std::array<std::string_view, 4> role_names{"feature", "label", "weight", "ignored"};
 
-std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }
+std::string_view name_of(ColumnRole role) { return role_names.at(static_cast<std::size_t>(role)); }
 
-std::size_t count_of(const Roles& roles, Role role) {
+std::size_t count_of(const Roles& roles, ColumnRole role) {
   return static_cast<std::size_t>(std::ranges::count(roles, role));
 }
 
-Roles without(Roles roles, std::initializer_list<Role> absent) {
-  for (const Role role : absent) std::erase(roles, role);
+Roles without(Roles roles, std::initializer_list<ColumnRole> absent) {
+  for (const ColumnRole role : absent) std::erase(roles, role);
   return roles;
 }
 
@@ -32,14 +32,15 @@ Roles roles_in_training(const ReadRequest& request) {
   Roles roles;
   for (const std::string& name : request.layout->column_roles) {
     const auto index = std::ranges::find(role_names, name) - role_names.begin();
-    roles.push_back(std::min(static_cast<Role>(index), Role::ignored));
+    roles.push_back(std::min(static_cast<ColumnRole>(index), ColumnRole::ignored));
   }
   if (roles.empty()) {
-    roles.assign(request.features, Role::feature);
-    roles.push_back(Role::label);
+    roles.assign(request.features, ColumnRole::feature);
+    roles.push_back(ColumnRole::label);
   }
   const std::size_t names = request.layout->column_names.size();
-  if (count_of(roles, Role::feature) != request.features || (names != 0 && names != roles.size())) {
+  if (count_of(roles, ColumnRole::feature) != request.features ||
+      (names != 0 && names != roles.size())) {
     fail<InputError>("the model's columns do not match its {} features; train it again",
                      request.features);
   }
@@ -51,7 +52,7 @@ class ColumnChooser {
  public:
   ColumnChooser(const TableHead& head, const ReadRequest& request, LabelledData& data)
       : head_(head), request_(request), data_(data) {
-    columns_.roles.assign(head.width(), Role::feature);
+    columns_.roles.assign(head.width(), ColumnRole::feature);
     columns_.positions.resize(head.width());
     columns_.of_a_factor = request.unlabelled;
   }
@@ -66,7 +67,7 @@ class ColumnChooser {
       match_by_name(roles_in_training(request_));
     }
     if (!request_.training()) ignore_empty_labels();
-    columns_.features = count_of(columns_.roles, Role::feature);
+    columns_.features = count_of(columns_.roles, ColumnRole::feature);
     return std::move(columns_);
   }
 
@@ -95,11 +96,11 @@ class ColumnChooser {
     return head_.width() > most_shown ? advice + ", ..." : advice;
   }
 
-  void assign(std::string_view option, const std::string& wanted, Role role) {
+  void assign(std::string_view option, const std::string& wanted, ColumnRole role) {
     const std::optional<std::size_t> column = find(wanted);
     if (!column) {
       fail<InputError>("{}: {} {} names no column{}; {}", data_.name, option, excerpt(wanted),
-                       role == Role::weight ? " and no file" : "", advice_on_columns());
+                       role == ColumnRole::weight ? " and no file" : "", advice_on_columns());
     }
     const auto number = parse_integer<std::size_t>(wanted);
     if (number && *number >= 1 && *number <= head_.width() && *number != *column + 1) {
@@ -107,8 +108,8 @@ class ColumnChooser {
           fmt::format("{}: {} {} is the name of column {}; for column {} give {}", data_.name,
                       option, wanted, *column + 1, *number, head_.option_value(*number - 1)));
     }
-    Role& current = columns_.roles[*column];
-    if (current != Role::feature && current != role) {
+    ColumnRole& current = columns_.roles[*column];
+    if (current != ColumnRole::feature && current != role) {
       fail<InputError>("{}: {} and another option both name {}; give it to one of them", data_.name,
                        option, head_.describe(*column));
     }
@@ -121,43 +122,43 @@ class ColumnChooser {
       fail<InputError>("{}: --label and --labels both give the labels; use one of them",
                        data_.name);
     }
-    if (!options.label.empty()) assign("--label", options.label, Role::label);
+    if (!options.label.empty()) assign("--label", options.label, ColumnRole::label);
     for (const std::string& wanted : options.ignore)
-      assign(columns_.ignore_option(), wanted, Role::ignored);
+      assign(columns_.ignore_option(), wanted, ColumnRole::ignored);
     if (options.weights.empty()) return;
     if (!find(options.weights) && names_input(options.weights)) {
       columns_.weights_file = options.weights;
     } else {
-      assign("--weights", options.weights, Role::weight);
+      assign("--weights", options.weights, ColumnRole::weight);
     }
   }
 
-  [[nodiscard]] bool given_by_option(Role role) const {
+  [[nodiscard]] bool given_by_option(ColumnRole role) const {
     const ReadOptions& options = request_.options;
-    if (role == Role::label)
+    if (role == ColumnRole::label)
       return !options.label.empty() || !options.labels.empty() || request_.unlabelled;
-    return role == Role::weight && !options.weights.empty();
+    return role == ColumnRole::weight && !options.weights.empty();
   }
 
   void number_features_in_order() {
     std::size_t next = 0;
     for (std::size_t column = 0; column < head_.width(); ++column) {
-      if (columns_.roles[column] == Role::feature) columns_.positions[column] = next++;
+      if (columns_.roles[column] == ColumnRole::feature) columns_.positions[column] = next++;
     }
   }
 
   void choose_for_training() {
     Roles& roles = columns_.roles;
-    if (count_of(roles, Role::feature) < (given_by_option(Role::label) ? 1 : 2)) {
+    if (count_of(roles, ColumnRole::feature) < (given_by_option(ColumnRole::label) ? 1 : 2)) {
       fail<InputError>(
           "{}: no column is left as a feature; ignore fewer, or name the separator with "
           "--separator",
           data_.name);
     }
-    if (!given_by_option(Role::label)) {
+    if (!given_by_option(ColumnRole::label)) {
       std::size_t last = roles.size() - 1;
-      while (roles[last] != Role::feature) --last;
-      roles[last] = Role::label;
+      while (roles[last] != ColumnRole::feature) --last;
+      roles[last] = ColumnRole::label;
       (last + 1 == roles.size() ? data_.guesses : data_.warnings)
           .push_back(fmt::format("{}: the label is {}; --label chooses another", data_.name,
                                  head_.describe(last)));
@@ -166,24 +167,25 @@ class ColumnChooser {
   }
 
   // Gives a column the role that it had in training, unless an option overrides that.
-  void inherit(std::size_t column, Role role) {
-    if (columns_.roles[column] != Role::feature) return;
-    columns_.roles[column] = given_by_option(role) ? Role::ignored : role;
+  void inherit(std::size_t column, ColumnRole role) {
+    if (columns_.roles[column] != ColumnRole::feature) return;
+    columns_.roles[column] = given_by_option(role) ? ColumnRole::ignored : role;
   }
 
   // The columns that no option names take `roles` in order, or else all columns do.
   bool try_roles(const Roles& roles) {
     if (roles.size() == head_.width()) {
       for (std::size_t column = 0; column < roles.size(); ++column) {
-        if (roles[column] == Role::feature && columns_.roles[column] != Role::feature) return false;
+        if (roles[column] == ColumnRole::feature && columns_.roles[column] != ColumnRole::feature)
+          return false;
       }
       for (std::size_t column = 0; column < roles.size(); ++column) inherit(column, roles[column]);
       return true;
     }
-    if (roles.size() != count_of(columns_.roles, Role::feature)) return false;
+    if (roles.size() != count_of(columns_.roles, ColumnRole::feature)) return false;
     auto next = roles.begin();
     for (std::size_t column = 0; column < head_.width(); ++column) {
-      if (columns_.roles[column] == Role::feature) inherit(column, *next++);
+      if (columns_.roles[column] == ColumnRole::feature) inherit(column, *next++);
     }
     return true;
   }
@@ -191,10 +193,11 @@ class ColumnChooser {
   void match_by_position(const Roles& trained) {
     const bool as_trained = trained.size() == head_.width() &&
                             !request_.layout->column_roles.empty() && try_roles(trained);
-    if (!as_trained && !try_roles(without(trained, {Role::label, Role::weight, Role::ignored}))) {
-      const bool matched = try_roles(trained) || try_roles(without(trained, {Role::label})) ||
-                           try_roles(without(trained, {Role::label, Role::weight})) ||
-                           try_roles(without(trained, {Role::weight, Role::ignored}));
+    if (!as_trained && !try_roles(without(trained, {ColumnRole::label, ColumnRole::weight,
+                                                    ColumnRole::ignored}))) {
+      const bool matched = try_roles(trained) || try_roles(without(trained, {ColumnRole::label})) ||
+                           try_roles(without(trained, {ColumnRole::label, ColumnRole::weight})) ||
+                           try_roles(without(trained, {ColumnRole::weight, ColumnRole::ignored}));
       if (!matched) {
         fail<InputError>(
             "{}: the table's {} columns do not match the model's {} features; give the columns of "
@@ -210,21 +213,21 @@ class ColumnChooser {
     const std::vector<std::string>& names = request_.layout->column_names;
     std::multimap<std::string_view, std::size_t> columns_named;
     for (std::size_t column = 0; column < head_.width(); ++column) {
-      if (columns_.roles[column] != Role::feature) continue;
+      if (columns_.roles[column] != ColumnRole::feature) continue;
       columns_named.emplace(head_.names[column], column);
-      columns_.roles[column] = Role::ignored;
+      columns_.roles[column] = ColumnRole::ignored;
     }
     std::size_t position = 0;
     for (std::size_t i = 0; i < names.size(); ++i) {
       // Columns that share a name are taken in their order.
       const auto found = columns_named.lower_bound(names[i]);
       if (found == columns_named.end() || found->first != names[i]) {
-        if (trained[i] != Role::feature) continue;
+        if (trained[i] != ColumnRole::feature) continue;
         fail<InputError>("{}: no column is left for the model's feature {}; add or rename one",
                          data_.name, excerpt(names[i]));
       }
       if (!given_by_option(trained[i])) columns_.roles[found->second] = trained[i];
-      if (trained[i] == Role::feature) columns_.positions[found->second] = position++;
+      if (trained[i] == ColumnRole::feature) columns_.positions[found->second] = position++;
       columns_named.erase(found);
     }
     if (columns_named.empty()) return;
@@ -237,7 +240,7 @@ class ColumnChooser {
   void warn_of_positions() {
     std::string others;
     for (std::size_t column = 0; column < head_.width(); ++column) {
-      if (columns_.roles[column] == Role::feature) continue;
+      if (columns_.roles[column] == ColumnRole::feature) continue;
       others += fmt::format("{} {} as {}", others.empty() ? "" : ",", head_.describe(column),
                             name_of(columns_.roles[column]));
     }
@@ -249,9 +252,9 @@ class ColumnChooser {
 
   // A file for prediction often keeps the column that is to be filled in.
   void ignore_empty_labels() {
-    const std::size_t column = columns_.find(Role::label);
+    const std::size_t column = columns_.find(ColumnRole::label);
     if (column == head_.width() || head_.kinds[column] != FieldKind::missing) return;
-    columns_.roles[column] = Role::ignored;
+    columns_.roles[column] = ColumnRole::ignored;
     data_.guesses.push_back(
         fmt::format("{}: no labels, since {} starts empty", data_.name, head_.describe(column)));
   }
@@ -264,7 +267,7 @@ class ColumnChooser {
 
 }  // namespace
 
-std::size_t TableColumns::find(Role role) const {
+std::size_t TableColumns::find(ColumnRole role) const {
   return static_cast<std::size_t>(std::ranges::find(roles, role) - roles.begin());
 }
 
@@ -272,7 +275,7 @@ TableColumns choose_columns(const TableHead& head, const ReadRequest& request, L
   TableColumns columns = ColumnChooser(head, request, data).choose();
   data.layout.format = "table";
   data.layout.column_names = head.names;
-  for (const Role role : columns.roles) {
+  for (const ColumnRole role : columns.roles) {
     data.layout.column_roles.emplace_back(name_of(role));
   }
   return columns;

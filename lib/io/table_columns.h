@@ -11,11 +11,11 @@
 
 namespace firstk {
 
-enum class Role : std::uint8_t { feature, label, weight, ignored };
+enum class ColumnRole : std::uint8_t { feature, label, weight, ignored };
 
 /// What becomes of each column of a table.
 struct TableColumns {
-  std::vector<Role> roles;
+  std::vector<ColumnRole> roles;
   /// For each column that is a feature, its place among the features.
   std::vector<std::size_t> positions;
   std::size_t features = 0;
@@ -29,8 +29,8 @@ struct TableColumns {
   }
 
   /// The first column with that role, or the number of columns.
-  [[nodiscard]] std::size_t find(Role role) const;
-  [[nodiscard]] bool has(Role role) const { return find(role) < roles.size(); }
+  [[nodiscard]] std::size_t find(ColumnRole role) const;
+  [[nodiscard]] bool has(ColumnRole role) const { return find(role) < roles.size(); }
 };
 
 /// Follows the options and the model's layout, and sets the layout of `data`. Throws InputError.

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "lib/base/fail.h"
+#include "lib/io/header_verdict.h"
 #include "lib/io/table_fields.h"
-#include "lib/io/table_header.h"
 #include "lib/io/table_parts.h"
 #include "lib/io/text.h"
 
@@ -107,17 +107,19 @@ class HeadReader {
   std::optional<SampleRow> take_header(std::span<const std::string> known_names) {
     SampleRow first = rows_.front();
     if (dialect_.header == false) return std::nullopt;
-    Verdict verdict = judge_first_row(first, std::span(rows_).subspan(1), known_names);
+    HeaderVerdict verdict = judge_first_row(first, std::span(rows_).subspan(1), known_names);
     if (dialect_.header == true) {
-      if (auto above = verdict == Verdict::data ? header_in_titles() : std::nullopt) return above;
-      verdict = Verdict::header;
+      if (auto above = verdict == HeaderVerdict::data ? header_in_titles() : std::nullopt)
+        return above;
+      verdict = HeaderVerdict::header;
     }
-    if (verdict == Verdict::doubtful_header) {
+    if (verdict == HeaderVerdict::doubtful_header) {
       warn(first, "read as the header, although it is like data; if it is, give --header no");
-    } else if (verdict == Verdict::doubtful_data) {
+    } else if (verdict == HeaderVerdict::doubtful_data) {
       warn(first, "read as data, although it is like a header; if it is, give --header yes");
     }
-    if (verdict == Verdict::data || verdict == Verdict::doubtful_data) return header_in_titles();
+    if (verdict == HeaderVerdict::data || verdict == HeaderVerdict::doubtful_data)
+      return header_in_titles();
     rows_.erase(rows_.begin());
     return first;
   }

@@ -82,14 +82,14 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing);
   report_dropped(file, rows, data);
   const bool by_position = request.training() || request.layout->column_names.empty();
-  if (by_position && columns.roles.front() == Role::feature) {
+  if (by_position && columns.roles.front() == ColumnRole::feature) {
     check_for_row_index(file, head, columns, rows, data);
   }
 
   data.features = source_of(rows.features);
   data.weights = std::move(rows.weights);
-  if (columns.has(Role::label)) {
-    const LabelWords labels{rows.labels, head.describe(columns.find(Role::label)),
+  if (columns.has(ColumnRole::label)) {
+    const LabelWords labels{rows.labels, head.describe(columns.find(ColumnRole::label)),
                             head.decimal_mark};
     data.labels = interpret_labels(file, labels, data.warnings);
   }

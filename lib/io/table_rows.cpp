@@ -72,8 +72,8 @@ class RowParser {
     bool complete = true;
     for (std::size_t column = 0; column < width; ++column) {
       if (!cursor.has_field()) refuse_width(start);
-      const Role role = columns_.roles[column];
-      if (role == Role::feature &&
+      const ColumnRole role = columns_.roles[column];
+      if (role == ColumnRole::feature &&
           cursor.next_number(head_.decimal_mark, features[columns_.positions[column]])) {
         continue;
       }
@@ -81,13 +81,13 @@ class RowParser {
       if (field.starts_with('"') && without_quotes(field).size() == field.size()) {
         refuse(field, column, "has a quote that does not close at its end", "correct the quotes");
       }
-      if (role == Role::ignored) continue;
+      if (role == ColumnRole::ignored) continue;
       if (is_missing(without_quotes(field))) {
         if (!drop_missing_) refuse_missing(field, column);
         complete = false;
-      } else if (role == Role::label) {
+      } else if (role == ColumnRole::label) {
         output.labels[row] = field;
-      } else if (role == Role::weight) {
+      } else if (role == ColumnRole::weight) {
         output.weights[row] = read_weight(field, column);
       } else {
         features[columns_.positions[column]] = read_number(field, column);
@@ -113,7 +113,7 @@ class RowParser {
   }
 
   [[nodiscard]] std::string advice_to_ignore(std::size_t column) const {
-    if (columns_.roles[column] != Role::feature) return "choose another column";
+    if (columns_.roles[column] != ColumnRole::feature) return "choose another column";
     return fmt::format("leave the column out with {} {}", columns_.ignore_option(),
                        head_.option_value(column));
   }
@@ -135,14 +135,15 @@ class RowParser {
              "write all numbers with one decimal mark and no thousands separator, or name the mark "
              "with --decimal");
     }
-    if (head_.kinds[column] != FieldKind::text || columns_.roles[column] != Role::feature) {
+    if (head_.kinds[column] != FieldKind::text || columns_.roles[column] != ColumnRole::feature) {
       refuse(field, column, "is not a number", "correct it, or " + advice_to_ignore(column));
     }
     // Naming all such columns saves a run for each.
     constexpr std::size_t longest_list = 200;
     std::string list;
     for (std::size_t other = column; other < head_.width() && list.size() < longest_list; ++other) {
-      if (head_.kinds[other] != FieldKind::text || columns_.roles[other] != Role::feature) continue;
+      if (head_.kinds[other] != FieldKind::text || columns_.roles[other] != ColumnRole::feature)
+        continue;
       list += (list.empty() ? "" : ",") + head_.option_value(other);
     }
     refuse(field, column, "is text, not a number",
@@ -208,8 +209,8 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
   TableRows rows;
   const std::size_t most_rows = place_slots(slots);
   const SpoolBuffer features(most_rows * columns.features * sizeof(double));
-  if (columns.has(Role::label)) rows.labels.resize(most_rows);
-  if (columns.has(Role::weight)) rows.weights.resize(most_rows);
+  if (columns.has(ColumnRole::label)) rows.labels.resize(most_rows);
+  if (columns.has(ColumnRole::weight)) rows.weights.resize(most_rows);
   const Output output{features.as<double>().data(), rows.labels.data(), rows.weights.data()};
 
   const RowParser parser(file, head, columns, drop_missing);
@@ -221,8 +222,8 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
 
   list_dropped(results, rows);
   const std::size_t kept = close_gaps(slots, output.features, columns.features);
-  if (columns.has(Role::label)) rows.labels.resize(close_gaps(slots, output.labels));
-  if (columns.has(Role::weight)) rows.weights.resize(close_gaps(slots, output.weights));
+  if (columns.has(ColumnRole::label)) rows.labels.resize(close_gaps(slots, output.labels));
+  if (columns.has(ColumnRole::weight)) rows.weights.resize(close_gaps(slots, output.weights));
   rows.features = dense_block(Element::float64, kept, columns.features,
                               features.bytes().slice(0, kept * columns.features * sizeof(double)));
   return rows;

@@ -1,7 +1,6 @@
-#include "lib/io/table_header.h"
+#include "lib/io/header_verdict.h"
 
 #include <algorithm>
-#include <optional>
 #include <set>
 
 #include "lib/io/table_fields.h"
@@ -93,30 +92,31 @@ bool has_lone_word(const SampleRow& first, std::span<const SampleRow> below) {
   return false;
 }
 
-Verdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
-                      const Headings& headings) {
+HeaderVerdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
+                            const Headings& headings) {
   const bool lone_word = has_lone_word(first, below);
   if (headings.numbers_count(first)) {
-    if (lone_word || first.fields.front().empty()) return Verdict::header;
+    if (lone_word || first.fields.front().empty()) return HeaderVerdict::header;
     // So few may well be data.
     if (headings.numbers.size() < 3) {
-      return has_fractions(below, headings.number_columns.back()) ? Verdict::doubtful_data
-                                                                  : Verdict::data;
+      return has_fractions(below, headings.number_columns.back()) ? HeaderVerdict::doubtful_data
+                                                                  : HeaderVerdict::data;
     }
     // The last column may be whole labels.
     const bool fractions =
         std::all_of(headings.number_columns.begin(), headings.number_columns.end() - 1,
                     [&](std::size_t column) { return has_fractions(below, column); });
-    return fractions ? Verdict::doubtful_header : Verdict::doubtful_data;
+    return fractions ? HeaderVerdict::doubtful_header : HeaderVerdict::doubtful_data;
   }
-  return lone_word && headings.numbers_ascend() ? Verdict::doubtful_data : Verdict::data;
+  return lone_word && headings.numbers_ascend() ? HeaderVerdict::doubtful_data
+                                                : HeaderVerdict::data;
 }
 
 }  // namespace
 
-Verdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below,
-                        std::span<const std::string> known_names) {
-  if (has_known_names(first, below, known_names)) return Verdict::header;
+HeaderVerdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below,
+                              std::span<const std::string> known_names) {
+  if (has_known_names(first, below, known_names)) return HeaderVerdict::header;
   const Headings headings(first, below);
   const std::size_t numbers = headings.numbers.size();
   if (headings.names + headings.near_numbers == 0) {
@@ -124,12 +124,12 @@ Verdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below
     const auto has_number = [](const SampleRow& row) { return row.count(FieldKind::number) > 0; };
     const bool only_text = first.count(FieldKind::text) > 0 && !has_number(first) &&
                            std::ranges::none_of(below, has_number);
-    return only_text ? Verdict::header : Verdict::data;
+    return only_text ? HeaderVerdict::header : HeaderVerdict::data;
   }
-  if (headings.names > 0 && numbers == 0) return Verdict::header;
-  if (numbers == 0 || headings.names > numbers) return Verdict::doubtful_header;
+  if (headings.names > 0 && numbers == 0) return HeaderVerdict::header;
+  if (numbers == 0 || headings.names > numbers) return HeaderVerdict::doubtful_header;
   const bool numbered = headings.near_numbers == 0 && headings.numbers_ascend();
-  return numbered ? Verdict::doubtful_header : Verdict::data;
+  return numbered ? HeaderVerdict::doubtful_header : HeaderVerdict::data;
 }
 
 }  // namespace firstk

@@ -9,10 +9,10 @@
 namespace firstk {
 
 /// The doubtful verdicts deserve a warning.
-enum class Verdict : std::uint8_t { data, doubtful_data, doubtful_header, header };
+enum class HeaderVerdict : std::uint8_t { data, doubtful_data, doubtful_header, header };
 
 /// Whether `first` names the columns of the rows `below`, which all have its width.
-Verdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below,
-                        std::span<const std::string> known_names);
+HeaderVerdict judge_first_row(const SampleRow& first, std::span<const SampleRow> below,
+                              std::span<const std::string> known_names);
 
 }  // namespace firstk
