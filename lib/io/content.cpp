@@ -135,17 +135,11 @@ std::string name_of(const InputParts& parts) {
 }
 
 void ask_for_member(const Content& archive, std::span<const std::string> members) {
-  constexpr std::size_t most_shown = 12;
   if (members.empty())
     fail<InputError>("{}: the archive is empty; check what wrote it", archive.name);
-  std::string list;
-  for (const std::string& member : members.first(std::min(members.size(), most_shown))) {
-    list += fmt::format("{}{}", list.empty() ? "" : ", ", excerpt(member));
-  }
-  fail<InputError>("{}: the archive holds {}{}{}; name one as {}:NAME", archive.name, list,
-                   members.size() > most_shown ? ", ..." : "",
-                   archive.member.empty() ? "" : ", and no single " + excerpt(archive.member),
-                   archive.name);
+  fail<InputError>(
+      "{}: the archive holds {}{}; name one as {}:NAME", archive.name, list_excerpts(members),
+      archive.member.empty() ? "" : ", and no single " + excerpt(archive.member), archive.name);
 }
 
 }  // namespace firstk

@@ -51,13 +51,9 @@ class ColumnChooser {
   }
 
   [[nodiscard]] std::string advice_on_columns() const {
-    constexpr std::size_t most_shown = 12;
-    std::string advice = fmt::format("give a number from 1 to {}", head_.width());
+    const std::string advice = fmt::format("give a number from 1 to {}", head_.width());
     if (head_.names.empty()) return advice + ", as the table has no header";
-    for (std::size_t i = 0; i < std::min(head_.width(), most_shown); ++i) {
-      advice += (i == 0 ? " or one of " : ", ") + excerpt(head_.names[i]);
-    }
-    return head_.width() > most_shown ? advice + ", ..." : advice;
+    return advice + " or one of " + list_excerpts(head_.names);
   }
 
   void assign(std::string_view option, const std::string& wanted, ColumnRole role) {

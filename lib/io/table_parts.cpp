@@ -7,13 +7,6 @@
 namespace firstk {
 namespace {
 
-SampleRow read_row(FieldCursor& cursor) {
-  SampleRow row;
-  while (cursor.has_field() && row.fields.size() <= most_columns)
-    row.fields.push_back(cursor.next_field());
-  return row;
-}
-
 bool repeats(const SampleRow& header, const SampleRow& row) {
   // R leaves out an empty first name.
   const bool short_by_one =

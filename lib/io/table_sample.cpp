@@ -5,8 +5,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include "lib/io/table_fields.h"
-#include "lib/io/text.h"
 
 namespace firstk {
 namespace {
@@ -59,10 +57,8 @@ Candidate split_by(const TextFile& file, char separator, std::string_view text, 
   TableSample& sample = candidate.sample;
   sample.separator = separator;
   for (FieldCursor cursor(text, separator); cursor.next_row() && cursor.place() < stop;) {
-    SampleRow& row = sample.rows.emplace_back();
-    while (cursor.has_field()) {
-      row.fields.push_back(cursor.next_field());
-      if (row.fields.size() <= most_columns) continue;
+    const SampleRow& row = sample.rows.emplace_back(read_row(cursor));
+    if (row.fields.size() > most_columns) {
       file.refuse(row.place(), {},
                   fmt::format("the row is wider than the limit of {} columns", most_columns),
                   "check the line ends, or save the data as .npy");
@@ -156,6 +152,14 @@ std::size_t SampleRow::filled_width() const {
   std::size_t width = fields.size();
   while (width > 0 && without_quotes(fields[width - 1]).empty()) --width;
   return width;
+}
+
+SampleRow read_row(FieldCursor& cursor) {
+  SampleRow row;
+  while (cursor.has_field() && row.fields.size() <= most_columns) {
+    row.fields.push_back(cursor.next_field());
+  }
+  return row;
 }
 
 TableSample sample_table(const TextFile& file, std::string_view text, const Dialect& dialect) {

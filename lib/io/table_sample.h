@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 #include "lib/io/dialect.h"
+#include "lib/io/table_fields.h"
 #include "lib/io/text_file.h"
 
 namespace firstk {
@@ -45,6 +46,9 @@ struct TableSample {
 
 /// A table may have this many columns.
 inline constexpr std::size_t most_columns = 1'000'000;
+
+/// The rest of the cursor's row. It stops one field above `most_columns`.
+SampleRow read_row(FieldCursor& cursor);
 
 /// `text` is a part of the file. Throws InputError for a row that is too wide.
 TableSample sample_table(const TextFile& file, std::string_view text, const Dialect& dialect);

@@ -74,6 +74,15 @@ std::string excerpt(std::string_view text) {
   return fmt::format("'{}{}'", shown, text.empty() ? "" : "...");
 }
 
+std::string list_excerpts(std::span<const std::string> texts) {
+  constexpr std::size_t most_shown = 12;
+  std::string list;
+  for (const std::string& text : texts.first(std::min(texts.size(), most_shown))) {
+    list += (list.empty() ? "" : ", ") + excerpt(text);
+  }
+  return texts.size() > most_shown ? list + ", ..." : list;
+}
+
 std::string as_utf8(std::string_view text) {
   if (is_utf8(text)) return std::string(text);
   std::string recoded;

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ std::string lower_case(std::string_view text);
 
 /// A piece of a file, quoted, and made short and printable enough for a message.
 std::string excerpt(std::string_view text);
+
+/// The first few, as excerpts between commas.
+std::string list_excerpts(std::span<const std::string> texts);
 
 /// Text that is not valid UTF-8 is taken for Latin-1, so that it can be written as JSON.
 std::string as_utf8(std::string_view text);
