@@ -10,6 +10,7 @@
 #include "lib/io/npz.h"
 #include "lib/io/side_files.h"
 #include "lib/io/signature.h"
+#include "lib/io/size_limits.h"
 #include "lib/io/text_data.h"
 
 namespace firstk {
@@ -34,14 +35,11 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   LabelledData data;
   data.name = path;
   data.features = matrix.load();
-  // A model is dense.
-  constexpr std::size_t always_allowed = std::size_t{1} << 26U;
-  if (request.training() &&
-      matrix.shape.cols > std::max(always_allowed, 16 * data.features->entries())) {
+  if (request.training() && matrix.shape.cols > dimension_allowed_for(data.features->entries())) {
     fail<InputError>(
-        "{}: {} features are above the limit of {}, or 16 for each entry; correct the size, or "
+        "{}: {} features are above the limit of {}, or {} for each entry; correct the size, or "
         "number them without gaps",
-        path, matrix.shape.cols, always_allowed);
+        path, matrix.shape.cols, dimension_always_allowed, dimension_per_entry);
   }
   data.guesses.push_back(
       fmt::format("{}: a matrix file{}", path, own_labels ? ", with X and y" : ""));

@@ -7,15 +7,10 @@
 #include "lib/io/label_words.h"
 #include "lib/io/libsvm.h"
 #include "lib/io/libsvm_rows.h"
+#include "lib/io/size_limits.h"
 
 namespace firstk {
 namespace {
-
-// A model is dense, so one wild index would cost gigabytes. Only a large file earns more features.
-std::size_t index_limit(const TextFile& file) {
-  constexpr std::size_t always_allowed = std::size_t{1} << 26U;
-  return std::clamp(file.text.size(), always_allowed, max_dimension - 1);
-}
 
 LibsvmRules rules_for(const TextFile& file, const ReadRequest& request) {
   LibsvmRules rules;
@@ -32,7 +27,8 @@ LibsvmRules rules_for(const TextFile& file, const ReadRequest& request) {
       fail<InputError>("{}: the rows have no labels; start each with one, or use --labels",
                        file.path);
     }
-    rules.most_index = index_limit(file);
+    // The entries are yet to be counted, so bytes stand in for them.
+    rules.most_index = std::clamp(file.text.size(), dimension_always_allowed, max_dimension - 1);
   } else {
     if (!given_base) rules.index_base = static_cast<std::uint32_t>(request.layout->index_base);
     rules.least_index = rules.index_base;

@@ -7,6 +7,7 @@
 
 #include "firstk/error.h"
 #include "lib/base/fail.h"
+#include "lib/io/size_limits.h"
 #include "lib/matrix/row_source.h"
 #include "lib/matrix/spooled_rows.h"
 
@@ -37,13 +38,11 @@ class SparseAssembly {
   /// Throws InputError for a shape that would take far more room than its entries.
   SparseAssembly(const std::string& name, const Shape& shape, std::size_t most_entries)
       : shape_(shape) {
-    constexpr std::size_t always_allowed = std::size_t{1} << 26U;
-    constexpr std::size_t rows_per_entry = 16;
-    if (shape.rows > std::max(always_allowed, rows_per_entry * most_entries)) {
+    if (shape.rows > dimension_allowed_for(most_entries)) {
       fail<InputError>(
           "{}: {} rows for {} entries are above the limit of {}, or {} for each entry; "
           "correct the size, or number the rows without gaps",
-          name, shape.rows, most_entries, always_allowed, rows_per_entry);
+          name, shape.rows, most_entries, dimension_always_allowed, dimension_per_entry);
     }
     entries_.reserve(most_entries);
   }
