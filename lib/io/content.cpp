@@ -47,6 +47,7 @@ bool unpack_archive(Content& content) {
   const auto is_array = [](const std::string& member) { return member.ends_with(".npy"); };
   if (encoding_of(as_text(content.bytes)) == Encoding::zip &&
       std::ranges::all_of(members, is_array)) {
+    content.arrays = members;
     return false;
   }
   if (std::ranges::count(members, "xl/workbook.xml") + std::ranges::count(members, "content.xml") >

@@ -15,6 +15,8 @@ struct Content {
   Bytes bytes;
   /// The array that was asked for, of a .npz file.
   std::string member;
+  /// All members of a .npz file.
+  std::vector<std::string> arrays;
 };
 
 /// An input's parts, without the empty ones. There is at least one.

@@ -4,12 +4,9 @@
 
 #include "lib/base/fail.h"
 #include "lib/io/dialect.h"
-#include "lib/io/input_file.h"
 #include "lib/io/input_paths.h"
 #include "lib/io/matrix_file.h"
-#include "lib/io/npz.h"
 #include "lib/io/side_files.h"
-#include "lib/io/signature.h"
 #include "lib/io/size_limits.h"
 #include "lib/io/text_data.h"
 
@@ -19,10 +16,7 @@ namespace {
 LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   const std::string path = name_of(parts);
   const MatrixFile matrix = open_matrix(parts, "X");
-  const bool own_labels =
-      request.options.labels.empty() && std::ranges::all_of(parts, [](const Content& part) {
-        return encoding_of(as_text(part.bytes)) == Encoding::zip && has_labels_in_npz(part);
-      });
+  const bool own_labels = request.options.labels.empty() && matrix.has_labels;
   if (request.training() && request.options.labels.empty() && !own_labels) {
     fail<InputError>("{}: a matrix file holds no labels; name a file of them with --labels", path);
   }

@@ -24,6 +24,8 @@ struct MatrixFile {
   /// See LabelledData.
   std::vector<std::string> warnings;
   std::vector<std::string> guesses;
+  /// Whether each part is the array X of a .npz file that has an array y too.
+  bool has_labels = false;
 };
 
 /// Recognises the format from the content. The options are for a table or LIBSVM, whose labels are

@@ -9,9 +9,6 @@ namespace firstk {
 /// `usual`, in any case. Throws InputError.
 MatrixFile open_npz(const Content& content, std::string_view usual = {});
 
-/// Whether its features are its array X, and it has an array y.
-bool has_labels_in_npz(const Content& content);
-
 /// As scipy.sparse.save_npz writes a CSR matrix.
 void write_npz(OutputFile& file, const Block& matrix);
 

@@ -11,8 +11,7 @@ namespace {
 
 class Npz {
  public:
-  explicit Npz(Content content)
-      : content_(std::move(content)), names_(list_members(content_.name, content_.bytes)) {
+  explicit Npz(Content content) : content_(std::move(content)), names_(std::move(content_.arrays)) {
     for (std::string& name : names_) name.resize(name.size() - extension.size());
     if (content_.member.ends_with(extension))
       content_.member.resize(content_.member.size() - extension.size());
@@ -169,12 +168,11 @@ MatrixFile open_sparse(const Npz& npz) {
 
 MatrixFile open_npz(const Content& content, std::string_view usual) {
   const Npz npz(content);
-  return npz.is_sparse() ? open_sparse(npz) : npz.open(npz.choose(usual));
-}
-
-bool has_labels_in_npz(const Content& content) {
-  const Npz npz(content);
-  return !npz.is_sparse() && lower_case(npz.choose("X")) == "x" && npz.find_in_any_case("y");
+  if (npz.is_sparse()) return open_sparse(npz);
+  const std::string array = npz.choose(usual);
+  MatrixFile file = npz.open(array);
+  file.has_labels = lower_case(array) == "x" && npz.find_in_any_case("y");
+  return file;
 }
 
 }  // namespace firstk

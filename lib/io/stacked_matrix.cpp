@@ -63,11 +63,14 @@ MatrixFile stack_matrices(const InputParts& parts, std::vector<MatrixFile> files
                      shape.rows, max_dimension);
   }
   const bool flat = std::ranges::all_of(files, &MatrixFile::one_dimensional);
-  return {shape, flat, [shape, files = std::move(files)] {
-            if (!shape.sparse) return stack_dense(shape, files);
-            return with_number_type(shape.element,
-                                    [&]<class T>(T) { return stack_sparse_rows<T>(shape, files); });
-          }};
+  const bool has_labels = std::ranges::all_of(files, &MatrixFile::has_labels);
+  auto load = [shape, files = std::move(files)] {
+    if (!shape.sparse) return stack_dense(shape, files);
+    return with_number_type(shape.element,
+                            [&]<class T>(T) { return stack_sparse_rows<T>(shape, files); });
+  };
+  return {
+      .shape = shape, .one_dimensional = flat, .load = std::move(load), .has_labels = has_labels};
 }
 
 }  // namespace firstk

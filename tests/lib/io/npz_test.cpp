@@ -64,5 +64,14 @@ TEST_F(Npz, TrainingDataIsXAndY) {
   EXPECT_TRUE(read_like(data, archived("zip", {examples[0]})).labels.values.empty());
 }
 
+TEST_F(Npz, PartsGiveTheirLabelsOnlyIfAllHaveThem) {
+  const std::string first = folder.write("1.npz", archived("zip", examples));
+  const std::string second = folder.write("2.npz", archived("zip", examples));
+  const std::string bare = folder.write("3.npz", archived("zip", {examples[0]}));
+  EXPECT_EQ(read_training_data(first, {.parts = {second}}).labels.values, (Values{7, 9, 7, 9}));
+  EXPECT_TRUE(
+      fails_with<InputError>([&] { read_training_data(first, {.parts = {bare}}); }, {"--labels"}));
+}
+
 }  // namespace
 }  // namespace firstk::test
