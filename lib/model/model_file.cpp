@@ -61,27 +61,62 @@ Eigen::VectorXd numbers_of(const Json& list) {
   return Eigen::Map<const Eigen::VectorXd>(numbers.data(), std::ssize(numbers));
 }
 
-Model model_of(const Json& json) {
-  Model model;
-  const auto loss = json.at("loss").get<std::string>();
-  model.loss = loss == name_of(Loss::custom) ? Loss::custom : loss_named(loss);
-  model.name = json.value("name", "");
-  model.classes = texts_of(json.value("classes", Json::array()));
-  const auto& rows = json.at("weights").get_ref<const Json::array_t&>();
+Eigen::MatrixXd weights_of(const Json& list) {
+  const auto& rows = list.get_ref<const Json::array_t&>();
   for (const Json& row : rows) {
     if (row.size() != rows[0].size()) fail<InputError>("its rows of weights differ in length");
   }
-  model.weights.resize(std::ssize(rows), rows.empty() ? 0 : std::ssize(rows[0]));
-  for (Eigen::Index k = 0; k < model.weights.rows(); ++k)
-    model.weights.row(k) = numbers_of(rows[k]);
-  model.intercept = numbers_of(json.at("intercept"));
-  model.l2 = json.value("l2", 0.0);
-  model.l1 = json.value("l1", 0.0);
-  const Json data = json.value("data", Json::object());
-  model.layout.format = data.value("format", model.layout.format);
-  model.layout.index_base = data.value("index_base", model.layout.index_base);
-  model.layout.column_names = texts_of(data.value("column_names", Json::array()));
-  model.layout.column_roles = texts_of(data.value("column_roles", Json::array()));
+  Eigen::MatrixXd weights(std::ssize(rows), rows.empty() ? 0 : std::ssize(rows[0]));
+  for (Eigen::Index k = 0; k < weights.rows(); ++k) weights.row(k) = numbers_of(rows[k]);
+  return weights;
+}
+
+template <class T>
+T value_of(const Json& json) {
+  return json.get<T>();
+}
+
+[[noreturn]] void refuse_type(const char* field) {
+  fail<InputError>("its '{}' has a value of the wrong type", field);
+}
+
+template <class T>
+T field_of(const Json& object, const char* field, T (*read)(const Json&)) {
+  if (!object.contains(field)) fail<InputError>("it has no '{}'", field);
+  try {
+    return read(object.at(field));
+  } catch (const Json::exception&) {
+    refuse_type(field);
+  }
+}
+
+template <class T>
+void read_if_there(const Json& object, const char* field, T& value,
+                   T (*read)(const Json&) = value_of<T>) {
+  if (object.contains(field)) value = field_of(object, field, read);
+}
+
+DataLayout layout_of(const Json& data) {
+  if (!data.is_object()) refuse_type("data");
+  DataLayout layout;
+  read_if_there(data, "format", layout.format);
+  read_if_there(data, "index_base", layout.index_base);
+  read_if_there(data, "column_names", layout.column_names, texts_of);
+  read_if_there(data, "column_roles", layout.column_roles, texts_of);
+  return layout;
+}
+
+Model model_of(const Json& json) {
+  Model model;
+  const std::string loss = field_of(json, "loss", value_of<std::string>);
+  model.loss = loss == name_of(Loss::custom) ? Loss::custom : loss_named(loss);
+  read_if_there(json, "name", model.name);
+  read_if_there(json, "classes", model.classes, texts_of);
+  model.weights = field_of(json, "weights", weights_of);
+  model.intercept = field_of(json, "intercept", numbers_of);
+  read_if_there(json, "l2", model.l2);
+  read_if_there(json, "l1", model.l1);
+  read_if_there(json, "data", model.layout, layout_of);
   model.check();
   return model;
 }
@@ -150,8 +185,6 @@ Model Model::from_json(std::string_view text) {
   }
   try {
     return model_of(json);
-  } catch (const Json::exception& error) {
-    fail<InputError>("this model is damaged: {}; train it again", error.what());
   } catch (const InputError& error) {
     fail<InputError>("this model is damaged: {}; train it again", error.what());
   }

@@ -60,6 +60,21 @@ TEST(ModelFile, RefusesWhatIsDamagedOrNewer) {
   }
 }
 
+TEST(ModelFile, NamesTheDamagedField) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"("weights": [[1]])", "it has no 'intercept'"},
+      {R"("weights": [["1"]], "intercept": [0])", "'weights' has a value of the wrong type"},
+      {R"("weights": [[1]], "intercept": [0], "l2": null)", "'l2' has"},
+      {R"("weights": [[1]], "intercept": [0], "data": 1)", "'data' has"},
+      {R"("weights": [[1]], "intercept": [0], "data": {"column_names": [1]})",
+       "'column_names' has"},
+  };
+  for (const auto& [fields, cause] : cases) {
+    const std::string text = R"({"kind": "firstk-model", "loss": "squared", )" + fields + "}";
+    EXPECT_TRUE(fails_with<InputError>([&] { Model::from_json(text); }, {"damaged", cause}));
+  }
+}
+
 TEST(Predict, GivesScoresClassesProbabilitiesAndWeightedMetrics) {
   Model model = sample();
   model.classes = {"-1", "+1"};
