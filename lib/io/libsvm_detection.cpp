@@ -3,6 +3,7 @@
 
 #include "lib/io/libsvm.h"
 #include "lib/io/text.h"
+#include "lib/io/text_lines.h"
 
 namespace firstk {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "lib/io/mtx_header.h"
 #include "lib/io/sparse_assembly.h"
+#include "lib/io/text.h"
 
 namespace firstk {
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "lib/io/mtx.h"
+#include "lib/io/text.h"
 
 namespace firstk {
 namespace {

@@ -2,9 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
-#include "lib/io/text.h"
+#include "lib/io/text_lines.h"
 #include "lib/matrix/block.h"
 
 namespace firstk {
