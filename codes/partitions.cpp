@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/base/parse.h"
 
 namespace firstk {
 namespace {

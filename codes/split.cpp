@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/base/parse.h"
 
 namespace firstk {
 

@@ -1,12 +1,11 @@
 #include "lib/base/memory_budget.h"
 
 #include <atomic>
-#include <charconv>
 #include <cstdint>
 #include <cstdlib>
-#include <string_view>
 
 #include "lib/base/fail.h"
+#include "lib/base/parse.h"
 
 namespace firstk {
 namespace {
@@ -18,15 +17,11 @@ std::atomic<std::size_t> claimed = 0;
 std::size_t memory_budget() {
   constexpr std::size_t megabyte = 1'000'000;
   // Leaves 200 MB of a 512 MB master for the data on its way to the workers.
-  std::uint32_t megabytes = 300;
+  constexpr std::size_t usual = 300 * megabyte;
   const char* setting = std::getenv("FIRSTK_INPUT_MEMORY");
-  if (const std::string_view text = setting != nullptr ? setting : ""; !text.empty()) {
-    const auto [stop, error] = std::from_chars(text.begin(), text.end(), megabytes);
-    if (error != std::errc() || stop != text.end()) {
-      fail<InputError>("FIRSTK_INPUT_MEMORY is '{}'; give a whole number of megabytes", text);
-    }
-  }
-  return megabytes * megabyte;
+  if (setting == nullptr || *setting == '\0') return usual;
+  if (const auto megabytes = parse_strictly<std::uint32_t>(setting)) return *megabytes * megabyte;
+  fail<InputError>("FIRSTK_INPUT_MEMORY is '{}'; give a whole number of megabytes", setting);
 }
 
 MemoryClaim::~MemoryClaim() { claimed -= bytes_; }

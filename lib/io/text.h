@@ -1,11 +1,11 @@
 #pragma once
 
-#include <charconv>
-#include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "lib/base/parse.h"
 
 namespace firstk {
 
@@ -23,22 +23,6 @@ std::string list_excerpts(std::span<const std::string> texts);
 std::string as_utf8(std::string_view text);
 
 std::string_view without_byte_order_mark(std::string_view text);
-
-inline std::string_view without_plus(std::string_view word) {
-  return word.starts_with('+') && !word.starts_with("+-") ? word.substr(1) : word;
-}
-
-/// Nothing unless the whole word is a decimal integer that T can hold.
-template <class T>
-std::optional<T> parse_integer(std::string_view word) {
-  word = without_plus(word);
-  const char* first = word.data();
-  const char* last = first + word.size();
-  T value = 0;
-  const auto [stop, error] = std::from_chars(first, last, value);
-  if (error != std::errc() || stop != last) return std::nullopt;
-  return value;
-}
 
 /// Nothing unless the whole word is a number. Takes Fortran's D exponents. Overflow gives infinity.
 std::optional<double> parse_real(std::string_view word);

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 
 #include "lib/base/fail.h"
+#include "lib/base/parse.h"
 
 namespace firstk {
 
@@ -14,10 +14,8 @@ Address Address::parse(std::string_view text) {
   if (colon != std::string_view::npos && colon > 0) {
     std::string_view host = text.substr(0, colon);
     if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-    Address address{std::string(host)};
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data() + colon + 1, end, address.port);
-    if (error == std::errc() && stop == end && !host.empty()) return address;
+    const auto port = parse_strictly<std::uint16_t>(text.substr(colon + 1));
+    if (port && !host.empty()) return {std::string(host), *port};
   }
   fail<InputError>("'{}' is not an address; write HOST:PORT, such as 127.0.0.1:7070", text);
 }
