@@ -20,8 +20,7 @@ static_assert(sizeof(SpoolBuffer) <= header_size);
 SpoolBuffer::SpoolBuffer(std::size_t size) : size_(size) {
   const auto held = std::make_shared<Held>();
   const bool worth_a_file = size > memory_budget() / 256;
-  on_disk_ = !held->claim.grow(size) && worth_a_file;
-  if (on_disk_) {
+  if (!held->claim.grow(size) && worth_a_file) {
     SpoolFile file;
     file.extend(size);
     memory_ = file.map();

@@ -19,7 +19,6 @@ class SpoolBuffer {
   SpoolBuffer() = default;
   explicit SpoolBuffer(std::size_t size);
 
-  [[nodiscard]] bool on_disk() const { return on_disk_; }
   [[nodiscard]] Bytes bytes() const { return Bytes(as<std::byte>(), memory_); }
 
   template <class T>
@@ -30,7 +29,6 @@ class SpoolBuffer {
  private:
   std::shared_ptr<std::byte> memory_;
   std::size_t size_ = 0;
-  bool on_disk_ = false;
 };
 
 void* allocate_spooled(std::size_t size);

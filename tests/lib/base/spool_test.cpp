@@ -19,12 +19,15 @@ testing::AssertionResult refuses(std::size_t size, std::initializer_list<std::st
 
 TEST(Spool, BuffersShareTheBudgetUntilTheirLastUse) {
   const ScopedVariable budget = input_memory(1);
+  // Without a folder to spool to, what would go to the disk is refused.
+  const TempFolder folder;
+  const ScopedVariable place("TMPDIR", folder.path("missing"));
   Bytes first = SpoolBuffer(999'000).bytes();
-  EXPECT_TRUE(SpoolBuffer(500'000).on_disk());
-  EXPECT_FALSE(SpoolBuffer(2000).on_disk()) << "too small for a file";
+  EXPECT_TRUE(refuses(500'000, {"cannot spool"}));
+  EXPECT_NO_THROW(SpoolBuffer{2000}) << "too small for a file";
   first = {};
-  EXPECT_FALSE(SpoolBuffer(500'000).on_disk());
-  EXPECT_TRUE(SpoolBuffer(1'000'001).on_disk());
+  EXPECT_NO_THROW(SpoolBuffer{500'000});
+  EXPECT_TRUE(refuses(1'000'001, {"cannot spool"}));
 }
 
 TEST(Spool, AVectorGrowsOntoTheDiskAndLeavesNoFile) {
