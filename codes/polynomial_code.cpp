@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <span>
 
 #include "lib/base/random.h"
 #include "lib/matrix/gf256.h"

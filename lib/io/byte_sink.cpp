@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <bit>
+#include <span>
 
 #include "lib/base/memory_budget.h"
 #include "lib/base/spool_file.h"

@@ -1,7 +1,6 @@
 #include "lib/io/dialect.h"
 
 #include <array>
-#include <cctype>
 
 #include "firstk/error.h"
 #include "lib/base/fail.h"

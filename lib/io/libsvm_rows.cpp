@@ -1,7 +1,6 @@
 #include "lib/io/libsvm_rows.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "lib/base/fail.h"

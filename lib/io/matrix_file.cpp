@@ -1,7 +1,5 @@
 #include "lib/io/matrix_file.h"
 
-#include <algorithm>
-
 #include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/csv_writer.h"

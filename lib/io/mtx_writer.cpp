@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <type_traits>
-
 #include "lib/io/mtx.h"
 #include "lib/io/number_writer.h"
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "lib/base/fail.h"
 #include "lib/io/label_words.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "lib/matrix/block.h"
 
 namespace firstk {
