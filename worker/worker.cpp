@@ -101,21 +101,11 @@ void Worker::attempt(const std::function<void()>& work) {
   }
 }
 
-void Worker::join(Message& message, Time now) {
-  if (auto* challenge = std::get_if<Challenge>(&message)) {
-    nonces_ = {std::move(challenge->nonce), random_token()};
-    outbox_.send(
-        link_,
-        Join{prove(settings_.secret, Role::worker, nonces_), nonces_.worker, settings_.identity},
-        {});
-    return;
+void Worker::join(const Message& message, Time now) {
+  if (const auto answer = handshake_.answer(message, settings_.secret, settings_.identity)) {
+    return outbox_.send(link_, *answer, {});
   }
-  auto* welcome = std::get_if<Welcome>(&message);
-  if (welcome == nullptr || nonces_.worker.empty()) throw WireError("it skipped the handshake");
-  if (!verify(welcome->proof, settings_.secret, Role::master, nonces_)) {
-    throw WireError("it does not know the secret");
-  }
-  welcome_ = std::move(*welcome);
+  welcome_ = std::get<Welcome>(message);
   state_ = State::serving;
   next_heartbeat_ = now + welcome_.heartbeat_interval;
   settings_.timeout = std::max(settings_.timeout, missed_heartbeats * welcome_.heartbeat_interval);

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "lib/wire/node.h"
-#include "lib/wire/secret.h"
 #include "worker/executor.h"
+#include "worker/handshake.h"
 #include "worker/program.h"
 #include "worker/share_store.h"
 
@@ -67,7 +67,7 @@ class Worker final : public Node, private PeerLinks::Listener {
   [[nodiscard]] const Welcome& welcome() const { return welcome_; }
 
  private:
-  void join(Message& message, Time now);
+  void join(const Message& message, Time now);
   void serve(Message& message, Time now);
   void on_peer_message(WorkerId from, Message message, Time now) override;
   void on_peer_lost(WorkerId peer, const std::string& reason, Time now) override;
@@ -92,7 +92,7 @@ class Worker final : public Node, private PeerLinks::Listener {
   std::string failure_;
   LinkId link_ = 0;
   std::string master_;
-  Nonces nonces_;
+  Handshake handshake_;
   Welcome welcome_;
   Time last_heard_ = never;
   Time next_heartbeat_ = never;

@@ -95,24 +95,15 @@ Time PeerLinks::on_time(Time now) {
   return next_check_ = now + between_checks;
 }
 
-void PeerLinks::greet(Callee& callee, Message& message) const {
+void PeerLinks::greet(Callee& callee, const Message& message) const {
   if (const auto* refusal = std::get_if<Refusal>(&message)) {
     throw WireError(refusal->reason == secrets_differ ? "another worker answered"
                                                       : refusal->reason);
   }
-  const std::string key = key_of(settings_, callee.peer.id);
   if (callee.trusted) throw WireError("it spoke on a link that it did not dial");
-  if (auto* challenge = std::get_if<Challenge>(&message)) {
-    callee.nonces = {std::move(challenge->nonce), random_token()};
-    Join join{prove(key, Role::worker, callee.nonces), callee.nonces.worker};
-    join.identity.wanted_id = self();
-    return outbox_.send(callee.link, join, {});
-  }
-  const auto* welcome = std::get_if<Welcome>(&message);
-  if (welcome == nullptr || callee.nonces.worker.empty())
-    throw WireError("it skipped the handshake");
-  if (!verify(welcome->proof, key, Role::master, callee.nonces)) {
-    throw WireError("it does not know the secret");
+  const std::string key = key_of(settings_, callee.peer.id);
+  if (const auto answer = callee.handshake.answer(message, key, {.wanted_id = self()})) {
+    return outbox_.send(callee.link, *answer, {});
   }
   callee.trusted = true;
   for (const Message& waiting : std::exchange(callee.waiting, {})) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <unordered_map>
 
 #include "lib/wire/gate.h"
-#include "lib/wire/secret.h"
+#include "worker/handshake.h"
 
 namespace firstk {
 
@@ -54,12 +53,12 @@ class PeerLinks {
     Peer peer;
     LinkId link = 0;
     bool trusted = false;
-    Nonces nonces;
+    Handshake handshake;
     Time deadline = never;
     std::vector<Message> waiting;
   };
 
-  void greet(Callee& callee, Message& message) const;
+  void greet(Callee& callee, const Message& message) const;
   void admit(LinkId link, const Message& message);
   void hang_up(Callee& callee);
 
