@@ -48,21 +48,16 @@ void Executor::steer(const Steer& steer, Time now) {
 }
 
 bool Executor::can_compute() const {
-  return running_ ? running_->fraction < 1 : first_ready() != queue_.end();
+  return running_ ? running_->can_compute() : first_ready() != queue_.end();
 }
 
 void Executor::compute(Time now) {
   if (!running_) running_ = begin_unit();
-  slice_start_ = now;
-  running_->fraction = running_->work.computation->advance();
+  running_->compute(now);
 }
 
 std::optional<Reply> Executor::poll(Time now) {
-  if (running_) {
-    if (slice_start_ != never)
-      running_->pacing.computing += now - std::exchange(slice_start_, never);
-    if (running_->fraction == 1 && now >= running_->deadline()) finish_running();
-  }
+  if (running_ && running_->poll(now)) finish_running();
   if (running_ && now >= progress_due_) {
     count_flops(running_->done_by(now));
     reply_owed_ = true;
@@ -77,11 +72,10 @@ std::optional<Reply> Executor::poll(Time now) {
 
 Time Executor::next_poll() const {
   if (!running_) return reply_due();
-  return std::min(
-      {running_->fraction == 1 ? running_->deadline() : never, progress_due_, reply_due()});
+  return std::min({running_->next_poll(), progress_due_, reply_due()});
 }
 
-bool Executor::progressing(Time now) const { return running_ && running_->pacing.progressing(now); }
+bool Executor::progressing(Time now) const { return running_ && running_->progressing(now); }
 
 Reply Executor::abandon(Time now, Executor* successor) {
   if (running_) cancel_running(now);
@@ -104,15 +98,14 @@ Executor::Running Executor::begin_unit() {
   const std::shared_ptr<ShareStore::Held> held = store_.find(data_, queued.unit);
   Work work = workload_->begin(held);
   const double from = unit_part_ * begun_++;
-  const Pacing pacing =
-      Pacing::of(work.flops, pace_.flops_per_second, pace_.slowdown_over(from, from + unit_part_),
-                 std::max({last_deadline_, queued.arrival, held->arrival}));
-  return {queued, held, std::move(work), pacing};
+  const double slowdown = pace_.slowdown_over(from, from + unit_part_);
+  const Time start = std::max({last_deadline_, queued.arrival, held->arrival});
+  return {{std::move(work), pace_.flops_per_second, slowdown, start}, queued, held};
 }
 
 void Executor::count_flops(double fraction) {
   if (fraction <= running_->counted) return;
-  reply_.flops += (fraction - std::exchange(running_->counted, fraction)) * running_->work.flops;
+  reply_.flops += (fraction - std::exchange(running_->counted, fraction)) * running_->work().flops;
 }
 
 Reply Executor::take_reply() { return std::exchange(reply_, {round(), 0, {}, reply_.attempt}); }
@@ -120,8 +113,8 @@ Reply Executor::take_reply() { return std::exchange(reply_, {round(), 0, {}, rep
 void Executor::finish_running() {
   last_deadline_ = running_->deadline();
   count_flops(1);
-  Block result = running_->work.computation->result();
-  if (running_->wanted && running_->work.answers) {
+  Block result = running_->work().computation->result();
+  if (running_->wanted && running_->work().answers) {
     workload_->keep(*running_->held, std::move(result));
     reply_owed_ = true;
   } else if (running_->wanted) {
@@ -133,7 +126,7 @@ void Executor::finish_running() {
 }
 
 void Executor::cancel_running(Time now) {
-  if (running_->work.lasting && running_->done_by(now) > 0.5) {
+  if (running_->work().lasting && running_->done_by(now) > 0.5) {
     running_->wanted = false;
   } else {
     drop_running(now);

@@ -4,8 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "worker/pacing.h"
-#include "worker/workload.h"
+#include "worker/paced_work.h"
 
 namespace firstk {
 
@@ -45,19 +44,13 @@ class Executor {
     Time arrival = 0;
   };
 
-  struct Running {
+  struct Running : PacedWork {
     Queued queued;
     std::shared_ptr<ShareStore::Held> held;
-    Work work;
-    Pacing pacing;
-    double fraction = 0;
     /// False once it has been cancelled, yet runs on.
     bool wanted = true;
     /// The fraction whose flops have been counted.
     double counted = 0;
-
-    [[nodiscard]] Time deadline() const { return pacing.deadline(); }
-    [[nodiscard]] double done_by(Time now) const { return pacing.done_by(now, fraction); }
   };
 
   [[nodiscard]] std::deque<Queued>::const_iterator first_ready() const;
@@ -78,7 +71,6 @@ class Executor {
   double unit_part_;
   double begun_ = 0;
   std::optional<Running> running_;
-  Time slice_start_ = never;
   /// Units start from here rather than from the clock, so that oversleeping does not add up.
   Time last_deadline_;
   Reply reply_;

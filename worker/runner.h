@@ -4,8 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "worker/pacing.h"
-#include "worker/workload.h"
+#include "worker/paced_work.h"
 
 namespace firstk {
 
@@ -19,31 +18,20 @@ class Runner {
   void cancel(Time now);
 
   [[nodiscard]] bool busy() const { return running_.has_value(); }
-  [[nodiscard]] bool can_compute() const { return running_ && running_->fraction < 1; }
-  [[nodiscard]] bool progressing(Time now) const {
-    return running_ && running_->pacing.progressing(now);
-  }
+  [[nodiscard]] bool can_compute() const { return running_ && running_->can_compute(); }
+  [[nodiscard]] bool progressing(Time now) const { return running_ && running_->progressing(now); }
 
   /// Does one slice of arithmetic. The next call of `poll` says when it ended.
   void compute(Time now);
   void poll(Time now);
-  [[nodiscard]] Time next_poll() const {
-    return running_ && running_->fraction == 1 ? running_->pacing.deadline() : never;
-  }
+  [[nodiscard]] Time next_poll() const { return running_ ? running_->next_poll() : never; }
 
   void count_sent(std::size_t bytes) { effort_.peer_bytes += bytes; }
   Effort take_effort() { return std::exchange(effort_, {}); }
 
  private:
-  struct Running {
-    Work work;
-    Pacing pacing;
-    Then then;
-    double fraction = 0;
-  };
-
-  std::optional<Running> running_;
-  Time slice_start_ = never;
+  std::optional<PacedWork> running_;
+  Then then_;
   Time last_deadline_ = 0;
   Effort effort_;
 };
