@@ -14,7 +14,6 @@
 #include "lib/matrix/blas_product.h"
 #include "lib/net/network.h"
 #include "lib/wire/local_worker.h"
-#include "worker/ask_status.h"
 #include "worker/worker.h"
 
 namespace firstk {
@@ -39,8 +38,8 @@ int threads_to_use(const WorkerOptions& options, const Welcome& welcome) {
   return welcome.threads > 0 ? static_cast<int>(welcome.threads) : usable_cores();
 }
 
-void run_while(State state, Worker& worker, Network& network) {
-  for (Time wake = 0; worker.state() == state;) {
+void join(Worker& worker, Network& network) {
+  for (Time wake = 0; worker.state() == State::joining;) {
     network.wait(wake);
     wake = worker.on_time(steady_time());
   }
@@ -94,7 +93,7 @@ class Career {
       Worker worker(*network, settings_, std::exchange(belongings_, {}));
       network->attach(worker, settings_.secret);
       dial(*network, deadline);
-      run_while(State::joining, worker, *network);
+      join(worker, *network);
       const bool joined = worker.running();
       const Time start = steady_time();
       if (joined) work(worker, *network);
@@ -185,22 +184,6 @@ void run_worker(const WorkerOptions& options) {
   Career career(options);
   std::signal(SIGTERM, on_termination);
   career.run();
-}
-
-std::string ask_status(const WorkerOptions& options) {
-  check(options);
-  Worker::Settings settings;
-  settings.identity.asks_status = true;
-  settings.secret = secret_or_environment(options.secret);
-  settings.timeout = options.timeout;
-  const auto network = Network::create();
-  Worker visitor(*network, settings);
-  network->attach(visitor, settings.secret);
-  network->dial(Address::parse(options.master), 0);
-  run_while(State::joining, visitor, *network);
-  run_while(State::serving, visitor, *network);
-  if (visitor.state() != State::dismissed) throw RunError(visitor.failure());
-  return visitor.status();
 }
 
 }  // namespace firstk

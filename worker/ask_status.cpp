@@ -1,0 +1,27 @@
+#include "worker/ask_status.h"
+
+#include "lib/base/fail.h"
+#include "lib/net/network.h"
+#include "worker/worker.h"
+
+namespace firstk {
+
+std::string ask_status(const WorkerOptions& options) {
+  if (!(options.timeout > 0)) fail<InputError>("--timeout must be above 0 seconds");
+  Worker::Settings settings;
+  settings.identity.asks_status = true;
+  settings.secret = secret_or_environment(options.secret);
+  settings.timeout = options.timeout;
+  const auto network = Network::create();
+  Worker visitor(*network, settings);
+  network->attach(visitor, settings.secret);
+  network->dial(Address::parse(options.master), 0);
+  for (Time wake = 0; visitor.running();) {
+    network->wait(wake);
+    wake = visitor.on_time(steady_time());
+  }
+  if (visitor.state() != Worker::State::dismissed) throw RunError(visitor.failure());
+  return visitor.status();
+}
+
+}  // namespace firstk
