@@ -130,13 +130,9 @@ double ProductDecoder::coherence(std::size_t stripe) const {
 
 bool ProductDecoder::proves_accurate(RowRange panel) {
   if (!row_check_) row_check_.emplace(b_);
-  const std::vector<double> errors =
-      row_check_->errors(a_.source().read(panel), dense_product().slice(panel));
-  const double allowed = accuracy_of(shape_.element).tolerance / 3 * norm_of_b_;
-  for (std::size_t i = 0; i < panel.size(); ++i) {
-    if (!(errors[i] <= allowed * a_.survey().norm(panel.begin + i))) return false;
-  }
-  return true;
+  return row_check_->proves_accurate(a_.source().read(panel), a_.survey().norms(panel),
+                                     dense_product().slice(panel),
+                                     accuracy_of(shape_.element).tolerance);
 }
 
 }  // namespace firstk

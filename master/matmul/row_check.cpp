@@ -50,4 +50,15 @@ double RowCheck::excess(const Block& a, const Block& c, double tolerance) const 
   return largest;
 }
 
+bool RowCheck::proves_accurate(const Block& a, std::span<const double> norms, const Block& c,
+                               double tolerance, double underflow) const {
+  // A few random directions may show less than the true error.
+  constexpr double margin = 3;
+  const std::vector<double> found = errors(a, c);
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    if (!(found[i] <= (tolerance / margin * norms[i] * norm_of_b_) + underflow)) return false;
+  }
+  return true;
+}
+
 }  // namespace firstk

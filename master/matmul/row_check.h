@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "lib/matrix/block.h"
@@ -12,17 +13,21 @@ class RowCheck {
  public:
   explicit RowCheck(const Block& b);
 
-  /// For each row, about ‖c − a·B‖.
-  [[nodiscard]] std::vector<double> errors(const Block& a, const Block& c) const;
-
-  /// The largest such error, as a multiple of tolerance·‖that row of a‖·‖B‖.
+  /// The largest error of a row of `c`, as a multiple of tolerance·‖that row of a‖·‖B‖.
   [[nodiscard]] double excess(const Block& a, const Block& c, double tolerance) const;
+
+  /// Whether each is well below 1, for rows of `a` with these norms. `underflow` is allowed on top.
+  [[nodiscard]] bool proves_accurate(const Block& a, std::span<const double> norms, const Block& c,
+                                     double tolerance, double underflow = 0) const;
 
  private:
   struct Probe {
     std::vector<double> direction;
     std::vector<double> b_times_direction;
   };
+
+  /// For each row, about ‖c − a·B‖.
+  [[nodiscard]] std::vector<double> errors(const Block& a, const Block& c) const;
 
   std::vector<Probe> probes_;
   double norm_of_b_;

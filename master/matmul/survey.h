@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "lib/base/spool.h"
@@ -18,6 +19,9 @@ class Survey {
   static double flops(const RowSource& a) { return 4 * static_cast<double>(a.entries()); }
 
   [[nodiscard]] double norm(std::size_t row) const { return norms_[row]; }
+  [[nodiscard]] std::span<const double> norms(RowRange rows) const {
+    return std::span(norms_).subspan(rows.begin, rows.size());
+  }
   /// Rows are scaled to a norm of 1 before they are mixed, so that large rows do not drown small
   /// ones. 0 for a row of zeros, and for one that cannot be scaled.
   [[nodiscard]] double scale(std::size_t row) const {

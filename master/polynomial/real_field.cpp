@@ -120,7 +120,7 @@ class RealOperand final : public FieldOperand {
         dense_block(Element::float64, a_.source->shape().rows, b_.cols, c.bytes());
     if (!(a_.survey.largest_norm() * norm_of_b_ < largest_norm)) refuse_overflow(product);
     const bool surely = recipe.residual + (recipe.gain * worst_error) <= a_.tolerance;
-    return surely || measures_accurate(product) ? std::optional(product) : std::nullopt;
+    return surely || proves_accurate(product) ? std::optional(product) : std::nullopt;
   }
 
   [[nodiscard]] bool confirms(const Block& c) const override {
@@ -128,16 +128,14 @@ class RealOperand final : public FieldOperand {
   }
 
  private:
-  [[nodiscard]] bool measures_accurate(const Block& c) const {
+  [[nodiscard]] bool proves_accurate(const Block& c) const {
     const RowCheck check(b_);
     const double underflow = static_cast<double>(b_.entries()) * std::numeric_limits<double>::min();
     bool accurate = true;
     a_.source->for_each_piece([&](std::size_t first, const Block& piece) {
-      const std::vector<double> errors = check.errors(piece, c.slice({first, first + piece.rows}));
-      for (std::size_t i = 0; i < piece.rows; ++i) {
-        const double allowed = a_.tolerance / 3 * a_.survey.norm(first + i) * norm_of_b_;
-        accurate = accurate && errors[i] <= allowed + underflow;
-      }
+      const RowRange rows{first, first + piece.rows};
+      accurate = accurate && check.proves_accurate(piece, a_.survey.norms(rows), c.slice(rows),
+                                                   a_.tolerance, underflow);
     });
     return accurate;
   }
