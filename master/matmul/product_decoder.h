@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "master/matmul/coded_rows.h"
-#include "master/matmul/resident_matrix.h"
 #include "master/matmul/row_check.h"
+#include "master/matmul/suspect.h"
 #include "master/round/decoder.h"
 
 namespace firstk {

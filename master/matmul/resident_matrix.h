@@ -5,6 +5,7 @@
 
 #include "master/matmul/factor.h"
 #include "master/matmul/product_method.h"
+#include "master/matmul/suspect.h"
 #include "master/session.h"
 
 namespace firstk {
@@ -51,12 +52,6 @@ class ResidentMatrix {
 void densify(Session& session, Factor& a, std::string_view scheme, std::size_t parts);
 
 [[noreturn]] void refuse_large_integers(std::string_view scheme);
-
-/// A result that a round used, and how far it is off, as a multiple of what is allowed.
-struct Suspect {
-  WorkerId worker = 0;
-  double excess = 0;
-};
 
 /// After a product has failed its test: drops the worker whose result is furthest off, so that the
 /// round can be run again. Throws RunError where none is to blame.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "master/matmul/resident_matrix.h"
+#include "master/matmul/suspect.h"
 #include "master/polynomial/field.h"
 #include "master/round/decoder.h"
 
