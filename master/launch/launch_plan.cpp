@@ -9,28 +9,10 @@
 namespace firstk {
 namespace {
 
-struct Invocation {
-  std::vector<std::string> command;
-  std::map<std::string, std::string> environment;
-};
-
 Address address_to_dial(const Settings& settings, const Address& bound) {
   if (!settings.advertise.empty()) return {settings.advertise, bound.port};
   if (bound.host == "0.0.0.0" || bound.host == "::") return {host_name(), bound.port};
   return bound;
-}
-
-// What every engine runs as a worker.
-Invocation worker_invocation(const Settings& settings, const Address& master) {
-  Invocation worker{settings.worker_command, {{"FIRSTK_SECRET", settings.secret}}};
-  if (worker.command.empty()) worker.command = {default_worker_program()};
-  worker.command.insert(worker.command.end(), {"worker", master.text()});
-  worker.environment.emplace(no_redial_variable, "1");
-  // Else OpenBLAS starts a thread for each core as it loads.
-  if (settings.threads > 0) {
-    worker.environment["OPENBLAS_NUM_THREADS"] = std::to_string(settings.threads);
-  }
-  return worker;
 }
 
 EngineCall srun_call(const Settings& settings, const Invocation& worker) {
@@ -107,9 +89,21 @@ std::vector<EngineCall> template_calls(const Settings& settings, const Invocatio
 
 }  // namespace
 
+Invocation worker_invocation(const Settings& settings, const Address& master) {
+  Invocation worker{settings.worker_command, {{"FIRSTK_SECRET", settings.secret}}};
+  if (worker.command.empty()) worker.command = {default_worker_program()};
+  worker.command.insert(worker.command.end(), {"worker", master.text()});
+  // Else OpenBLAS starts a thread for each core as it loads.
+  if (settings.threads > 0) {
+    worker.environment["OPENBLAS_NUM_THREADS"] = std::to_string(settings.threads);
+  }
+  return worker;
+}
+
 std::vector<EngineCall> plan_launch(const Settings& settings, const Address& bound) {
   const Address master = address_to_dial(settings, bound);
-  const Invocation worker = worker_invocation(settings, master);
+  Invocation worker = worker_invocation(settings, master);
+  worker.environment.emplace(no_redial_variable, "1");
   if (settings.launch == slurm_engine) return {srun_call(settings, worker)};
   if (settings.launch == mpi_engine) return {mpirun_call(settings, worker)};
   return template_calls(settings, worker, master);

@@ -8,6 +8,14 @@
 
 namespace firstk {
 
+struct Invocation {
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
+};
+
+/// What runs as a worker, whoever starts it.
+Invocation worker_invocation(const Settings& settings, const Address& master);
+
 /// One run of an engine's program, which starts one worker or all.
 struct EngineCall {
   /// For messages, such as "srun".

@@ -2,17 +2,13 @@
 
 #include "lib/base/fail.h"
 #include "lib/wire/local_worker.h"
-#include "master/launch/worker_program.h"
+#include "master/launch/launch_plan.h"
 
 namespace firstk {
 
 void LocalWorkers::start(const Settings& settings, const Address& master, Recorder& recorder) {
-  ChildProcess::Launch launch{settings.worker_command};
-  if (launch.command.empty()) launch.command = {default_worker_program()};
-  launch.command.insert(launch.command.end(), {"worker", master.text()});
-  launch.environment["FIRSTK_SECRET"] = settings.secret;
-  // Else OpenBLAS starts a thread for each core as it loads.
-  launch.environment["OPENBLAS_NUM_THREADS"] = std::to_string(settings.threads);
+  const Invocation invocation = worker_invocation(settings, master);
+  ChildProcess::Launch launch{invocation.command, invocation.environment};
   for (WorkerId worker = 0; worker < settings.workers; ++worker) {
     launch.environment[worker_id_variable] = std::to_string(worker);
     try {
