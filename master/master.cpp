@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/wire/wire_error.h"
+#include "master/report/ideal_time.h"
 #include "master/report/status.h"
 
 namespace firstk {
@@ -86,16 +87,16 @@ void Master::start_round(RoundTask task, Time now) {
   recorder_.start_round();
 
   Board& board = running_->round.board();
-  double summed_speed = 0;
+  IdealTime ideal;
   bool any_struck = false;
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     if (!members_.present(worker)) continue;
     board.admit(worker);
     const Pace pace = settings_.pace_of(worker, running_->id);
-    summed_speed += pace.flops_per_second / pace.slowdown_over();
+    ideal.add_worker(pace);
     any_struck = any_struck || std::isinf(pace.slowdown);
   }
-  if (summed_speed > 0) running_->ideal = running_->task.useful_flops / summed_speed;
+  running_->ideal = ideal.of(running_->task.useful_flops);
   running_->round.start(now);
   running_->started.resize(members_.size());
   send_orders();

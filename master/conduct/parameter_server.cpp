@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/wire/wire_error.h"
+#include "master/report/ideal_time.h"
 
 namespace firstk {
 namespace {
@@ -207,15 +208,12 @@ void ParameterServer::add_helpers(WorkerId worker, Iterate& order) {
 }
 
 void ParameterServer::end_round(Time now) {
-  double summed_speed = 0;
+  IdealTime ideal;
   for (WorkerId worker = 0; worker < master_.members().size(); ++worker) {
-    const Pace pace = pace_of(worker, round_iteration_);
-    if (master_.members().present(worker))
-      summed_speed += pace.flops_per_second / pace.slowdown_over();
+    if (master_.members().present(worker)) ideal.add_worker(pace_of(worker, round_iteration_));
   }
   Recorder& recorder = session_.recorder();
-  recorder.finish_round(std::exchange(round_start_, now), now,
-                        summed_speed > 0 ? job_.useful_flops / summed_speed : 0);
+  recorder.finish_round(std::exchange(round_start_, now), now, ideal.of(job_.useful_flops));
   chunks_in_round_ -= clocks_.size();
   if (++round_iteration_ < job_.end_iteration) recorder.start_round();
 }

@@ -8,6 +8,7 @@
 #include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/wire/wire_error.h"
+#include "master/report/ideal_time.h"
 
 namespace firstk {
 namespace {
@@ -185,18 +186,16 @@ void Team::record(Time start, Time end) {
     const std::size_t round = recorder.rounds();
     recorder.start_round();
     double flops = 0;
-    double summed_speed = 0;
+    IdealTime ideal;
     for (const auto& [worker, report] : reports_) {
       if (step >= report.steps.size()) continue;
       const Effort& effort = report.steps[step].effort;
       recorder.worked(worker, effort, effort.flops, time);
-      const Pace pace = session_.settings().pace_of(worker, round);
       flops += effort.flops;
-      summed_speed += pace.flops_per_second / pace.slowdown_over();
+      ideal.add_worker(session_.settings().pace_of(worker, round));
     }
     time = std::min(end, time + steps[step].seconds);
-    recorder.finish_round(std::exchange(start, time), time,
-                          summed_speed > 0 ? flops / summed_speed : 0);
+    recorder.finish_round(std::exchange(start, time), time, ideal.of(flops));
   }
 }
 
