@@ -128,12 +128,10 @@ void ParameterServer::on_unreachable(WorkerId from, const Unreachable& failure) 
                                                  master_.directory().describe(from, failure));
 }
 
-// A review looks at every unit, and while data is on its way each chunk is a change.
 void ParameterServer::review_owners(Time now) {
-  constexpr Seconds pause_per_chunk = 2e-6;
   changed_ = false;
-  next_review_ = now + (pause_per_chunk * static_cast<double>(clocks_.size()));
   owners_ = find_owners(master_, job_.data, now);
+  next_review_ = now + owners_.pause();
   std::vector<bool> working(owners_.units.size());
   for (WorkerId worker = 0; worker < working.size(); ++worker) {
     working[worker] = !owners_.units[worker].empty();

@@ -112,12 +112,10 @@ void Team::on_unreachable(WorkerId from, const Unreachable& failure) {
   next_review_ = session_.now() + (broken_teams_ > 1 ? 1 : 0);
 }
 
-// A review looks at every unit, and while data is on its way each chunk is a change.
 void Team::review(Time now) {
-  constexpr Seconds pause_per_chunk = 2e-6;
   Owners owners = find_owners(master_, job_.data, now);
   changed_ = false;
-  next_review_ = now + (pause_per_chunk * static_cast<double>(owners.of_chunk.size()));
+  next_review_ = now + owners.pause();
   bool ready = owners.complete;
   for (WorkerId worker = 0; worker < owners.units.size(); ++worker) {
     if (!owners.units[worker].empty() && master_.directory().find(worker) == nullptr) ready = false;

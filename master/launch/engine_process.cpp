@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <sstream>
-#include <system_error>
 
 #include "lib/base/fail.h"
 
@@ -15,7 +14,7 @@ namespace {
 Descriptor memory_file(std::string_view content) {
   Descriptor file(memfd_create("firstk-launch", MFD_CLOEXEC));
   if (!file || write(file.get(), content.data(), content.size()) != std::ssize(content)) {
-    fail<RunError>("cannot make a file in memory: {}", std::generic_category().message(errno));
+    fail<RunError>("cannot make a file in memory: {}", describe_errno(errno));
   }
   return file;
 }

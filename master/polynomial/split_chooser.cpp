@@ -42,8 +42,7 @@ void SplitChooser::begin_round(std::size_t operand_columns, std::size_t rounds_a
     candidate.flops = product_flops(part(share_.rows, by.m) * part(share_.cols, by.p),
                                     part(operand_columns, by.n));
     if (by.n * by.p > 1) candidate.flops += product_flops(share_.cols, operand_columns);
-    candidate.usual = candidate.usual == 0 ? candidate.latest
-                                           : std::lerp(candidate.usual, candidate.latest, recency);
+    candidate.usual = candidate.expected();
   }
 }
 
@@ -159,8 +158,11 @@ Seconds SplitChooser::time_left(const SpeedWatch& watch, const std::vector<Outlo
 }
 
 Seconds SplitChooser::later_rounds(const Candidate& candidate) const {
-  return horizon_ * (candidate.usual == 0 ? candidate.latest
-                                          : std::lerp(candidate.usual, candidate.latest, recency));
+  return horizon_ * candidate.expected();
+}
+
+Seconds SplitChooser::Candidate::expected() const {
+  return usual == 0 ? latest : std::lerp(usual, latest, recency);
 }
 
 }  // namespace firstk

@@ -43,6 +43,9 @@ class SplitChooser {
     Seconds usual = 0;
     /// The same by the latest speeds alone.
     Seconds latest = 0;
+
+    /// Of the next round, from both.
+    [[nodiscard]] Seconds expected() const;
   };
 
   struct Outlook {

@@ -71,14 +71,21 @@ std::vector<const Scheme*> schemes(Purpose purpose) {
   return chosen;
 }
 
-const Scheme& find_scheme(std::string_view name, Purpose purpose) {
+std::string names_of(std::span<const Scheme* const> some) {
   std::string names;
-  for (const Scheme* scheme : schemes(purpose)) {
-    if (scheme->name == name) return *scheme;
+  for (const Scheme* scheme : some) {
     names += fmt::format("{}{}", names.empty() ? "" : ", ", scheme->name);
   }
+  return names;
+}
+
+const Scheme& find_scheme(std::string_view name, Purpose purpose) {
+  const std::vector<const Scheme*> all = schemes(purpose);
+  for (const Scheme* scheme : all) {
+    if (scheme->name == name) return *scheme;
+  }
   fail<InputError>("there is no scheme '{}' for {}; choose one of {}", name,
-                   purpose == Purpose::matmul ? "products" : "training", names);
+                   purpose == Purpose::matmul ? "products" : "training", names_of(all));
 }
 
 std::string describe_schemes(Purpose purpose) {

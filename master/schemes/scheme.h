@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,7 @@ enum class Mixing : std::uint8_t { none, where_harmless, always };
 /// Whether --tolerate sets what a scheme stores or waits for.
 enum class Redundancy : std::uint8_t { by_tolerate, fixed };
 
-/// A way to multiply or to train in rounds: a placement, and perhaps a schedule.
+/// A way to multiply or to train: a placement or a plan, and perhaps a schedule.
 struct Scheme {
   struct Products {
     /// Null where the scheme does not multiply in stripes of rows.
@@ -50,6 +51,9 @@ enum class Purpose : std::uint8_t { matmul, train };
 
 /// From the one table of schemes.
 std::vector<const Scheme*> schemes(Purpose purpose);
+
+/// Such as "gc, pgc".
+std::string names_of(std::span<const Scheme* const> some);
 
 /// Throws InputError.
 const Scheme& find_scheme(std::string_view name, Purpose purpose = Purpose::matmul);

@@ -126,13 +126,9 @@ double Coordinates::longest_row(const TrainingSet& set) const {
     return dot(gradient, gradient);
   };
   double longest = 0;
-  set.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
-    const Block features = to_element(piece.features, Element::float64);
-    for (std::size_t i = 0; i < piece.rows(); ++i) {
-      const Row<double> row = features.row<double>(i);
-      const double length = factor.empty() ? squared_length(row) : decorrelated_length(row);
-      longest = std::max(longest, piece.weight(i) * length);
-    }
+  set.for_each_row([&](Row<double> row, double /*label*/, double weight) {
+    const double length = factor.empty() ? squared_length(row) : decorrelated_length(row);
+    longest = std::max(longest, weight * length);
   });
   return longest * static_cast<double>(set.rows()) / set.total_weight();
 }

@@ -29,13 +29,6 @@ bool takes(const Scheme& scheme, std::string_view option) {
   return scheme.training.options.find(option) != std::string_view::npos;
 }
 
-std::string names_of(std::span<const Scheme* const> some) {
-  std::string names;
-  for (const Scheme* scheme : some)
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", scheme->name);
-  return names;
-}
-
 const Scheme& choose_scheme(const TrainOptions& options) {
   const bool needs_bsp = std::ranges::any_of(solvers, [&](const Solver& solver) {
     return solver.name == options.solver && !solver.allreduce.empty();

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "lib/base/fail.h"
-#include "lib/matrix/convert.h"
 #include "lib/matrix/reductions.h"
 #include "lib/matrix/vector_kernels.h"
 
@@ -38,19 +37,9 @@ struct Sums {
   }
 };
 
-template <class Visit>
-void for_each_row(const TrainingSet& set, Visit visit) {
-  set.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
-    const Block features = to_element(piece.features, Element::float64);
-    for (std::size_t i = 0; i < piece.rows(); ++i) {
-      visit(features.row<double>(i), piece.label(i), piece.weight(i));
-    }
-  });
-}
-
 std::vector<Sums> sparse_sums(const TrainingSet& set, Sums& labels) {
   std::vector<Sums> sums(set.cols());
-  for_each_row(set, [&](Row<double> row, double label, double weight) {
+  set.for_each_row([&](Row<double> row, double label, double weight) {
     labels.add(label, weight);
     for (std::size_t e = 0; e < row.values.size(); ++e) {
       sums[row.columns[e]].add(row.values[e], weight);
@@ -64,7 +53,7 @@ std::vector<Sums> dense_sums(const TrainingSet& set, Sums& labels) {
   std::vector<double> origin(set.cols());
   std::vector<double> first(set.cols());
   std::vector<double> second(set.cols());
-  for_each_row(set, [&](Row<double> row, double label, double weight) {
+  set.for_each_row([&](Row<double> row, double label, double weight) {
     for (std::size_t j = 0; labels.outweighed_by(weight) && j < origin.size(); ++j) {
       Sums column{origin[j], labels.weight, first[j], second[j]};
       column.move_origin(row.values[j]);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/io/labelled_data.h"
+#include "lib/matrix/convert.h"
 #include "lib/model/classes.h"
 #include "lib/model/examples.h"
 
@@ -37,6 +38,17 @@ class TrainingSet {
   /// Reads all rows in order, in pieces that fit the processor's cache.
   void for_each_piece(
       const std::function<void(std::size_t first_row, const Examples&)>& visit) const;
+  /// Calls `visit(row of doubles, label, weight)` for each.
+  template <class Visit>
+  void for_each_row(Visit visit) const {
+    for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
+      const Block block = to_element(piece.features, Element::float64);
+      for (std::size_t i = 0; i < piece.rows(); ++i) {
+        visit(block.row<double>(i), piece.label(i), piece.weight(i));
+      }
+    });
+  }
+
   [[nodiscard]] Examples gather(std::span<const std::size_t> rows, BufferPool& pool) const;
 
  private:
