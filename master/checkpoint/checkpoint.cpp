@@ -18,7 +18,7 @@ constexpr std::size_t word = 8;
 
 constexpr std::size_t padded(std::size_t size) { return (size + word - 1) / word * word; }
 
-// The CRC of anything that ends in its own CRC is one constant.
+// Leaves out the last word, since the CRC of anything that ends in its own CRC is one constant.
 std::uint64_t name_of(const Bytes& checkpoint) {
   return fingerprint(
       checkpoint.view().first(checkpoint.size() - std::min(word, checkpoint.size())));
@@ -61,7 +61,7 @@ Checkpoint Checkpoint::from_bytes(const Bytes& bytes) try {
     fail<InputError>("it has format {}, which needs a newer firstk", header["format"].dump());
   }
   if (bytes.size() % word != 0 || place % word != 0 ||
-      bytes.as<std::uint64_t>().back() != fingerprint(text.substr(0, text.size() - word))) {
+      bytes.as<std::uint64_t>().back() != name_of(bytes)) {
     refuse_damaged();
   }
   Checkpoint checkpoint;

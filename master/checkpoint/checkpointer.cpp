@@ -32,16 +32,17 @@ void require_same(const JobFacts& saved, const JobFacts& job, const std::string&
   const auto value = [](const JobFacts& facts, const std::string& name) {
     return facts.contains(name) ? facts.at(name) : "not given";
   };
+  const auto compare = [&](const std::string& name) {
+    if (value(saved, name) == value(job, name)) return;
+    fail<InputError>(
+        "the checkpoint {} is of another job: {} was {} and is now {}; give the same, or start "
+        "afresh in another directory without --resume",
+        where, name, value(saved, name), value(job, name));
+  };
+  // Where this differs, so does all else.
+  compare("the command");
   for (const JobFacts* facts : {&job, &saved}) {
-    for (const auto& [name, unused] : *facts) {
-      const std::string telling =
-          value(saved, "the command") == value(job, "the command") ? name : "the command";
-      if (value(saved, telling) == value(job, telling)) continue;
-      fail<InputError>(
-          "the checkpoint {} is of another job: {} was {} and is now {}; give the same, or start "
-          "afresh in another directory without --resume",
-          where, telling, value(saved, telling), value(job, telling));
-    }
+    for (const auto& [name, unused] : *facts) compare(name);
   }
 }
 
@@ -86,7 +87,6 @@ std::string describe_content(const RowSource& source) {
 Checkpointer::Checkpointer(Session& session, CheckpointOptions options,
                            const std::function<JobFacts()>& describe)
     : session_(session), options_(std::move(options)) {
-  check_checkpoint_options(options_);
   if (!enabled()) return;
   job_ = describe();
   if (options_.resume) find_checkpoint();

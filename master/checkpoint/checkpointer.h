@@ -21,7 +21,8 @@ std::string describe_content(const RowSource& source);
 /// Without a directory it only counts.
 class Checkpointer {
  public:
-  /// Finds the checkpoint to resume. Throws InputError where it is of another job.
+  /// `options` have passed check_checkpoint_options. Finds the checkpoint to resume, and throws
+  /// InputError where it is of another job.
   Checkpointer(Session& session, CheckpointOptions options,
                const std::function<JobFacts()>& describe);
 
