@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
@@ -141,7 +142,7 @@ void Master::on_joined(WorkerId worker, bool fresh, Time now) {
 
 void Master::on_lost(WorkerId worker, Time now) {
   supply_.on_lost(worker);
-  if (conductor_ != nullptr) conductor_->on_lost(worker, now);
+  if (conductor_ != nullptr) conductor_->on_lost(worker);
   reply_due_[worker] = false;
   if (!running_) return;
   running_->round.on_lost(worker, now);

@@ -1,6 +1,5 @@
 #include "worker/model_passes.h"
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/model/loss.h"
 #include "lib/wire/wire_error.h"
@@ -46,7 +45,6 @@ Examples ModelPasses::examples_of(const Panel& piece, const Block& parameters) c
 void ModelPasses::add_batch(const Panel& piece, const MiniBatch& batch, const Block& parameters,
                             std::vector<GradientTerm>& terms) const {
   const Examples examples = examples_of(piece, parameters);
-  if (!piece.chunk) return;
   for (const RowRange rows : batch.rows_of(piece.chunk->number, examples.rows())) {
     terms.push_back({examples.slice(rows), piece.chunk->coefficient});
   }

@@ -1,7 +1,5 @@
 #include "worker/pipeline.h"
 
-#include <algorithm>
-
 #include "lib/matrix/vector_kernels.h"
 #include "lib/wire/wire_error.h"
 

@@ -25,7 +25,7 @@ class Program {
   virtual bool follow(Message& order, Time now) = 0;
   virtual void on_peer_message(WorkerId from, Message message, Time now) = 0;
   /// Returns whether the master should hear of it.
-  virtual bool on_peer_lost(WorkerId peer, Time now) = 0;
+  virtual bool on_peer_lost(WorkerId peer) = 0;
 
   /// Called after each batch of events, and after the runner has been polled. Returns when to call
   /// it again if nothing happens.

@@ -145,9 +145,8 @@ void Worker::on_peer_message(WorkerId from, Message message, Time now) {
   if (program_) program_->on_peer_message(from, std::move(message), now);
 }
 
-void Worker::on_peer_lost(WorkerId peer, const std::string& reason, Time now) {
-  if (program_ && program_->on_peer_lost(peer, now))
-    outbox_.send(link_, Unreachable{peer, reason}, {});
+void Worker::on_peer_lost(WorkerId peer, const std::string& reason, Time /*now*/) {
+  if (program_ && program_->on_peer_lost(peer)) outbox_.send(link_, Unreachable{peer, reason}, {});
 }
 
 void Worker::open_port(const OpenPort& order) {

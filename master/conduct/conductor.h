@@ -13,7 +13,7 @@ class Conductor {
 
   /// May throw WireError, upon which the worker's link closes.
   virtual void on_message(WorkerId from, Message message, Time now) = 0;
-  virtual void on_lost(WorkerId worker, Time now) = 0;
+  virtual void on_lost(WorkerId worker) = 0;
   /// A worker has joined, stored data or opened its port.
   virtual void on_change() = 0;
   /// Called after each batch of events. Returns when to call it again if nothing happens.

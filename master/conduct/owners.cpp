@@ -1,7 +1,6 @@
 #include "master/conduct/owners.h"
 
 #include <algorithm>
-#include <optional>
 
 namespace firstk {
 

@@ -1,7 +1,6 @@
 #include "master/conduct/parameter_server.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
@@ -74,7 +73,7 @@ void ParameterServer::on_message(WorkerId from, Message message, Time now) {
   if (const auto* failure = std::get_if<Unreachable>(&message)) on_unreachable(from, *failure);
 }
 
-void ParameterServer::on_lost(WorkerId worker, Time /*now*/) {
+void ParameterServer::on_lost(WorkerId worker) {
   if (const auto task = tasks_.extract(worker); task && !task.mapped().pushed) {
     for (const std::size_t chunk : task.mapped().chunks) in_a_task_[chunk] = false;
   }

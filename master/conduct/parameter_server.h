@@ -64,7 +64,7 @@ class ParameterServer final : private Conductor {
   };
 
   void on_message(WorkerId from, Message message, Time now) override;
-  void on_lost(WorkerId worker, Time now) override;
+  void on_lost(WorkerId worker) override;
   void on_change() override { changed_ = true; }
   Time on_time(Time now) override;
 

@@ -1,12 +1,13 @@
 #include "master/conduct/team.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "codes/allreduce.h"
 #include "firstk/error.h"
-#include "lib/base/fail.h"
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
 
@@ -69,7 +70,7 @@ void Team::on_message(WorkerId from, Message message, Time /*now*/) {
   if (const auto* failure = std::get_if<Unreachable>(&message)) on_unreachable(from, *failure);
 }
 
-void Team::on_lost(WorkerId worker, Time /*now*/) {
+void Team::on_lost(WorkerId worker) {
   changed_ = true;
   broken_teams_ = 0;
   if (!is_member(worker)) return;

@@ -33,7 +33,7 @@ class Team final : private Conductor {
   enum class Phase : std::uint8_t { scattered, forming, formed, running, reported };
 
   void on_message(WorkerId from, Message message, Time now) override;
-  void on_lost(WorkerId worker, Time now) override;
+  void on_lost(WorkerId worker) override;
   void on_change() override { changed_ = true; }
   Time on_time(Time now) override;
 

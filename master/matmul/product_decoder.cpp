@@ -1,7 +1,6 @@
 #include "master/matmul/product_decoder.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "lib/base/time.h"
 #include "lib/matrix/convert.h"

@@ -1,8 +1,5 @@
 #include "master/matmul/striped_matrix.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "lib/matrix/product.h"
 #include "lib/matrix/reductions.h"
 #include "master/matmul/accuracy.h"

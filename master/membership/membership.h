@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -7,7 +8,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include <array>
 #include "lib/wire/gate.h"
 #include "master/report/recorder.h"
 #include "master/settings.h"

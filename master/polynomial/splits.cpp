@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <tuple>
 
 #include "lib/base/fail.h"
@@ -16,6 +17,20 @@ using Family = PolynomialCode::Family;
 constexpr std::size_t most_gf256_workers = 255;
 // Beyond this, some sets of Chebyshev points are too ill-conditioned to decode from.
 constexpr std::size_t most_chebyshev_workers = 16;
+
+// The splits with a threshold up to `most`, for which `allowed` holds.
+std::vector<Split> splits_within(std::size_t most, const std::function<bool(Split)>& allowed) {
+  std::vector<Split> splits;
+  const auto fits = [&](Split split) { return split.threshold() <= static_cast<double>(most); };
+  for (int p = 1; fits({1, 1, p}); ++p) {
+    for (int n = 1; fits({1, n, p}); ++n) {
+      for (int m = 1; fits({m, n, p}); ++m) {
+        if (allowed({m, n, p})) splits.push_back({m, n, p});
+      }
+    }
+  }
+  return splits;
+}
 
 bool divides(Split coarse, Split fine) {
   return fine.m % coarse.m == 0 && fine.n % coarse.n == 0 && fine.p % coarse.p == 0;
@@ -105,19 +120,6 @@ Split default_split(const ProductMethod& method, std::size_t workers, std::vecto
 }
 
 }  // namespace
-
-std::vector<Split> splits_within(std::size_t most, const std::function<bool(Split)>& allowed) {
-  std::vector<Split> splits;
-  const auto fits = [&](Split split) { return split.threshold() <= static_cast<double>(most); };
-  for (int p = 1; fits({1, 1, p}); ++p) {
-    for (int n = 1; fits({1, n, p}); ++n) {
-      for (int m = 1; fits({m, n, p}); ++m) {
-        if (allowed({m, n, p})) splits.push_back({m, n, p});
-      }
-    }
-  }
-  return splits;
-}
 
 PolynomialCode first_code(const ProductMethod& method, const Settings& settings, const Shape& a,
                           const Shape& b) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <vector>
 
 #include "codes/polynomial_code.h"
@@ -20,8 +18,5 @@ PolynomialCode first_code(const ProductMethod& method, const Settings& settings,
 std::vector<Split> reachable_splits(const PolynomialCode& code, std::size_t workers);
 
 void require_reachable(const PolynomialCode& code, std::size_t workers, Split split);
-
-/// The splits with a threshold up to `most`, for which `allowed` holds.
-std::vector<Split> splits_within(std::size_t most, const std::function<bool(Split)>& allowed);
 
 }  // namespace firstk

@@ -1,7 +1,5 @@
 #include "master/straggle/slowness.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "firstk/error.h"

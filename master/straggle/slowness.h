@@ -19,7 +19,6 @@ using Spells = std::function<std::vector<Spell>(WorkerId worker, std::size_t rou
 /// meets the same. Schedules never see it.
 class Slowness {
  public:
-  Slowness() = default;
   /// Throws InputError.
   Slowness(std::span<const std::string> specs, std::size_t workers, std::uint64_t seed);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "lib/base/random.h"
 #include "lib/matrix/convert.h"

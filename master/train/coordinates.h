@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "lib/model/formulation.h"
 #include "master/train/moments.h"

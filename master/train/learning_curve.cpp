@@ -1,6 +1,5 @@
 #include "master/train/learning_curve.h"
 
-#include "lib/optimize/lbfgs.h"
 #include "lib/optimize/objective.h"
 #include "master/train/problem.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "codes/allreduce.h"
 #include "lib/base/fail.h"

@@ -12,9 +12,10 @@ class BatchRows {
  public:
   BatchRows() = default;
 
+  /// See chunks_of.
   BatchRows(std::span<const Panel> chunks, const MiniBatch& batch) {
     for (const Panel& panel : chunks) {
-      const std::uint64_t number = panel.chunk ? panel.chunk->number : 0;
+      const std::uint64_t number = panel.chunk->number;
       firsts_.push_back(size_);
       for (const RowRange rows : batch.rows_of(number, panel.block.rows)) {
         runs_.push_back({size_, {number, rows}});

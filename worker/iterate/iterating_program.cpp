@@ -37,9 +37,7 @@ class IteratingProgram final : public Program {
     own_ = {.open = true, .arrival = now, .ledger = Ledger(rows_.size())};
     own_.sum.resize(task_.parameters.entries() + 1);
     own_.stride = stride_for(chunks);
-    for (const Panel& panel : chunks) {
-      if (panel.chunk) own_.chunks[panel.chunk->number] = panel;
-    }
+    for (const Panel& panel : chunks) own_.chunks[panel.chunk->number] = panel;
     if (!host_.peers) return true;
     for (const Helper& helper : task_.helpers) host_.peers->introduce(helper.peer);
     for (const Peer& helpee : task_.helpees) host_.peers->introduce(helpee);
@@ -65,7 +63,7 @@ class IteratingProgram final : public Program {
     }
   }
 
-  bool on_peer_lost(WorkerId peer, Time /*now*/) override {
+  bool on_peer_lost(WorkerId peer) override {
     own_.ledger.give_up_on(peer);
     return true;
   }
@@ -168,10 +166,10 @@ class IteratingProgram final : public Program {
       const Panel* panel =
           own != own_.chunks.end() ? &own->second : host_.store.find_chunk(data(), chunk);
       const bool held = panel != nullptr && rows.begin <= rows.end && rows.end <= panel->block.rows;
-      if (!held || !passes_) return std::nullopt;
+      if (!held) return std::nullopt;
       terms.push_back({passes_->examples_of(*panel, task_.parameters).slice(rows)});
     }
-    return passes_ ? std::optional(passes_->sum(terms, task_.parameters)) : std::nullopt;
+    return passes_->sum(terms, task_.parameters);
   }
 
   void run(Work work, std::size_t rows, Time ready, Runner::Then then) {
@@ -254,6 +252,7 @@ class IteratingProgram final : public Program {
 
   ProgramHost host_;
   Iterate task_;
+  /// Set by the first order, which comes before any other call.
   std::optional<ModelPasses> passes_;
   BatchRows rows_;
   Own own_;

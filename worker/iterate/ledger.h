@@ -30,7 +30,8 @@ class Ledger {
   /// The owner's next rows, from the front. Empty where it has none left.
   RowRange take(std::size_t most);
 
-  /// Cuts rows from the end of the owner's, but none before `first_held`. Returns their number.
+  /// Cuts rows from the end of the owner's, but none before `first_held`. Returns the number of
+  /// the new assignment.
   std::optional<std::size_t> assign(WorkerId helper, std::size_t most, std::size_t first_held);
 
   /// These return false for an assignment that is closed, or is not the helper's.
@@ -48,7 +49,6 @@ class Ledger {
   [[nodiscard]] const Assignment& assignment(std::size_t number) const {
     return assignments_[number];
   }
-  [[nodiscard]] std::size_t rows() const { return rows_; }
   /// The part of the rows that the owner has started or given away.
   [[nodiscard]] double progress() const {
     return rows_ == 0 ? 1 : 1 - (static_cast<double>(own_.size()) / static_cast<double>(rows_));

@@ -66,7 +66,7 @@ class TeamProgram final : public Program, private Teammate {
     ready_ = after_sum_ ? now : ready_;
   }
 
-  bool on_peer_lost(WorkerId peer, Time /*now*/) override { return ranks_.contains(peer); }
+  bool on_peer_lost(WorkerId peer) override { return ranks_.contains(peer); }
 
   Time on_time(Time now) override {
     now_ = now;
