@@ -113,5 +113,28 @@ TEST(Trace, HasATrackForEachWorkerAndASpanForEachRound) {
   EXPECT_EQ(busy_tracks.size(), 4);
 }
 
+/// Each key with its type, and those of the events also with their phase.
+std::set<std::string> keys_of(const json& trace) {
+  std::set<std::string> keys;
+  for (const auto& item : trace.items()) keys.insert(item.key() + " " + item.value().type_name());
+  for (const json& event : trace.at("traceEvents")) {
+    const json flat = event.flatten();
+    for (const auto& item : flat.items()) {
+      keys.insert(event.at("ph").get<std::string>() + item.key() + " " + item.value().type_name());
+    }
+  }
+  return keys;
+}
+
+TEST(Trace, KeepsAllKeysOfFormat1) {
+  const json sample = json::parse(read_file(sample_path("trace-1.json")));
+  Simulation simulation({.workers = 4, .straggle = {"dead:workers=1,from=1"}, .trace = true});
+  run(simulation, "steered", 3);
+  const json trace = json::parse(simulation.session.trace());
+  EXPECT_EQ(trace.at("kind"), sample.at("kind"));
+  const std::set<std::string> keys = keys_of(trace);
+  for (const std::string& key : keys_of(sample)) EXPECT_TRUE(keys.contains(key)) << key;
+}
+
 }  // namespace
 }  // namespace firstk::test

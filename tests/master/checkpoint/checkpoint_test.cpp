@@ -41,10 +41,29 @@ class Checkpoints : public testing::Test {
     return options;
   }
 
+  void restore_sample(const std::string& name) {
+    std::filesystem::create_directory(folder.path("saved"));
+    folder.write("saved/checkpoint", read_file(sample_path("checkpoint-1-" + name)));
+  }
+
+  /// Finishes 40 Fibonacci steps of which 25 are saved.
+  void expect_power_to_resume(const std::string& scheme) {
+    MultiplyOptions options = fortieth_power;
+    options.scheme = scheme;
+    Simulation simulation({.workers = 3});
+    EXPECT_EQ(entries_of(simulation.multiply(fibonacci_step, fibonacci_start, options)),
+              (std::vector<long double>{165580141, 102334155}));
+    EXPECT_EQ(simulation.session.report().round_seconds.size(), 15);
+  }
+
   TempFolder folder;
   Random random{51};
   LabelledData data = random_data({150, 6}, Loss::logistic, random);
   int steps_run = 0;
+
+  const Block fibonacci_step = dense_block(2, 2, std::vector<std::int64_t>{1, 1, 1, 0});
+  const Block fibonacci_start = dense_block(2, 1, std::vector<std::int64_t>{1, 0});
+  const MultiplyOptions fortieth_power{.power = 40, .checkpoint = {folder.path("saved"), {}, true}};
 };
 
 TEST_F(Checkpoints, ResumeAfterAnyStepToTheSameBytes) {
@@ -94,31 +113,28 @@ TEST_F(Checkpoints, OfOtherDataOrOptionsAreRefusedByName) {
 }
 
 TEST_F(Checkpoints, APowerResumesUnderAnotherScheme) {
-  const Block step = dense_block(2, 2, std::vector<std::int64_t>{1, 1, 1, 0});
-  const Block start = dense_block(2, 1, std::vector<std::int64_t>{1, 0});
-  MultiplyOptions options{.power = 40, .checkpoint = {folder.path("saved"), {}, true}};
   Simulation dying({.workers = 2, .straggle = {"dead:workers=2,from=25"}});
-  EXPECT_THROW(dying.multiply(step, start, options), RunError);
-  options.scheme = "replication";
-  Simulation simulation({.workers = 3});
-  EXPECT_EQ(entries_of(simulation.multiply(step, start, options)),
-            (std::vector<long double>{165580141, 102334155}));
-  EXPECT_EQ(simulation.session.report().round_seconds.size(), 15);
+  EXPECT_THROW(dying.multiply(fibonacci_step, fibonacci_start, fortieth_power), RunError);
+  expect_power_to_resume("replication");
 }
 
-// The samples were stopped after step 3 of these fits.
+TEST_F(Checkpoints, Format1OfAPowerStillResumes) {
+  restore_sample("power");
+  expect_power_to_resume("steered");
+}
+
+// The samples were stopped after the first few steps of these fits.
 TEST_F(Checkpoints, Format1StillResumes) {
   data.features =
       source_of(make_block({150, 6}, [](auto i, auto j) { return (i * i * (j + 3)) % 17; }));
   for (std::size_t i = 0; i < 150; ++i) data.labels.values[i] = i % 17 < 7 || i % 5 == 0 ? 1 : 0;
-  for (const char* solver : {"auto", "sgd"}) {
+  for (const auto& [solver, saved_steps] : {std::pair{"auto", 3}, {"sgd", 3}, {"admm", 4}}) {
     const TrainOptions options{.solver = solver, .steps = 40};
     const Model unbroken = Model::from_json(fit(options));
-    std::filesystem::create_directory(folder.path("saved"));
-    folder.write("saved/checkpoint", read_file(sample_path(std::string("checkpoint-1-") + solver)));
+    restore_sample(solver);
     EXPECT_TRUE(
         Model::from_json(fit(saving(options, true))).weights.isApprox(unbroken.weights, 1e-6));
-    EXPECT_EQ(steps_run, 37);
+    EXPECT_EQ(steps_run, 40 - saved_steps) << solver;
   }
 }
 
