@@ -27,11 +27,6 @@ void run(std::span<const std::string> arguments) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  try {
-    firstk::run(std::vector<std::string>(argv + 1, argv + argc));
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
+  if (firstk::run_program(argc, argv, firstk::run) != 0) MPI_Abort(MPI_COMM_WORLD, 1);
   MPI_Finalize();
 }

@@ -96,11 +96,4 @@ void run(std::span<const std::string> arguments) {
 }  // namespace
 }  // namespace firstk
 
-int main(int argc, char** argv) {
-  try {
-    firstk::run(std::vector<std::string>(argv + 1, argv + argc));
-  } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return firstk::run_program(argc, argv, firstk::run); }

@@ -66,4 +66,15 @@ inline void time_sums(Summand summand, std::size_t samples, std::span<const std:
   }
 }
 
+/// Calls `run` with the program's arguments. Returns the exit status, and prints any error.
+inline int run_program(int argc, char** argv, void (*run)(std::span<const std::string>)) {
+  try {
+    run(std::vector<std::string>(argv + 1, argv + argc));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
+
 }  // namespace firstk
