@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+
 #include "bench/lab/measure.h"
 #include "bench/lab/stand_in.h"
 #include "lib/base/fail.h"
@@ -46,6 +47,7 @@ Prediction predict(const Report& report, const StandIn& stand_in, const PlanOpti
 
   Prediction prediction{std::string(scheme.name), tolerate, run.failure};
   if (!run.failure.empty()) return prediction;
+  const Report simulated = session.report();
   const JobSize& job = *report.job;
   const auto sum = [](std::span<const double> times) {
     return std::reduce(times.begin(), times.end());
@@ -53,12 +55,12 @@ Prediction predict(const Report& report, const StandIn& stand_in, const PlanOpti
   const auto rounds = static_cast<double>(report.round_seconds.size());
   // What the master does between rounds, and after them, is the same under every scheme.
   const Seconds between = std::max(0.0, report.seconds.rounds - sum(report.round_seconds));
-  prediction.seconds = session.report().seconds.distribute + between +
+  prediction.seconds = simulated.seconds.distribute + between +
                        (sum(run.round_seconds) * rounds / static_cast<double>(stand_in.rounds));
   prediction.storage = run.storage;
   // Spare copies may not have arrived in so few rounds.
   double largest_share = run.storage * job.bytes / static_cast<double>(stand_in.workers);
-  for (const Report::Worker& worker : session.report().workers) {
+  for (const Report::Worker& worker : simulated.workers) {
     largest_share = std::max(largest_share,
                              static_cast<double>(worker.share_bytes) * stand_in.magnification.data);
   }

@@ -42,13 +42,14 @@ class TrainingWorkload final : public Workload {
         std::ranges::find_if(trained.curve, [&](const LearningCurve::Point& point) {
           return std::cmp_greater_equal(point.step, third);
         });
+    const JobSize job = *session.report().job;
     const Shape& shape = data_.features->shape();
     facts_ = {
         Purpose::train,
         fmt::format("{} loss on {} ({}{} x {}), {} step{} of {}", name_of(trained.model.loss),
                     data_.name, shape.sparse ? "sparse, " : "", shape.rows, shape.cols, steps,
                     steps == 1 ? "" : "s", options_.solver),
-        session.report().job->round_flops, session.report().job->bytes,
+        job.round_flops, job.bytes,
         target.value_or(reached == trained.curve.end() ? trained.objective : reached->objective)};
   }
 
