@@ -7,11 +7,8 @@
 
 namespace firstk::lab {
 
-TextTable::TextTable(std::vector<Align> aligns) : aligns_(std::move(aligns)) {}
-
 void TextTable::add_row(std::vector<std::string> cells, std::string_view remark) {
   widths_.resize(std::max(widths_.size(), cells.size()));
-  aligns_.resize(std::max(aligns_.size(), cells.size()), Align::right);
   for (std::size_t i = 0; i < cells.size(); ++i) {
     cells[i] = output::printable(cells[i]);
     widths_[i] = std::max(widths_[i], output::length(cells[i]));
@@ -29,7 +26,7 @@ std::string TextTable::text(std::size_t width) const {
     std::string line;
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const std::string padding(widths_[i] - output::length(row.cells[i]), ' ');
-      line += aligns_[i] == Align::left ? row.cells[i] + padding : padding + row.cells[i];
+      line += i == 0 ? row.cells[i] + padding : padding + row.cells[i];
       line += gap;
     }
     line += row.remark;

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace firstk::lab {
 
-/// Aligned columns for a terminal. Control characters and invalid UTF-8 are replaced.
+/// Columns for a terminal, the first aligned left and the others right. Control characters and
+/// invalid UTF-8 are replaced.
 class TextTable {
  public:
-  enum class Align : std::uint8_t { left, right };
-
-  /// Columns beyond those listed align right.
-  explicit TextTable(std::vector<Align> aligns = {Align::left});
-
   /// Rows may differ in length. The remark follows the last cell and widens no column, so a row
   /// without cells is a free line.
   void add_row(std::vector<std::string> cells, std::string_view remark = {});
@@ -27,7 +22,6 @@ class TextTable {
     std::vector<std::string> cells;
     std::string remark;
   };
-  std::vector<Align> aligns_;
   std::vector<std::size_t> widths_;
   std::vector<Row> rows_;
 };
