@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 
+#include "cli/output.h"
 #include "cli/summary.h"
 #include "lib/base/fail.h"
 #include "master/launch/tcp_runtime.h"
@@ -56,8 +57,7 @@ void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
 Job::Job(const JobArguments& arguments)
     : console_(arguments.quiet, arguments.verbose),
       settings_(job_options(arguments, console_)),
-      output_(arguments.output.empty() ? OutputFile::standard_output()
-                                       : OutputFile(arguments.output)),
+      output_(open_output(arguments.output)),
       saves_(!arguments.checkpoint.directory.empty()) {
   if (!arguments.exported.empty()) exported_.emplace(arguments.exported);
   if (!arguments.report.empty()) report_.emplace(arguments.report);

@@ -4,9 +4,9 @@
 
 #include "bench/output/text_table.h"
 #include "cli/console.h"
+#include "cli/output.h"
 #include "cli/simulation_options.h"
 #include "lib/base/fail.h"
-#include "lib/io/output_file.h"
 #include "lib/matrix/blas_product.h"
 #include "master/straggle/replay.h"
 
@@ -85,10 +85,8 @@ void run(const Arguments& arguments) {
   };
   const lab::Plan plan = lab::plan(report, options);
   console.erase_bar();
-  OutputFile output = OutputFile::standard_output();
-  output.write(arguments.flags_only ? plan.predictions[plan.recommended].flags(plan.workers) + "\n"
+  print_result(arguments.flags_only ? plan.predictions[plan.recommended].flags(plan.workers) + "\n"
                                     : describe(report, plan, options));
-  output.commit();
 }
 
 }  // namespace

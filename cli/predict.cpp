@@ -6,10 +6,10 @@
 
 #include "cli/command.h"
 #include "cli/data_options.h"
+#include "cli/output.h"
 #include "lib/base/fail.h"
 #include "lib/io/csv_writer.h"
 #include "lib/io/matrix_file.h"
-#include "lib/io/output_file.h"
 #include "lib/io/text.h"
 
 namespace firstk::cli {
@@ -75,8 +75,7 @@ void run(const Arguments& arguments) {
     fail<InputError>("--scores and --probabilities both choose the output; leave one out");
   }
   refuse_matrix_name(arguments.output);
-  OutputFile output =
-      arguments.output.empty() ? OutputFile::standard_output() : OutputFile(arguments.output);
+  OutputFile output = open_output(arguments.output);
   const Model model = Model::load(arguments.model);
   if (arguments.probabilities && model.loss != Loss::logistic && model.loss != Loss::softmax) {
     fail<InputError>(

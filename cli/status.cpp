@@ -1,8 +1,8 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/secret_file.h"
-#include "lib/io/output_file.h"
 #include "worker/ask_status.h"
 
 namespace firstk::cli {
@@ -15,9 +15,7 @@ struct Arguments {
 
 void run(Arguments& arguments) {
   arguments.options.secret = read_secret(arguments.secret_file);
-  OutputFile output = OutputFile::standard_output();
-  output.write(ask_status(arguments.options));
-  output.commit();
+  print_result(ask_status(arguments.options));
 }
 
 }  // namespace

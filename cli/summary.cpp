@@ -6,8 +6,12 @@
 #include <numeric>
 #include <set>
 
+#include "bench/output/text.h"
+
 namespace firstk::cli {
 namespace {
+
+using lab::output::counted;
 
 std::string name_of(const Report::Worker& worker) {
   if (worker.pid == 0) return fmt::format("worker {}", worker.id);
@@ -27,15 +31,13 @@ std::string how_lost(const Report::Worker& worker, const Report& report) {
 }  // namespace
 
 std::vector<std::string> summarize(const std::string& outcome, const Report& report) {
-  const std::size_t rounds = report.round_seconds.size();
   const double in_rounds = std::reduce(report.round_seconds.begin(), report.round_seconds.end());
   // A replacement has an entry of its own, under the same id.
   std::set<int> ids;
   for (const Report::Worker& worker : report.workers) ids.insert(worker.id);
-  std::vector<std::string> lines{
-      fmt::format("{} in {:.3g} s: {} on {} worker{}, {} round{} in {:.3g} s", outcome,
-                  report.seconds.total, report.scheme, ids.size(), ids.size() == 1 ? "" : "s",
-                  rounds, rounds == 1 ? "" : "s", in_rounds)};
+  std::vector<std::string> lines{fmt::format(
+      "{} in {:.3g} s: {} on {}, {} in {:.3g} s", outcome, report.seconds.total, report.scheme,
+      counted(ids.size(), "worker"), counted(report.round_seconds.size(), "round"), in_rounds)};
   if (const double ideal = report.ideal_seconds.value_or(0); ideal > 0) {
     lines[0] += fmt::format(", {:.2f} x ideal", in_rounds / ideal);
   }
@@ -43,8 +45,8 @@ std::vector<std::string> summarize(const std::string& outcome, const Report& rep
   const auto is_reencoding = [](const Report::Event& event) { return event.kind == "reencoded"; };
   if (const auto count = std::ranges::count_if(report.events, is_reencoding); count > 0) {
     const auto last = std::find_if(report.events.rbegin(), report.events.rend(), is_reencoding);
-    lines.push_back(fmt::format("re-encoded {} time{}, last in round {} from {}", count,
-                                count == 1 ? "" : "s", last->round, last->detail));
+    lines.push_back(fmt::format("re-encoded {}, last in round {} from {}", counted(count, "time"),
+                                last->round, last->detail));
   }
 
   double fastest = 0;

@@ -5,8 +5,8 @@
 
 #include "bench/output/output.h"
 #include "cli/lists.h"
+#include "cli/output.h"
 #include "lib/base/fail.h"
-#include "lib/io/output_file.h"
 #include "lib/io/text.h"
 #include "lib/matrix/blas_product.h"
 
@@ -67,12 +67,6 @@ void make_folder(const fs::path& folder) {
   }
 }
 
-void write_file(const fs::path& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
-
 // The charts that only some sweeps have. Those of an earlier one would pass for this one's.
 void remove_old_charts(const fs::path& folder) {
   std::error_code error;
@@ -87,17 +81,15 @@ void remove_old_charts(const fs::path& folder) {
 
 void publish(lab::Results results, const fs::path& folder, Console& console) {
   results.command = command_line();
-  write_file(folder / "results.json", lab::results_json(results));
-  write_file(folder / "results.csv", lab::results_csv(results));
-  write_file(folder / "report.html", lab::results_html(results));
+  write_whole(OutputFile(folder / "results.json"), lab::results_json(results));
+  write_whole(OutputFile(folder / "results.csv"), lab::results_csv(results));
+  write_whole(OutputFile(folder / "report.html"), lab::results_html(results));
   remove_old_charts(folder / "figures");
   for (const lab::Figure& figure : lab::figures(results)) {
-    write_file(folder / "figures" / (figure.name + ".svg"), figure.svg);
+    write_whole(OutputFile(folder / "figures" / (figure.name + ".svg")), figure.svg);
   }
   console.erase_bar();
-  OutputFile table = OutputFile::standard_output();
-  table.write(lab::results_table(results));
-  table.commit();
+  print_result(lab::results_table(results));
   console.log(LogLevel::info, fmt::format("wrote {}, with results.csv, results.json and figures",
                                           (folder / "report.html").string()));
 }
