@@ -1,11 +1,11 @@
 #include "cli/sweep_job.h"
 
 #include <filesystem>
-#include <fstream>
 
 #include "bench/output/output.h"
 #include "cli/lists.h"
 #include "cli/output.h"
+#include "cli/sweep_folder.h"
 #include "lib/base/fail.h"
 #include "lib/io/text.h"
 #include "lib/matrix/blas_product.h"
@@ -44,50 +44,8 @@ lab::SweepOptions options_of(const SweepArguments& arguments, Console& console) 
   return options;
 }
 
-// As a shell would need it.
-std::string command_line() {
-  std::ifstream words("/proc/self/cmdline");
-  std::string line = "firstk";
-  std::string word;
-  for (std::getline(words, word, '\0'); std::getline(words, word, '\0');) {
-    const bool plain = word.find_first_of(" \t\n\"'\\$`*?;&|<>(){}[]#~!") == std::string::npos;
-    line += plain ? " " : " '";
-    for (const char letter : word) line += letter == '\'' ? "'\\''" : std::string(1, letter);
-    line += plain ? "" : "'";
-  }
-  return line;
-}
-
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    fail<InputError>("cannot make the folder {}: {}; give another with -o", folder.string(),
-                     error.message());
-  }
-}
-
-// The charts that only some sweeps have. Those of an earlier one would pass for this one's.
-void remove_old_charts(const fs::path& folder) {
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename();
-    const bool timeline = name.starts_with("timeline-") && name.ends_with("-workers.svg");
-    if (timeline || name == "time-against-workers.svg" || name == "loss-against-time.svg") {
-      fs::remove(entry.path(), error);
-    }
-  }
-}
-
-void publish(lab::Results results, const fs::path& folder, Console& console) {
-  results.command = command_line();
-  write_whole(OutputFile(folder / "results.json"), lab::results_json(results));
-  write_whole(OutputFile(folder / "results.csv"), lab::results_csv(results));
-  write_whole(OutputFile(folder / "report.html"), lab::results_html(results));
-  remove_old_charts(folder / "figures");
-  for (const lab::Figure& figure : lab::figures(results)) {
-    write_whole(OutputFile(folder / "figures" / (figure.name + ".svg")), figure.svg);
-  }
+void publish(const lab::Results& results, const fs::path& folder, Console& console) {
+  write_sweep_folder(folder, results);
   console.erase_bar();
   print_result(lab::results_table(results));
   console.log(LogLevel::info, fmt::format("wrote {}, with results.csv, results.json and figures",
@@ -171,8 +129,7 @@ void run_sweep(const SweepArguments& arguments, Purpose purpose, const WorkloadM
   const std::unique_ptr<lab::Workload> workload = make(console, sweep.most_workers());
   sweep.check(*workload);
   const fs::path folder = arguments.output;
-  make_folder(folder / "figures");
-  std::ignore = OutputFile(folder / "results.json");
+  prepare_sweep_folder(folder);
 
   raise_descriptor_limit();
   const std::vector<lab::Outcome>& outcomes = sweep.results().outcomes;
