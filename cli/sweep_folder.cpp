@@ -26,13 +26,12 @@ std::string command_line() {
   return line;
 }
 
-// The charts that only some sweeps have. Those of an earlier one would pass for this one's.
+// Those of an earlier sweep would pass for this one's.
 void remove_old_charts(const fs::path& folder) {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename();
-    const bool timeline = name.starts_with("timeline-") && name.ends_with("-workers.svg");
-    if (timeline || name == "time-against-workers.svg" || name == "loss-against-time.svg") {
+    if (entry.path().extension() == ".svg" &&
+        lab::is_optional_figure(entry.path().stem().string())) {
       fs::remove(entry.path(), error);
     }
   }

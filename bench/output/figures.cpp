@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/output/charts.h"
+#include "bench/output/text.h"
 
 namespace firstk::lab {
 namespace {
@@ -42,7 +43,9 @@ std::vector<Figure> output::overview_figures(const Results& results) {
 std::vector<Figure> figures(const Results& results) {
   std::vector<Figure> all = output::overview_figures(results);
   for (const output::Group& group : output::groups_of(results)) {
-    const std::string stem = slug("timeline-" + group.title);
+    const Case& setting = *group.cases[0];
+    const std::string stem = slug("timeline-" + setting.pattern) + '-' +
+                             slug(output::counted(setting.workers, "worker"));
     std::string name = stem;
     for (int copy = 2; std::ranges::find(all, name, &Figure::name) != all.end(); ++copy) {
       name = fmt::format("{}-{}", stem, copy);
@@ -51,6 +54,12 @@ std::vector<Figure> figures(const Results& results) {
                                            timeline_bytes_per_case)});
   }
   return all;
+}
+
+bool is_optional_figure(std::string_view name) {
+  const bool timeline =
+      name.starts_with("timeline-") && name.find("-worker") != std::string_view::npos;
+  return timeline || name == "time-against-workers" || name == "loss-against-time";
 }
 
 }  // namespace firstk::lab

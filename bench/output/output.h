@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "bench/lab/results.h"
@@ -26,6 +27,9 @@ struct Figure {
 
 /// None where there are no outcomes.
 std::vector<Figure> figures(const Results& results);
+
+/// Whether it is the name of a figure that only some sweeps have.
+bool is_optional_figure(std::string_view name);
 
 /// One page that needs no other file and no script.
 std::string results_html(const Results& results);

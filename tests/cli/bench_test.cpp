@@ -4,6 +4,7 @@
 #include <deque>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 
 #include "lib/base/random.h"
@@ -72,6 +73,21 @@ TEST_F(BenchCommand, SimulatesTheSameWayEachTimeAndSaysSo) {
   ASSERT_EQ(program.finish(), 0);
   EXPECT_EQ(results(), first);
   EXPECT_NE(program.output().find("simulated"), std::string::npos);
+}
+
+TEST_F(BenchCommand, RemovesTheTimelinesOfAnEarlierSweepAndNoOtherFile) {
+  const std::string sweep = "matmul --simulate --size 8,2,1 --rounds 1 --scheme uncoded ";
+  const std::string long_pattern =
+      "transient:p=0.1,factor=5+mixed:low=0.5,high=1.5+power-law:alpha=4+exp:mean=0.5";
+  ASSERT_EQ(Program(bench(sweep + "--workers 1,2 --straggle " + long_pattern)).finish(), 0);
+  folder.write("new/results/figures/timeline-mine.svg", "");
+  ASSERT_EQ(Program(bench(sweep + "--workers 2 --straggle calm")).finish(), 0);
+  std::set<std::string> timelines;
+  for (const auto& file : std::filesystem::directory_iterator(out + "/figures")) {
+    const std::string name = file.path().filename();
+    if (name.starts_with("timeline")) timelines.insert(name);
+  }
+  EXPECT_EQ(timelines, (std::set<std::string>{"timeline-calm-2-workers.svg", "timeline-mine.svg"}));
 }
 
 TEST_F(BenchCommand, WorkersThatDialInServeEveryCaseEvenWhenKilled) {
