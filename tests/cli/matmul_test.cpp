@@ -46,7 +46,7 @@ TEST_F(Matmul, ThreadsReachLocalWorkers) {
   EXPECT_EQ(Program(matmul({"--threads", "3"})).finish(), 0);
   EXPECT_TRUE(product_is_right());
   Program endless(matmul({"--threads", "3", "--pace", "1e-9", "--verbose"}));
-  const std::string pid = std::to_string(std::stoi(endless.await("(pid ")));
+  const std::string pid = std::to_string(endless.await_workers(1)[0]);
   EXPECT_TRUE(contains(read_file("/proc/" + pid + "/environ"), {"OPENBLAS_NUM_THREADS=3"}));
 }
 
@@ -54,8 +54,7 @@ TEST_F(Matmul, ThreadsReachWorkersStartedByHand) {
   if (openblas_get_parallel() != 1) GTEST_SKIP() << "this OpenBLAS keeps no threads to count";
   const auto threads_with = [&](const std::string& threads) {
     Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "3", "--threads", threads}));
-    const std::string rest = master.await("listening on ");
-    Program worker({"worker", rest.substr(0, rest.find(' '))}, {{"OPENBLAS_NUM_THREADS", "1"}});
+    Program worker({"worker", master.await_address()}, {{"OPENBLAS_NUM_THREADS", "1"}});
     worker.await("joined");
     const std::string tasks = "/proc/" + std::to_string(worker.pid()) + "/task";
     return std::distance(std::filesystem::directory_iterator(tasks), {});

@@ -99,8 +99,7 @@ TEST_F(TrainCommand, GivesTheSameBytesWithSlowKilledAndStoppedWorkers) {
   options.insert(options.end(), {"--tolerate", "3", "--threads", "2", "--pace", "0.0002",
                                  "--verbose", "--straggle", "exp", "--straggle", "dead:from=20"});
   Program program(train(options));
-  const auto next_pid = [&] { return std::stoi(program.await("(pid ")); };
-  const std::array pids{next_pid(), next_pid()};
+  const std::vector<pid_t> pids = program.await_workers(2);
   program.await("step 1:");
   kill(pids[0], SIGKILL);
   kill(pids[1], SIGSTOP);

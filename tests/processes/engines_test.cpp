@@ -64,7 +64,7 @@ class Engine : public MatmulFiles, public testing::WithParamInterface<EngineCase
 
   static std::vector<Watched> await_workers(Program& master) {
     std::vector<Watched> workers;
-    while (workers.size() < 3) workers.emplace_back(std::stoi(master.await("(pid ")));
+    while (workers.size() < 3) workers.emplace_back(master.await_workers(1)[0]);
     return workers;
   }
 

@@ -15,19 +15,13 @@ namespace {
 
 class Lifetime : public MatmulFiles {
  protected:
-  static std::vector<pid_t> await_workers(Program& master, int count) {
-    std::vector<pid_t> pids(static_cast<std::size_t>(count));
-    for (pid_t& pid : pids) pid = std::stoi(master.await("(pid "));
-    return pids;
-  }
-
   const std::vector<std::string> endless =
       matmul({"--workers", "3", "--pace", "1e-9", "--verbose"});
 };
 
 TEST_F(Lifetime, NoWorkerOutlivesAKilledMasterEvenIfStopped) {
   Program master(endless);
-  kill(await_workers(master, 3)[0], SIGSTOP);
+  kill(master.await_workers(3)[0], SIGSTOP);
   kill(master.pid(), SIGKILL);
   EXPECT_EQ(master.finish(), -SIGKILL);
   EXPECT_EQ(files_in_folder(), 2);
@@ -36,7 +30,7 @@ TEST_F(Lifetime, NoWorkerOutlivesAKilledMasterEvenIfStopped) {
 TEST_F(Lifetime, AnInterruptKeepsTheOldOutput) {
   folder.write("C.npy", "old");
   Program master(endless);
-  await_workers(master, 3);
+  master.await_workers(3);
   kill(master.pid(), SIGINT);
   EXPECT_EQ(master.finish(), 130);
   EXPECT_EQ(read_file(c_path), "old");
@@ -52,7 +46,7 @@ TEST_F(Lifetime, WithAllWorkersDeadTheRunFailsAndWritesNothing) {
 
 TEST_F(Lifetime, WithAllWorkersStoppedTheRunFailsAtTheTimeout) {
   Program master(matmul({"--workers", "2", "--pace", "1e-9", "--verbose", "--timeout", "3"}));
-  for (const pid_t pid : await_workers(master, 2)) kill(pid, SIGSTOP);
+  for (const pid_t pid : master.await_workers(2)) kill(pid, SIGSTOP);
   EXPECT_TRUE(contains(master.await("error: "), {"no progress for 3 s", "worker 0", "worker 1"}));
   EXPECT_EQ(master.finish(), 1);
   EXPECT_EQ(files_in_folder(), 2);
@@ -83,8 +77,7 @@ TEST_F(Lifetime, TheSummaryTellsAWorkerFromItsReplacement) {
   const std::string victim = Slowness(dead, 2, 0).slowdown(0, 2) == never ? "0" : "1";
   Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "2", "--tolerate", "0", "--scheme",
                          "uncoded", "--power", "4", "--straggle", dead[0]}));
-  const std::string rest = master.await("listening on ");
-  const std::vector<std::string> worker{"worker", rest.substr(0, rest.find(' '))};
+  const std::vector<std::string> worker{"worker", master.await_address()};
   const Program first(worker, {{worker_id_variable, victim}});
   master.await("joined");
   kill(first.pid(), SIGKILL);
@@ -101,8 +94,7 @@ TEST_F(Lifetime, TheSummaryTellsAWorkerFromItsReplacement) {
 
 TEST_F(Lifetime, AWorkerEndsWithAnErrorWhenItsMasterDies) {
   Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "2"}));
-  const std::string rest = master.await("listening on ");
-  Program worker({"worker", rest.substr(0, rest.find(' ')), "--no-redial"});
+  Program worker({"worker", master.await_address(), "--no-redial"});
   worker.await("joined");
   kill(master.pid(), SIGKILL);
   EXPECT_EQ(worker.finish(), 1);
@@ -111,9 +103,8 @@ TEST_F(Lifetime, AWorkerEndsWithAnErrorWhenItsMasterDies) {
 
 TEST_F(Lifetime, ALocalWorkerEndsSilentlyWhenItsMasterIsInterrupted) {
   Program master(matmul({"--listen", "127.0.0.1:0", "--workers", "2"}));
-  const std::string rest = master.await("listening on ");
   // As our child it is not killed with the master, so it always sees the connection close.
-  Program worker({"worker", rest.substr(0, rest.find(' '))}, {{worker_id_variable, "0"}});
+  Program worker({"worker", master.await_address()}, {{worker_id_variable, "0"}});
   master.await("joined");
   kill(master.pid(), SIGINT);
   EXPECT_EQ(worker.finish(), 0);

@@ -42,6 +42,17 @@ std::string Program::await(std::string_view text) {
   }
 }
 
+std::string Program::await_address() {
+  const std::string rest = await("listening on ");
+  return rest.substr(0, rest.find(' '));
+}
+
+std::vector<pid_t> Program::await_workers(std::size_t count) {
+  std::vector<pid_t> pids(count);
+  for (pid_t& each : pids) each = std::stoi(await("(pid "));
+  return pids;
+}
+
 int Program::finish() {
   while (read_more()) {
   }

@@ -27,6 +27,11 @@ class Program {
   /// The rest of the next line that holds `text`, after it. Throws where none comes.
   std::string await(std::string_view text);
 
+  /// Of a master with --listen: where it listens.
+  std::string await_address();
+  /// Of a master with --verbose: the pids of the next workers to join.
+  std::vector<pid_t> await_workers(std::size_t count);
+
   /// Returns the exit status, once the program and all that share its standard error have ended.
   int finish();
 

@@ -2,25 +2,14 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <string>
+#include "tests/support/variable.h"
 
 namespace firstk::test {
 
 /// Sets FIRSTK_TLS for this process and its children, for as long as the object lives.
-class ForcedTls {
+class ForcedTls : ScopedVariable {
  public:
-  explicit ForcedTls(bool forced = true) {
-    if (const char* value = std::getenv(variable)) before_ = value;
-    setenv(variable, forced ? "always" : "", 1);
-  }
-  ForcedTls(const ForcedTls&) = delete;
-  ForcedTls& operator=(const ForcedTls&) = delete;
-  ~ForcedTls() { setenv(variable, before_.c_str(), 1); }
-
- private:
-  static constexpr const char* variable = "FIRSTK_TLS";
-  std::string before_;
+  explicit ForcedTls(bool forced = true) : ScopedVariable("FIRSTK_TLS", forced ? "always" : "") {}
 };
 
 /// For tests on loopback that run once in plain text and once under TLS.
