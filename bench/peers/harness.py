@@ -34,6 +34,10 @@ class Bench:
     patterns: list[str]
 
 
+def time_over_ideal(report: Report) -> float:
+    return float(sum(report["round_seconds"]) / report["ideal_seconds"])
+
+
 def times_over_ideal(
     job: Job, schemes: Sequence[str], pattern: str, repeats: int
 ) -> dict[str, list[float]]:
@@ -44,7 +48,7 @@ def times_over_ideal(
         for scheme in list(times):
             try:
                 report = job([*options, "--scheme", scheme, "--seed", seed])
-                times[scheme].append(sum(report["round_seconds"]) / report["ideal_seconds"])
+                times[scheme].append(time_over_ideal(report))
             except RunError as error:
                 if scheme == "steered":
                     raise

@@ -137,10 +137,9 @@ def scheduling(bench: Bench) -> None:
         "`exp` speeds. Beside log N is the cost over log₂ N, as a multiple of that at 32 workers.",
         ["Workers", "µs a reply", "Beside log N", "Target", "Result"],
     )
-    command = [bench.programs.build / "bench/firstk_schedule_kernel", "--benchmark_format=json"]
     costs: dict[int, list[float]] = {}
     for _ in range(bench.repeats):
-        for result in json.loads(run(command)[0])["benchmarks"]:
+        for result in bench.programs.kernel("schedule"):
             workers = int(result["name"].split("/")[1])
             costs.setdefault(workers, []).append(1e6 / result["items_per_second"])
     for workers, times in costs.items():
@@ -203,12 +202,8 @@ def plan(bench: Bench) -> None:
     np.save(labels, np.arange(product.size) % 2)
     features = bench.folder / "features.npy"
     np.save(features, np.load(product.a)[:, :20])
-    fit = [
-        features,
-        "--labels",
-        labels,
-        *shlex.split("--solver sgd --batch all --steps 10 --pace 0.0005"),
-    ]
+    solver = shlex.split("--solver sgd --batch all --steps 10 --pace 0.0005")
+    fit = [features, "--labels", labels, *solver]
     multiply = [product.a, product.b, "--pace", 0.018]
     report = bench.folder / "report.json"
     jobs: list[tuple[str, list[object], list[object]]] = [
@@ -221,20 +216,8 @@ def plan(bench: Bench) -> None:
             run([firstk, job, *alone, *slowness, "--report", report])
             words = run([firstk, "plan", report])[0].rpartition("Recommended:")[2].split()
             scheme, tolerate, predicted = words[3], int(words[5]), float(words[9])
-            cases, _ = sweep(
-                bench,
-                job,
-                [
-                    *swept,
-                    *slowness,
-                    "--tolerate",
-                    "1,2,3,4,6",
-                    "--repeats",
-                    bench.repeats,
-                    "--seed",
-                    1,
-                ],
-            )
+            breadth = ["--tolerate", "1,2,3,4,6", "--repeats", bench.repeats, "--seed", 1]
+            cases, _ = sweep(bench, job, [*swept, *slowness, *breadth])
             chosen = next(
                 c for c in cases if (c["scheme"], c["tolerate"] or 0) == (scheme, tolerate)
             )

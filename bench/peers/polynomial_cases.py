@@ -1,12 +1,10 @@
 """The benchmarks of polynomial codes. Each prints one table."""
 
-import json
 from statistics import median
 
 from harness import Bench
 from matmul_cases import power_product
-from processes import run
-from programs import Report, thread_limits
+from programs import Report
 from tables import print_header, print_row, ratios, spread, verdict
 
 WORKERS = 12
@@ -78,10 +76,9 @@ def reencode_cost(bench: Bench) -> None:
 
 
 def gf256_kernel(bench: Bench) -> None:
-    command = [bench.programs.build / "bench/firstk_gf256_kernel", "--benchmark_format=json"]
     speeds: dict[str, dict[str, list[float]]] = {}
     for _ in range(bench.repeats):
-        for result in json.loads(run(command, thread_limits(1))[0])["benchmarks"]:
+        for result in bench.programs.kernel("gf256"):
             kernel, *sizes = result["name"].split("/")
             by_kernel = speeds.setdefault(" by ".join(sizes), {})
             by_kernel.setdefault(kernel, []).append(result["items_per_second"] / 1e9)

@@ -75,6 +75,11 @@ class Programs:
         product.check("firstk", np.load(product.c))
         return json.loads(report.read_text()), seconds
 
+    def kernel(self, name: str) -> list[Report]:
+        """Google Benchmark's results for a program of bench/kernels, on one thread."""
+        command = [self.build / f"bench/firstk_{name}_kernel", "--benchmark_format=json"]
+        return list(json.loads(run(command, thread_limits(1))[0])["benchmarks"])
+
     def mpi(self, product: Product, ranks: int, watcher: Watcher | None = None) -> float:
         """Returns the seconds of the rounds alone."""
         result = product.c.with_suffix(".raw")

@@ -37,9 +37,8 @@ def write_text(folder: Path, kind: str, rows: int) -> Path:
 
 def firstk_reads(bench: Bench, path: Path, rows: int) -> tuple[float, float]:
     """Seconds, and the peak resident bytes."""
-    seconds, peak, entries = run([bench.programs.build / "bench/firstk_read_kernel", path])[
-        0
-    ].split()
+    output, _ = run([bench.programs.build / "bench/firstk_read_kernel", path])
+    seconds, peak, entries = output.split()
     if int(entries) != rows * COLUMNS:
         raise RunError(f"firstk read {entries} values of {path}")
     return float(seconds), float(peak)

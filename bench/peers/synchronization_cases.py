@@ -1,16 +1,14 @@
 """The benchmarks of the schemes without common rounds, and of ADMM. Each prints one table."""
 
-import json
 import math
 from collections.abc import Sequence
 from statistics import median
 
-from harness import PATTERNS, Bench
+from harness import PATTERNS, Bench, time_over_ideal
 from logistic import Problem
-from processes import run
 from programs import Report
 from tables import print_header, print_row, ratios, spread, verdict
-from train_cases import PACED_SHAPE, firstk
+from train_cases import PACED_SHAPE, reported_fit
 from train_inputs import dense_problem, sparse_problem
 
 PACED_OPTIONS = "--workers 16 --tolerate 2 --pace 0.01 --solver sgd --batch all --steps 60"
@@ -19,9 +17,8 @@ PACED_SETTING = f"Logistic, dense 15,360 by 200, `{PACED_OPTIONS}`."
 
 def fit(bench: Bench, problem: Problem, options: Sequence[object]) -> tuple[Report, float]:
     """The report, and the gap to the optimum."""
-    path = bench.folder / "report.json"
-    model = firstk(bench, problem, [*options, "--report", path]).model
-    return json.loads(path.read_text()), problem.gap(model)
+    report, model = reported_fit(bench, problem, options)
+    return report, problem.gap(model)
 
 
 def paced_runs(bench: Bench, schemes: Sequence[str], spec: object) -> dict[str, list[Report]]:
@@ -47,7 +44,7 @@ def flexrr(bench: Bench) -> None:
         ["Scheme", "Time over ideal", "Gap at the end", "Target", "Result"],
     )
     for scheme, reports in runs.items():
-        times = [sum(report["round_seconds"]) / report["ideal_seconds"] for report in reports]
+        times = [time_over_ideal(report) for report in reports]
         result = verdict(times, 1.15) if scheme == "flexrr" else ["", ""]
         print_row([scheme, spread(times, 3), worst_gap(reports), *result])
 
@@ -78,10 +75,9 @@ def elastic_bsp(bench: Bench) -> None:
 
 
 def zipline(bench: Bench) -> None:
-    command = [bench.programs.build / "bench/firstk_zipline_kernel", "--benchmark_format=json"]
     times: dict[tuple[int, int], list[float]] = {}
     for _ in range(bench.repeats):
-        for result in json.loads(run(command)[0])["benchmarks"]:
+        for result in bench.programs.kernel("zipline"):
             variant, workers = map(int, result["name"].split("/")[1:3])
             times.setdefault((variant, workers), []).append(result["real_time"] / 1e6)
     print_header(

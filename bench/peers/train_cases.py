@@ -8,7 +8,7 @@ from statistics import mean, median
 from harness import Bench, print_patterns
 from logistic import L2, Problem, read_json_model
 from processes import run
-from programs import Report, thread_limits
+from programs import Array, Report
 from tables import print_header, print_row, ratios, spread, verdict
 from train_inputs import dense_problem, sparse_problem
 from train_peers import LIBLINEAR, SKLEARN, THREADS, Fit, Peer
@@ -28,11 +28,15 @@ def firstk(bench: Bench, problem: Problem, options: Sequence[object]) -> Fit:
     return Fit(read_json_model(model), seconds, seconds)
 
 
-def paced_steps(bench: Bench, problem: Problem, options: Sequence[object]) -> Report:
+def reported_fit(bench: Bench, problem: Problem, options: Sequence[object]) -> tuple[Report, Array]:
     path = bench.folder / "report.json"
-    fit = firstk(bench, problem, [*PACED_OPTIONS.split(), *options, "--report", path])
-    problem.check_descent("firstk", fit.model)
-    report: Report = json.loads(path.read_text())
+    model = firstk(bench, problem, [*options, "--report", path]).model
+    return json.loads(path.read_text()), model
+
+
+def paced_steps(bench: Bench, problem: Problem, options: Sequence[object]) -> Report:
+    report, model = reported_fit(bench, problem, [*PACED_OPTIONS.split(), *options])
+    problem.check_descent("firstk", model)
     return report
 
 
@@ -119,10 +123,9 @@ def train_dense(bench: Bench) -> None:
 
 
 def train_kernel(bench: Bench) -> None:
-    command = [bench.programs.build / "bench/firstk_gradient_kernel", "--benchmark_format=json"]
     speeds: dict[str, list[float]] = {name: [] for name in ("gemv", "two_gemv", "gradient")}
     for _ in range(bench.repeats):
-        results = json.loads(run(command, thread_limits(1))[0])["benchmarks"]
+        results = bench.programs.kernel("gradient")
         # Google Benchmark appends arguments and options to a name, after slashes.
         by_name = {result["name"].split("/")[0]: result for result in results}
         for name, values in speeds.items():
