@@ -5,6 +5,7 @@
 #include "cli/sweep_job.h"
 #include "firstk/dataset.h"
 #include "lib/base/fail.h"
+#include "master/api/dataset_content.h"
 
 namespace firstk::cli {
 namespace {
@@ -68,7 +69,7 @@ struct TrainArguments {
     refuse_size_with_file(size, data.path);
     const Dataset read = Dataset::read(data.path, data.read_options());
     log_reading(console, read);
-    return read.data();
+    return content_of(read);
   }
 
   void run() const {

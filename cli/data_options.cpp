@@ -4,6 +4,7 @@
 
 #include "cli/lists.h"
 #include "lib/io/labelled_data.h"
+#include "master/api/dataset_content.h"
 
 namespace firstk::cli {
 
@@ -29,12 +30,12 @@ void add_data_options(std::vector<Option>& options, DataArguments& arguments) {
 }
 
 void log_reading(Console& console, const Dataset& data) {
-  for (const std::string& guess : data.data().guesses) console.log(LogLevel::detail, guess);
+  for (const std::string& guess : content_of(data).guesses) console.log(LogLevel::detail, guess);
   for (const std::string& warning : data.warnings()) console.log(LogLevel::warning, warning);
 }
 
 void log_metrics(Console& console, const Dataset& data, const Metrics& metrics) {
-  const std::string& name = data.data().name;
+  const std::string& name = content_of(data).name;
   if (metrics.unknown_labels > 0) {
     console.log(LogLevel::warning,
                 fmt::format("{} rows of {} have a label that the model does not know, and count as "

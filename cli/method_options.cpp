@@ -3,6 +3,7 @@
 #include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/text.h"
+#include "lib/model/loss.h"
 
 namespace firstk::cli {
 
@@ -11,7 +12,7 @@ std::optional<Split> ProductArguments::fixed_reencoding() const {
   if (reencode.find(',') == std::string::npos) {
     fail<InputError>("--reencode is '{}'; give auto, or a split such as 8,1,1", reencode);
   }
-  return Split::parse(reencode);
+  return parse_split(reencode);
 }
 
 void add_product_options(std::vector<Option>& options, ProductArguments& arguments) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "codes/split.h"
 #include "firstk/options.h"
 #include "firstk/train_options.h"
 
@@ -20,7 +21,7 @@ struct ProductArguments {
   template <class Options>
   [[nodiscard]] Options options(Options rest = {}) const {
     rest.verify = !no_verify;
-    if (!split.empty()) rest.split = Split::parse(split);
+    if (!split.empty()) rest.split = parse_split(split);
     rest.reencode = fixed_reencoding();
     rest.reencode_auto = reencode == "auto";
     return rest;

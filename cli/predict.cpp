@@ -11,6 +11,7 @@
 #include "lib/io/csv_writer.h"
 #include "lib/io/matrix_file.h"
 #include "lib/io/text.h"
+#include "lib/model/loss.h"
 
 namespace firstk::cli {
 namespace {

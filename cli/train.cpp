@@ -10,6 +10,8 @@
 #include "lib/io/input_paths.h"
 #include "lib/model/classes.h"
 #include "lib/model/liblinear_file.h"
+#include "lib/model/loss.h"
+#include "master/api/dataset_content.h"
 #include "master/train/method.h"
 
 namespace firstk::cli {
@@ -34,13 +36,13 @@ TrainOptions options_of(const Arguments& arguments) {
 
 Dataset read_held_out(const Arguments& arguments, const Dataset& training) {
   Model like;
-  like.layout = training.data().layout;
+  like.layout = content_of(training).layout;
   like.weights.resize(0, training.features());
   ReadOptions options = arguments.data.dialect.applied_to({});
   options.labels = arguments.validate_labels;
   options.drop_missing = arguments.data.read.drop_missing;
   Dataset held_out = Dataset::read_for(like, arguments.validate, options);
-  if (held_out.data().labels.values.empty()) {
+  if (content_of(held_out).labels.values.empty()) {
     fail<InputError>("{} has no labels to validate on; give them with --validate-labels",
                      arguments.validate);
   }
@@ -95,7 +97,7 @@ void run(const Arguments& arguments) {
   Time start = session.now();
   const Dataset data = Dataset::read(arguments.data.path, arguments.data.read_options());
   log_reading(job.console(), data);
-  if (job.exported() != nullptr) check_export(job.console(), data.data(), options);
+  if (job.exported() != nullptr) check_export(job.console(), content_of(data), options);
   std::optional<Dataset> held_out;
   if (!arguments.validate.empty()) {
     options.validate = &held_out.emplace(read_held_out(arguments, data));
@@ -104,7 +106,7 @@ void run(const Arguments& arguments) {
   session.spent(Recorder::Phase::read, start);
 
   options.on_step = step_printer(job.console(), held_out ? LogLevel::info : LogLevel::detail);
-  const Trained trained = train(session, data.data(), options);
+  const Trained trained = train(session, content_of(data), options);
 
   start = session.now();
   job.output().write(trained.model.to_json());

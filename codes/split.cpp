@@ -1,4 +1,4 @@
-#include "firstk/split.h"
+#include "codes/split.h"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ namespace firstk {
 
 std::string Split::text() const { return fmt::format("{},{},{}", m, n, p); }
 
-Split Split::parse(std::string_view text) {
+Split parse_split(std::string_view text) {
   Split split;
   bool good = std::count(text.begin(), text.end(), ',') == 2;
   std::string_view rest = text;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "firstk/options.h"
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 #include "lib/wire/node.h"
 #include "master/straggle/slowness.h"
 

@@ -2,6 +2,7 @@
 
 #include "bench/lab/workload.h"
 #include "bench/simulator/simulator.h"
+#include "lib/model/loss.h"
 #include "master/train/method.h"
 #include "master/train/train.h"
 

@@ -35,10 +35,9 @@ class FIRSTK_API Dataset {
   /// What the reader found worth saying, such as rows that it dropped.
   [[nodiscard]] const std::vector<std::string>& warnings() const;
 
-  /// For the library's own use.
-  [[nodiscard]] const LabelledData& data() const { return *data_; }
-
  private:
+  friend const LabelledData& content_of(const Dataset& data);
+
   Dataset(const detail::MatrixData& features, const Eigen::VectorXd& labels,
           const Eigen::VectorXd& weights);
   explicit Dataset(LabelledData data);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 namespace firstk {
 
@@ -13,11 +12,5 @@ enum class Loss : std::uint8_t {
   squared_hinge,  ///< max(0, 1 − yz)², with y = ±1
   custom,         ///< Marks the fit of a CustomModel
 };
-
-/// As the command line spells it.
-std::string_view name_of(Loss loss);
-
-/// Throws InputError for anything but the name of a built-in loss.
-Loss loss_named(std::string_view name);
 
 }  // namespace firstk

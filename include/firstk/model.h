@@ -27,8 +27,7 @@ struct Model {
   double l1 = 0;
   DataLayout layout;
 
-  /// Throws InputError where the fields contradict each other, or a number is not finite.
-  void check() const;
+  // These throw InputError where the fields contradict each other, or a number is not finite.
 
   [[nodiscard]] FIRSTK_API std::string to_json() const;
   /// The file appears whole or not at all.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "firstk/detail/export.h"
 
@@ -15,13 +14,8 @@ struct Split {
 
   bool operator==(const Split&) const = default;
 
-  /// How many replies decode.
-  [[nodiscard]] double threshold() const { return (1.0 * p * m * n) + p - 1; }
-
   /// Such as "4,1,1".
   [[nodiscard]] FIRSTK_API std::string text() const;
-  /// Throws InputError.
-  static Split parse(std::string_view text);
 };
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lib/base/interruption.h"
 #include "lib/matrix/convert.h"
 
 namespace firstk {
@@ -123,6 +124,7 @@ void RowSource::for_each_piece(
   if (shape_.rows == 0) return;
   const std::size_t height = 1 + (piece_entries / (1 + (entries() / shape_.rows)));
   for (std::size_t first = 0; first < shape_.rows; first += height) {
+    InterruptionScope::poll();
     visit(first, read({first, std::min(shape_.rows, first + height)}));
   }
 }

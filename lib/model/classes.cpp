@@ -6,6 +6,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/io/text.h"
+#include "lib/model/loss.h"
 
 namespace firstk {
 namespace {

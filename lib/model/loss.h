@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "firstk/loss.h"
 
@@ -9,7 +10,12 @@ namespace firstk {
 
 // A label is ±1 for the two-class losses, and the index of the class for softmax.
 
+/// As the command line spells it.
+std::string_view name_of(Loss loss);
+
 std::optional<Loss> built_in_loss(std::string_view name);
+/// Throws InputError for anything but the name of a built-in loss.
+Loss loss_named(std::string_view name);
 
 /// Returns one row's loss, and replaces its scores by the loss's derivatives in them.
 double loss_and_slopes(Loss loss, double label, std::span<double> scores);

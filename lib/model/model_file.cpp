@@ -8,6 +8,8 @@
 #include "lib/io/input_file.h"
 #include "lib/io/output_file.h"
 #include "lib/io/text.h"
+#include "lib/model/loss.h"
+#include "lib/model/model_check.h"
 
 namespace firstk {
 namespace {
@@ -117,40 +119,14 @@ Model model_of(const Json& json) {
   read_if_there(json, "l2", model.l2);
   read_if_there(json, "l1", model.l1);
   read_if_there(json, "data", model.layout, layout_of);
-  model.check();
+  check_consistency(model);
   return model;
-}
-
-void check_layout(const DataLayout& layout, std::optional<Eigen::Index> features) {
-  const std::vector<std::string>& roles = layout.column_roles;
-  const bool names_fit = layout.column_names.empty() || layout.column_names.size() == roles.size();
-  const bool roles_fit =
-      roles.empty() || !features || std::count(roles.begin(), roles.end(), "feature") == features;
-  if (!names_fit || !roles_fit || layout.index_base > 1) {
-    fail<InputError>("the model's description of its data does not match its weights");
-  }
 }
 
 }  // namespace
 
-void Model::check() const {
-  const auto outputs = static_cast<Eigen::Index>(loss == Loss::softmax ? classes.size() : 1);
-  const bool two_classes = loss == Loss::logistic || loss == Loss::squared_hinge;
-  if ((two_classes && classes.size() != 2) || (loss == Loss::softmax && classes.size() < 2)) {
-    fail<InputError>("a {} model cannot have {} classes", name_of(loss), classes.size());
-  }
-  if (weights.rows() != outputs || intercept.size() != outputs) {
-    fail<InputError>("the model has {} rows of weights and {} intercepts, and needs {} of each",
-                     weights.rows(), intercept.size(), outputs);
-  }
-  if (!weights.allFinite() || !intercept.allFinite() || !std::isfinite(l2 + l1)) {
-    fail<InputError>("the model has a number that is not finite");
-  }
-  check_layout(layout, loss == Loss::custom ? std::nullopt : std::optional(weights.cols()));
-}
-
 std::string Model::to_json() const {
-  check();
+  check_consistency(*this);
   std::string text = fmt::format("{{\"kind\": \"{}\", \"format\": {}, \"loss\": \"{}\",\n",
                                  model_kind, model_format, name_of(loss));
   if (loss == Loss::custom) text += fmt::format(" \"name\": {},\n", Json(name).dump());

@@ -8,6 +8,7 @@
 #include "lib/model/classes.h"
 #include "lib/model/linear_pass.h"
 #include "lib/model/loss.h"
+#include "lib/model/model_check.h"
 
 namespace firstk {
 namespace {
@@ -19,7 +20,7 @@ std::span<double> row_of(RowMajor& matrix, Eigen::Index row) {
 }
 
 void check_fit(const Model& model, const LabelledData& data) {
-  model.check();
+  check_consistency(model);
   if (model.loss == Loss::custom) {
     fail<InputError>("only your own code knows what the model '{}' predicts; use its weights there",
                      model.name);

@@ -82,6 +82,11 @@ class TcpNetwork final : public Network {
       try {
         return adopt(connect(address), Tls::Side::dialler, ++last_link_);
       } catch (const std::system_error& error) {
+        if (patience == 0) {
+          fail<RunError>(
+              "no master answered at {}: {}; check the address, and that the job is running",
+              address.text(), error.code().message());
+        }
         if (steady_time() >= deadline) {
           fail<RunError>(
               "no master answered at {} in {} s: {}; check the address or raise --timeout",

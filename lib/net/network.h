@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 #include "lib/wire/node.h"
 
 namespace firstk {

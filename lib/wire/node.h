@@ -4,7 +4,7 @@
 #include <string>
 
 #include "lib/base/time.h"
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 #include "lib/wire/messages.h"
 
 namespace firstk {

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "master/api/dataset_content.h"
 #include "master/api/matrix_data.h"
 #include "master/launch/tcp_runtime.h"
 #include "master/matmul/distributed_matrix.h"
@@ -83,7 +84,7 @@ Fit Cluster::train(const Dataset& data, const CustomModel& model, const TrainOpt
 Fit Cluster::fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options) {
   const std::lock_guard turn(state_->turn);
   const Report before = state_->session.report();
-  Trained trained = firstk::train(state_->session, data.data(), options, {.custom = custom});
+  Trained trained = firstk::train(state_->session, content_of(data), options, {.custom = custom});
   Report report = since(before, state_->session.report());
   trained.add_to(report);
   return {std::move(trained.model), std::move(report), trained.validation};

@@ -4,6 +4,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/model/predict.h"
+#include "master/api/dataset_content.h"
 #include "master/api/matrix_data.h"
 
 namespace firstk {
@@ -62,6 +63,10 @@ Eigen::Index Dataset::features() const {
 
 const std::vector<std::string>& Dataset::warnings() const { return data_->warnings; }
 
-Prediction predict(const Model& model, const Dataset& data) { return predict(model, data.data()); }
+const LabelledData& content_of(const Dataset& data) { return *data.data_; }
+
+Prediction predict(const Model& model, const Dataset& data) {
+  return predict(model, content_of(data));
+}
 
 }  // namespace firstk

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "lib/base/interruption.h"
 #include "lib/net/network.h"
 #include "master/launch/launched_workers.h"
 #include "master/launch/local_workers.h"
@@ -82,6 +83,8 @@ class TcpRuntime final : public Runtime {
 
   void step(Time until) override {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    // A message that is half handled cannot be left.
+    const InterruptionScope uninterrupted([] {});
     network_->wait(std::min(until, wake_));
     const Time time = now();
     wake_ = local_workers_.watch(master_->members(), time);

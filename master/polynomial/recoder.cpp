@@ -1,6 +1,7 @@
 #include "master/polynomial/recoder.h"
 
 #include <algorithm>
+#include "codes/split.h"
 
 namespace firstk {
 
@@ -18,7 +19,7 @@ class Recoder::RoundSchedule final : public Schedule {
     }
     Split split = recoder_.code_.split();
     if (!started_) split = recoder_.wanted_.value_or(split);
-    if (split.threshold() > static_cast<double>(usable)) {
+    if (threshold_of(split) > static_cast<double>(usable)) {
       split = recoder_.chooser_.fallback(std::count(present.begin(), present.end(), true));
     }
     if (!started_ || split != recoder_.code_.split()) begin_attempt(board, split, now);
@@ -50,7 +51,7 @@ class Recoder::RoundSchedule final : public Schedule {
   void begin_attempt(Board& board, Split split, Time now) {
     if (std::exchange(started_, true)) recoder_.chooser_.end_attempt(recoder_.watch_);
     const PolynomialCode old = std::exchange(recoder_.code_, recoder_.code_.refined(split));
-    board.start_again(0, static_cast<std::size_t>(split.threshold()), now);
+    board.start_again(0, static_cast<std::size_t>(threshold_of(split)), now);
     recoder_.chooser_.begin_attempt(split);
     recoder_.watch_.begin(board.round(), board.attempt(), now);
     // Until the first reports have come, only older speeds are known.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codes/split.h"
 #include "lib/matrix/product.h"
 #include "master/polynomial/splits.h"
 
@@ -28,7 +29,7 @@ Seconds kth_smallest(std::vector<Seconds> times, std::size_t k) {
 SplitChooser::SplitChooser(const PolynomialCode& code, std::size_t workers, Shape share)
     : share_(share), first_(code.first_split()), reencoded_(workers) {
   for (const Split split : reachable_splits(code, workers)) {
-    candidates_.push_back({split, static_cast<std::size_t>(split.threshold()),
+    candidates_.push_back({split, static_cast<std::size_t>(threshold_of(split)),
                            split.m != first_.m || split.p != first_.p});
   }
 }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <tuple>
 
+#include "codes/split.h"
 #include "lib/base/fail.h"
 
 namespace firstk {
@@ -21,7 +22,7 @@ constexpr std::size_t most_chebyshev_workers = 16;
 // The splits with a threshold up to `most`, for which `allowed` holds.
 std::vector<Split> splits_within(std::size_t most, const std::function<bool(Split)>& allowed) {
   std::vector<Split> splits;
-  const auto fits = [&](Split split) { return split.threshold() <= static_cast<double>(most); };
+  const auto fits = [&](Split split) { return threshold_of(split) <= static_cast<double>(most); };
   for (int p = 1; fits({1, 1, p}); ++p) {
     for (int n = 1; fits({1, n, p}); ++n) {
       for (int m = 1; fits({m, n, p}); ++m) {
@@ -70,7 +71,7 @@ void require_first(const ProductMethod& method, const Settings& settings, Family
   const Split split = *method.split;
   if (std::find(allowed.begin(), allowed.end(), split) != allowed.end()) return;
   std::string cause = fmt::format(
-      "it needs {} replies, and --workers {} with --tolerate {} leaves {}", split.threshold(),
+      "it needs {} replies, and --workers {} with --tolerate {} leaves {}", threshold_of(split),
       settings.workers, settings.tolerate, settings.workers - settings.tolerate);
   if (!PolynomialCode::allows_p(family, split.p)) cause = why_not_p(family);
   if (!fits_scheme(*method.scheme, split)) {
@@ -94,7 +95,8 @@ Split finest(const std::vector<Split>& splits, const Shape& a, const Shape& b) {
     const auto useful = [](std::size_t size, int parts) { return std::min<double>(size, parts); };
     const double blocks =
         useful(a.rows, split.m) * useful(b.cols, split.n) * useful(a.cols, split.p);
-    return std::tuple(-blocks, (rows * inner) + (inner * cols) + (rows * cols), split.threshold());
+    return std::tuple(-blocks, (rows * inner) + (inner * cols) + (rows * cols),
+                      threshold_of(split));
   };
   return *std::min_element(splits.begin(), splits.end(),
                            [&](Split x, Split y) { return cost(x) < cost(y); });
@@ -112,7 +114,7 @@ Split default_split(const ProductMethod& method, std::size_t workers, std::vecto
     prefer([&](Split split) { return divides(split, *method.reencode); });
     prefer([&](Split split) { return split != method.reencode; });
   }
-  if (method.reencode_auto) prefer([&](Split split) { return 3 * split.threshold() <= workers; });
+  if (method.reencode_auto) prefer([&](Split split) { return 3 * threshold_of(split) <= workers; });
   // Without a p, the entangled code would be the polynomial one.
   if (method.scheme->products.splits.ends_with('p'))
     prefer([](Split split) { return split.p > 1; });
@@ -159,9 +161,9 @@ void require_reachable(const PolynomialCode& code, std::size_t workers, Split sp
   if (!divides(code.first_split(), split)) {
     cause = "workers can reach only multiples of the first split, " + code.first_split().text();
   }
-  if (split.threshold() > static_cast<double>(workers)) {
+  if (threshold_of(split) > static_cast<double>(workers)) {
     cause =
-        fmt::format("it needs {} replies, and there are {} workers", split.threshold(), workers);
+        fmt::format("it needs {} replies, and there are {} workers", threshold_of(split), workers);
   }
   fail<InputError>("--reencode {} is impossible: {}; the nearest that works is {}", split.text(),
                    cause, nearest(reachable, split).text());

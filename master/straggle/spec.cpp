@@ -1,21 +1,9 @@
 #include "master/straggle/spec.h"
 
-#include <charconv>
-
 #include "lib/base/fail.h"
+#include "lib/base/parse.h"
 
 namespace firstk {
-namespace {
-
-template <class T>
-bool parse(const std::string& text, T& value) {
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc() && stop == end;
-}
-
-}  // namespace
-
 StraggleSpec::StraggleSpec(std::string_view text)
     : text_(text), name_(text.substr(0, text.find(':'))) {
   for (text.remove_prefix(name_.size()); text.size() > 1;) {
@@ -34,8 +22,8 @@ StraggleSpec::StraggleSpec(std::string_view text)
 double StraggleSpec::number(std::string_view key, double fallback, double least, double most) {
   const std::string given = take(key);
   if (given.empty()) return fallback;
-  double value = 0;
-  if (parse(given, value) && value >= least && value <= most) return value;
+  const std::optional<double> value = parse_strictly<double>(given);
+  if (value && *value >= least && *value <= most) return *value;
   if (most == std::numeric_limits<double>::max()) {
     refuse(fmt::format("{} must be a number of at least {}", key, least));
   }
@@ -44,12 +32,11 @@ double StraggleSpec::number(std::string_view key, double fallback, double least,
 
 std::size_t StraggleSpec::count(std::string_view key, std::size_t fallback, std::size_t most) {
   const std::string given = take(key);
-  std::size_t value = fallback;
-  if (!given.empty() && !parse(given, value)) {
-    refuse(fmt::format("{} must be a whole number, 0 or more", key));
-  }
-  if (value > most) refuse(fmt::format("{} is {}, and can be at most {}", key, value, most));
-  return value;
+  const std::optional<std::size_t> value =
+      given.empty() ? fallback : parse_strictly<std::size_t>(given);
+  if (!value) refuse(fmt::format("{} must be a whole number, 0 or more", key));
+  if (*value > most) refuse(fmt::format("{} is {}, and can be at most {}", key, *value, most));
+  return *value;
 }
 
 std::string StraggleSpec::text(std::string_view key) {

@@ -63,6 +63,7 @@ class Descent {
     while (steps_left() > 0) {
       double value = 0;
       double shares = 0;
+      // A throw keeps the pushes so far. With no common rounds, that state is as good as any.
       task_.checkpointer.step([&] {
         for (bool ended = false; !ended; ended = server.publish(parameters())) {
           pushed = server.take();

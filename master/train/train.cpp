@@ -2,6 +2,7 @@
 
 #include "firstk/predict.h"
 #include "lib/base/fail.h"
+#include "master/api/dataset_content.h"
 #include "master/train/method.h"
 
 namespace firstk {
@@ -18,7 +19,7 @@ class Monitor {
     std::optional<Metrics> metrics = predict(problem_.model_at(x), *options_.validate).metrics;
     if (!metrics) {
       fail<InputError>("{} has no labels to validate on; give a file that has them",
-                       options_.validate->data().name);
+                       content_of(*options_.validate).name);
     }
     return metrics;
   }

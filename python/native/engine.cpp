@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/fail.h"
+#include "lib/base/interruption.h"
 #include "master/launch/tcp_runtime.h"
 #include "master/matmul/multiply.h"
 #include "master/train/train.h"
@@ -49,6 +50,12 @@ auto Engine::run(Job job) {
   }
   busy_ = true;
   const AtExit done([&] { busy_ = false; });
+  const InterruptionScope scope([this, last = steady_time()]() mutable {
+    constexpr Seconds between_looks = 0.1;
+    if (steady_time() < last + between_looks) return;
+    on_progress();
+    last = steady_time();
+  });
   const py::gil_scoped_release released;
   return job();
 }

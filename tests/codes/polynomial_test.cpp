@@ -4,6 +4,7 @@
 
 #include "codes/combine.h"
 #include "codes/polynomial_recipe.h"
+#include "codes/split.h"
 #include "lib/matrix/product.h"
 #include "lib/wire/wire_error.h"
 #include "tests/support/products.h"
@@ -41,10 +42,10 @@ struct Trial {
       if (step.direction == Direction::p && !PolynomialCode::allows_p(family, step.factor))
         continue;
       chain.steps.push_back(step);
-      if (PolynomialCode(chain).split().threshold() > 24) chain.steps.pop_back();
+      if (threshold_of(PolynomialCode(chain).split()) > 24) chain.steps.pop_back();
     }
     chain.first_steps = random.below(chain.steps.size() + 1);
-    threshold = static_cast<std::size_t>(PolynomialCode(chain).split().threshold());
+    threshold = static_cast<std::size_t>(threshold_of(PolynomialCode(chain).split()));
     chain.parameter =
         PolynomialCode(family, threshold + 2, chain.parameter, {}).description().parameter;
     code = PolynomialCode(chain);

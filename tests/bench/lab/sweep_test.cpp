@@ -185,7 +185,7 @@ TEST(Sweep, ALongFitsCurveIsThinnedAndKeepsItsEnds) {
   options.steps = 301;
   test::Simulation simulation({.workers = 2});
   const Trained trained =
-      train(simulation.session, generated_examples(40, 2), options, nullptr, true);
+      train(simulation.session, generated_examples(40, 2), options, {.with_curve = true});
   EXPECT_LE(trained.curve.size(), 65);
   EXPECT_EQ(trained.curve.front().step, 0);
   EXPECT_EQ(trained.curve[1].step, 8);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "codes/split.h"
 #include "master/matmul/resident_matrix.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
@@ -315,7 +316,7 @@ TEST(Splits, ThatCannotWorkAreRefusedWithTheNearestThatCan) {
   refuses(code(Split{4, 1, 1}, {}, "mds"), {"--split has no effect"});
   refuses(code({}, {}, "steered"), {"GF(2^8)", "mds"}, "gf256");
   refuses(code({}), {"'gf2'"}, "gf2");
-  EXPECT_TRUE(fails_with<InputError>([] { Split::parse("4,1"); }, {"m,n,p"}));
+  EXPECT_TRUE(fails_with<InputError>([] { parse_split("4,1"); }, {"m,n,p"}));
 
   Simulation simulation({.workers = 2});
   MultiplyOptions bytes = code({});

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "lib/model/loss.h"
 #include "lib/model/predict.h"
 #include "master/train/train.h"
 #include "tests/support/each_scheme.h"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lib/model/loss.h"
 #include "lib/model/predict.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
@@ -18,7 +19,7 @@ Trained fit(const LabelledData& data, const TrainOptions& options,
             const CustomModel* custom = nullptr, const ClusterOptions& cluster = {.workers = 3},
             Scenario scenario = {}) {
   Simulation simulation(cluster, std::move(scenario));
-  return train(simulation.session, data, options, custom);
+  return train(simulation.session, data, options, {.custom = custom});
 }
 
 void expect_optimal(const LabelledData& data, const TrainOptions& options) {

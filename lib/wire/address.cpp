@@ -1,4 +1,4 @@
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 
 #include <unistd.h>
 
