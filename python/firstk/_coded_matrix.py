@@ -67,6 +67,27 @@ class CodedMatrix(LinearOperator):
         """Has the workers use this multiple of the first split, or follow their speeds."""
         self._turns.call(self._turns.engine.reencode, self._number, split)
 
+    # For plain vectors these skip SciPy's layers, which take half as long as a small round.
+
+    def matvec(self, x: Any) -> Any:
+        if self._is_plain_vector(x):
+            return self._turns.call(self._turns.engine.times, self._number, x)
+        return super().matvec(x)
+
+    def __matmul__(self, x: Any) -> Any:
+        if self._is_plain_vector(x):
+            return self._turns.call(self._turns.engine.times, self._number, x)
+        return super().__matmul__(x)
+
+    def _is_plain_vector(self, x: object) -> bool:
+        return (
+            type(x) is np.ndarray
+            and x.dtype is self.dtype
+            and x.shape == self.shape[1:]
+            and x.flags.c_contiguous
+            and not self._in_bytes
+        )
+
     def _place(self, matrix: Prepared) -> int:
         number = self._turns.call(self._turns.engine.distribute, matrix, self._options)
         weakref.finalize(self, self._turns.drop, number)

@@ -25,7 +25,7 @@ class Turns:
         self._lock = threading.RLock()
         self._process = os.getpid()
         self._dropped: list[int] = []
-        self._settle()
+        engine.flush()
 
     def call(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if os.getpid() != self._process:
@@ -34,7 +34,9 @@ class Turns:
             try:
                 return job(*args, **kwargs)
             finally:
-                self._settle()
+                if self._dropped or self.closed:
+                    self._settle()
+                self.engine.flush()
 
     def drop(self, matrix: int) -> None:
         self._dropped.append(matrix)
@@ -60,4 +62,4 @@ class Turns:
             self.engine.drop(self._dropped.pop())
         if self.closed:
             self.engine.close()
-        self.engine.flush()
+            self.engine.flush()

@@ -18,6 +18,7 @@ Bytes bytes_of(const py::array& array) {
 
 NpyDtype dtype_of(const py::array& array, const std::string& name) {
   if (array.dtype().is(py::dtype::of<double>())) return {Element::float64, sizeof(double)};
+  if (array.dtype().is(py::dtype::of<float>())) return {Element::float32, sizeof(float)};
   return find_npy_dtype(name, array.dtype().attr("str").cast<std::string>());
 }
 
@@ -25,7 +26,8 @@ NpyDtype dtype_of(const py::array& array, const std::string& name) {
 Factor borrow_dense(const py::array& array, std::string name) {
   const NpyDtype dtype = dtype_of(array, name);
   const Shape shape{static_cast<std::size_t>(array.shape(0)),
-                    static_cast<std::size_t>(array.shape(1)), dtype.element};
+                    array.ndim() == 1 ? 1 : static_cast<std::size_t>(array.shape(1)),
+                    dtype.element};
   const bool column_major = (array.flags() & py::array::c_style) == 0;
   return {source_of(StoredArray{shape, bytes_of(array), column_major, dtype.load, dtype.item_size}),
           std::move(name)};
@@ -55,17 +57,17 @@ Factor borrow(py::handle matrix, std::string name) {
   return borrow_sparse(matrix, std::move(name));
 }
 
-py::object to_numpy(Block block) {
+py::object to_numpy(Block block, bool flat) {
   auto owned = std::make_unique<Block>(std::move(block));
   const py::capsule owner(owned.get(), [](void* held) { delete static_cast<Block*>(held); });
   const Block& kept = *owned.release();
   const py::dtype dtype = with_type(kept.element, []<class T>(T) { return py::dtype::of<T>(); });
-  if (!kept.sparse) return py::array(dtype, {kept.rows, kept.cols}, kept.values.data(), owner);
-
   const auto vector = [&](const py::dtype& type, const Bytes& bytes) {
     return py::array(type, {bytes.size() / static_cast<std::size_t>(type.itemsize())}, bytes.data(),
                      owner);
   };
+  if (flat) return vector(dtype, kept.values);
+  if (!kept.sparse) return py::array(dtype, {kept.rows, kept.cols}, kept.values.data(), owner);
   return py::make_tuple(py::make_tuple(kept.rows, kept.cols), vector(dtype, kept.values),
                         vector(py::dtype::of<std::int32_t>(), kept.columns),
                         vector(py::dtype::of<std::int64_t>(), kept.offsets));

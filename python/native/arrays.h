@@ -10,10 +10,12 @@ namespace firstk::python {
 
 namespace py = pybind11;
 
-/// Borrows the memory of a matrix as `_arrays.py` prepares it. Throws InputError.
+/// Borrows the memory of a matrix as `_arrays.py` prepares it, or of a vector as a column.
+/// Throws InputError.
 Factor borrow(py::handle matrix, std::string name);
 
 /// An array, or the shape and three arrays of compressed rows. They share the block's memory.
-py::object to_numpy(Block block);
+/// `flat` makes a vector of a dense column.
+py::object to_numpy(Block block, bool flat = false);
 
 }  // namespace firstk::python

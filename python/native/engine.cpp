@@ -127,10 +127,10 @@ int Engine::distribute(const py::object& a, const py::dict& options) {
   return next_matrix_++;
 }
 
-py::object Engine::times(int matrix, py::handle x) {
+py::object Engine::times(int matrix, const py::array& x) {
   require_open();
   const Factor operand = borrow(x, "the operand");
-  return to_numpy(run([&] { return placed_.at(matrix).matrix->times(operand); }));
+  return to_numpy(run([&] { return placed_.at(matrix).matrix->times(operand); }), x.ndim() == 1);
 }
 
 py::object Engine::split(int matrix) {

@@ -37,7 +37,7 @@ class Engine {
 
   /// Keeps `a` alive until `drop`, and returns a number for it.
   int distribute(const py::object& a, const py::dict& options);
-  py::object times(int matrix, py::handle x);
+  py::object times(int matrix, const py::array& x);
   py::object split(int matrix);
   void reencode(int matrix, py::handle split);
   void drop(int matrix);

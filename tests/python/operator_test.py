@@ -20,15 +20,15 @@ def under_fire(request):
 
         def distribute(a, **options):
             matrix = cluster.distribute(request.param(a), **options)
-            times, products = matrix._times, []
+            call, products = cluster._turns.call, []
 
             def kill_and_multiply(*arguments):
                 products.append(None)
                 if len(products) % 3 == 0 and victims:
                     kill(victims.pop())
-                return times(*arguments)
+                return call(*arguments)
 
-            matrix._times = kill_and_multiply
+            cluster._turns.call = kill_and_multiply
             return matrix
 
         yield distribute
@@ -78,6 +78,8 @@ def test_each_kind_of_product(cluster, rng, kind):
     for product, expected in [
         (m @ x, a @ x),
         (m @ x[:, 0], a @ x[:, 0]),
+        (m @ x[:, 0].copy(), a @ x[:, 0]),
+        (m.matvec(x[:, 0].copy()), a @ x[:, 0]),
         (m @ x[:, :1], a @ x[:, :1]),
         (m @ np.arange(20), a @ np.arange(20)),
         (m @ (x + 1j * x[::-1]), a @ (x + 1j * x[::-1])),
