@@ -2,6 +2,8 @@ add_executable(firstk_tcp_allreduce tcp_allreduce.cpp)
 target_link_libraries(firstk_tcp_allreduce PRIVATE firstk_worker)
 add_executable(firstk_simulated_allreduce simulated_allreduce.cpp)
 target_link_libraries(firstk_simulated_allreduce PRIVATE firstk_bench)
+add_executable(firstk_api_rounds api_rounds.cpp)
+target_link_libraries(firstk_api_rounds PRIVATE firstk::firstk)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)

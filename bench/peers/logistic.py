@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from processes import RunError
 from programs import Array
-from scipy import optimize, sparse, special  # type: ignore[import-untyped]
+from scipy import optimize, sparse, special
 
 L2 = 1e-5
 GAP = 1e-6
@@ -74,9 +74,13 @@ class Problem:
     def optimum(self) -> float:
         path = self.data.with_name("optimum")
         if not path.exists():
-            start, limits = np.zeros(self.x.shape[1] + 1), {"ftol": 0, "gtol": 1e-10}
+            start = np.zeros(self.x.shape[1] + 1)
             fit = optimize.minimize(
-                self.value_and_gradient, start, jac=True, method="L-BFGS-B", options=limits
+                self.value_and_gradient,
+                start,
+                jac=True,
+                method="L-BFGS-B",
+                options={"ftol": 0, "gtol": 1e-10},
             )
             # Strong convexity bounds the gap that is left.
             if not fit.jac @ fit.jac / (2 * L2) <= 1e-3 * GAP * fit.fun:

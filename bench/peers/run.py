@@ -18,6 +18,7 @@ import lab_cases
 import matmul_cases
 import numpy as np
 import polynomial_cases
+import python_cases
 import reading_cases
 import streaming_cases
 import synchronization_cases
@@ -37,6 +38,7 @@ CASES = {
         cluster_cases,
         lab_cases,
         reading_cases,
+        python_cases,
         streaming_cases,
     )
     for name, case in module.CASES.items()

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression  # type: ignore[import-not-found]
+from sklearn.linear_model import LogisticRegression
 
 
 def main(data: str, labels: str, model: str, cost: str, solver: str, tolerance: str) -> None:

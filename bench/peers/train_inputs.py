@@ -6,7 +6,7 @@ import numpy as np
 from logistic import Problem
 from numpy.typing import NDArray
 from programs import Array
-from scipy import sparse, special  # type: ignore[import-untyped]
+from scipy import sparse, special
 
 Integers = NDArray[np.int64]
 
