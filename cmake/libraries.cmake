@@ -28,3 +28,6 @@ endfunction()
 
 firstk_shared_library(master firstk)
 firstk_shared_library(worker firstk_worker)
+# Part of the API, but no code of the master's pulls it out of its archive.
+target_sources(firstk_master_shared PRIVATE
+  "$<FILTER:$<TARGET_OBJECTS:firstk_lib>,INCLUDE,/model_file\\.cpp>")

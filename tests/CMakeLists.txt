@@ -5,6 +5,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 firstk_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/install/project/[^/]*$")
 add_executable(firstk_tests ${sources})
 target_link_libraries(firstk_tests PRIVATE
   firstk_bench nlohmann_json::nlohmann_json PkgConfig::LibArchive GTest::gtest_main)
@@ -14,6 +15,10 @@ add_dependencies(firstk_tests firstk_cli)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "FIRSTK_PROGRAM=\"${PROJECT_BINARY_DIR}/firstk\";FIRSTK_SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples\"")
 gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+
+# The tests in install/ build it outside the tree. Here it is only for the linter.
+add_executable(firstk_whole_api EXCLUDE_FROM_ALL install/project/whole_api.cpp)
+target_link_libraries(firstk_whole_api PRIVATE firstk::firstk)
 
 add_test(NAME Example.PowerIteration COMMAND firstk_example_power_iteration)
 add_test(NAME Example.CustomModel COMMAND firstk_example_custom_model)

@@ -8,6 +8,8 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 # With these, checkouts in different folders share their compiled objects.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+# CMake's default. Under pip it would be g++, which ccache takes for another compiler.
+export CXX=${CXX:-c++}
 
 build_packages=(
   g++ cmake ninja-build pkg-config ccache libopenblas-dev libeigen3-dev libasio-dev libssl-dev
@@ -61,14 +63,20 @@ install_python_tools() {
   touch "$venv/complete"
 }
 
+# For CMake. Builds that have the same ones share their objects.
+compiler_options() {
+  if have ccache; then printf '%s ' -DCMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+  if [[ -n ${CI:-} ]]; then printf '%s ' -DFIRSTK_WERROR=ON; fi
+}
+
 # configure FOLDER [CMAKE_OPTION...]: an optimised build, unless the options say otherwise.
 configure() {
-  local folder=$1 options=(-DCMAKE_BUILD_TYPE=Release -DFIRSTK_SANITIZE=OFF)
+  local folder=$1 further options=(-DCMAKE_BUILD_TYPE=Release -DFIRSTK_SANITIZE=OFF)
   shift
   # A folder that is already configured must keep its generator.
   if [[ ! -f $folder/CMakeCache.txt ]] && have ninja; then options+=(-G Ninja); fi
-  if have ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
-  if [[ -n ${CI:-} ]]; then options+=(-DFIRSTK_WERROR=ON); fi
+  read -ra further <<<"$(compiler_options)"
+  options+=("${further[@]}")
   cmake -S . -B "$folder" --log-level=WARNING "${options[@]}" "$@" >&2
 }
 

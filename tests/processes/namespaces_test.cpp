@@ -5,7 +5,7 @@
 #include <deque>
 #include <filesystem>
 
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 #include "tests/support/errors.h"
 #include "tests/support/live_job.h"
 #include "tests/support/paths.h"

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <deque>
 
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 #include "master/launch/tcp_runtime.h"
 #include "master/train/train.h"
 #include "tests/support/namespaces.h"

@@ -7,7 +7,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "lib/net/address.h"
+#include "lib/wire/address.h"
 #include "lib/wire/codec.h"
 
 namespace firstk::test {

@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def run(*command, cwd=None, **variables):
+    """Returns what it printed. Nothing in its environment leads back to the checkout."""
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")
+    }
+    done = subprocess.run(
+        command, cwd=cwd, env=environment | variables, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def only(pattern):
+    found = list(ROOT.glob(pattern))
+    assert len(found) == 1, f"expected one {pattern}; run scripts/package"
+    return found[0]
+
+
+def build_project(folder, prefix, *options):
+    run("cmake", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}", *options)
+    run("cmake", "--build", folder / "build", "--parallel", "2")
+
+
+class Environment:
+    """A new virtual environment."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        run(sys.executable, "-m", "venv", folder)
+
+    def run(self, *command, cwd=None, **variables):
+        path = f"{self.folder}/bin:{os.environ['PATH']}"
+        return run(*command, cwd=cwd or self.folder, PATH=path, **variables)
+
+    def install(self, *arguments, **variables):
+        pins = ROOT / "scripts/support/requirements.txt"
+        self.run("pip", "install", "--constraint", pins, *arguments, **variables)
