@@ -10,6 +10,7 @@ namespace firstk {
 
 /// How well a model predicts some labels. The means are weighted where the rows are.
 struct Metrics {
+  /// Those that have a label.
   std::size_t rows = 0;
   /// Of a classifier.
   std::optional<double> accuracy;

@@ -14,7 +14,8 @@ struct Labels {
   /// More distinct numbers than this are no classes, and their spellings are not kept.
   static constexpr std::size_t most_classes = 10'000;
 
-  /// One for each row, and finite. Empty where the data has no labels.
+  /// One for each row, and finite; in data for a model, NaN where a row has none. Empty where no
+  /// row has.
   SpoolVector<double> values;
   /// Whether they are not all numbers. A value is then the rank of its text, sorted by bytes.
   bool text = false;

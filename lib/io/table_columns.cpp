@@ -22,6 +22,7 @@ class ColumnChooser {
     columns_.roles.assign(head.width(), ColumnRole::feature);
     columns_.positions.resize(head.width());
     columns_.of_a_factor = request.unlabelled;
+    columns_.for_a_model = !request.training();
   }
 
   TableColumns choose() && {

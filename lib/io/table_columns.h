@@ -30,6 +30,8 @@ struct TableColumns {
   std::string weights_file;
   /// See ReadRequest::unlabelled. The options that a message may name are then others.
   bool of_a_factor = false;
+  /// Whether a model has fixed the features. Its rows need no labels.
+  bool for_a_model = false;
 
   [[nodiscard]] std::string_view ignore_option() const {
     return of_a_factor ? "--ignore-a or --ignore-b" : "--ignore";

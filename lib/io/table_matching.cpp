@@ -50,7 +50,6 @@ class ColumnMatcher {
     } else {
       match_by_name(trained);
     }
-    ignore_empty_labels();
   }
 
  private:
@@ -134,15 +133,6 @@ class ColumnMatcher {
         "{}: the columns are not those of the training file, so by position it takes{}; "
         "--label and --ignore choose otherwise",
         data_.name, others));
-  }
-
-  // A file for prediction often keeps the column that is to be filled in.
-  void ignore_empty_labels() {
-    const std::size_t column = columns_.find(label);
-    if (column == head_.width() || head_.kinds[column] != FieldKind::missing) return;
-    columns_.roles[column] = ignored;
-    data_.guesses.push_back(
-        fmt::format("{}: no labels, since {} starts empty", data_.name, head_.describe(column)));
   }
 
   const TableHead& head_;

@@ -70,6 +70,33 @@ void report_dropped(const TextFile& file, const TableRows& rows, LabelledData& d
                   file.line_at(rows.first_dropped), file.parts.size() > 1 ? " of its part" : ""));
 }
 
+void take_labels(const TextFile& file, const TableHead& head, const std::string& column,
+                 std::span<const std::string_view> words, LabelledData& data) {
+  const auto interpret = [&](std::span<const std::string_view> given) {
+    return interpret_labels(file, {given, column, head.decimal_mark}, data.warnings);
+  };
+  const auto lacking = static_cast<std::size_t>(std::ranges::count(words, std::string_view()));
+  if (lacking == 0) {
+    data.labels = interpret(words);
+    return;
+  }
+  if (lacking == words.size()) {
+    data.guesses.push_back(fmt::format("{}: no labels, since {} is empty", data.name, column));
+    return;
+  }
+  SpoolVector<std::string_view> given;
+  std::ranges::remove_copy(words, std::back_inserter(given), std::string_view());
+  data.labels = interpret(given);
+  const SpoolVector<double> values = std::exchange(data.labels.values, {});
+  auto next = values.begin();
+  for (const std::string_view word : words) {
+    data.labels.values.push_back(word.empty() ? std::numeric_limits<double>::quiet_NaN() : *next++);
+  }
+  data.warnings.push_back(
+      fmt::format("{}: {} of {} rows lack a label, so the metrics leave them out", data.name,
+                  lacking, words.size()));
+}
+
 }  // namespace
 
 LabelledData read_table(const TextFile& file, const ReadRequest& request) {
@@ -88,9 +115,7 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   data.features = source_of(rows.features);
   data.weights = std::move(rows.weights);
   if (columns.has(ColumnRole::label)) {
-    const LabelWords labels{rows.labels, head.describe(columns.find(ColumnRole::label)),
-                            head.decimal_mark};
-    data.labels = interpret_labels(file, labels, data.warnings);
+    take_labels(file, head, head.describe(columns.find(ColumnRole::label)), rows.labels, data);
   }
   read_labels_file(request.options.labels, rows.dropped, data);
   read_weights_file(columns.weights_file, rows.dropped, data);

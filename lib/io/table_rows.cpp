@@ -83,8 +83,7 @@ class RowParser {
       }
       if (role == ColumnRole::ignored) continue;
       if (is_missing(without_quotes(field))) {
-        if (!drop_missing_) refuse_missing(field, column);
-        complete = false;
+        complete = go_without(field, column, output, row) && complete;
       } else if (role == ColumnRole::label) {
         output.labels[row] = field;
       } else if (role == ColumnRole::weight) {
@@ -97,11 +96,22 @@ class RowParser {
     return complete;
   }
 
+  // Whether the row stays.
+  [[nodiscard]] bool go_without(std::string_view field, std::size_t column, const Output& output,
+                                std::size_t row) const {
+    if (drop_missing_) return false;
+    if (!columns_.for_a_model || columns_.roles[column] != ColumnRole::label) {
+      refuse_missing(field, column);
+    }
+    output.labels[row] = {};
+    return true;
+  }
+
   [[nodiscard]] double read_number(std::string_view field, std::size_t column) const {
     const std::optional<double> value = parse_number(without_quotes(field), head_.decimal_mark);
     if (!value) refuse_text(field, column);
     if (!std::isfinite(*value)) {
-      refuse(field, column, "is infinite", "correct it, or " + advice_to_ignore(column));
+      refuse(field, column, "is infinite", "correct it" + or_ignore(column));
     }
     return *value;
   }
@@ -112,9 +122,10 @@ class RowParser {
     return weight;
   }
 
-  [[nodiscard]] std::string advice_to_ignore(std::size_t column) const {
-    if (columns_.roles[column] != ColumnRole::feature) return "choose another column";
-    return fmt::format("leave the column out with {} {}", columns_.ignore_option(),
+  [[nodiscard]] std::string or_ignore(std::size_t column) const {
+    if (columns_.roles[column] != ColumnRole::feature) return ", or choose another column";
+    if (columns_.for_a_model) return "";
+    return fmt::format(", or leave the column out with {} {}", columns_.ignore_option(),
                        head_.option_value(column));
   }
 
@@ -122,9 +133,8 @@ class RowParser {
     file_.refuse(
         field, head_.describe(column),
         field.empty() ? "a value is missing" : fmt::format("{} is a missing value", excerpt(field)),
-        (columns_.of_a_factor ? "fill it in, or "
-                              : "leave out such rows with --drop-missing, or ") +
-            advice_to_ignore(column));
+        (columns_.of_a_factor ? "fill it in" : "leave out such rows with --drop-missing") +
+            or_ignore(column));
   }
 
   [[noreturn]] void refuse_text(std::string_view field, std::size_t column) const {
@@ -135,8 +145,9 @@ class RowParser {
              "write all numbers with one decimal mark and no thousands separator, or name the mark "
              "with --decimal");
     }
-    if (head_.kinds[column] != FieldKind::text || columns_.roles[column] != ColumnRole::feature) {
-      refuse(field, column, "is not a number", "correct it, or " + advice_to_ignore(column));
+    if (columns_.for_a_model || head_.kinds[column] != FieldKind::text ||
+        columns_.roles[column] != ColumnRole::feature) {
+      refuse(field, column, "is not a number", "correct it" + or_ignore(column));
     }
     // Naming all such columns saves a run for each.
     constexpr std::size_t longest_list = 200;

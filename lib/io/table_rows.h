@@ -13,7 +13,7 @@ namespace firstk {
 /// The body of a table.
 struct TableRows {
   Block features;
-  /// Both are empty where no column has that role.
+  /// Both are empty where no column has that role. A label is empty where its row has none.
   SpoolVector<std::string_view> labels;
   SpoolVector<double> weights;
   /// The rows that lacked a value, counted among all rows, and a place in the first of them.

@@ -85,6 +85,9 @@ void check_weighted_classes(const LabelledData& data) {
 EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) {
   const Labels& labels = data.labels;
   if (labels.values.empty()) fail<InputError>("{} has no rows with labels to train on", data.name);
+  if (std::ranges::any_of(labels.values, [](double label) { return std::isnan(label); })) {
+    fail<InputError>("some rows of {} lack a label; leave them out with --drop-missing", data.name);
+  }
   if (loss == Loss::squared && labels.text) {
     fail<InputError>(
         "the labels of {} are text, such as {}, and --loss squared needs numbers; check --label, "
@@ -132,6 +135,10 @@ std::vector<std::size_t> find_classes(const Labels& labels,
   std::vector<std::size_t> indices;
   indices.reserve(labels.values.size());
   for (const double label : labels.values) {
+    if (std::isnan(label)) {
+      indices.push_back(classes.size());
+      continue;
+    }
     const auto [entry, is_new] = seen.try_emplace(label);
     if (is_new) entry->second = look_up(label);
     indices.push_back(entry->second);

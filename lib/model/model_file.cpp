@@ -154,7 +154,7 @@ void Model::save(const std::string& path) const {
 Model Model::from_json(std::string_view text) {
   const Json json = Json::parse(without_byte_order_mark(text), nullptr, false);
   if (!json.is_object() || !json.contains("kind") || json["kind"] != model_kind) {
-    fail<InputError>("this is not a whole firstk model; firstk train writes one");
+    fail<InputError>("this is not a firstk model, or it was cut short; firstk train writes one");
   }
   if (json.contains("format") && json["format"].is_number() && json["format"] > model_format) {
     fail<InputError>("this model has format {}, which needs a newer firstk", json["format"].dump());

@@ -83,14 +83,16 @@ Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
   const bool classifier = model.loss != Loss::squared;
   const std::vector<std::size_t> truth =
       classifier ? find_classes(data.labels, model.classes) : std::vector<std::size_t>();
-  Metrics metrics{data.labels.values.size()};
+  Metrics metrics;
   double total_weight = 0;
   double right = 0;
   double loss = 0;
-  for (std::size_t i = 0; i < metrics.rows; ++i) {
+  for (std::size_t i = 0; i < data.labels.values.size(); ++i) {
+    double label = data.labels.values[i];
+    if (std::isnan(label)) continue;
+    ++metrics.rows;
     const double weight = data.weights.empty() ? 1 : data.weights[i];
     total_weight += weight;
-    double label = data.labels.values[i];
     if (classifier) {
       if (truth[i] == model.classes.size()) ++metrics.unknown_labels;
       if (truth[i] == predicted[i]) right += weight;

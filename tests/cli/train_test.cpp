@@ -73,6 +73,20 @@ TEST_F(TrainCommand, FitsValidatesAndPredicts) {
   EXPECT_TRUE(contains(measured.errors(), {"on 400 rows", "accuracy 0.", "log loss"}));
 }
 
+TEST_F(TrainCommand, PredictMeasuresOnlyTheRowsThatHaveALabel) {
+  model_of({});
+  const std::string rows = "age;size;kind\n40;-3000;\n40;3000;big\n40;3000;NA\n40;3000;Small\n";
+  const std::string partly = folder.write("partly.csv", rows);
+  Program program({"predict", model, partly});
+  EXPECT_EQ(program.finish(), 0);
+  EXPECT_EQ(program.output(), "Small\nbig\nbig\nbig\n");
+  EXPECT_TRUE(contains(program.errors(), {"2 of 4 rows lack a label", "2 rows", "accuracy 0.5"}));
+
+  Program fit({"train", partly, "-o", model, "--label", "kind"});
+  EXPECT_EQ(fit.finish(), 2);
+  EXPECT_TRUE(contains(fit.errors(), {"line 2", "--drop-missing"}));
+}
+
 TEST_F(TrainCommand, PredictWritesNoTextUnderTheNameOfAMatrixFile) {
   model_of({});
   Program program({"predict", model, data, "--scores", "-o", folder.path("scores.NPY")});
