@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "cli/lists.h"
+#include "lib/base/fail.h"
+#include "lib/io/input_paths.h"
 #include "lib/io/labelled_data.h"
 #include "master/api/dataset_content.h"
 
@@ -11,6 +13,10 @@ namespace firstk::cli {
 ReadOptions DataArguments::read_options() const {
   ReadOptions options = dialect.applied_to(read);
   options.ignore = split_lists(ignore);
+  if (!ignore.empty() && !read.parts.empty() && !names_input(read.parts.front())) {
+    fail<InputError>("there is no file {0}; if it is a column, write --ignore {1},{0}",
+                     read.parts.front(), ignore.back());
+  }
   return options;
 }
 

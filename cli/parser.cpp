@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "cli/command.h"
+#include "cli/unknown_word.h"
 #include "lib/base/fail.h"
 
 namespace firstk::cli {
@@ -37,7 +38,8 @@ void add(CLI::App& app, const Option& option, T* target) {
   } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
     app.add_option(names, *target, option.help)
         ->type_name(option.value_name)
-        ->allow_extra_args(optional);
+        ->allow_extra_args(optional)
+        ->option_text(optional ? "..." : option.value_name);
   } else {
     app.add_option_function<std::string>(
            names, [&option, target](const std::string& text) { convert(option, text, *target); },
@@ -77,19 +79,26 @@ const Command* parse(std::span<const Command> commands, int argc, char** argv) {
     return last;
   };
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> words(argv + 1, argv + argc);
+    if (!words.empty() && words.front() == "help") {
+      words.erase(words.begin());
+      words.emplace_back("--help");
+    }
+    std::ranges::reverse(words);
+    app.parse(words);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;
   } catch (const CLI::ParseError& error) {
+    if (const std::vector<std::string> left = app.remaining(true); !left.empty()) {
+      refuse_word(left.front(), chosen(), commands);
+    }
     fail<InputError>("{}; see firstk {}--help", error.what(),
                      chosen() == nullptr ? "" : chosen()->name + " ");
   }
-  if (const Command* command = chosen()) {
-    if (command->run) return command;
-    fail<InputError>("firstk {0} needs one more word; see firstk {0} --help", command->name);
-  }
-  fail<InputError>("name a command, as in: firstk matmul A.npy B.npy -o C.npy; see firstk --help");
+  const Command* command = chosen();
+  if (command == nullptr || !command->run) refuse_word("", command, commands);
+  return command;
 }
 
 }  // namespace firstk::cli

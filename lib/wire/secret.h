@@ -7,7 +7,7 @@
 namespace firstk {
 
 inline constexpr const char* secrets_differ =
-    "the secrets differ; give both the same --secret-file or FIRSTK_SECRET";
+    "the secrets differ, or one side has none; give both the same --secret-file or FIRSTK_SECRET";
 
 /// 128 unpredictable bits in hexadecimal: a nonce, or a new secret.
 std::string random_token();

@@ -51,7 +51,11 @@ void StraggleSpec::refuse_leftovers() const {
 }
 
 void StraggleSpec::refuse(std::string_view cause) const {
-  fail<InputError>("--straggle {}: {}", text_, cause);
+  const bool joined = name_ != "trace" &&
+                      (text_.find_first_of("+; ") != std::string::npos ||
+                       name_.find(',') != std::string::npos || text_.find(':') != text_.rfind(':'));
+  fail<InputError>("--straggle {}: {}{}", text_, cause,
+                   joined ? "; give several patterns one by one" : "");
 }
 
 std::string StraggleSpec::take(std::string_view key) {

@@ -23,7 +23,7 @@ bool has_no_optimum(const Problem& problem, const Lbfgs& solver) {
 
 std::string shortfall_of(const SolverTask& task, const Lbfgs& solver) {
   if (has_no_optimum(task.problem, solver)) {
-    return "the classes can be separated, so without a penalty the weights grow for ever; give "
+    return "the classes can be separated, so without a penalty the weights grow for ever; raise "
            "--l2 above 0";
   }
   if (solver.status() == Lbfgs::Status::converged) return "";

@@ -84,6 +84,29 @@ TEST_F(CommandHelp, EndsWithAnExampleThatRuns) {
   }
 }
 
+TEST(CommandWords, HelpIsAlsoACommand) {
+  Program program({"help", "bench", "train"});
+  EXPECT_EQ(program.finish(), 0);
+  EXPECT_TRUE(contains(program.output(), {"Usage: firstk bench train"})) << program.output();
+}
+
+TEST(CommandWords, AMistakeIsNamedWithWhatWasMeant) {
+  const std::vector<std::pair<std::string, std::string>> mistakes = {
+      {"", "name a command first; firstk takes one of matmul, "},
+      {"trian x.csv", "no command 'trian' (did you mean train?)"},
+      {"bench", "firstk bench takes one of matmul, train;"},
+      {"bench matmull", "no command 'bench matmull' (did you mean matmul?)"},
+      {"matmul A B -o C --wokers=3", "no option --wokers (did you mean --workers?)"},
+      {"matmul A B -o C --colour", "no option --colour; see firstk matmul --help"},
+      {"matmul A B D -o C", "no use for the argument 'D'"},
+      {"train x.csv -o m.json --ignore id name", "if it is a column, write --ignore id,name"}};
+  for (const auto& [line, advice] : mistakes) {
+    Program program(words_of(line));
+    EXPECT_EQ(program.finish(), 2) << line;
+    EXPECT_TRUE(contains(program.errors(), {advice})) << program.errors();
+  }
+}
+
 TEST(CommandVersion, IsOneLineOnStandardOutput) {
   Program program({"--version"});
   EXPECT_EQ(program.finish(), 0);
