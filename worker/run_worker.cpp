@@ -73,6 +73,8 @@ class Career {
     settings_.identity = {host_name(), static_cast<std::uint64_t>(getpid())};
     settings_.identity.host_memory = physical_memory();
     settings_.identity.memory_limit = memory_limit();
+    settings_.identity.takes_every_core = options.threads == 0 && usable_cores() > 1 &&
+                                          usable_cores() == sysconf(_SC_NPROCESSORS_ONLN);
     settings_.secret = secret_or_environment(options.secret);
     settings_.timeout = options.timeout;
     settings_.toolkit.add(options.models);

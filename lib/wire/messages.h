@@ -62,9 +62,11 @@ struct Identity {
   bool has_inventory = false;
   /// It is no worker, and wants only a Status.
   bool asks_status = false;
+  /// Unless the Welcome says otherwise, it starts a thread for each of its host's several cores.
+  bool takes_every_core = false;
   static auto fields(auto& m) {
     return std::tie(m.host, m.pid, m.wanted_id, m.host_memory, m.memory_limit, m.has_inventory,
-                    m.asks_status);
+                    m.asks_status, m.takes_every_core);
   }
 };
 

@@ -64,6 +64,22 @@ void Membership::on_handshake(LinkId link, const Message& message, Time now) {
   by_link_[link] = *worker;
   send(*worker, Welcome{admitted->proof, *worker, settings_.threads, heartbeat_interval_}, {});
   join(*worker, true, now);
+  warn_of_crowding(*worker);
+}
+
+void Membership::warn_of_crowding(WorkerId newcomer) {
+  const Identity& own = identity(newcomer);
+  if (warned_of_crowding_ || settings_.threads > 0 || settings_.pace || !own.takes_every_core) {
+    return;
+  }
+  for (WorkerId other = 0; other < size(); ++other) {
+    if (other == newcomer || !present(other) || identity(other).host != own.host) continue;
+    warned_of_crowding_ = true;
+    return settings_.log(LogLevel::warning,
+                         fmt::format("workers share {}, and take all its cores; they run faster "
+                                     "if --threads divides the cores among them",
+                                     own.host));
+  }
 }
 
 void Membership::on_close(LinkId link, const std::string& reason, Time now) {

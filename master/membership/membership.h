@@ -91,6 +91,7 @@ class Membership {
   [[nodiscard]] std::optional<WorkerId> vacancy_for(const Identity& identity);
   /// Returns the one before.
   Presence set_presence(WorkerId worker, Presence presence);
+  void warn_of_crowding(WorkerId newcomer);
   void unlink(WorkerId worker);
   void join(WorkerId worker, bool fresh, Time now);
   void lose(WorkerId worker, Presence presence, const std::string& reason, Time now,
@@ -112,6 +113,7 @@ class Membership {
   Time last_join_ = 0;
   bool dismissed_ = false;
   bool abandoned_ = false;
+  bool warned_of_crowding_ = false;
 };
 
 }  // namespace firstk

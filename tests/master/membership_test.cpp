@@ -31,13 +31,18 @@ class MembershipTest : public testing::Test {
     master.on_open(link, "peer", 0);
     master.on_message(link, Hello{}, 0);
     const Nonces nonces{std::get<Challenge>(outbox.last[link]).nonce, "mine"};
-    const Identity identity{"host", link};
+    const Identity identity{.host = "host", .pid = link, .takes_every_core = takes_every_core};
     master.on_message(link, Join{prove(secret, Role::worker, nonces), "mine", identity}, 0);
     return outbox.last[link];
   }
 
+  bool takes_every_core = false;
+  int warnings_of_crowding = 0;
   RecordingOutbox outbox;
-  Settings settings{{.workers = 1, .secret = "right"}};
+  Settings settings{
+      {.workers = 1, .secret = "right", .on_log = [this](LogLevel, std::string_view text) {
+         if (text.starts_with("workers share host")) ++warnings_of_crowding;
+       }}};
   Recorder recorder{settings, 0};
   Master master{outbox, settings, recorder};
 };
@@ -47,6 +52,17 @@ TEST_F(MembershipTest, OnlyTheRightSecretIsTrusted) {
   EXPECT_EQ(std::get<Welcome>(handshake(2, "right")).id, 0);
   EXPECT_EQ(outbox.trusted, std::set<LinkId>{2});
   EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
+}
+
+TEST_F(MembershipTest, WorkersThatCrowdAHostCauseOneWarning) {
+  takes_every_core = false;
+  handshake(1, "right");
+  handshake(2, "right");
+  EXPECT_EQ(warnings_of_crowding, 0);
+  takes_every_core = true;
+  handshake(3, "right");
+  handshake(4, "right");
+  EXPECT_EQ(warnings_of_crowding, 1);
 }
 
 TEST_F(MembershipTest, AnotherVersionIsRefusedByName) {
