@@ -150,7 +150,7 @@ void Master::on_lost(WorkerId worker, Time now) {
 }
 
 std::string Master::status() const {
-  Progress progress = progress_;
+  Progress progress = idle_ ? Progress{idle_stage} : progress_;
   progress.workers = static_cast<int>(members_.count(Membership::Presence::present));
   return describe_status(progress, recorder_.report(latest_time_, {}));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <set>
@@ -35,6 +36,8 @@ class Master final : public Node, private Membership::Listener {
 
   /// What `firstk status` shows.
   void set_progress(std::string_view stage, double fraction) { progress_ = {stage, fraction}; }
+  /// Needs no lock.
+  void set_idle(bool idle) { idle_ = idle; }
 
   [[nodiscard]] Directory& directory() { return directory_; }
 
@@ -89,6 +92,7 @@ class Master final : public Node, private Membership::Listener {
   DataId listener_data_ = 0;
   std::vector<bool> reply_due_;
   Progress progress_{"reading"};
+  std::atomic<bool> idle_ = false;
   Time latest_time_ = 0;
   Time last_progress_ = 0;
 };

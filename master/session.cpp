@@ -178,6 +178,7 @@ void Session::set_job(std::string_view command, const RowSource& data, std::size
                       double bytes) {
   const std::lock_guard lock(*runtime_);
   const Shape& shape = data.shape();
+  recorder_.count_job();
   recorder_.job() = {std::string(command), shape.rows, shape.cols, data.entries(),
                      shape.sparse,         outputs,    0,          bytes};
 }
@@ -185,6 +186,13 @@ void Session::set_job(std::string_view command, const RowSource& data, std::size
 void Session::set_round_flops(double flops) {
   const std::lock_guard lock(*runtime_);
   recorder_.job().round_flops = flops;
+}
+
+void Session::change_outputs(std::size_t outputs, double round_flops) {
+  const std::lock_guard lock(*runtime_);
+  if (recorder_.rounds() > 0) recorder_.count_job();
+  recorder_.job().outputs = outputs;
+  recorder_.job().round_flops = round_flops;
 }
 
 void Session::set_seed(std::uint64_t seed) {
@@ -233,7 +241,7 @@ void Session::await(const Goal& goal) {
     const Time deadline = std::max(start, master_.last_progress()) + settings_.timeout;
     if (time >= deadline) {
       give_up(goal, fmt::format("no progress for {} s while {}", settings_.timeout, stage_),
-              "check these workers, or raise --tolerate or --timeout");
+              advice_on_workers() + ", or raise --tolerate or --timeout");
     }
     until = std::min(reached, deadline);
     if (time >= next_progress_ || stage_ != reported_stage_) report_progress(goal, time);
@@ -255,6 +263,12 @@ void Session::report_progress(const Goal& goal, Time time) {
     master_.members().abandon();
     throw;
   }
+}
+
+std::string Session::advice_on_workers() const {
+  if (assembled_ || settings_.local() || !settings_.launch.empty()) return "check these workers";
+  return fmt::format("start each with 'firstk worker {}'",
+                     settings_.address_to_dial(Address::parse(address())).text());
 }
 
 void Session::give_up(const Goal& goal, const std::string& cause, std::string_view remedy) {

@@ -27,6 +27,18 @@ class Interrupted : public Error {
 /// Calls throw RunError when nothing has progressed for the timeout. One thread at a time.
 class Session {
  public:
+  /// One call of a library's user. After it, `firstk status` shows the session as idle.
+  class Call {
+   public:
+    explicit Call(Session& session) : master_(session.master_) { master_.set_idle(false); }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call() { master_.set_idle(true); }
+
+   private:
+    Master& master_;
+  };
+
   /// Returns while the workers are still starting.
   Session(Settings settings, std::unique_ptr<Runtime> runtime);
   Session(const Session&) = delete;
@@ -73,6 +85,8 @@ class Session {
   /// Notes the job's size for the report. `bytes` are those of one copy of the data.
   void set_job(std::string_view command, const RowSource& data, std::size_t outputs, double bytes);
   void set_round_flops(double flops);
+  /// The rounds that follow have an operand of another width.
+  void change_outputs(std::size_t outputs, double round_flops);
   void log(LogLevel level, const std::string& text);
 
   /// Only for what runs inside a round, where the runtime is locked.
@@ -98,6 +112,7 @@ class Session {
  private:
   void await_workers(Seconds patience_with_few = never);
   void report_progress(const Goal& goal, Time time);
+  [[nodiscard]] std::string advice_on_workers() const;
   [[noreturn]] void give_up(const Goal& goal, const std::string& cause, std::string_view remedy);
 
   Settings settings_;

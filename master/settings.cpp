@@ -70,4 +70,10 @@ Settings::Settings(const ClusterOptions& options)
   }
 }
 
+Address Settings::address_to_dial(const Address& bound) const {
+  if (!advertise.empty()) return {advertise, bound.port};
+  if (bound.host == "0.0.0.0" || bound.host == "::") return {host_name(), bound.port};
+  return bound;
+}
+
 }  // namespace firstk

@@ -18,6 +18,9 @@ struct Settings {
   /// Whether the workers are the master's own children, rather than launched or dialling in.
   [[nodiscard]] bool local() const { return !listen && launch.empty(); }
 
+  /// For a master that listens at `bound`.
+  [[nodiscard]] Address address_to_dial(const Address& bound) const;
+
   [[nodiscard]] Pace pace_of(WorkerId worker, std::size_t round) const {
     Pace slowed = slowness.pace(worker, round);
     slowed.flops_per_second = pace.value_or(0) * 1e9;

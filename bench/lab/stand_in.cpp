@@ -15,6 +15,12 @@ const JobSize& job_of(const Report& report) {
   if (!report.job || report.round_seconds.empty()) {
     fail<InputError>("the report has no rounds of a job; record one with --report");
   }
+  if (report.jobs > 1) {
+    fail<InputError>(
+        "the report mixes the rounds of {} jobs, and has the size of only the last; record one "
+        "fit, or one matrix with operands of one width, on a cluster of its own",
+        report.jobs);
+  }
   const JobSize& job = *report.job;
   const bool has_size = job.rows > 0 && job.columns > 0 && job.entries > 0 && job.outputs > 0 &&
                         job.round_flops > 0 && job.bytes > 0;

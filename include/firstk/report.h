@@ -90,6 +90,8 @@ struct Report {
   std::int64_t rounds_per_speed = 1;
   std::vector<Worker> workers;
   std::vector<Event> events;
+  /// The jobs whose rounds these are. Operands of another width count as another job.
+  std::int64_t jobs = 0;
   /// Only some jobs have these. The JSON has no key for one that is unset.
   std::optional<JobSize> job;
   std::optional<double> objective;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/base/interruption.h"
 #include "lib/matrix/spooled_rows.h"
 
 namespace firstk {
@@ -67,6 +68,7 @@ Block to_sparse(const Block& block) {
 }
 
 Block transpose_sparse(const Block& block) {
+  constexpr std::size_t rows_between_polls = 64;
   return with_type(block.element, [&]<class T>(T) {
     SpooledRows<T> result(block.cols, block.entries());
     for (const std::uint32_t column : block.columns.as<std::uint32_t>()) {
@@ -75,6 +77,7 @@ Block transpose_sparse(const Block& block) {
     std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
     SpoolVector<std::uint64_t> next = result.offsets;
     for (std::size_t i = 0; i < block.rows; ++i) {
+      if (i % rows_between_polls == 0) InterruptionScope::poll();
       const Row<T> row = block.row<T>(i);
       for (std::size_t e = 0; e < row.values.size(); ++e) {
         const std::uint64_t slot = next[row.columns[e]]++;

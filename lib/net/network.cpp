@@ -51,6 +51,14 @@ std::chrono::nanoseconds duration_of(Seconds seconds) {
 
 class TcpNetwork final : public Network {
  public:
+  TcpNetwork() = default;
+  TcpNetwork(const TcpNetwork&) = delete;
+  TcpNetwork& operator=(const TcpNetwork&) = delete;
+  // Closing alone would leave the port to any child that the host has forked.
+  ~TcpNetwork() override {
+    if (acceptor_.is_open()) shutdown(acceptor_.native_handle(), SHUT_RDWR);
+  }
+
   void attach(Node& node, const std::string& secret) override {
     node_ = &node;
     tls_.emplace(secret);

@@ -14,10 +14,18 @@
 namespace firstk {
 
 struct detail::ClusterState {
-  explicit ClusterState(const ClusterOptions& options)
-      : session(Settings(options), tcp_runtime()) {}
+  explicit ClusterState(const ClusterOptions& options) : session(Settings(options), tcp_runtime()) {
+    session.master().set_idle(true);
+  }
 
-  std::mutex turn;
+  struct Turn {
+    std::lock_guard<std::mutex> lock;
+    Session::Call call;
+  };
+
+  [[nodiscard]] Turn take_turn() { return {std::lock_guard(mutex), Session::Call(session)}; }
+
+  std::mutex mutex;
   Session session;
 };
 
@@ -25,7 +33,7 @@ class CodedMatrix::State {
  public:
   State(std::shared_ptr<detail::ClusterState> cluster, Factor a, const DistributeOptions& options)
       : cluster_(std::move(cluster)) {
-    const std::lock_guard turn(cluster_->turn);
+    const auto turn = cluster_->take_turn();
     matrix_.emplace(cluster_->session, std::move(a), options);
   }
 
@@ -33,7 +41,7 @@ class CodedMatrix::State {
   State& operator=(const State&) = delete;
 
   ~State() {
-    const std::lock_guard turn(cluster_->turn);
+    const auto turn = cluster_->take_turn();
     matrix_.reset();
   }
 
@@ -41,7 +49,7 @@ class CodedMatrix::State {
 
   template <class Use>
   auto in_turn(Use use) {
-    const std::lock_guard turn(cluster_->turn);
+    const auto turn = cluster_->take_turn();
     return use(*matrix_);
   }
 
@@ -82,7 +90,7 @@ Fit Cluster::train(const Dataset& data, const CustomModel& model, const TrainOpt
 }
 
 Fit Cluster::fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options) {
-  const std::lock_guard turn(state_->turn);
+  const auto turn = state_->take_turn();
   const Report before = state_->session.report();
   Trained trained = firstk::train(state_->session, content_of(data), options, {.custom = custom});
   Report report = since(before, state_->session.report());
@@ -91,12 +99,12 @@ Fit Cluster::fit(const Dataset& data, const CustomModel* custom, const TrainOpti
 }
 
 Report Cluster::report() const {
-  const std::lock_guard turn(state_->turn);
+  const auto turn = state_->take_turn();
   return state_->session.report();
 }
 
 std::string Cluster::trace() const {
-  const std::lock_guard turn(state_->turn);
+  const auto turn = state_->take_turn();
   return state_->session.trace();
 }
 
@@ -104,7 +112,7 @@ std::string Cluster::address() const { return state_->session.address(); }
 
 detail::MatrixData Cluster::multiply_data(const detail::MatrixData& a, const detail::MatrixData& b,
                                           const MultiplyOptions& options) {
-  const std::lock_guard turn(state_->turn);
+  const auto turn = state_->take_turn();
   return data_of(firstk::multiply(state_->session, factor_of(a, "A"), factor_of(b, "B"), options));
 }
 

@@ -9,12 +9,6 @@
 namespace firstk {
 namespace {
 
-Address address_to_dial(const Settings& settings, const Address& bound) {
-  if (!settings.advertise.empty()) return {settings.advertise, bound.port};
-  if (bound.host == "0.0.0.0" || bound.host == "::") return {host_name(), bound.port};
-  return bound;
-}
-
 EngineCall srun_call(const Settings& settings, const Invocation& worker) {
   // The last three overrule a site that ends a step once one of its nodes or tasks has ended.
   std::vector<std::string> command{"srun",
@@ -101,7 +95,7 @@ Invocation worker_invocation(const Settings& settings, const Address& master) {
 }
 
 std::vector<EngineCall> plan_launch(const Settings& settings, const Address& bound) {
-  const Address master = address_to_dial(settings, bound);
+  const Address master = settings.address_to_dial(bound);
   Invocation worker = worker_invocation(settings, master);
   worker.environment.emplace(no_redial_variable, "1");
   if (settings.launch == slurm_engine) return {srun_call(settings, worker)};

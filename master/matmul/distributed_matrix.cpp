@@ -1,12 +1,18 @@
 #include "master/matmul/distributed_matrix.h"
 
+#include <utility>
+
 #include "lib/base/fail.h"
+#include "lib/matrix/product.h"
 #include "master/matmul/multiply.h"
 
 namespace firstk {
 
 DistributedMatrix::DistributedMatrix(Session& session, Factor a, const DistributeOptions& options)
-    : session_(session), shape_(a.source->shape()) {
+    : session_(session),
+      shape_(a.source->shape()),
+      entries_(a.source->entries()),
+      columns_(static_cast<std::size_t>(options.columns)) {
   if (options.columns < 1) {
     fail<InputError>("the option columns is {}, and must be at least 1", options.columns);
   }
@@ -14,9 +20,8 @@ DistributedMatrix::DistributedMatrix(Session& session, Factor a, const Distribut
   const ProductMethod method(options);
   const Element working = working_element(method, shape_.element, shape_);
   a.source = as_working(a, working);
-  matrix_ = ResidentMatrix::place(
-      session, std::move(a),
-      {method, {shape_.cols, static_cast<std::size_t>(options.columns), working}});
+  matrix_ =
+      ResidentMatrix::place(session, std::move(a), {method, {shape_.cols, columns_, working}});
   matrix_->await_placement();
   session.spent(Recorder::Phase::distribute, start);
 }
@@ -33,6 +38,9 @@ Block DistributedMatrix::times(const Factor& x) {
     fail<InputError>(
         "the coded matrix holds float, so it cannot give a double's accuracy; cast "
         "the operand to float, or distribute a matrix of double");
+  }
+  if (std::exchange(columns_, operand.cols) != operand.cols) {
+    session_.change_outputs(columns_, product_flops(entries_, columns_));
   }
   const Time start = session_.now();
   session_.set_stage("multiplying", 0, 1);

@@ -28,6 +28,9 @@ class DistributedMatrix {
  private:
   Session& session_;
   Shape shape_;
+  std::size_t entries_;
+  /// Those of the operand, as the report has them.
+  std::size_t columns_;
   std::unique_ptr<ResidentMatrix> matrix_;
 };
 

@@ -19,6 +19,7 @@ Report since(const Report& earlier, Report report) {
     report.seconds.*phase -= earlier.seconds.*phase;
   }
   if (report.ideal_seconds) *report.ideal_seconds -= earlier.ideal_seconds.value_or(0);
+  report.jobs -= earlier.jobs;
   report.bytes_to_workers -= earlier.bytes_to_workers;
   report.bytes_from_workers -= earlier.bytes_from_workers;
   report.bytes_between_workers -= earlier.bytes_between_workers;

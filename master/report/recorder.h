@@ -45,6 +45,7 @@ class Recorder {
   void coded(Payload payload, Seconds seconds);
   void waited_for_workers(Seconds seconds) { not_sending_ += seconds; }
   void set_scheme(std::string_view scheme) { report_.scheme = scheme; }
+  void count_job() { ++report_.jobs; }
   /// That of the latest job.
   JobSize& job() { return report_.job ? *report_.job : report_.job.emplace(); }
 

@@ -90,6 +90,7 @@ void fields(Report& report, Visit visit) {
   visit("scheme", report.scheme);
   visit("tolerate", report.tolerate);
   visit("pace", report.pace);
+  visit("jobs", report.jobs);
   visit("job", report.job, Unset::left_out);
   visit("seconds", report.seconds);
   visit("round_seconds", report.round_seconds);

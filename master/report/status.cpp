@@ -5,9 +5,10 @@
 namespace firstk {
 
 std::string describe_status(const Progress& progress, const Report& report) {
-  std::string text = fmt::format("{}: {:.0f}% after {:.1f} s, {} rounds, {} workers present\n",
-                                 progress.stage, 100 * progress.fraction, report.seconds.total,
-                                 report.round_seconds.size(), progress.workers);
+  std::string text(progress.stage);
+  if (progress.stage != idle_stage) text += fmt::format(": {:.0f}%", 100 * progress.fraction);
+  text += fmt::format(" after {:.1f} s, {} rounds, {} workers present\n", report.seconds.total,
+                      report.round_seconds.size(), progress.workers);
   text += fmt::format("{:>6}  {:<7} {:>9} {:>9} {:>8}  {}\n", "worker", "state", "GFLOPS",
                       "data MB", "pid", "host");
   for (const Report::Worker& worker : report.workers) {

@@ -7,6 +7,8 @@
 
 namespace firstk {
 
+inline constexpr std::string_view idle_stage = "idle";
+
 /// What `firstk status` prints: a line of progress, and a table of the workers.
 std::string describe_status(const Progress& progress, const Report& report);
 

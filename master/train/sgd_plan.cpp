@@ -46,7 +46,9 @@ SgdPlan plan_sgd(const SolverTask& task, std::size_t staleness) {
   const double batch = batch_rows(task, rows);
   double steps = std::max(fewest_default_steps, fewest_default_epochs * rows / batch);
   if (options.epochs) steps = *options.epochs * rows / batch;
-  if (task.most_steps) steps = std::min<double>(steps, *task.most_steps);
+  if (task.most_steps) {
+    steps = options.epochs ? std::min<double>(steps, *task.most_steps) : *task.most_steps;
+  }
   if (options.steps) steps = *options.steps;
 
   SgdSchedule schedule{static_cast<std::size_t>(std::ceil(steps)), 0,

@@ -34,7 +34,7 @@ struct FitExtras {
   /// Null fits a linear model.
   const CustomModel* custom = nullptr;
   bool with_curve = false;
-  /// In place of the limit of `auto` or `admm`. Unlike TrainOptions::steps, it may end sooner.
+  /// In place of the solver's own limit. Unlike under TrainOptions::steps, a fit may end sooner.
   std::optional<int> most_steps;
   /// Whether a shortfall is logged as a warning.
   bool warns = true;
