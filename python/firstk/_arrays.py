@@ -1,16 +1,23 @@
 """Brings matrices into the forms that the engine reads in place, and its results back."""
 
+import mmap
+import os
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 
 from firstk._errors import InputError
 
 Array: TypeAlias = NDArray[Any]
-MatrixLike: TypeAlias = "ArrayLike | sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
+if TYPE_CHECKING:
+    MatrixLike: TypeAlias = ArrayLike | sparse.sparray[Any, Any] | sparse.spmatrix[Any]
+else:
+    # Only SciPy's stubs, and its latest releases, give these classes parameters.
+    MatrixLike = ArrayLike | sparse.sparray | sparse.spmatrix
 
 MOST_ROWS = 2**31 - 1
 
@@ -37,6 +44,10 @@ def is_sparse(matrix: object) -> bool:
 
 def as_matrix(given: MatrixLike, name: str) -> Any:
     """A NumPy array of one or two dimensions, or a sparse matrix of two."""
+    if isinstance(given, LinearOperator):
+        raise TypeError(f"{name} is an operator, without entries to send; multiply it with @")
+    if given is None or isinstance(given, str | os.PathLike):
+        raise TypeError(f"{name} is {given!r}, and must be an array; load it, as with np.load")
     if np.ma.is_masked(given):
         raise InputError(f"{name} has masked entries; give them a value, as with filled()")
     matrix: Any = given if is_sparse(given) else np.asarray(given)
@@ -44,8 +55,8 @@ def as_matrix(given: MatrixLike, name: str) -> Any:
         raise TypeError(f"{name} is complex; multiply its real and imaginary parts separately")
     if matrix.dtype.kind not in "biuf":
         raise TypeError(
-            f"{name} is a {type(given).__name__} of {matrix.dtype}, and must be an array of "
-            "numbers; convert it, as with astype(float)"
+            f"{name} holds {matrix.dtype}, and must be an array of numbers; convert it, as with "
+            "astype(float)"
         )
     if matrix.ndim not in (1, 2):
         raise InputError(f"{name} has {matrix.ndim} dimensions, and must have 1 or 2; reshape it")
@@ -88,11 +99,13 @@ def from_engine(result: Returned) -> Any:
     return sparse.csr_array((values, indices, offsets), shape=shape)
 
 
-def _is_frozen(array: object) -> bool:
-    """Whether neither it nor an array that it views can be written, as for a read-only mapping."""
-    if not isinstance(array, np.ndarray):
-        return True
-    return not array.flags.writeable and _is_frozen(array.base)
+def _is_frozen(memory: object) -> bool:
+    """Whether no view of it can be written. An array's own flag says nothing of other views."""
+    if isinstance(memory, np.ndarray):
+        return _is_frozen(memory.base)
+    if isinstance(memory, memoryview):
+        return _is_frozen(memory.obj)
+    return isinstance(memory, bytes | mmap.mmap) and memoryview(memory).readonly
 
 
 def _refuse_wrapping(values: Array, name: str) -> None:
@@ -105,27 +118,30 @@ def _compress(given: Any, name: str, *, copy: bool) -> Compressed:
     _refuse_damage(matrix, name)
     # SciPy remembers whether indices are sorted, which is wrong once they have been edited.
     matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
+    own = copy and given.format == matrix.format
+    if own and matrix.format == "csc":
+        # The engine needs rows, and would else make a second copy.
+        matrix, own = matrix.tocsr(), False
     if not matrix.has_canonical_format:
-        matrix = matrix.copy()
+        matrix, own = matrix.copy(), False
         matrix.sum_duplicates()
     _refuse_wrapping(matrix.data, name)
 
-    def in_type(part: Array, dtype: type[np.number[Any]], *, own: bool) -> Array:
+    def in_type(part: Array, dtype: type[np.number[Any]]) -> Array:
         shared = np.require(part, dtype, ["C_CONTIGUOUS", "ALIGNED"])
         return shared.copy() if own and np.may_share_memory(shared, part) else shared
 
-    own = copy and given.format == matrix.format
     return Compressed(
         matrix.shape,
         matrix.format == "csc",
-        in_type(matrix.data, element_type(matrix.dtype), own=own),
-        in_type(matrix.indices, np.int32, own=own).view(np.uint32),
+        in_type(matrix.data, element_type(matrix.dtype)),
+        in_type(matrix.indices, np.int32).view(np.uint32),
         matrix.indptr.astype(np.uint64),
     )
 
 
 def _refuse_damage(matrix: Any, name: str) -> None:
-    """Neither SciPy nor the engine may follow offsets that lead out of the arrays."""
+    """Neither SciPy nor the engine may follow offsets or indices that lead out of the arrays."""
     outer, inner = matrix.shape if matrix.format == "csr" else matrix.shape[::-1]
     offsets, indices = matrix.indptr, matrix.indices
     if (
@@ -133,7 +149,6 @@ def _refuse_damage(matrix: Any, name: str) -> None:
         or offsets[0] != 0
         or (np.diff(offsets) < 0).any()
         or offsets[-1] > min(len(indices), len(matrix.data))
-        # The engine checks the indices, but would not see what narrowing them has cut off.
-        or (indices.itemsize > 4 and indices.view(np.uint64).max(initial=0) > max(inner - 1, 0))
+        or indices[: offsets[-1]].view(f"u{indices.itemsize}").max(initial=0) > max(inner - 1, 0)
     ):
         raise InputError(f"the index arrays of {name} do not fit its shape; build it again")

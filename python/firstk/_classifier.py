@@ -26,7 +26,7 @@ class LogisticRegression(ClassifierMixin, LinearEstimator):
     penalty : "l2", "l1" or None in place of `l1_ratio` 0, `l1_ratio` 1 or an infinite `C`.
     C, l1_ratio, fit_intercept, class_weight : As in scikit-learn.
     tol : The relative gap to the optimum that counts as converged. By default from the data.
-    max_iter : The most rounds. By default the solver's own limit.
+    max_iter : The most rounds, which SGD uses in full. By default the solver's own limit.
     solver : "auto", "lbfgs", "sgd" or "admm". "auto" is L-BFGS, unless the scheme needs SGD.
     random_state : Seeds the shuffle and the batches. By default the cluster's seed does.
     cluster : Does the fitting. With None, local workers are started for each fit.

@@ -42,7 +42,8 @@ class Cluster:
     workers : Workers to start, or to expect with `listen`. By default the cores, and at least 2.
     tolerate : Workers that may be lost at one time. By default 0 for one, 1 up to 7, else 2.
     threads : Compute threads of each worker. By default 1 for local workers, else their cores.
-    listen : "HOST:PORT" at which workers dial in. None starts local workers.
+    listen : "HOST:PORT" at which workers dial in; the first call waits for them. None starts
+        local workers.
     launch : "slurm", "mpi", or a shell template such as "ssh node{id} {command}".
     advertise : The host that launched workers dial.
     secret, secret_file : By default FIRSTK_SECRET, or a random one for workers that it starts.
@@ -186,7 +187,7 @@ class Cluster:
         return self._turns.engine.address()
 
     def report(self) -> dict[str, Any]:
-        """The figures of all that the cluster has done, as in the file of `--report`."""
+        """The figures of all the work so far, as `--report` has them. Outlasts `close`."""
         return dict(json.loads(self._turns.call(self._turns.engine.report)))
 
     def trace(self) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """A matrix on the workers, as a SciPy LinearOperator."""
 
+import itertools
 import threading
+import warnings
 import weakref
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias
 
@@ -24,9 +26,16 @@ if TYPE_CHECKING:
 
 Split: TypeAlias = tuple[int, int, int]
 
+_ROUNDED = (
+    "the coded matrix is float32, so products with a float64 operand have only that accuracy; "
+    "distribute a.astype(float), or cast the operand to float32"
+)
+
+_numbers = itertools.count()
+
 
 class CodedMatrix(LinearOperator):
-    """What `Cluster.distribute` returns. Each product is one round.
+    """Made only by `Cluster.distribute`. Each product is one round.
 
     The workers hold the matrix until this object is gone. Products have its `dtype`, to which
     operands are cast: float32 for such a matrix, uint8 in GF(2^8), and else float64.
@@ -77,7 +86,17 @@ class CodedMatrix(LinearOperator):
     def __matmul__(self, x: Any) -> Any:
         if self._is_plain_vector(x):
             return self._turns.call(self._turns.engine.times, self._number, x)
+        self._check_rows(x)
         return super().__matmul__(x)
+
+    def _check_rows(self, x: object) -> None:
+        """SciPy's own error names neither shape."""
+        shape = getattr(x, "shape", ())
+        if len(shape) in (1, 2) and shape[0] != self.shape[1]:
+            raise InputError(
+                f"shapes do not match: the coded matrix has {self.shape} and the operand {shape}; "
+                f"give one of {self.shape[1]} rows"
+            )
 
     def _is_plain_vector(self, x: object) -> bool:
         return (
@@ -89,12 +108,17 @@ class CodedMatrix(LinearOperator):
         )
 
     def _place(self, matrix: Prepared) -> int:
-        number = self._turns.call(self._turns.engine.distribute, matrix, self._options)
+        number = next(_numbers)
+        # First, since Ctrl-C can strike between the matrix's arrival and the next line.
         weakref.finalize(self, self._turns.drop, number)
+        self._turns.call(self._turns.engine.distribute, number, matrix, self._options)
         return number
 
     def _times(self, number: int, x: Any) -> Array:
         x = x.toarray() if is_sparse(x) else np.asarray(x)
+        if self.dtype == np.float32 and x.dtype in (np.float64, np.complex128):
+            # A solver would believe that it had reached a double's accuracy.
+            warnings.warn(_ROUNDED, RuntimeWarning, stacklevel=1)
         if x.dtype.kind == "c" and not self._in_bytes:
             # Each complex column is two real ones, side by side.
             pairs = np.result_type(self.dtype, np.complex64)

@@ -31,5 +31,6 @@ class RunError(Error, RuntimeError):
 
 def in_python_terms(message: str) -> str:
     """The library names options as the command line does: --wait-for is wait_for here."""
+    message = message.replace("--solver auto", "--solver lbfgs")
     message = _OPTIONS.sub(lambda option: option[1].replace("-", "_"), message)
     return re.sub(r"--l([12])\b", r"the L\1 penalty", message)

@@ -22,6 +22,9 @@ from firstk._errors import InputError, in_python_terms
 
 PICKLE_FORMAT = 1
 
+# The library calls L-BFGS "auto". Left to itself it takes that, or SGD where the scheme needs it.
+_SOLVERS = {"auto": None, "lbfgs": "auto", "sgd": "sgd", "admm": "admm"}
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -124,14 +127,17 @@ class LinearEstimator(BaseEstimator):
         )
 
     def _options(self, problem: Problem) -> dict[str, Any]:
+        if self.solver not in _SOLVERS:
+            raise InputError(f"solver is {self.solver!r}; choose one of {', '.join(_SOLVERS)}")
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise InputError(f"fit_intercept is {self.fit_intercept!r}, and must be True or False")
         own = {
             "loss": problem.loss,
             "l2": problem.l2,
             "l1": problem.l1,
             "fit_intercept": self.fit_intercept,
             "tol": self.tol,
-            # The library's default is L-BFGS, or SGD under a scheme that needs it.
-            "solver": {"auto": None, "lbfgs": "auto"}.get(self.solver, self.solver),
+            "solver": _SOLVERS[self.solver],
             "scheme": self.scheme,
         }
         further = self.train_options or {}

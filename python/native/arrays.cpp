@@ -23,17 +23,17 @@ NpyDtype dtype_of(const py::array& array, const std::string& name) {
 }
 
 // Other types and orders are converted a piece at a time, as they are sent.
-Factor borrow_dense(const py::array& array, std::string name) {
+Borrowed borrow_dense(const py::array& array, std::string name) {
   const NpyDtype dtype = dtype_of(array, name);
   const Shape shape{static_cast<std::size_t>(array.shape(0)),
                     array.ndim() == 1 ? 1 : static_cast<std::size_t>(array.shape(1)),
                     dtype.element};
   const bool column_major = (array.flags() & py::array::c_style) == 0;
-  return {source_of(StoredArray{shape, bytes_of(array), column_major, dtype.load, dtype.item_size}),
-          std::move(name)};
+  const StoredArray stored{shape, bytes_of(array), column_major, dtype.load, dtype.item_size};
+  return [stored, name = std::move(name)] { return Factor{source_of(stored), name}; };
 }
 
-Factor borrow_sparse(py::handle matrix, std::string name) {
+Borrowed borrow_sparse(py::handle matrix, std::string name) {
   const auto part = [&](const char* field) { return matrix.attr(field).cast<py::array>(); };
   const auto [rows, cols] = matrix.attr("shape").cast<std::tuple<std::size_t, std::size_t>>();
   const detail::MatrixData data{static_cast<detail::Scalar>(dtype_of(part("values"), name).element),
@@ -43,14 +43,12 @@ Factor borrow_sparse(py::handle matrix, std::string name) {
                                 part("values").data(),
                                 static_cast<const std::uint64_t*>(part("offsets").data()),
                                 static_cast<const std::uint32_t*>(part("indices").data())};
-  // Checking and transposing take a while.
-  const py::gil_scoped_release released;
-  return factor_of(data, std::move(name));
+  return [data, name = std::move(name)] { return factor_of(data, name); };
 }
 
 }  // namespace
 
-Factor borrow(py::handle matrix, std::string name) {
+Borrowed borrow(py::handle matrix, std::string name) {
   if (py::isinstance<py::array>(matrix)) {
     return borrow_dense(py::reinterpret_borrow<py::array>(matrix), std::move(name));
   }

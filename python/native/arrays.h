@@ -2,6 +2,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include <functional>
 #include <string>
 
 #include "master/matmul/factor.h"
@@ -10,9 +11,12 @@ namespace firstk::python {
 
 namespace py = pybind11;
 
+/// Needs no GIL, since checking and transposing take a while. Throws InputError.
+using Borrowed = std::function<Factor()>;
+
 /// Borrows the memory of a matrix as `_arrays.py` prepares it, or of a vector as a column.
 /// Throws InputError.
-Factor borrow(py::handle matrix, std::string name);
+Borrowed borrow(py::handle matrix, std::string name);
 
 /// An array, or the shape and three arrays of compressed rows. They share the block's memory.
 /// `flat` makes a vector of a dense column.

@@ -56,8 +56,18 @@ auto Engine::run(Job job) {
     on_progress();
     last = steady_time();
   });
-  const py::gil_scoped_release released;
+  WithoutGil released;
+  released_ = &released;
   return job();
+}
+
+template <class Job>
+auto Engine::call(Job job) {
+  require_open();
+  return run([&] {
+    const Session::Call under_way(*session_);
+    return job();
+  });
 }
 
 Engine::Engine(const py::dict& options, py::function log)
@@ -67,6 +77,7 @@ Engine::Engine(const py::dict& options, py::function log)
   cluster.on_log = [this](LogLevel level, std::string_view text) { on_log(level, text); };
   session_ = run([&] { return std::make_unique<Session>(Settings(cluster), tcp_runtime()); });
   address_ = session_->address();
+  session_->master().set_idle(true);
 }
 
 Engine::~Engine() {
@@ -81,9 +92,10 @@ void Engine::require_open() const {
 }
 
 void Engine::on_progress() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  flush();
+  released_->with_gil([&] {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    flush();
+  });
   require_open();
 }
 
@@ -101,9 +113,18 @@ void Engine::flush() {
   for (const auto& [level, text] : lines) log_(name_of(level), to_text(text));
 }
 
+void Engine::keep_figures() try {
+  last_trace_ = session_->trace();
+  last_report_ = session_->report();
+} catch (const std::exception&) {
+  return;  // The workers must end all the same.
+}
+
 void Engine::close() {
   cancel();
+  if (!session_) return;
   run([&] {
+    keep_figures();
     for (auto& [number, placed] : placed_) placed.matrix.reset();
     session_.reset();
   });
@@ -111,26 +132,23 @@ void Engine::close() {
 }
 
 py::object Engine::multiply(py::handle a, py::handle b, const py::dict& options) {
-  require_open();
   const MultiplyOptions chosen = multiply_options(options);
-  const Factor left = borrow(a, "a");
-  const Factor right = borrow(b, "b");
-  return to_numpy(run([&] { return firstk::multiply(*session_, left, right, chosen); }));
+  const Borrowed left = borrow(a, "a");
+  const Borrowed right = borrow(b, "b");
+  return to_numpy(call([&] { return firstk::multiply(*session_, left(), right(), chosen); }));
 }
 
-int Engine::distribute(const py::object& a, const py::dict& options) {
-  require_open();
+void Engine::distribute(int matrix, const py::object& a, const py::dict& options) {
   const DistributeOptions chosen = distribute_options(options);
-  const Factor factor = borrow(a, "a");
-  auto matrix = run([&] { return std::make_unique<DistributedMatrix>(*session_, factor, chosen); });
-  placed_.emplace(next_matrix_, Placed{a, std::move(matrix)});
-  return next_matrix_++;
+  const Borrowed factor = borrow(a, "a");
+  auto sent =
+      call([&] { return std::make_unique<DistributedMatrix>(*session_, factor(), chosen); });
+  placed_.emplace(matrix, Placed{a, std::move(sent)});
 }
 
 py::object Engine::times(int matrix, const py::array& x) {
-  require_open();
-  const Factor operand = borrow(x, "the operand");
-  return to_numpy(run([&] { return placed_.at(matrix).matrix->times(operand); }), x.ndim() == 1);
+  const Borrowed operand = borrow(x, "the operand");
+  return to_numpy(call([&] { return placed_.at(matrix).matrix->times(operand()); }), x.ndim() == 1);
 }
 
 py::object Engine::split(int matrix) {
@@ -141,9 +159,8 @@ py::object Engine::split(int matrix) {
 }
 
 void Engine::reencode(int matrix, py::handle split) {
-  require_open();
   const std::optional<Split> chosen = split_or_auto(split);
-  run([&] { placed_.at(matrix).matrix->reencode(chosen); });
+  call([&] { placed_.at(matrix).matrix->reencode(chosen); });
 }
 
 void Engine::drop(int matrix) {
@@ -156,15 +173,15 @@ void Engine::drop(int matrix) {
 py::tuple Engine::train(py::handle features, const Numbers& labels, const Numbers& weights,
                         const py::dict& options, std::optional<int> most_steps,
                         std::optional<std::uint64_t> seed) {
-  require_open();
   const TrainOptions chosen = train_options(options);
   LabelledData data;
   data.name = "X";
-  data.features = borrow(features, data.name).source;
+  const Borrowed rows = borrow(features, data.name);
   data.labels.values = to_vector(labels);
   data.weights = to_vector(weights);
 
-  const Trained trained = run([&] {
+  const Trained trained = call([&] {
+    data.features = rows().source;
     const std::uint64_t own_seed = session_->settings().seed;
     const AtExit restore([&] { session_->set_seed(own_seed); });
     session_->set_seed(seed.value_or(own_seed));
@@ -178,13 +195,13 @@ py::tuple Engine::train(py::handle features, const Numbers& labels, const Number
 }
 
 std::string Engine::report() {
-  require_open();
-  return run([&] { return session_->report().to_json(); });
+  if (last_report_) return last_report_->to_json();
+  return call([&] { return session_->report().to_json(); });
 }
 
 std::string Engine::trace() {
-  require_open();
-  return run([&] { return session_->trace(); });
+  if (last_trace_) return *last_trace_;
+  return call([&] { return session_->trace(); });
 }
 
 }  // namespace firstk::python

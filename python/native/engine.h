@@ -14,6 +14,7 @@
 
 #include "master/matmul/distributed_matrix.h"
 #include "master/session.h"
+#include "python/native/gil.h"
 
 namespace firstk::python {
 
@@ -35,8 +36,8 @@ class Engine {
 
   py::object multiply(py::handle a, py::handle b, const py::dict& options);
 
-  /// Keeps `a` alive until `drop`, and returns a number for it.
-  int distribute(const py::object& a, const py::dict& options);
+  /// Keeps `a` alive until `drop`. The caller picks a new number for it.
+  void distribute(int matrix, const py::object& a, const py::dict& options);
   py::object times(int matrix, const py::array& x);
   py::object split(int matrix);
   void reencode(int matrix, py::handle split);
@@ -47,6 +48,7 @@ class Engine {
                   const py::dict& options, std::optional<int> most_steps,
                   std::optional<std::uint64_t> seed);
 
+  /// Both outlast `close`.
   std::string report();
   std::string trace();
   [[nodiscard]] const std::string& address() const { return address_; }
@@ -68,6 +70,10 @@ class Engine {
   /// Runs `job` without the GIL.
   template <class Job>
   auto run(Job job);
+  /// The same, as a job on the open session.
+  template <class Job>
+  auto call(Job job);
+  void keep_figures();
   void require_open() const;
   void on_progress();
   void on_log(LogLevel level, std::string_view text);
@@ -81,7 +87,11 @@ class Engine {
   std::string address_;
   std::unique_ptr<Session> session_;
   std::map<int, Placed> placed_;
-  int next_matrix_ = 0;
+  /// That of the call under way.
+  WithoutGil* released_ = nullptr;
+  /// What `close` found.
+  std::optional<Report> last_report_;
+  std::optional<std::string> last_trace_;
 };
 
 /// Text from outside, such as a host's name, need not be UTF-8.

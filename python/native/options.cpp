@@ -18,7 +18,7 @@ constexpr const char* kind_of() {
   if constexpr (std::is_same_v<T, std::uint64_t>) return "a whole number from 0 to 2**64 - 1";
   if constexpr (std::is_same_v<T, int>) return "a whole number below 2**31";
   if constexpr (std::is_same_v<T, double>) return "a number";
-  if constexpr (std::is_same_v<T, std::string>) return "a string or a path";
+  if constexpr (std::is_same_v<T, std::string>) return "a string";
   if constexpr (std::is_same_v<T, std::array<int, 3>>) return "three whole numbers (m, n, p)";
   return "a list of strings";
 }
@@ -61,7 +61,13 @@ class Reader {
  public:
   explicit Reader(const py::dict& given) : left_(given.attr("copy")()) {}
 
-  py::object take(const char* name) { return left_.attr("pop")(name, py::none()); }
+  py::object take(const char* name) {
+    known_.emplace_back(name);
+    return left_.attr("pop")(name, py::none());
+  }
+
+  /// The names taken so far are not for users to give.
+  void hide_names() { known_.clear(); }
 
   template <class T>
   void read(const char* name, T& field) {
@@ -70,12 +76,14 @@ class Reader {
 
   void finish() const {
     if (left_.empty()) return;
-    fail<py::type_error>("there is no option {}; see docs/python.md for those that there are",
-                         py::repr(left_.begin()->first).cast<std::string>());
+    fail<py::type_error>("there is no option {}; choose from {}",
+                         py::repr(left_.begin()->first).cast<std::string>(),
+                         fmt::join(known_, ", "));
   }
 
  private:
   py::dict left_;
+  std::vector<std::string_view> known_;
 };
 
 void read_checkpoint(Reader& reader, CheckpointOptions& options) {
@@ -160,6 +168,8 @@ TrainOptions train_options(const py::dict& given) {
   reader.read("fit_intercept", options.intercept);
   reader.read("solver", options.solver);
   reader.read("scheme", options.scheme);
+  reader.read("tol", options.tol);
+  reader.hide_names();
   reader.read("placement", options.placement);
   reader.read("wait_for", options.wait_for);
   reader.read("deadline", options.deadline);
@@ -177,7 +187,6 @@ TrainOptions train_options(const py::dict& given) {
   reader.read("learning_rate", options.learning_rate);
   reader.read("momentum", options.momentum);
   reader.read("schedule", options.schedule);
-  reader.read("tol", options.tol);
   read_checkpoint(reader, options.checkpoint);
   reader.finish();
   return options;

@@ -1,16 +1,19 @@
 import copy
+import json
 import logging
 import os
 import pickle
 import signal
 import subprocess
 import sys
+import typing
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from processes import PATIENCE, await_end, kill, script, worker_pids
+from scipy import sparse
 
 import firstk
 
@@ -41,7 +44,7 @@ def test_the_end_of_the_block_ends_the_workers_and_their_matrices():
     for pid in pids:
         with pytest.raises(ProcessLookupError):
             os.kill(pid, 0)
-    for call in lambda: m @ EYE, lambda: cluster.matmul(EYE, EYE), cluster.report:
+    for call in lambda: m @ EYE, lambda: cluster.matmul(EYE, EYE):
         with pytest.raises(firstk.RunError, match="closed"):
             call()
     cluster.close()
@@ -112,6 +115,25 @@ def test_other_threads_run_during_a_call_and_python_exits_cleanly():
         assert (output.splitlines()[-1], errors, process.returncode) == ("still running", "", 0)
 
 
+def test_python_exits_cleanly_while_daemon_threads_make_clusters():
+    code = """
+        import threading, firstk
+        made = threading.Semaphore(0)
+        def make():
+            while True:
+                firstk.Cluster(1).close()
+                made.release()
+        threading.excepthook = lambda _: None
+        for _ in range(2):
+            threading.Thread(target=make, daemon=True).start()
+        for _ in range(3):
+            made.acquire()
+    """
+    with script(code) as process:
+        errors = process.communicate(timeout=PATIENCE)[1]
+        assert process.returncode == 0, errors
+
+
 def test_threads_take_turns(cluster, rng):
     def check(a):
         assert_allclose(cluster.distribute(a) @ a, a @ a, atol=1e-11)
@@ -139,6 +161,33 @@ def test_a_forked_child_leaves_the_workers_alone():
         child, parent = process.communicate(timeout=PATIENCE)[0].splitlines()
     assert "belongs to the process that made it" in child
     assert parent == "0 [1. 1.] []"
+
+
+def test_a_forked_child_does_not_keep_the_port():
+    code = """
+        import os, firstk
+        cluster = firstk.Cluster(listen="127.0.0.1:0")
+        address, (reader, writer) = cluster.address, os.pipe()
+        if os.fork() == 0:
+            os.close(writer)
+            os.read(reader, 1)
+            os._exit(0)
+        cluster.close()
+        print(firstk.Cluster(listen=address).address == address)
+    """
+    with script(code) as process:
+        assert process.communicate(timeout=PATIENCE) == ("True\n", "")
+
+
+def test_status_shows_a_cluster_between_calls_as_idle():
+    with firstk.Cluster(workers=1, secret="sesame") as cluster:
+        cluster.matmul(EYE, EYE)
+        status = subprocess.check_output(
+            [sys.executable, "-m", "firstk", "status", cluster.address],
+            env={**os.environ, "FIRSTK_SECRET": "sesame"},
+            text=True,
+        )
+    assert status.startswith("idle after")
 
 
 def test_a_handler_may_drop_a_matrix_but_not_call():
@@ -188,18 +237,36 @@ def test_a_lost_worker_is_logged_and_the_last_one_is_an_error(caplog):
 def test_a_timeout_names_the_options_as_python_does():
     with (
         firstk.Cluster(listen="127.0.0.1:0", timeout=0.05) as cluster,
-        pytest.raises(firstk.RunError, match="raise tolerate or timeout"),
+        pytest.raises(firstk.RunError, match=f"worker {cluster.address}', or raise tolerate or"),
     ):
         cluster.matmul(EYE, EYE)
 
 
-def test_report_and_trace(capsys):
+def test_report_and_trace_outlast_the_cluster(capsys):
     with firstk.Cluster(workers=3, tolerate=1, pace=1, trace=True, verbose=True) as cluster:
         cluster.matmul(EYE, EYE, power=5, scheme="mds")
-        report, trace = cluster.report(), cluster.trace()
+        assert cluster.report()["jobs"] == 1
+    report, trace = cluster.report(), cluster.trace()
     assert (report["scheme"], report["pace"], len(report["round_seconds"])) == ("mds", 1, 5)
     assert any(event["name"] == "useful" for event in trace["traceEvents"])
     assert "listening on" in capsys.readouterr().err
+
+
+def test_plan_takes_a_report_of_one_job_and_no_more(tmp_path):
+    def plan():
+        (tmp_path / "report.json").write_text(json.dumps(cluster.report()))
+        command = [sys.executable, "-m", "firstk", "plan", "report.json"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    a = np.ones((40, 40))
+    with firstk.Cluster(workers=2, tolerate=1, pace=1) as cluster:
+        m = cluster.distribute(a)
+        for _ in range(3):
+            m @ a[:, :2]
+        assert cluster.report()["job"]["outputs"] == 2
+        assert plan().returncode == 0
+        m @ a
+        assert "mixes the rounds of 2 jobs" in plan().stderr
 
 
 def test_copies_are_handles_and_pickles_are_empty(cluster):
@@ -215,6 +282,8 @@ def test_copies_are_handles_and_pickles_are_empty(cluster):
         ({"workers": 2.5}, TypeError, "workers is 2.5, and must be a whole number"),
         ({"seed": -1}, TypeError, "seed is -1"),
         ({"straggle": "lazy"}, ValueError, "lazy"),
+        ({"straggle": "slow:workers=1,dead:workers=1"}, ValueError, "several patterns one by one"),
+        ({"listen": "tcp://127.0.0.1:0"}, ValueError, "write HOST:PORT"),
         ({"worker_command": "firstk"}, TypeError, "list of strings"),
         ({"worker_command": ["/no/such/program"]}, firstk.RunError, "/no/such/program"),
         ({"secret_file": "/no/such/file"}, ValueError, "/no/such/file"),
@@ -223,6 +292,11 @@ def test_copies_are_handles_and_pickles_are_empty(cluster):
 def test_bad_options(options, error, words):
     with pytest.raises(error, match=words):
         firstk.Cluster(**options)
+
+
+def test_annotations_can_be_read_at_run_time():
+    for method in firstk.Cluster.matmul, firstk.Cluster.distribute:
+        assert sparse.spmatrix in typing.get_args(typing.get_type_hints(method)["a"])
 
 
 def test_importing_is_light():

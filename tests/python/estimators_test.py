@@ -184,6 +184,13 @@ def test_max_iter_stops_a_fit_with_one_warning(cluster, caplog, solver):
     assert (model.n_iter_.tolist(), len(caught), caplog.records) == ([2], 1, [])
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_max_iter_lengthens_sgd(cluster):
+    model = firstk.LogisticRegression(solver="sgd", cluster=cluster)
+    longer = int(model.fit(*classes(2)).n_iter_[0]) + 50
+    assert model.set_params(max_iter=longer).fit(*classes(2)).n_iter_.tolist() == [longer]
+
+
 def test_each_target_has_its_own_checkpoint(cluster, tmp_path):
     x, y = amounts((2,))
     model = firstk.Ridge(cluster=cluster, train_options={"checkpoint": tmp_path, "resume": True})
@@ -202,10 +209,11 @@ def test_each_target_has_its_own_checkpoint(cluster, tmp_path):
         ({"penalty": "l2", "l1_ratio": 0.5}, ValueError, "contradicts"),
         ({"class_weight": {"red": -1}}, ValueError, "negative"),
         ({"max_iter": 0}, ValueError, "max_iter"),
-        ({"solver": "saga"}, ValueError, "choose auto, sgd or admm"),
+        ({"solver": "saga"}, ValueError, "choose one of auto, lbfgs, sgd, admm"),
+        ({"fit_intercept": None}, ValueError, "True or False"),
         ({"train_options": {"batch": 5}}, ValueError, "^batch has no effect"),
         ({"train_options": {"l2": 5}}, ValueError, "own parameters"),
-        ({"train_options": {"bach": 5}}, TypeError, "no option 'bach'"),
+        ({"train_options": {"bach": 5}}, TypeError, "no option 'bach'; choose from .* batch"),
         ({"cluster": 4}, TypeError, "firstk.Cluster or None"),
     ],
 )

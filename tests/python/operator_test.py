@@ -1,6 +1,8 @@
 import copy
 import pickle
+import tracemalloc
 import weakref
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -96,7 +98,9 @@ def test_products_have_the_operators_type(cluster, given, kept):
     m = cluster.distribute(np.ones((3, 2), given))
     assert m.dtype == kept
     for operand in "f4", "f8", "i8":
-        assert_allclose(m @ np.ones(2, operand), np.full(3, 2, kept), rtol=1e-6, strict=True)
+        rounds = (kept, operand) == ("f4", "f8")
+        with pytest.warns(RuntimeWarning, match="float32") if rounds else nullcontext():
+            assert_allclose(m @ np.ones(2, operand), np.full(3, 2, kept), rtol=1e-6, strict=True)
 
 
 def test_the_matrix_is_sent_once(cluster, rng):
@@ -109,19 +113,20 @@ def test_the_matrix_is_sent_once(cluster, rng):
     assert cluster.report()["bytes"]["to_workers"] - before < a.nbytes
 
 
-def read_only_view(a):
-    view = a.view()
-    view.flags.writeable = False
-    return view
-
-
-@pytest.mark.parametrize("kind", ["dense", "view", "sparse"])
+@pytest.mark.parametrize("kind", ["dense", "locked", "bytearray", "csr", "csc"])
 def test_later_changes_do_not_reach_what_is_resent(rng, kind):
     expected = rng.standard_normal((40, 40))
-    a = sparse.csr_array(expected) if kind == "sparse" else expected.copy()
+    if kind in ("csr", "csc"):
+        a = sparse.coo_array(expected).asformat(kind)
+        entries = a.data
+    else:
+        a = np.ndarray((40, 40), buffer=bytearray(expected) if kind == "bytearray" else None)
+        entries = a.view()
+        entries[...] = expected
+        a.flags.writeable = kind == "dense"
     with firstk.Cluster(workers=2, tolerate=0) as cluster:
-        m = cluster.distribute(read_only_view(a) if kind == "view" else a)
-        (a.data if kind == "sparse" else a)[...] = 0
+        m = cluster.distribute(a)
+        entries[...] = 0
         kill(worker_pids(cluster)[0])
         assert_allclose(m @ np.eye(40), expected, atol=1e-12)
 
@@ -134,6 +139,17 @@ def test_without_a_copy_the_matrix_lives_as_long_as_the_operator(cluster):
     assert alive() is not None
     del m
     assert alive() is None
+
+
+def test_a_read_only_mapping_is_not_copied(cluster, tmp_path):
+    np.save(tmp_path / "a.npy", np.eye(500))
+    a = np.load(tmp_path / "a.npy", mmap_mode="r")
+    tracemalloc.start()
+    m = cluster.distribute(a)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < a.nbytes
+    assert_allclose(m @ np.arange(500), np.arange(500), atol=1e-9)
 
 
 def test_reencoding(rng):
@@ -152,8 +168,10 @@ def test_bad_operands_and_pickling_are_refused(cluster):
     m = cluster.distribute(np.eye(3))
     with pytest.raises(ValueError, match="NaN"):
         m @ np.array([1, np.nan, 1])
-    with pytest.raises(ValueError, match="mismatch"):
+    with pytest.raises(ValueError, match=r"has \(3, 3\) and the operand \(4,\)"):
         m @ np.ones(4)
+    with pytest.raises(TypeError, match="multiply it with @"):
+        cluster.matmul(m, np.ones(3))
     with pytest.raises(TypeError, match="lives on its workers"):
         pickle.dumps(m)
     assert copy.deepcopy(m) is m
