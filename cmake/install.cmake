@@ -10,6 +10,12 @@ write_basic_package_version_file(firstk-config-version.cmake COMPATIBILITY AnyNe
 install(FILES cmake/firstk-config.cmake ${PROJECT_BINARY_DIR}/firstk-config-version.cmake
   DESTINATION ${package_folder})
 install(FILES README.md LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+# These are headers alone, so their code is in our binaries.
+foreach(package libasio-dev libcli11-dev libeigen3-dev libfast-float-dev nlohmann-json3-dev)
+  install(FILES /usr/share/doc/${package}/copyright RENAME ${package}
+    DESTINATION ${CMAKE_INSTALL_DOCDIR}/bundled OPTIONAL)
+endforeach()
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 set(CPACK_GENERATOR DEB)

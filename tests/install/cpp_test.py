@@ -52,4 +52,5 @@ def test_the_deb_installs_and_multiplies(tmp_path):
     run(root / "usr/bin/firstk", *job, cwd=tmp_path)
     np.testing.assert_allclose(np.load(tmp_path / "C.npy"), a @ a, atol=1e-10)
     assert list(root.glob("usr/lib*/**/firstk-config.cmake"))
-    assert (root / "usr/share/doc/firstk/LICENSE").exists()
+    assert (root / "usr/share/doc/firstk/copyright").exists()
+    assert "Boost" in (root / "usr/share/doc/firstk/bundled/libasio-dev").read_text()
