@@ -15,8 +15,9 @@ Address Address::parse(std::string_view text) {
     std::string_view host = text.substr(0, colon);
     if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
     const auto port = parse_strictly<std::uint16_t>(text.substr(colon + 1));
-    if (port && !host.empty() && host.find('/') == std::string_view::npos)
+    if (port && !host.empty() && host.find('/') == std::string_view::npos) {
       return {std::string(host), *port};
+    }
   }
   fail<InputError>("'{}' is not an address; write HOST:PORT, such as 127.0.0.1:7070", text);
 }

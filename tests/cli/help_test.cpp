@@ -99,7 +99,7 @@ TEST(CommandWords, AMistakeIsNamedWithWhatWasMeant) {
       {"matmul A B -o C --wokers=3", "no option --wokers (did you mean --workers?)"},
       {"matmul A B -o C --colour", "no option --colour; see firstk matmul --help"},
       {"matmul A B D -o C", "no use for the argument 'D'"},
-      {"train x.csv -o m.json --ignore id name", "if it is a column, write --ignore id,name"}};
+      {"train - -o m.json --ignore id name", "if it is a column, write --ignore id,name"}};
   for (const auto& [line, advice] : mistakes) {
     Program program(words_of(line));
     EXPECT_EQ(program.finish(), 2) << line;

@@ -39,10 +39,12 @@ class MembershipTest : public testing::Test {
   bool takes_every_core = false;
   int warnings_of_crowding = 0;
   RecordingOutbox outbox;
-  Settings settings{
-      {.workers = 1, .secret = "right", .on_log = [this](LogLevel, std::string_view text) {
-         if (text.starts_with("workers share host")) ++warnings_of_crowding;
-       }}};
+  Settings settings{{.workers = 1,
+                     .listen = "127.0.0.1:0",
+                     .secret = "right",
+                     .on_log = [this](LogLevel, std::string_view text) {
+                       if (text.starts_with("workers share host")) ++warnings_of_crowding;
+                     }}};
   Recorder recorder{settings, 0};
   Master master{outbox, settings, recorder};
 };

@@ -52,7 +52,7 @@ TEST(ModelFile, RefusesWhatIsDamagedOrNewer) {
   };
   EXPECT_NO_THROW(open(R"("format": 1, "weights": [[1]], "intercept": [0]})")());
   EXPECT_TRUE(fails_with<InputError>(open(R"("format": 2})"), {"newer"}));
-  EXPECT_TRUE(fails_with<InputError>(open(R"("format": 1, "weights": [[1)"), {"not a whole"}));
+  EXPECT_TRUE(fails_with<InputError>(open(R"("format": 1, "weights": [[1)"), {"cut short"}));
   for (const char* weights : {"[[1], [2]]", "[[1], [2, 3]]", "[]", "[1]", "[[null]]"}) {
     EXPECT_TRUE(fails_with<InputError>(
         open(std::string(R"("format": 1, "intercept": [0], "weights": )") + weights + "}"),
