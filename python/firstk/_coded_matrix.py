@@ -91,7 +91,7 @@ class CodedMatrix(LinearOperator):
 
     def _check_rows(self, x: object) -> None:
         """SciPy's own error names neither shape."""
-        shape = getattr(x, "shape", ())
+        shape: tuple[int, ...] = getattr(x, "shape", ())
         if len(shape) in (1, 2) and shape[0] != self.shape[1]:
             raise InputError(
                 f"shapes do not match: the coded matrix has {self.shape} and the operand {shape}; "
