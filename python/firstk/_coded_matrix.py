@@ -59,6 +59,8 @@ class CodedMatrix(LinearOperator):
         self._in_bytes = options["field"] == "gf256"
         # SciPy's stubs lack the constructor that its manual has subclasses call.
         super().__init__(np.uint8 if self._in_bytes else dtype, matrix.shape)  # type: ignore[call-arg]
+        # Bytes are never plain, since their products need a cast.
+        self._plain_strides = None if self._in_bytes else (np.dtype(dtype).itemsize,)
         self._cluster = cluster  # Keeps the workers up.
         self._turns = cluster._turns
         self._options = options
@@ -102,9 +104,8 @@ class CodedMatrix(LinearOperator):
         return (
             type(x) is np.ndarray
             and x.dtype is self.dtype
-            and x.shape == self.shape[1:]
-            and x.flags.c_contiguous
-            and not self._in_bytes
+            and x.strides == self._plain_strides
+            and len(x) == self.shape[1]
         )
 
     def _place(self, matrix: Prepared) -> int:
