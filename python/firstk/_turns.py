@@ -12,19 +12,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class _ThisProcess:
-    """Its id, without a system call in every round."""
-
-    id = os.getpid()
-
-    @classmethod
-    def look_again(cls) -> None:
-        cls.id = os.getpid()
-
-
-os.register_at_fork(after_in_child=_ThisProcess.look_again)
-
-
 class Turns:
     """Lets one thread at a time use the engine. The wait for a turn yields to Ctrl-C.
 
@@ -41,7 +28,7 @@ class Turns:
         engine.flush()
 
     def call(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        if _ThisProcess.id != self._process:
+        if os.getpid() != self._process:
             raise RunError("the cluster belongs to the process that made it; make one in this one")
         with self._lock:
             try:
@@ -61,7 +48,6 @@ class Turns:
         self._settle_in_turn(wait=True)
 
     def _settle_in_turn(self, *, wait: bool) -> None:
-        # In a new child, a finaliser can run before the hook above has.
         if os.getpid() != self._process or not self._lock.acquire(blocking=wait):
             return
         try:

@@ -143,12 +143,14 @@ def test_threads_take_turns(cluster, rng):
         list(pool.map(check, rng.standard_normal((40, 20, 20))))
 
 
-def test_a_forked_child_leaves_the_workers_alone():
-    code = """
-        import os, sys, firstk, numpy as np
+# A fork from C runs none of Python's hooks.
+@pytest.mark.parametrize("fork", ["os.fork", "ctypes.PyDLL(None).fork"])
+def test_a_forked_child_leaves_the_workers_alone(fork):
+    code = f"""
+        import ctypes, os, sys, firstk, numpy as np
         cluster = firstk.Cluster(2, 0)
         m = cluster.distribute(np.eye(2))
-        if os.fork() == 0:
+        if {fork}() == 0:
             try:
                 m @ np.ones(2)
             except firstk.RunError as error:
