@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from harness import Bench, print_patterns
+from harness import Bench
 from processes import Freezer, MemorySampler
 from programs import Product
 from tables import print_header, print_row, ratios, spread, verdict
 
 ROUND_WORKERS = 8
-ROUND_OPTIONS = ["--workers", ROUND_WORKERS, "--tolerate", 2]
+ROUND_OPTIONS = ["--workers", ROUND_WORKERS]
 GEMM_WORKERS = 2
 GEMM_OPTIONS = ["--workers", GEMM_WORKERS]
 
@@ -32,18 +32,6 @@ def gemm_product(folder: Path) -> Product:
     return Product(folder, a, b, 1)
 
 
-def patterns(bench: Bench) -> None:
-    product = power_product(bench.folder, 2400, 40)
-    paced = ["--workers", 12, "--tolerate", 4, "--pace", 0.02]
-    print_patterns(
-        bench,
-        "patterns",
-        "12 workers, `--tolerate 4 --pace 0.02`, A 2400 by 2400, `--power 40`.",
-        bench.schemes,
-        lambda options: bench.programs.firstk(product, [*paced, *options])[0],
-    )
-
-
 def time_rounds(
     bench: Bench, product: Product, *, freeze: bool = False
 ) -> tuple[list[float], list[float]]:
@@ -61,7 +49,7 @@ def calm(bench: Bench) -> None:
     ours, theirs = time_rounds(bench, resident_product(bench.folder))
     print_header(
         "calm",
-        "Milliseconds a round. 8 workers, `--tolerate 2`, A 6928 by 6928, 200 rounds.",
+        "Milliseconds a round. 8 workers, A 6928 by 6928, 200 rounds.",
         ["firstk", "Open MPI", "firstk / MPI", "Target", "Result"],
     )
     ratio = ratios(ours, theirs)
@@ -86,7 +74,7 @@ def tiny(bench: Bench) -> None:
     ours, theirs = time_rounds(bench, Product(bench.folder, a, rng.standard_normal(64), 5000))
     print_header(
         "tiny",
-        "Milliseconds a round. 8 workers, `--tolerate 2`, A 64 by 64, 5000 rounds.",
+        "Milliseconds a round. 8 workers, A 64 by 64, 5000 rounds.",
         ["firstk", "Open MPI", "firstk / MPI", "Target", "Result"],
     )
     ratio = ratios(ours, theirs)
@@ -141,4 +129,4 @@ def memory(bench: Bench) -> None:
         print_memory(f"{name}, master", masters, 1 + product.expected.nbytes / product.a_bytes)
 
 
-CASES = {case.__name__: case for case in (patterns, calm, frozen, tiny, gemm, memory)}
+CASES = {case.__name__: case for case in (calm, frozen, tiny, gemm, memory)}

@@ -17,6 +17,7 @@ import cluster_cases
 import lab_cases
 import matmul_cases
 import numpy as np
+import pattern_cases
 import polynomial_cases
 import python_cases
 import reading_cases
@@ -30,6 +31,7 @@ from programs import Programs
 CASES = {
     name: case
     for module in (
+        pattern_cases,
         matmul_cases,
         polynomial_cases,
         train_cases,
@@ -54,12 +56,12 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)} (default: all)")
     add("--repeats", type=int, default=3, help="runs of each program (default: %(default)s)")
-    for name, default, cases in (
-        ("--schemes", "steered,mds,uncoded", "patterns"),
-        ("--train-schemes", "steered,gc", "train-patterns"),
-        ("--patterns", ",".join(PATTERNS), "patterns, train-patterns and plan"),
-    ):
-        add(name, type=split, default=default, help=f"of {cases} (default: %(default)s)")
+    add(
+        "--patterns",
+        type=split,
+        default=",".join(PATTERNS),
+        help="of patterns, train-patterns and plan (default: %(default)s)",
+    )
     add(
         "--keep",
         type=Path,
@@ -96,8 +98,6 @@ def main() -> int:
             folder=Path(folder),
             train_folder=options.keep or Path(folder),
             repeats=options.repeats,
-            schemes=options.schemes,
-            train_schemes=options.train_schemes,
             patterns=options.patterns,
         )
         for name in options.cases or CASES:

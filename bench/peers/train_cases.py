@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 from statistics import mean, median
 
-from harness import Bench, print_patterns
+from harness import Bench
 from logistic import L2, Problem, read_json_model
 from processes import run
 from programs import Array, Report
@@ -15,7 +14,7 @@ from train_peers import LIBLINEAR, SKLEARN, THREADS, Fit, Peer
 
 # A twelfth of a gradient is 4 * 15360 * 200 / 12 flops, which takes 51 ms at this pace.
 PACED_SHAPE = 15_360, 200
-PACED_OPTIONS = "--workers 12 --tolerate 2 --pace 0.02 --solver sgd --batch all --steps 40"
+PACED_OPTIONS = "--workers 12 --pace 0.02 --solver sgd --batch all --steps 40"
 PACED_SETTING = f"Logistic, dense 15,360 by 200, `{PACED_OPTIONS}`."
 
 
@@ -38,11 +37,6 @@ def paced_steps(bench: Bench, problem: Problem, options: Sequence[object]) -> Re
     report, model = reported_fit(bench, problem, [*PACED_OPTIONS.split(), *options])
     problem.check_descent("firstk", model)
     return report
-
-
-def train_patterns(bench: Bench) -> None:
-    job = partial(paced_steps, bench, dense_problem(bench.train_folder, *PACED_SHAPE))
-    print_patterns(bench, "train-patterns", PACED_SETTING, bench.train_schemes, job)
 
 
 def train_calm(bench: Bench) -> None:
@@ -143,5 +137,5 @@ def train_kernel(bench: Bench) -> None:
 
 CASES = {
     case.__name__.replace("_", "-"): case
-    for case in (train_patterns, train_calm, train_sparse, train_dense, train_kernel)
+    for case in (train_calm, train_sparse, train_dense, train_kernel)
 }
