@@ -9,10 +9,11 @@ endif()
 option(FIRSTK_TESTS "Build the tests" ${GTest_FOUND})
 option(FIRSTK_PYTHON_MODULE "Build the Python package, which needs pybind11" OFF)
 option(FIRSTK_WERROR "Treat warnings as errors" OFF)
-option(FIRSTK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(FIRSTK_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UBSan, thread for ThreadSanitizer")
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/sources.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(codes)

@@ -1,10 +1,9 @@
-firstk_sources(simulator simulator)
-firstk_sources(lab lab)
-firstk_sources(output output)
-add_library(firstk_bench STATIC ${simulator} ${lab} ${output})
+firstk_sources(sources FOLDERS simulator lab output TOGETHER simulator+lab)
+firstk_optimize(-O2 simulator)
+firstk_optimize(-O1 output)
+add_library(firstk_bench STATIC ${sources})
 target_link_libraries(firstk_bench PUBLIC firstk_master firstk_worker
                       PRIVATE nlohmann_json::nlohmann_json)
-set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -O1)
 
 if(FIRSTK_WHOLE_PROJECT)
   add_subdirectory(peers)

@@ -15,7 +15,7 @@ void refuse_size_with_file(const std::string& size, const std::string& path) {
   fail<InputError>("--size has no effect with {}; leave one of them out", path);
 }
 
-struct MatmulArguments {
+struct BenchMatmulArguments {
   FactorArguments files;
   std::string size;
   int rounds = 12;
@@ -51,7 +51,7 @@ struct MatmulArguments {
   }
 };
 
-struct TrainArguments {
+struct BenchTrainArguments {
   DataArguments data;
   std::string size;
   std::optional<double> target;
@@ -97,7 +97,7 @@ Command bench_command() {
 }
 
 Command bench_matmul_command() {
-  const auto arguments = std::make_shared<MatmulArguments>();
+  const auto arguments = std::make_shared<BenchMatmulArguments>();
   std::vector<Option> options{
       {"[A]", "", &arguments->files.a.path, "A matrix file [generated]"},
       {"[B]", "", &arguments->files.b.path, "Likewise"},
@@ -113,7 +113,7 @@ Command bench_matmul_command() {
 }
 
 Command bench_train_command() {
-  const auto arguments = std::make_shared<TrainArguments>();
+  const auto arguments = std::make_shared<BenchTrainArguments>();
   std::vector<Option> options{
       {"[DATA]", "", &arguments->data.path, "As for firstk train [generated]"},
       {"--size", "ROWS,FEATURES", &arguments->size, "Of the generated data [7680,50]"},

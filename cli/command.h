@@ -12,7 +12,7 @@ namespace firstk::cli {
 
 struct Option {
   /// Such as "-o,--output". A name without dashes is a positional argument, required unless it is
-  /// in square brackets.
+  /// in square brackets. CLI11 refuses a name with a colon.
   std::string names;
   /// What the help calls the value. Empty for a flag.
   std::string value_name;
@@ -20,6 +20,12 @@ struct Option {
                std::optional<double>*, std::vector<std::string>*>
       target;
   std::string help;
+
+  [[nodiscard]] bool is_optional_positional() const { return names.starts_with('['); }
+  /// The names without their square brackets.
+  [[nodiscard]] std::string bare_names() const {
+    return is_optional_positional() ? names.substr(1, names.size() - 2) : names;
+  }
 };
 
 /// A subcommand as plain data. Only the parser includes CLI11, which is slow to compile.
@@ -32,6 +38,12 @@ struct Command {
   /// Their targets belong to `run`.
   std::vector<Option> options;
   std::function<void()> run;
+
+  /// Whether its last word may come next after `start`, which is empty or a group's name and a
+  /// space.
+  [[nodiscard]] bool follows(const std::string& start) const {
+    return name.starts_with(start) && name.find(' ', start.size()) == std::string::npos;
+  }
 };
 
 Command matmul_command();

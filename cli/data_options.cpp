@@ -1,6 +1,6 @@
 #include "cli/data_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/lists.h"
 #include "lib/base/fail.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 
@@ -14,7 +14,7 @@
 namespace firstk::cli {
 namespace {
 
-struct Arguments {
+struct MatmulArguments {
   FactorArguments factors;
   MultiplyOptions multiply;
   ProductArguments method;
@@ -26,7 +26,7 @@ MatrixFormat format_of(const std::string& output) {
   return stream ? MatrixFormat::matrix_market : format_of_output(output);
 }
 
-void run(const Arguments& arguments) {
+void run_matmul_command(const MatmulArguments& arguments) {
   MultiplyOptions options = arguments.method.options(arguments.multiply);
   options.checkpoint = arguments.job.checkpoint;
   const ProductMethod method(options);
@@ -70,7 +70,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command matmul_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MatmulArguments>();
   std::vector<Option> options{
       {"A", "", &arguments->factors.a.path,
        ".npy, .npz, Matrix Market, CSV or LIBSVM; - is standard input"},
@@ -87,7 +87,7 @@ Command matmul_command() {
   add_job_options(options, arguments->job);
   return {"matmul", "Multiply two matrices: C = A B",
           "Example:\n  firstk matmul A.npy B.npy -o C.npy --workers 8 --tolerate 2",
-          std::move(options), [arguments] { run(*arguments); }};
+          std::move(options), [arguments] { run_matmul_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

@@ -2,6 +2,8 @@
 #include <charconv>
 
 #include "cli/command.h"
+#include "cli/help.h"
+#include "cli/output.h"
 #include "cli/unknown_word.h"
 #include "lib/base/fail.h"
 
@@ -30,20 +32,17 @@ void convert(const Option& option, const std::string& text, T& value) {
 
 template <class T>
 void add(CLI::App& app, const Option& option, T* target) {
-  const bool optional = option.names.starts_with('[');
-  const std::string names =
-      optional ? option.names.substr(1, option.names.size() - 2) : option.names;
+  const bool optional = option.is_optional_positional();
   if constexpr (std::is_same_v<T, bool>) {
-    app.add_flag(option.names, *target, option.help);
+    app.add_flag(option.names, *target);
   } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-    app.add_option(names, *target, option.help)
+    app.add_option(option.bare_names(), *target)
         ->type_name(option.value_name)
-        ->allow_extra_args(optional)
-        ->option_text(optional ? "..." : option.value_name);
+        ->allow_extra_args(optional);
   } else {
     app.add_option_function<std::string>(
-           names, [&option, target](const std::string& text) { convert(option, text, *target); },
-           option.help)
+           option.bare_names(),
+           [&option, target](const std::string& text) { convert(option, text, *target); })
         ->type_name(option.value_name)
         ->required(!optional && !option.names.starts_with('-'));
   }
@@ -52,21 +51,21 @@ void add(CLI::App& app, const Option& option, T* target) {
 }  // namespace
 
 const Command* parse(std::span<const Command> commands, int argc, char** argv) {
-  CLI::App app(
-      "Coded distributed computation: slow and dead workers neither stall a job nor change "
-      "its answer.",
-      "firstk");
+  const Command program{
+      .summary =
+          "Coded distributed computation: slow and dead workers neither stall a job nor change "
+          "its answer.",
+      .footer = "Example:\n  firstk matmul A.npy B.npy -o C.npy"};
+  CLI::App app("", "firstk");
   app.set_version_flag("--version", "firstk " FIRSTK_VERSION);
-  app.footer("Example:\n  firstk matmul A.npy B.npy -o C.npy");
   app.require_subcommand(0, 1);
   std::vector<CLI::App*> subcommands;
   for (const Command& command : commands) {
     const std::size_t space = command.name.find(' ');
     CLI::App* parent =
         space == std::string::npos ? &app : app.get_subcommand(command.name.substr(0, space));
-    CLI::App* subcommand = subcommands.emplace_back(
-        parent->add_subcommand(command.name.substr(space + 1), command.summary));
-    subcommand->footer(command.footer);
+    CLI::App* subcommand =
+        subcommands.emplace_back(parent->add_subcommand(command.name.substr(space + 1)));
     for (const Option& option : command.options) {
       std::visit([&](auto* target) { add(*subcommand, option, target); }, option.target);
     }
@@ -86,6 +85,9 @@ const Command* parse(std::span<const Command> commands, int argc, char** argv) {
     }
     std::ranges::reverse(words);
     app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    print_result(help_text(chosen() == nullptr ? program : *chosen(), commands));
+    return nullptr;
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;

@@ -13,7 +13,7 @@
 namespace firstk::cli {
 namespace {
 
-struct Arguments {
+struct PlanArguments {
   std::string report;
   lab::PlanOptions plan;
   std::optional<double> memory;
@@ -64,7 +64,7 @@ std::string describe(const Report& report, const lab::Plan& plan, const lab::Pla
       describe_bytes(best.worker_bytes), best.storage);
 }
 
-void run(const Arguments& arguments) {
+void run_plan_command(const PlanArguments& arguments) {
   lab::PlanOptions options = arguments.plan;
   options.scenario = arguments.simulation.scenario();
   if (arguments.memory && (*arguments.memory <= 0 || std::isnan(*arguments.memory))) {
@@ -92,7 +92,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command plan_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PlanArguments>();
   std::vector<Option> options{
       {"REPORT", "", &arguments->report, "What --report wrote of a real run"},
       {"--tolerate", "S", &arguments->plan.least_tolerate, "Recommend no less than this [0]"},
@@ -105,7 +105,7 @@ Command plan_command() {
   return {"plan", "Recommend a scheme and redundancy from a run's measured speeds",
           "Example:\n  firstk matmul A.npy B.npy -o C.npy --power 50 --report report.json\n"
           "  firstk plan report.json",
-          std::move(options), [arguments] { run(*arguments); }};
+          std::move(options), [arguments] { run_plan_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

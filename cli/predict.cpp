@@ -16,7 +16,7 @@
 namespace firstk::cli {
 namespace {
 
-struct Arguments {
+struct PredictArguments {
   std::string model;
   DataArguments data;
   std::string output;
@@ -47,7 +47,7 @@ void write_rows(OutputFile& output, Eigen::Index rows,
   output.write(text);
 }
 
-void write_prediction(OutputFile& output, const Arguments& arguments, const Model& model,
+void write_prediction(OutputFile& output, const PredictArguments& arguments, const Model& model,
                       const Prediction& prediction) {
   const bool labels = !arguments.scores && !arguments.probabilities && model.loss != Loss::squared;
   const PlainMatrix& numbers =
@@ -70,7 +70,7 @@ void refuse_matrix_name(const std::string& path) {
   }
 }
 
-void run(const Arguments& arguments) {
+void run_predict_command(const PredictArguments& arguments) {
   Console console(arguments.quiet, arguments.verbose);
   if (arguments.scores && arguments.probabilities) {
     fail<InputError>("--scores and --probabilities both choose the output; leave one out");
@@ -94,7 +94,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command predict_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PredictArguments>();
   std::vector<Option> options{
       {"MODEL", "", &arguments->model, "What firstk train wrote"},
       {"DATA", "", &arguments->data.path, "Rows like the training data's, with or without labels"},
@@ -108,7 +108,7 @@ Command predict_command() {
   options.push_back({"--verbose", "", &arguments->verbose, "Say how the data was read"});
   return {"predict", "Apply a model, and measure it where the data has labels",
           "Example:\n  firstk predict model.json test.csv -o predictions.txt", std::move(options),
-          [arguments] { run(*arguments); }};
+          [arguments] { run_predict_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

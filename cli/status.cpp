@@ -8,12 +8,12 @@
 namespace firstk::cli {
 namespace {
 
-struct Arguments {
+struct StatusArguments {
   WorkerOptions options;
   std::string secret_file;
 };
 
-void run(Arguments& arguments) {
+void run_status_command(StatusArguments& arguments) {
   arguments.options.secret = read_secret(arguments.secret_file);
   print_result(ask_status(arguments.options));
 }
@@ -21,18 +21,19 @@ void run(Arguments& arguments) {
 }  // namespace
 
 Command status_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<StatusArguments>();
   arguments->options.timeout = 10;
   return {
       "status",
       "Show the progress and the workers of a job that has --listen",
       "Example:\n  firstk status node0:7070 --secret-file secret.txt",
       {
-          {"HOST:PORT", "", &arguments->options.master, "What the master has as --listen"},
+          {"ADDRESS", "", &arguments->options.master,
+           "HOST:PORT, as the master has it in --listen"},
           secret_file_option(arguments->secret_file),
           {"--timeout", "SECONDS", &arguments->options.timeout, "Give up on a silent master [10]"},
       },
-      [arguments] { run(*arguments); }};
+      [arguments] { run_status_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

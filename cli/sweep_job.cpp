@@ -27,7 +27,7 @@ std::vector<int> whole_numbers(std::string_view option, std::span<const std::str
   return numbers;
 }
 
-lab::SweepOptions options_of(const SweepArguments& arguments, Console& console) {
+lab::SweepOptions sweep_options_of(const SweepArguments& arguments, Console& console) {
   if (arguments.simulation.any() && !arguments.simulate) {
     fail<InputError>(
         "--latency, --bandwidth, --master-gflops and --message-cost describe a simulation; add "
@@ -122,7 +122,7 @@ std::vector<std::size_t> parse_size(const std::string& text, std::string_view fo
 void run_sweep(const SweepArguments& arguments, Purpose purpose, const WorkloadMaker& make) {
   Console console(arguments.quiet, arguments.verbose);
   Narrator narrator(console);
-  lab::SweepOptions options = options_of(arguments, console);
+  lab::SweepOptions options = sweep_options_of(arguments, console);
   narrator.take_over(options.cluster);
   set_blas_threads(1);  // For simulated workers.
   lab::Sweep sweep(std::move(options), purpose);

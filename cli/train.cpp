@@ -17,7 +17,7 @@
 namespace firstk::cli {
 namespace {
 
-struct Arguments {
+struct TrainArguments {
   DataArguments data;
   FitArguments method;
   std::string validate;
@@ -25,7 +25,7 @@ struct Arguments {
   JobArguments job;
 };
 
-TrainOptions options_of(const Arguments& arguments) {
+TrainOptions train_options_of(const TrainArguments& arguments) {
   TrainOptions options = arguments.method.options();
   options.checkpoint = arguments.job.checkpoint;
   if (arguments.validate.empty() && !arguments.validate_labels.empty()) {
@@ -34,7 +34,7 @@ TrainOptions options_of(const Arguments& arguments) {
   return options;
 }
 
-Dataset read_held_out(const Arguments& arguments, const Dataset& training) {
+Dataset read_held_out(const TrainArguments& arguments, const Dataset& training) {
   Model like;
   like.layout = content_of(training).layout;
   like.weights.resize(0, training.features());
@@ -85,8 +85,8 @@ void check_export(Console& console, const LabelledData& data, const TrainOptions
   }
 }
 
-void run(const Arguments& arguments) {
-  TrainOptions options = options_of(arguments);
+void run_train_command(const TrainArguments& arguments) {
+  TrainOptions options = train_options_of(arguments);
   Job job(arguments.job);
   choose_method(options, job.settings());
   for (const std::string& path : {arguments.data.path, arguments.validate}) {
@@ -119,7 +119,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command train_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TrainArguments>();
   TrainOptions& train = arguments->method.train;
   std::vector<Option> options{
       {"DATA", "", &arguments->data.path,
@@ -141,7 +141,7 @@ Command train_command() {
   add_job_options(options, arguments->job);
   return {"train", "Fit a linear model",
           "Example:\n  firstk train data.csv --label price -o model.json --workers 8",
-          std::move(options), [arguments] { run(*arguments); }};
+          std::move(options), [arguments] { run_train_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

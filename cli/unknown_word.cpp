@@ -1,6 +1,7 @@
 #include "cli/unknown_word.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -44,15 +45,12 @@ std::vector<std::string> commands_after(const std::string& start,
                                         std::span<const Command> commands) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    if (command.name.starts_with(start) &&
-        command.name.find(' ', start.size()) == std::string::npos) {
-      names.push_back(command.name.substr(start.size()));
-    }
+    if (command.follows(start)) names.push_back(command.name.substr(start.size()));
   }
   return names;
 }
 
-std::vector<std::string> options_of(const Command& command) {
+std::vector<std::string> option_names_of(const Command& command) {
   std::vector<std::string> lists;
   for (const Option& option : command.options) {
     if (option.names.starts_with('-')) lists.push_back(option.names);
@@ -77,7 +75,7 @@ void refuse_word(const std::string& word, const Command* chosen,
   if (word.size() > 1 && word.starts_with('-')) {
     const std::string name = word.substr(0, word.find('='));
     fail<InputError>("firstk {0}has no option {1}{2}; see firstk {0}--help", start, name,
-                     guess(name, options_of(*chosen)));
+                     guess(name, option_names_of(*chosen)));
   }
   fail<InputError>("firstk {0}has no use for the argument '{1}'; see firstk {0}--help", start,
                    word);

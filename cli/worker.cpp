@@ -10,7 +10,7 @@
 namespace firstk::cli {
 namespace {
 
-struct Arguments {
+struct WorkerArguments {
   WorkerOptions options;
   std::optional<int> threads;
   std::string secret_file;
@@ -19,7 +19,7 @@ struct Arguments {
   bool verbose = false;
 };
 
-void run(Arguments& arguments) {
+void run_worker_command(WorkerArguments& arguments) {
   Console console(arguments.quiet, arguments.verbose);
   if (arguments.threads.value_or(1) < 1) fail<InputError>("--threads must be at least 1");
   WorkerOptions& options = arguments.options;
@@ -35,13 +35,14 @@ void run(Arguments& arguments) {
 }  // namespace
 
 Command worker_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<WorkerArguments>();
   return {
       "worker",
       "Serve the master at an address, until its job ends",
       "Example:\n  firstk worker node0:7070 --secret-file secret.txt",
       {
-          {"HOST:PORT", "", &arguments->options.master, "What the master has as --listen"},
+          {"ADDRESS", "", &arguments->options.master,
+           "HOST:PORT, as the master has it in --listen"},
           {"--threads", "T", &arguments->threads, "Compute threads [the master's, else the cores]"},
           secret_file_option(arguments->secret_file),
           {"--timeout", "SECONDS", &arguments->options.timeout,
@@ -51,7 +52,7 @@ Command worker_command() {
           {"--quiet", "", &arguments->quiet, "Print only errors"},
           {"--verbose", "", &arguments->verbose, "Print more"},
       },
-      [arguments] { run(*arguments); }};
+      [arguments] { run_worker_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

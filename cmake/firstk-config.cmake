@@ -1,3 +1,4 @@
 include(CMakeFindDependencyMacro)
-find_dependency(Eigen3 3.4 NO_MODULE)
+# Each major version of Eigen refuses a request for another, and all from 3.4 on will do.
+find_dependency(Eigen3 NO_MODULE)
 include(${CMAKE_CURRENT_LIST_DIR}/firstk-targets.cmake)

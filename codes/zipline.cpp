@@ -10,14 +10,14 @@ namespace firstk {
 namespace {
 
 /// A time and its worker.
-using Point = std::pair<Tick, std::size_t>;
+using WorkerTick = std::pair<Tick, std::size_t>;
 
 /// Each worker's latest point, in order of time.
 class ListWindow {
  public:
   explicit ListWindow(bool looks_left_first) : looks_left_first_(looks_left_first) {}
 
-  void replace(Point old, Point next) {
+  void replace(WorkerTick old, WorkerTick next) {
     if (looks_left_first_ && !points_.empty() && points_.front() == old) {
       points_.pop_front();
     } else {
@@ -26,17 +26,17 @@ class ListWindow {
     points_.push_back(next);
   }
 
-  [[nodiscard]] const std::deque<Point>& points() const { return points_; }
+  [[nodiscard]] const std::deque<WorkerTick>& points() const { return points_; }
 
  private:
   bool looks_left_first_;
-  std::deque<Point> points_;
+  std::deque<WorkerTick> points_;
 };
 
 /// The same in a search tree, since an array that is bisected still erases in linear time.
 class TreeWindow {
  public:
-  void replace(Point old, Point next) {
+  void replace(WorkerTick old, WorkerTick next) {
     const auto found =
         !points_.empty() && *points_.begin() == old ? points_.begin() : points_.find(old);
     if (found == points_.end()) {
@@ -48,21 +48,21 @@ class TreeWindow {
     points_.insert(points_.end(), std::move(node));
   }
 
-  [[nodiscard]] const std::set<Point>& points() const { return points_; }
+  [[nodiscard]] const std::set<WorkerTick>& points() const { return points_; }
 
  private:
-  std::set<Point> points_;
+  std::set<WorkerTick> points_;
 };
 
 // Each worker's points are in order already, so merging them takes log N passes.
-std::vector<Point> merged(std::span<const std::vector<Tick>> points) {
-  std::vector<Point> all;
+std::vector<WorkerTick> merged(std::span<const std::vector<Tick>> points) {
+  std::vector<WorkerTick> all;
   std::vector<std::ptrdiff_t> starts{0};
   for (std::size_t worker = 0; worker < points.size(); ++worker) {
     for (const Tick time : points[worker]) all.emplace_back(time, worker);
     starts.push_back(std::ssize(all));
   }
-  std::vector<Point> next(all.size());
+  std::vector<WorkerTick> next(all.size());
   for (std::size_t width = 1; width < points.size(); width *= 2) {
     const auto start = [&](std::size_t run) { return starts[std::min(run, points.size())]; };
     for (std::size_t run = 0; run < points.size(); run += 2 * width) {
@@ -78,8 +78,8 @@ std::vector<Point> merged(std::span<const std::vector<Tick>> points) {
 template <class Window>
 Barrier sweep(std::span<const std::vector<Tick>> points, Window window) {
   Barrier best{0, std::numeric_limits<Tick>::max()};
-  std::vector<Point> latest(points.size(), {0, SIZE_MAX});
-  for (const Point& point : merged(points)) {
+  std::vector<WorkerTick> latest(points.size(), {0, SIZE_MAX});
+  for (const WorkerTick& point : merged(points)) {
     window.replace(std::exchange(latest[point.second], point), point);
     const Tick spread = point.first - window.points().begin()->first;
     if (window.points().size() == points.size() && spread < best.spread) {

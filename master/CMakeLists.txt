@@ -1,4 +1,8 @@
-firstk_sources(sources .)
+firstk_sources(sources
+  TOGETHER .+launch+membership+straggle round+conduct+schemes+supply matmul+polynomial train+api
+           report+checkpoint
+  ALONE launch/worker_program.cpp)
+firstk_optimize(-O2 . report)
 add_library(firstk_master STATIC ${sources})
 target_link_libraries(firstk_master
   PUBLIC firstk_codes

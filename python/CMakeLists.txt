@@ -3,13 +3,12 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
   OUTPUT_VARIABLE pybind11_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(pybind11 3 REQUIRED CONFIG HINTS ${pybind11_hint})
 
-firstk_sources(sources native)
+firstk_sources(sources FOLDERS native)
 pybind11_add_module(firstk_python NO_EXTRAS ${sources})
 target_link_libraries(firstk_python PRIVATE firstk_master)
 # The master calls no BLAS, so the module brings none into NumPy's process.
 target_link_options(firstk_python PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
-set_source_files_properties(native/module.cpp PROPERTIES
-  COMPILE_DEFINITIONS FIRSTK_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(firstk_python PRIVATE FIRSTK_VERSION="${PROJECT_VERSION}")
 add_dependencies(firstk_python firstk_cli)
 
 set(package ${PROJECT_BINARY_DIR}/python/firstk)

@@ -4,11 +4,17 @@ include(GoogleTest)
 # Tests spend their time in the product, so their own code is not worth optimising.
 add_compile_options(-O0)
 
-firstk_sources(sources .)
-list(FILTER sources EXCLUDE REGEX "/install/project/[^/]*$")
+firstk_sources(sources
+  TOGETHER support+fuzz bench/lab+bench/output codes+worker
+           lib/base+lib/matrix+lib/model+lib/net+lib/optimize+lib/wire
+           master+master/api+master/checkpoint+master/supply
+           master/matmul+master/polynomial+master/schemes master/train+master/conduct
+  # It holds the checkout's path, so ccache cannot share it.
+  ALONE support/paths.cpp
+  EXCLUDE install/project/whole_api.cpp)
 add_executable(firstk_tests ${sources})
 target_link_libraries(firstk_tests PRIVATE
-  firstk_bench nlohmann_json::nlohmann_json PkgConfig::LibArchive GTest::gtest_main)
+  firstk_bench nlohmann_json::nlohmann_json LibArchive::LibArchive GTest::gtest_main)
 # A Cluster looks for the firstk program beside its own code.
 set_target_properties(firstk_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(firstk_tests firstk_cli)
@@ -26,11 +32,15 @@ add_test(NAME Example.CustomModel COMMAND firstk_example_custom_model)
 # The system's Python comes first, since that is where its package manager puts NumPy.
 find_program(FIRSTK_PYTHON python3 HINTS /usr/bin)
 if(FIRSTK_PYTHON)
-  foreach(suite Reading Writing UnderOneGigabyte)
+  set(suites Reading Writing)
+  # A sanitizer reserves terabytes of address space.
+  if(NOT FIRSTK_SANITIZE)
+    list(APPEND suites UnderOneGigabyte)
+  endif()
+  foreach(suite IN LISTS suites)
     add_test(NAME Python.${suite}
       COMMAND ${FIRSTK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/interop/python_test.py $<TARGET_FILE:firstk_cli> ${suite})
-    set_tests_properties(Python.${suite} PROPERTIES
-      SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT FIRSTK_SANITIZE=${FIRSTK_SANITIZE})
+    set_tests_properties(Python.${suite} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
 endif()
 

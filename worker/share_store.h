@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <any>
+#include <cstdint>
 #include <memory>
 #include <unordered_map>
 #include <vector>

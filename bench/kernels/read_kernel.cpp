@@ -1,5 +1,5 @@
 // Reads a file of training data, and prints the seconds and the process's peak memory in bytes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -1,6 +1,6 @@
 #include "bench/output/columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -11,7 +11,7 @@ namespace firstk::lab {
 namespace {
 
 // A spreadsheet would run a text that starts as a formula does, and a file's name may.
-std::string field(std::string_view raw) {
+std::string inert_field(std::string_view raw) {
   return csv_field((raw.find_first_of("=+-@") == 0 ? "'" : "") + output::valid_utf8(raw));
 }
 
@@ -27,26 +27,28 @@ std::string header() {
   return line + ",workload,platform,pace,target,cut_short\n";
 }
 
-std::string row(const Results& results, const Outcome& outcome) {
-  std::string line = fmt::format(
-      "{},{},{},{},{},{},{},{},{}", field(results.job), results.simulated, field(outcome.scheme),
-      outcome.tolerate ? std::to_string(*outcome.tolerate) : "", field(outcome.pattern),
-      outcome.workers, outcome.runs.size(), outcome.failed(), field(outcome.runs.back().failure));
+std::string csv_row(const Results& results, const Outcome& outcome) {
+  std::string line = fmt::format("{},{},{},{},{},{},{},{},{}", inert_field(results.job),
+                                 results.simulated, inert_field(outcome.scheme),
+                                 outcome.tolerate ? std::to_string(*outcome.tolerate) : "",
+                                 inert_field(outcome.pattern), outcome.workers, outcome.runs.size(),
+                                 outcome.failed(), inert_field(outcome.runs.back().failure));
   for (const Measure& measure : measures()) {
     const std::optional<Spread> spread = summarize(results, outcome, measure);
     line += spread ? fmt::format(",{},{},{}", number(spread->median), number(spread->min),
                                  number(spread->max))
                    : ",,,";
   }
-  return line + fmt::format(",{},{},{},{},{}\n", field(results.workload), field(results.platform),
-                            number(results.pace), number(results.target), field(results.cut_short));
+  return line + fmt::format(",{},{},{},{},{}\n", inert_field(results.workload),
+                            inert_field(results.platform), number(results.pace),
+                            number(results.target), inert_field(results.cut_short));
 }
 
 }  // namespace
 
 std::string results_csv(const Results& results) {
   std::string csv = header();
-  for (const Outcome& outcome : results.outcomes) csv += row(results, outcome);
+  for (const Outcome& outcome : results.outcomes) csv += csv_row(results, outcome);
   return csv;
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -74,8 +74,8 @@ std::string cell(const Column& column, const std::optional<Spread>& spread) {
                      low == high ? "" : fmt::format("<small>{}–{}</small>", low, high));
 }
 
-std::string row(const Results& results, const Outcome& outcome,
-                const std::vector<Column>& columns) {
+std::string html_row(const Results& results, const Outcome& outcome,
+                     const std::vector<Column>& columns) {
   std::string html =
       fmt::format(R"(<tr><td><span style="color:{}">■</span> {}</td><td>{}</td>)",
                   output::style_of(results, outcome.scheme).pen.colour, escaped(outcome.scheme),
@@ -108,7 +108,7 @@ std::string tables(const Results& results, const std::vector<Group>& groups) {
     html += fmt::format(
         "<div class=\"scroll\"><table><caption>{}{}</caption>\n<thead><tr>{}</tr></thead><tbody>\n",
         escaped(group.title), results.simulated ? " (simulated)" : "", headings);
-    for (const Outcome* outcome : group.cases) html += row(results, *outcome, columns);
+    for (const Outcome* outcome : group.cases) html += html_row(results, *outcome, columns);
     html += "</tbody></table></div>\n";
   }
   return html;

@@ -1,6 +1,6 @@
 #include "bench/output/svg.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "bench/output/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

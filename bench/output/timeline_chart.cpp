@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -14,7 +14,8 @@ namespace firstk::lab::output {
 namespace {
 
 enum State : std::uint8_t { idle, useful, wasted, lost, state_count };
-constexpr std::array<const char*, state_count> colours{"#e4e4e4", "#4477aa", "#ee9933", "#111"};
+constexpr std::array<const char*, state_count> state_colours{"#e4e4e4", "#4477aa", "#ee9933",
+                                                             "#111"};
 constexpr Pen round_end_pen{ink, 0.7};
 
 constexpr std::size_t fewest_rows = 16;
@@ -110,7 +111,7 @@ void draw_case(const Plot& plot, const Outcome& outcome, const std::vector<std::
     if (bytes <= budget) break;
   }
   for (const State state : {idle, useful, wasted, lost}) {
-    plot.svg.path(paths[state], {colours[state], 0.82 * box.height / plot.y.high});
+    plot.svg.path(paths[state], {state_colours[state], 0.82 * box.height / plot.y.high});
   }
   if (activity.round_ends.size() > most_round_ends) return;
   for (const Time time : activity.round_ends) {
@@ -137,10 +138,10 @@ std::string timelines(const Results& results, const Group& group, std::size_t by
       shown_workers(group, std::clamp(bytes_per_case / bytes_per_row, fewest_rows, most_rows));
   Sheet sheet{.title = "What each worker did: " + group.title,
               .caption = "The first rounds of the first repeat, all on one time axis.",
-              .legend = {swatch_entry("useful", colours[useful]),
-                         swatch_entry("wasted", colours[wasted]),
-                         swatch_entry("idle", colours[idle]),
-                         swatch_entry("lost", colours[lost]),
+              .legend = {swatch_entry("useful", state_colours[useful]),
+                         swatch_entry("wasted", state_colours[wasted]),
+                         swatch_entry("idle", state_colours[idle]),
+                         swatch_entry("lost", state_colours[lost]),
                          {"end of a round",
                           [](Svg& svg, Point at) {
                             svg.line({{at.x + 10, at.y - 7}, {at.x + 10, at.y + 7}}, round_end_pen);

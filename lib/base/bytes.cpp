@@ -1,6 +1,6 @@
 #include "lib/base/bytes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

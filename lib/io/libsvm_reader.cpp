@@ -46,7 +46,7 @@ struct ParsedFile {
   SpoolVector<std::string_view> labels;
 };
 
-void add_to(LibsvmCounts& total, const LibsvmCounts& part) {
+void add_counts(LibsvmCounts& total, const LibsvmCounts& part) {
   total.rows += part.rows;
   total.entries += part.entries;
   total.blank_lines += part.blank_lines;
@@ -83,7 +83,7 @@ ParsedFile parse(const TextFile& file, const LibsvmRules& rules) {
     entries[i].used = counts[i].entries;
   });
 
-  for (const LibsvmCounts& part : counts) add_to(parsed.counts, part);
+  for (const LibsvmCounts& part : counts) add_counts(parsed.counts, part);
   close_gaps(entries, all.values);
   close_gaps(entries, all.columns);
   parsed.labels.resize(close_gaps(rows, all.labels));

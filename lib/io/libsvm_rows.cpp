@@ -41,10 +41,10 @@ const char* scan_pair(const char* at, const char* end, Pair& pair) {
   return at != nullptr && (at == end || ends_word(*at)) ? at : nullptr;
 }
 
-class RowParser {
+class LibsvmRowParser {
  public:
-  RowParser(const TextFile& file, std::string_view chunk, const LibsvmRules& rules,
-            const LibsvmOutput& output)
+  LibsvmRowParser(const TextFile& file, std::string_view chunk, const LibsvmRules& rules,
+                  const LibsvmOutput& output)
       : file_(file),
         start_(chunk.data()),
         end_(chunk.data() + chunk.size()),
@@ -194,7 +194,7 @@ bool starts_with_label(std::string_view text) {
 
 LibsvmCounts parse_libsvm_rows(const TextFile& file, std::string_view chunk,
                                const LibsvmRules& rules, const LibsvmOutput& output) {
-  return RowParser(file, chunk, rules, output).parse();
+  return LibsvmRowParser(file, chunk, rules, output).parse();
 }
 
 }  // namespace firstk

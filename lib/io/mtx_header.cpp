@@ -1,6 +1,6 @@
 #include "lib/io/mtx_header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <initializer_list>

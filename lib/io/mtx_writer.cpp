@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/io/mtx.h"
 #include "lib/io/number_writer.h"

@@ -1,7 +1,7 @@
 #include "lib/io/staged_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/statvfs.h>
 
 #include <cerrno>

@@ -34,10 +34,10 @@ bool has_grouped_digits(std::string_view word) {
          std::min(word.find_first_not_of("0123456789", group), word.size()) == group + 3;
 }
 
-class RowParser {
+class TableRowParser {
  public:
-  RowParser(const TextFile& file, const TableHead& head, const TableColumns& columns,
-            bool drop_missing)
+  TableRowParser(const TextFile& file, const TableHead& head, const TableColumns& columns,
+                 bool drop_missing)
       : file_(file), head_(head), columns_(columns), drop_missing_(drop_missing) {}
 
   // Fills the output from row `first` on.
@@ -224,7 +224,7 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
   if (columns.has(ColumnRole::weight)) rows.weights.resize(most_rows);
   const Output output{features.as<double>().data(), rows.labels.data(), rows.weights.data()};
 
-  const RowParser parser(file, head, columns, drop_missing);
+  const TableRowParser parser(file, head, columns, drop_missing);
   std::vector<ChunkResult> results(chunks.size());
   for_each_in_parallel(chunks.size(), [&](std::size_t i) {
     results[i] = parser.parse(chunks[i], output, slots[i].first);

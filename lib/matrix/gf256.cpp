@@ -44,14 +44,17 @@ class Tables {
   }
 
   /// Returns the end of the tables. `out` must have `table_bytes` for each coefficient.
-  FIRSTK_VECTORIZED std::uint8_t* write(std::span<const std::uint8_t> coefficients,
-                                        std::uint8_t* out) const {
-    const std::size_t stride = stride_;
-    for (const std::uint8_t coefficient : coefficients) {
-      std::memcpy(out, &all_[coefficient * stride], table_bytes);
-      out += stride;
-    }
-    return out;
+  std::uint8_t* write(std::span<const std::uint8_t> coefficients, std::uint8_t* out) const {
+    return vectorized([&] {
+      const std::uint8_t* all = all_.data();
+      const std::size_t stride = stride_;
+      std::uint8_t* end = out;
+      for (const std::uint8_t coefficient : coefficients) {
+        std::memcpy(end, all + (coefficient * stride), table_bytes);
+        end += stride;
+      }
+      return end;
+    });
   }
 
  private:
@@ -59,7 +62,7 @@ class Tables {
   std::size_t stride_ = 0;
 };
 
-FIRSTK_VECTORIZED void add(const std::uint8_t* x, std::uint8_t* sum, std::size_t size) {
+FIRSTK_IN_KERNEL void add_bytes(const std::uint8_t* x, std::uint8_t* sum, std::size_t size) {
 #pragma omp simd
   for (std::size_t i = 0; i < size; ++i) sum[i] ^= x[i];
 }
@@ -160,7 +163,7 @@ std::uint8_t power(std::uint8_t base, std::uint64_t exponent) {
 
 void add_scaled(std::uint8_t factor, std::span<const std::uint8_t> x, std::span<std::uint8_t> sum) {
   if (factor == 1) {
-    add(x.data(), sum.data(), x.size());
+    vectorized([&] { add_bytes(x.data(), sum.data(), x.size()); });
   } else if (x.size() < shortest_vector) {
     for (std::size_t i = 0; i < x.size(); ++i) sum[i] ^= times(factor, x[i]);
   } else {

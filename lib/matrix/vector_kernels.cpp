@@ -12,7 +12,7 @@ namespace {
 
 // Independent partial sums fill the vector units and keep the rounding error of long sums small.
 template <class X, class Y>
-double dot_in_lanes(const X* x, const Y* y, std::size_t size) {
+FIRSTK_IN_KERNEL double dot_in_lanes(const X* x, const Y* y, std::size_t size) {
   constexpr std::size_t lanes = 16;
   std::array<double, lanes> sums{};
   double* sum = sums.data();
@@ -29,7 +29,7 @@ double dot_in_lanes(const X* x, const Y* y, std::size_t size) {
 }
 
 template <class T>
-void add_each(double factor, const T* x, double* sum, std::size_t size) {
+FIRSTK_IN_KERNEL void add_each(double factor, const T* x, double* sum, std::size_t size) {
 #pragma omp simd
   for (std::size_t i = 0; i < size; ++i) sum[i] += factor * static_cast<double>(x[i]);
 }
@@ -45,40 +45,41 @@ double rescaled_norm(std::span<const double> x) {
 
 }  // namespace
 
-FIRSTK_VECTORIZED double dot(std::span<const double> x, std::span<const double> y) {
-  return dot_in_lanes(x.data(), y.data(), x.size());
+double dot(std::span<const double> x, std::span<const double> y) {
+  return vectorized([&] { return dot_in_lanes(x.data(), y.data(), x.size()); });
 }
 
-FIRSTK_VECTORIZED double dot(std::span<const float> x, std::span<const double> y) {
-  return dot_in_lanes(x.data(), y.data(), x.size());
+double dot(std::span<const float> x, std::span<const double> y) {
+  return vectorized([&] { return dot_in_lanes(x.data(), y.data(), x.size()); });
 }
 
 double dot(std::span<const std::int64_t> x, std::span<const double> y) {
   return dot_in_lanes(x.data(), y.data(), x.size());
 }
 
-FIRSTK_VECTORIZED void add_scaled(double factor, std::span<const double> x, std::span<double> sum) {
-  add_each(factor, x.data(), sum.data(), x.size());
+void add_scaled(double factor, std::span<const double> x, std::span<double> sum) {
+  vectorized([&] { add_each(factor, x.data(), sum.data(), x.size()); });
 }
 
-FIRSTK_VECTORIZED void add_scaled(double factor, std::span<const float> x, std::span<double> sum) {
-  add_each(factor, x.data(), sum.data(), x.size());
+void add_scaled(double factor, std::span<const float> x, std::span<double> sum) {
+  vectorized([&] { add_each(factor, x.data(), sum.data(), x.size()); });
 }
 
 void add_scaled(double factor, std::span<const std::int64_t> x, std::span<double> sum) {
   add_each(factor, x.data(), sum.data(), x.size());
 }
 
-FIRSTK_VECTORIZED void add_moments(double weight, std::span<const double> x,
-                                   std::span<const double> origin, std::span<double> first,
-                                   std::span<double> second) {
+void add_moments(double weight, std::span<const double> x, std::span<const double> origin,
+                 std::span<double> first, std::span<double> second) {
   const std::size_t size = x.size();
+  vectorized([=] {
 #pragma omp simd
-  for (std::size_t i = 0; i < size; ++i) {
-    const double distance = x[i] - origin[i];
-    first[i] += weight * distance;
-    second[i] += weight * distance * distance;
-  }
+    for (std::size_t i = 0; i < size; ++i) {
+      const double distance = x[i] - origin[i];
+      first[i] += weight * distance;
+      second[i] += weight * distance * distance;
+    }
+  });
 }
 
 double norm(std::span<const double> x) {
@@ -86,8 +87,8 @@ double norm(std::span<const double> x) {
   return squares < 1e-280 || std::isinf(squares) ? rescaled_norm(x) : std::sqrt(squares);
 }
 
-FIRSTK_VECTORIZED double norm(std::span<const float> x) {
-  return std::sqrt(dot_in_lanes(x.data(), x.data(), x.size()));
+double norm(std::span<const float> x) {
+  return vectorized([&] { return std::sqrt(dot_in_lanes(x.data(), x.data(), x.size())); });
 }
 
 double norm(std::span<const std::int64_t> x) {

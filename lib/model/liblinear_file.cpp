@@ -1,6 +1,7 @@
 #include "lib/model/liblinear_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <climits>
 #include <cmath>

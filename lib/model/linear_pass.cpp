@@ -35,7 +35,7 @@ struct Band {
     __builtin_prefetch(reinterpret_cast<const void*>(place));  // NOLINT(performance-no-int-to-ptr)
   }
 
-  void scores(const double* weights, double* out, std::size_t stride) const {
+  FIRSTK_IN_KERNEL void scores(const double* weights, double* out, std::size_t stride) const {
     std::array<std::array<double, lanes>, height> partial{};
     std::size_t j = 0;
     for (; j + lanes <= cols; j += lanes) {
@@ -57,7 +57,7 @@ struct Band {
     }
   }
 
-  void add(const double* slopes, std::size_t stride, double* sum) const {
+  FIRSTK_IN_KERNEL void add(const double* slopes, std::size_t stride, double* sum) const {
     std::array<double, height> slope{};
     for (std::size_t i = 0; i < height; ++i) sum[cols] += slope[i] = slopes[i * stride];
     const auto add_column = [&](std::size_t column) {
@@ -79,7 +79,7 @@ struct Band {
 };
 
 template <std::size_t height, class T>
-void dense_band(const Pass& pass, std::size_t top, std::span<double> scores) {
+FIRSTK_IN_KERNEL void dense_band(const Pass& pass, std::size_t top, std::span<double> scores) {
   const Band<height, T> band{pass.features.row<T>(top).values.data(), pass.features.cols};
   for (std::size_t k = 0; k < pass.inputs; ++k) {
     band.scores(&pass.parameters[k * pass.width], &scores[k], pass.inputs);
@@ -93,7 +93,7 @@ void dense_band(const Pass& pass, std::size_t top, std::span<double> scores) {
 }
 
 template <class T>
-void dense_pass(const Pass& pass) {
+FIRSTK_IN_KERNEL void dense_pass(const Pass& pass) {
   constexpr std::size_t height = 4;
   std::vector<double> scores(height * pass.inputs);
   std::size_t top = 0;
@@ -103,7 +103,7 @@ void dense_pass(const Pass& pass) {
 }
 
 template <class T>
-double sparse_dot(Row<T> row, const double* weights) {
+FIRSTK_IN_KERNEL double sparse_dot(Row<T> row, const double* weights) {
   std::array<double, lanes> partial{};
   std::size_t e = 0;
   for (; e + lanes <= row.values.size(); e += lanes) {
@@ -118,7 +118,7 @@ double sparse_dot(Row<T> row, const double* weights) {
 }
 
 template <class T>
-void sparse_pass(const Pass& pass) {
+FIRSTK_IN_KERNEL void sparse_pass(const Pass& pass) {
   const std::size_t cols = pass.features.cols;
   std::vector<double> scores(pass.inputs);
   for (std::size_t i = 0; i < pass.features.rows; ++i) {
@@ -142,12 +142,14 @@ void sparse_pass(const Pass& pass) {
 
 }  // namespace
 
-FIRSTK_VECTORIZED void linear_pass(const Block& features, std::span<const double> parameters,
-                                   const RowStep& step, std::span<double> sums) {
+void linear_pass(const Block& features, std::span<const double> parameters, const RowStep& step,
+                 std::span<double> sums) {
   const Pass pass{features, parameters, step, sums};
   with_type(features.element, [&]<class T>(T) {
-    if (features.sparse) return sparse_pass<T>(pass);
-    dense_pass<T>(pass);
+    vectorized([&] {
+      if (features.sparse) return sparse_pass<T>(pass);
+      dense_pass<T>(pass);
+    });
   });
 }
 

@@ -1,6 +1,7 @@
 #include "lib/wire/secret.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <unistd.h>

@@ -10,7 +10,7 @@
 namespace firstk {
 namespace {
 
-using Json = nlohmann::json;
+using Header = nlohmann::json;
 
 constexpr std::string_view checkpoint_kind = "firstk-checkpoint";
 constexpr int checkpoint_format = 1;
@@ -31,14 +31,15 @@ std::uint64_t name_of(const Bytes& checkpoint) {
 }  // namespace
 
 Bytes Checkpoint::to_bytes() const {
-  Json header{{"kind", checkpoint_kind}, {"format", checkpoint_format}, {"job", job},
-              {"steps", steps},          {"finished", finished},        {"parts", Json::object()}};
+  Header header{
+      {"kind", checkpoint_kind}, {"format", checkpoint_format}, {"job", job},
+      {"steps", steps},          {"finished", finished},        {"parts", Header::object()}};
   std::size_t size = word;
   for (const auto& [name, part] : state) {
     header["parts"][name] = part.size();
     size += padded(part.size());
   }
-  std::string line = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string line = header.dump(-1, ' ', false, Header::error_handler_t::replace);
   line.resize(padded(line.size() + 1) - 1, ' ');
   line += '\n';
 
@@ -55,7 +56,7 @@ Bytes Checkpoint::to_bytes() const {
 Checkpoint Checkpoint::from_bytes(const Bytes& bytes) try {
   const std::string_view text = as_text(bytes);
   std::size_t place = text.find('\n') + 1;
-  const Json header = Json::parse(text.substr(0, place));
+  const Header header = Header::parse(text.substr(0, place));
   if (header.at("kind") != checkpoint_kind) refuse_damaged();
   if (header.at("format").get<int>() > checkpoint_format) {
     fail<InputError>("it has format {}, which needs a newer firstk", header["format"].dump());
@@ -74,7 +75,7 @@ Checkpoint Checkpoint::from_bytes(const Bytes& bytes) try {
     place += padded(size);
   }
   return checkpoint;
-} catch (const Json::exception&) {
+} catch (const Header::exception&) {
   refuse_damaged();
 }
 

@@ -1,6 +1,6 @@
 #include "master/launch/launch_plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/wire/local_worker.h"
 #include "master/launch/launch_options.h"

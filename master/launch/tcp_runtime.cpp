@@ -1,6 +1,6 @@
 #include "master/launch/tcp_runtime.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,7 @@
 #include "master/polynomial/splits.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

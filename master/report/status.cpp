@@ -1,6 +1,6 @@
 #include "master/report/status.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace firstk {
 

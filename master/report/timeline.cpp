@@ -1,6 +1,6 @@
 #include "master/report/timeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -9,8 +9,8 @@
 namespace firstk {
 namespace {
 
-constexpr int most_steps = 5000;
-constexpr double default_tol = 1e-5;
+constexpr int most_admm_steps = 5000;
+constexpr double default_admm_tol = 1e-5;
 // The coordinates give the objective a curvature of about 1 at the start, and it falls from there.
 constexpr double first_rho = 0.1;
 
@@ -48,8 +48,8 @@ void run_team(const SolverTask& task, double tolerance, std::uint64_t last_step,
 Solution solve_by_admm(const SolverTask& task) {
   const std::optional<int> steps = task.options.steps;
   const auto last_step =
-      static_cast<std::uint64_t>(steps.value_or(task.most_steps.value_or(most_steps)));
-  const double tol = task.options.tol.value_or(default_tol);
+      static_cast<std::uint64_t>(steps.value_or(task.most_steps.value_or(most_admm_steps)));
+  const double tol = task.options.tol.value_or(default_admm_tol);
   TeamState state{0, task.problem.start(), {first_rho, 0}};
   task.checkpointer.track([&](SavedState& saved) {
     saved.keep("steps", state.steps);

@@ -11,7 +11,7 @@ int last_step(const SolverTask& task) {
 }
 
 // Where rounds cost next to nothing, the last digits are worth having.
-double default_tol(const TrainingSet& set) {
+double default_lbfgs_tol(const TrainingSet& set) {
   return set.features().entries() * set.outputs() < 4'000'000 ? 1e-13 : 1e-7;
 }
 
@@ -47,7 +47,7 @@ Solution solve_by_lbfgs(const SolverTask& task) {
     return task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
   };
   Lbfgs solver(problem.objective(mean_loss), problem.start(), problem.l1_weights(),
-               task.options.tol.value_or(default_tol(problem.set())),
+               task.options.tol.value_or(default_lbfgs_tol(problem.set())),
                std::bind_front(&Problem::gap_bound, &problem));
   Checkpointer& checkpointer = task.checkpointer;
   checkpointer.track([&](SavedState& state) { solver.list_state(state); });

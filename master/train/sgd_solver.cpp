@@ -10,7 +10,7 @@
 namespace firstk {
 namespace {
 
-constexpr double default_tol = 0.01;
+constexpr double default_sgd_tol = 0.01;
 
 /// One fit by SGD, in any of the three ways in which its gradients can come.
 class Descent {
@@ -98,7 +98,7 @@ class Descent {
   Solution finish() {
     task_.checkpointer.finish();
     const Time start = task_.session.now();
-    const Verdict verdict = judge(problem_, sgd_.x(), task_.options.tol.value_or(default_tol));
+    const Verdict verdict = judge(problem_, sgd_.x(), task_.options.tol.value_or(default_sgd_tol));
     task_.session.coded(Payload::result, start, problem_.take_flops());
     if (verdict.diverged) diverged(plan_.schedule.steps);
     Solution solution{sgd_.x(), verdict.objective};

@@ -1,6 +1,7 @@
 #include "python/native/options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pybind11/stl.h>
 
 #include <array>

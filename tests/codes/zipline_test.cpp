@@ -14,7 +14,7 @@ using Points = std::vector<std::vector<Tick>>;
 constexpr std::array variants{ZipLine::plain, ZipLine::opt, ZipLine::opt_bs};
 
 /// The least spread of all choices, and the earliest end of such a choice.
-std::pair<Tick, Tick> brute_force(const Points& points) {
+std::pair<Tick, Tick> brute_force_spread(const Points& points) {
   std::pair<Tick, Tick> best{INT64_MAX, 0};
   std::size_t choices = 1;
   for (const auto& own : points) choices *= own.size();
@@ -54,7 +54,7 @@ TEST(ZipLine, EveryVariantEqualsBruteForceTiesIncluded) {
       for (Tick& point : own) point = time += static_cast<Tick>(1 + random.below(widest_gap));
     }
     const Barrier first = choose_barrier(points, variants[0]);
-    ASSERT_EQ(std::pair(first.spread, first.time), brute_force(points)) << seed;
+    ASSERT_EQ(std::pair(first.spread, first.time), brute_force_spread(points)) << seed;
     for (std::size_t worker = 0; worker < points.size(); ++worker) {
       const Tick chosen = points[worker].at(first.chosen.at(worker));
       ASSERT_TRUE(chosen <= first.time && chosen >= first.time - first.spread) << seed;

@@ -34,7 +34,8 @@ void repair_checksums(std::span<std::byte> stream) {
   }
 }
 
-Outcome read(std::span<const std::byte> stream, std::size_t largest_read, std::size_t limit) {
+Outcome read_frames(std::span<const std::byte> stream, std::size_t largest_read,
+                    std::size_t limit) {
   FrameReader reader;
   reader.set_message_limit(limit);
   Outcome outcome;
@@ -61,7 +62,7 @@ Outcome read(std::span<const std::byte> stream, std::size_t largest_read, std::s
   return outcome;
 }
 
-bool run(std::span<const std::byte> input) {
+bool run_frames(std::span<const std::byte> input) {
   if (input.size() < 2) return false;
   const auto chosen = [&](std::byte choice) { return (input[0] & choice) == choice; };
   const std::size_t limit =
@@ -69,15 +70,15 @@ bool run(std::span<const std::byte> input) {
   RawBytes stream(input.begin() + 2, input.end());
   if (chosen(with_right_checksums)) repair_checksums(stream);
 
-  const Outcome outcome = read(stream, SIZE_MAX, limit);
-  if (read(stream, 1 + std::to_integer<std::size_t>(input[1]), limit) != outcome) {
+  const Outcome outcome = read_frames(stream, SIZE_MAX, limit);
+  if (read_frames(stream, 1 + std::to_integer<std::size_t>(input[1]), limit) != outcome) {
     throw std::logic_error("the messages depend on how the stream is cut");
   }
   return outcome.error.empty() && !outcome.messages.empty();
 }
 
 // Each message comes abandoned halfway, then in two frames, then in one.
-std::vector<RawBytes> seeds() {
+std::vector<RawBytes> frame_seeds() {
   std::vector<Message> messages = sample_messages();
   // Longer than what the reader stages.
   messages.emplace_back(Refusal{std::string(5000, 'x')});
@@ -98,6 +99,6 @@ std::vector<RawBytes> seeds() {
 
 }  // namespace
 
-FuzzTarget frames_target() { return {"frames", run, seeds}; }
+FuzzTarget frames_target() { return {"frames", run_frames, frame_seeds}; }
 
 }  // namespace firstk::test

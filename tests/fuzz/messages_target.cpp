@@ -8,7 +8,7 @@
 namespace firstk::test {
 namespace {
 
-bool run(std::span<const std::byte> input) {
+bool run_messages(std::span<const std::byte> input) {
   Message message;
   try {
     message = decode(Bytes::adopt(RawBytes(input.begin(), input.end())));
@@ -23,7 +23,7 @@ bool run(std::span<const std::byte> input) {
   return true;
 }
 
-std::vector<RawBytes> seeds() {
+std::vector<RawBytes> message_seeds() {
   std::vector<RawBytes> inputs;
   for (const Message& message : sample_messages()) inputs.push_back(encoded(message));
   return inputs;
@@ -31,6 +31,6 @@ std::vector<RawBytes> seeds() {
 
 }  // namespace
 
-FuzzTarget messages_target() { return {"messages", run, seeds}; }
+FuzzTarget messages_target() { return {"messages", run_messages, message_seeds}; }
 
 }  // namespace firstk::test

@@ -1,6 +1,6 @@
 #include "tests/support/namespaces.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

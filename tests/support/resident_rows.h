@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "master/train/method.h"
 #include "master/train/resident_set.h"
 #include "tests/support/simulation.h"

@@ -5,12 +5,12 @@
 namespace firstk {
 namespace {
 
-using State = Ledger::Assignment::State;
+using AssignmentState = Ledger::Assignment::State;
 
 Time due(const Ledger::Assignment& assignment, Seconds per_row) {
   constexpr Seconds for_the_messages = 0.002;
-  if (assignment.state == State::closed) return never;
-  if (assignment.state == State::offered) return -never;
+  if (assignment.state == AssignmentState::closed) return never;
+  if (assignment.state == AssignmentState::offered) return -never;
   return assignment.begun + for_the_messages +
          (2 * per_row * static_cast<double>(assignment.rows.size()));
 }
@@ -34,15 +34,16 @@ std::optional<std::size_t> Ledger::assign(WorkerId helper, std::size_t most,
 }
 
 bool Ledger::begin(std::size_t number, WorkerId helper, Time now) {
-  if (!is_live(number, helper) || assignments_[number].state != State::offered) return false;
-  assignments_[number].state = State::begun;
+  if (!is_live(number, helper) || assignments_[number].state != AssignmentState::offered)
+    return false;
+  assignments_[number].state = AssignmentState::begun;
   assignments_[number].begun = now;
   return true;
 }
 
 bool Ledger::complete(std::size_t number, WorkerId helper) {
   if (!is_live(number, helper)) return false;
-  assignments_[number].state = State::closed;
+  assignments_[number].state = AssignmentState::closed;
   --live_;
   return true;
 }
@@ -72,7 +73,7 @@ Time Ledger::next_overdue(Seconds per_row) const {
 
 bool Ledger::is_live(std::size_t number, WorkerId helper) const {
   return number < assignments_.size() && assignments_[number].helper == helper &&
-         assignments_[number].state != State::closed;
+         assignments_[number].state != AssignmentState::closed;
 }
 
 }  // namespace firstk

@@ -8,7 +8,7 @@
 namespace firstk::lab {
 namespace {
 
-constexpr int workers = 12;
+constexpr int theory_workers = 12;
 constexpr int rounds = 2000;
 
 double harmonic(int count) {
@@ -25,11 +25,11 @@ double order_statistic(int k, int n, double mean = 1) {
 // In units of the time that one calm worker needs for a twelfth of the work, which is a second.
 double mean_round(const Workload& workload, const std::string& scheme, int tolerate) {
   const Workload::Facts facts = workload.facts();
-  Sweep sweep({.cluster = {.pace = facts.round_flops / workers / 1e9},
+  Sweep sweep({.cluster = {.pace = facts.round_flops / theory_workers / 1e9},
                .schemes = {scheme},
                .tolerates = {tolerate},
                .patterns = {"exp:mean=1"},
-               .workers = {workers},
+               .workers = {theory_workers},
                .repeats = 1,
                .simulation = Scenario{.master = MasterModel{}}},
               facts.purpose);

@@ -1,6 +1,6 @@
 #include "lib/io/content.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
