@@ -6,15 +6,12 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
-# With these, checkouts in different folders share their compiled objects.
-export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
-# CMake's default. Under pip it would be g++, which ccache takes for another compiler.
-export CXX=${CXX:-c++}
-
 build_packages=(
-  g++ cmake ninja-build pkg-config ccache libopenblas-dev libeigen3-dev libasio-dev libssl-dev
+  g++ cmake ninja-build ccache libopenblas-dev libeigen3-dev libasio-dev libssl-dev
   libisal-dev libarchive-dev libcli11-dev libfmt-dev nlohmann-json3-dev libfast-float-dev
 )
+# shellcheck disable=SC2034  # for the scripts that run tests
+test_packages=(iproute2 util-linux python3-numpy python3-scipy python3-pandas liblinear-tools)
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/firstk
 venv=$cache/venv-$(cksum <scripts/support/requirements.txt | cut -d ' ' -f 1)
@@ -63,20 +60,31 @@ install_python_tools() {
   touch "$venv/complete"
 }
 
-# For CMake. Builds that have the same ones share their objects.
-compiler_options() {
-  if have ccache; then printf '%s ' -DCMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
-  if [[ -n ${CI:-} ]]; then printf '%s ' -DFIRSTK_WERROR=ON; fi
+# conda_environment NAME PACKAGE...: installs these from conda-forge, once, and prints the folder.
+conda_environment() {
+  local folder
+  folder=$cache/$1-$(cksum <<<"${*:2}" | cut -d ' ' -f 1)
+  if [[ ! -f $folder/complete ]]; then
+    if ! have micromamba; then
+      say "This needs micromamba. Install it, then try again."
+      return 1
+    fi
+    say "Installing from conda-forge: ${*:2}"
+    rm -rf "$folder"
+    micromamba create --quiet --yes --root-prefix "$cache/conda" --prefix "$folder" \
+      --override-channels --channel conda-forge "${@:2}" >&2 || return 1
+    touch "$folder/complete"
+  fi
+  echo "$folder"
 }
 
 # configure FOLDER [CMAKE_OPTION...]: an optimised build, unless the options say otherwise.
 configure() {
-  local folder=$1 further options=(-DCMAKE_BUILD_TYPE=Release -DFIRSTK_SANITIZE=OFF)
+  local folder=$1 options=(-DCMAKE_BUILD_TYPE=Release -DFIRSTK_SANITIZE=OFF)
   shift
   # A folder that is already configured must keep its generator.
   if [[ ! -f $folder/CMakeCache.txt ]] && have ninja; then options+=(-G Ninja); fi
-  read -ra further <<<"$(compiler_options)"
-  options+=("${further[@]}")
+  if [[ -n ${CI:-} ]]; then options+=(-DFIRSTK_WERROR=ON); fi
   cmake -S . -B "$folder" --log-level=WARNING "${options[@]}" "$@" >&2
 }
 
@@ -92,7 +100,14 @@ build() {
   cmake --build "$1" --parallel "$jobs" --target "${2:-all}" "${@:3}" >&2
 }
 
-# run_tests FOLDER [CTEST_OPTION...]
+# run_tests FOLDER [CTEST_OPTION...]: with FIRSTK_NO_SKIPS set, a skipped test counts as failed.
 run_tests() {
-  ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error "${@:2}"
+  local results=$PWD/$1/results.xml options=(--output-on-failure --no-tests=error)
+  # These run only inside scripts/slurm.
+  if [[ -z ${FIRSTK_TEST_SLURM:-} ]]; then options+=(--exclude-regex Slurm); fi
+  ctest --test-dir "$1" --parallel "$jobs" --output-junit "$results" "${options[@]}" "${@:2}"
+  if [[ -n ${FIRSTK_NO_SKIPS:-} ]] && grep -q '<skipped' "$results"; then
+    say "FIRSTK_NO_SKIPS is set, and tests were skipped. Their reasons are in $results."
+    return 1
+  fi
 }

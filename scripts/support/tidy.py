@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path.cwd()
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"
 CLANG_FLAGS = [
     "-w",  # the build reports the compiler's warnings
     "-DASIO_HAS_CO_AWAIT",
@@ -37,13 +37,21 @@ def read_flags() -> dict[Path, list[str]]:
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         words = [word for word in words[1 : words.index("-o")] if word != "-Werror"]
-        flags[Path(entry["file"]).resolve()] = words + CLANG_FLAGS
+        for source in sources_in(Path(entry["file"]).resolve()):
+            flags[source] = words + CLANG_FLAGS
     return flags
+
+
+def sources_in(compiled: Path) -> list[Path]:
+    """The build joins a folder's sources in one unit. Linting each shows that it stands alone."""
+    if compiled.name != "unit.cpp":
+        return [compiled]
+    return [ROOT / name for name in re.findall(r'#include "(.*)"', compiled.read_text())]
 
 
 def inputs_of(source: Path, flags: list[str]) -> list[Path]:
     """The source and all that it includes; empty if it cannot be preprocessed."""
-    scan = run("clang-scan-deps-19", "--format=make", "--", "clang++-19", *flags, "-c", source)
+    scan = run("clang-scan-deps-22", "--format=make", "--", "clang++-22", *flags, "-c", source)
     if scan.returncode != 0:
         return []
     names = re.findall(r"(?:\\ |\S)+", scan.stdout.partition(": ")[2].replace("\\\n", ""))
@@ -114,7 +122,7 @@ def main() -> int:
     for path in sorted(unseen):
         print(f"{path.relative_to(ROOT)}: not linted, as no CMake target compiles or includes it")
     print(f"{len(chosen)} sources: {len(chosen) - len(stale)} cached, {failures} with findings")
-    return 1 if failures else 0
+    return 1 if failures or unseen else 0
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 import json
 import os
+import platform
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -24,7 +26,7 @@ with firstk.Cluster(workers=4, tolerate=1, straggle="dead:from=1") as cluster:
 """
 
 # What the manylinux standard lets a wheel expect.
-SYSTEM = "ld-linux", "libc.", "libm.", "libstdc++", "libgcc_s", "libz."
+SYSTEM = "ld-linux", "libc.", "libm.", "libdl.", "libpthread.", "librt.", "libstdc++", "libgcc_s", "libz."
 
 
 def check_the_main_jobs(environment):
@@ -43,8 +45,21 @@ def test_the_wheel_carries_its_libraries_and_leaves_numpys_blas_alone(from_wheel
 def test_the_wheel_holds_types_and_licences_and_no_more():
     names = zipfile.ZipFile(only("dist/*.whl")).namelist()
     assert {"firstk/py.typed", "firstk/_native.pyi"} <= set(names)
-    assert {"LICENSE", "pybind11", "libssl3"} <= {Path(n).name for n in names if "licenses/" in n}
+    licences = " ".join(name for name in names if "licenses/" in name)
+    for library in "licenses/LICENSE", "pybind11", "ssl", "openblas", "archive", "eigen", "asio":
+        assert library in licences
     assert {name.partition("/")[0].split("-")[0] for name in names} == {"firstk", "firstk.libs"}
+
+
+@pytest.mark.skipif(
+    not shutil.which("micromamba") or platform.machine() != "x86_64",
+    reason="needs micromamba on x86-64",
+)
+def test_the_wheel_serves_glibc_2_28_and_does_not_lead_to_its_builder():
+    assert "manylinux_2_28_x86_64" in only("dist/*.whl").name
+    wheel = zipfile.ZipFile(only("dist/*.whl"))
+    (crypto,) = (name for name in wheel.namelist() if "libs/libcrypto" in name)
+    assert b'OPENSSLDIR: "/usr/lib/ssl"' in wheel.read(crypto)
 
 
 @pytest.mark.timeout(3000)
@@ -56,17 +71,13 @@ def test_pip_builds_from_a_git_url(tmp_path):
     run(*git, *files, "add", "--all")
     run(*git, *files, "commit", "--quiet", "--message", "The checkout")
 
-    # With the paths and options of scripts/package, ccache has most of the objects.
-    options = run("bash", "-c", "source scripts/support/common.sh; compiler_options", cwd=ROOT)
+    # With the options of build/, ccache has the objects.
+    strict = "FIRSTK_WERROR:BOOL=ON" in (ROOT / "build/CMakeCache.txt").read_text()
     environment = Environment(tmp_path / "environment")
     environment.install(
         f"git+{repository.as_uri()}",
-        "--config-settings=build-dir=build-wheel",
-        CMAKE_ARGS=options.strip(),
+        CMAKE_ARGS=f"-DFIRSTK_WERROR={strict}",
         CMAKE_BUILD_PARALLEL_LEVEL=str(os.cpu_count()),
-        CCACHE_BASEDIR=str(tmp_path),
-        CCACHE_NOHASHDIR="1",
-        CXX=os.environ.get("CXX", "c++"),
         TMPDIR=str(tmp_path),
     )
     check_the_main_jobs(environment)

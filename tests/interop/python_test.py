@@ -145,7 +145,6 @@ class Writing(Case):
         self.assertIn("whole numbers", self.firstk("train data --export-liblinear theirs", 2))
 
 
-@unittest.skipIf(os.environ.get("FIRSTK_SANITIZE") == "ON", "ASan reserves terabytes")
 class UnderOneGigabyte(Case):
     def expect_refusal(self, line, cause, **options):
         def cap():
@@ -184,4 +183,5 @@ class UnderOneGigabyte(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    result = unittest.main(exit=False).result
+    sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)
