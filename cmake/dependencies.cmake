@@ -1,5 +1,10 @@
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED)
+# Where GNU libiconv is installed, as under conda, its header hides the C library's.
+find_library(GNU_ICONV_LIBRARY iconv)
+if(GNU_ICONV_LIBRARY)
+  set(Iconv_IS_BUILT_IN OFF)
+endif()
 find_package(Iconv REQUIRED)
 
 # One error names all that is missing, as under pip there is no script to install it.

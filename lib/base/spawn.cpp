@@ -47,6 +47,15 @@ bool redirect(int number, const char* path, int flags) {
   return file >= 0 && dup2(file, number) >= 0;
 }
 
+// The wheel must load with glibc 2.28, which has no closefrom. Linux has close_range since 5.9.
+void close_other_descriptors() {
+  constexpr long close_range_call = 436;
+  if (syscall(close_range_call, STDERR_FILENO + 1, ~0U, 0) == 0) return;
+  for (long number = sysconf(_SC_OPEN_MAX); --number > STDERR_FILENO;) {
+    close(static_cast<int>(number));
+  }
+}
+
 // Runs in the parent's memory, so it must not allocate, lock or throw.
 int become_program(void* argument) {
   constexpr int status_not_started = 127;
@@ -61,7 +70,7 @@ int become_program(void* argument) {
   if (redirect(STDIN_FILENO, request.input_path, O_RDONLY) &&
       redirect(STDOUT_FILENO, request.output_path, writing) &&
       (request.error_path == nullptr || redirect(STDERR_FILENO, request.error_path, writing))) {
-    closefrom(STDERR_FILENO + 1);
+    close_other_descriptors();
     for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);

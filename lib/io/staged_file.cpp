@@ -51,7 +51,8 @@ void StagedFile::inspect_target() {
 
   // Two cases in which a file can be written but not replaced: it is a mount point, or it is
   // another user's in a sticky folder.
-  if ((target.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+  constexpr unsigned mount_root = 0x2000;  // STATX_ATTR_MOUNT_ROOT, which old headers lack
+  if ((target.stx_attributes & mount_root) != 0) {
     throw std::system_error(EBUSY, std::generic_category());
   }
   struct stat folder{};
