@@ -1,7 +1,7 @@
-# The linker takes an object whole. A master must not get the two that lead to OpenBLAS, and
-# cmake/libraries.cmake asks for the third by name.
+# The linker takes an object whole. A master must not get those that lead to OpenBLAS or OpenMP, and
+# cmake/libraries.cmake asks for the model file's by name.
 firstk_sources(sources TOGETHER matrix+base+optimize net+wire
-  ALONE matrix/blas_product.cpp matrix/product.cpp model/model_file.cpp)
+  ALONE matrix/blas_product.cpp matrix/product.cpp model/gradient_sum.cpp model/model_file.cpp)
 firstk_optimize(-O2 io net model/model_file.cpp)
 add_library(firstk_lib STATIC ${sources})
 target_compile_features(firstk_lib PUBLIC cxx_std_20)

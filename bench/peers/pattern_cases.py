@@ -52,7 +52,14 @@ def shortlist(bench: Bench, job: Job, pattern: str) -> list[Options]:
 
 
 def print_patterns(bench: Bench, title: str, job: Job) -> None:
-    columns = ["Pattern", "steered", "Best published", "Its options", "Over steered", "Wait for all"]
+    columns = [
+        "Pattern",
+        "steered",
+        "Best published",
+        "Its options",
+        "Over steered",
+        "Wait for all",
+    ]
     print_header(title, f"Time over ideal. {job.setting}", columns)
     wait_for_all = "--scheme", job.wait_for_all
     for pattern in bench.patterns:

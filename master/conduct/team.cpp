@@ -16,17 +16,12 @@ namespace {
 
 // A stint costs one trip to the master, and a loss costs the stint.
 constexpr Seconds best_stint = 0.25;
-constexpr double fewest_steps = 4;
 constexpr double most_steps = 128;
 
 }  // namespace
 
 Team::Team(Session& session, Job job, TeamState& state)
-    : session_(session),
-      master_(session.master()),
-      job_(std::move(job)),
-      state_(state),
-      stint_length_(static_cast<std::uint64_t>(fewest_steps)) {
+    : session_(session), master_(session.master()), job_(std::move(job)), state_(state) {
   const auto lock = session_.hold();
   master_.set_conductor(this);
 }

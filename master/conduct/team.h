@@ -66,7 +66,8 @@ class Team final : private Conductor {
 
   /// 0 while the caller is not waiting for a stint.
   std::uint64_t wanted_steps_ = 0;
-  std::uint64_t stint_length_;
+  static constexpr std::uint64_t fewest_steps = 4;
+  std::uint64_t stint_length_ = fewest_steps;
   std::map<WorkerId, StintDone> reports_;
 
   /// Teams since the last stint that a link between two living members broke up.

@@ -26,7 +26,17 @@ with firstk.Cluster(workers=4, tolerate=1, straggle="dead:from=1") as cluster:
 """
 
 # What the manylinux standard lets a wheel expect.
-SYSTEM = "ld-linux", "libc.", "libm.", "libdl.", "libpthread.", "librt.", "libstdc++", "libgcc_s", "libz."
+SYSTEM = (
+    "ld-linux",
+    "libc.",
+    "libm.",
+    "libdl.",
+    "libpthread.",
+    "librt.",
+    "libstdc++",
+    "libgcc_s",
+    "libz.",
+)
 
 
 def check_the_main_jobs(environment):
