@@ -4,7 +4,11 @@ include(GoogleTest)
 # Tests spend their time in the product, so their own code is not worth optimising.
 add_compile_options(-O0)
 
-firstk_sources(sources
+# Only real sessions have the master's two threads. The simulator has one.
+if(FIRSTK_SANITIZE STREQUAL thread)
+  set(folders FOLDERS support processes master/api)
+endif()
+firstk_sources(sources ${folders}
   TOGETHER support+fuzz bench/lab+bench/output codes+worker
            lib/base+lib/matrix+lib/model+lib/net+lib/optimize+lib/wire
            master+master/api+master/checkpoint+master/supply

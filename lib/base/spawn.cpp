@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <chrono>
 #include <csignal>
 #include <future>
+#include <memory>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -18,12 +20,28 @@
 namespace firstk {
 namespace {
 
+// A copy of a large master's memory may be refused. ThreadSanitizer, though, takes every clone for
+// a fork, and its child would reset the parent's records.
+#ifdef __SANITIZE_THREAD__
+constexpr int share_memory = 0;
+#else
+constexpr int share_memory = CLONE_VM;
+#endif
+
+/// A zero that a child can overwrite, whether or not it shares our memory.
+std::shared_ptr<int> shared_number() {
+  void* page =
+      mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw std::system_error(errno, std::generic_category());
+  return {static_cast<int*>(page), [](int* number) { munmap(number, sizeof(int)); }};
+}
+
 struct Child {
   const SpawnRequest& request;
   pid_t parent = getpid();
   /// The kernel writes it before the child first runs.
   alignas(std::atomic_ref<pid_t>::required_alignment) pid_t pid = 0;
-  int error = 0;
+  std::shared_ptr<int> error = shared_number();
 };
 
 // No handler of ours may run in a child that shares our memory.
@@ -77,7 +95,7 @@ int become_program(void* argument) {
     sigprocmask(SIG_SETMASK, &none, nullptr);
     execvpe(request.argv[0], request.argv, request.envp);
   }
-  child.error = errno;
+  *child.error = errno;
   return status_not_started;
 }
 
@@ -101,8 +119,8 @@ pid_t spawn(const SpawnRequest& request) {
   std::thread watcher(keep_running, std::ref(child), spawned.get_future());
   const pid_t pid =
       clone(become_program, stack.data() + stack.size(),
-            CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, &child, &child.pid);
-  const int error = pid < 0 ? errno : child.error;
+            share_memory | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, &child, &child.pid);
+  const int error = pid < 0 ? errno : *child.error;
   spawned.set_value();
   watcher.join();
 
