@@ -105,7 +105,8 @@ run_tests() {
   local results=$PWD/$1/results.xml options=(--output-on-failure --no-tests=error)
   # These run only inside scripts/slurm.
   if [[ -z ${FIRSTK_TEST_SLURM:-} ]]; then options+=(--exclude-regex Slurm); fi
-  ctest --test-dir "$1" --parallel "$jobs" --output-junit "$results" "${options[@]}" "${@:2}"
+  # Many tests spend their time waiting for paced or silent workers.
+  ctest --test-dir "$1" --parallel $((2 * jobs)) --output-junit "$results" "${options[@]}" "${@:2}"
   if [[ -n ${FIRSTK_NO_SKIPS:-} ]] && grep -q '<skipped' "$results"; then
     say "FIRSTK_NO_SKIPS is set, and tests were skipped. Their reasons are in $results."
     return 1

@@ -1,7 +1,7 @@
 """Runs clang-tidy in parallel, skipping sources that have already passed with the same content.
 
-Run it from the top of the checkout, with build/ configured. A header is checked through the
-sources that include it.
+Run it from the top of the checkout, with build/ configured. It reads the same units as the
+compiler, so a source or header is checked through each unit that includes it.
 """
 
 import argparse
@@ -37,16 +37,18 @@ def read_flags() -> dict[Path, list[str]]:
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         words = [word for word in words[1 : words.index("-o")] if word != "-Werror"]
-        for source in sources_in(Path(entry["file"]).resolve()):
+        unit = Path(entry["file"]).resolve()
+        for source in [unit, *sources_with_aliases(unit)]:
             flags[source] = words + CLANG_FLAGS
     return flags
 
 
-def sources_in(compiled: Path) -> list[Path]:
-    """The build joins a folder's sources in one unit. Linting each shows that it stands alone."""
-    if compiled.name != "unit.cpp":
-        return [compiled]
-    return [ROOT / name for name in re.findall(r'#include "(.*)"', compiled.read_text())]
+def sources_with_aliases(unit: Path) -> list[Path]:
+    """These are read alone too, since unused namespace aliases are found only in a main file."""
+    if unit.name != "unit.cpp":
+        return []
+    sources = [ROOT / name for name in re.findall(r'#include "(.*)"', unit.read_text())]
+    return [source for source in sources if re.search(r"namespace \w+ =", source.read_text())]
 
 
 def inputs_of(source: Path, flags: list[str]) -> list[Path]:
@@ -84,7 +86,9 @@ def cache_key(version: str, flags: list[str], inputs: list[Path]) -> str:
 
 def lint(source: Path, flags: list[str], stamp: Path | None) -> bool:
     start = time.time()
-    result = run(TIDY, "--quiet", source, "--", *flags)
+    # A generated unit follows the rules of the folder that it stands for.
+    folder = Path(str(source.parent).replace(str(ROOT / "build"), str(ROOT), 1))
+    result = run(TIDY, "--quiet", f"--config-file={configs_above(folder)[0]}", source, "--", *flags)
     clean = result.returncode == 0
     findings = "" if clean else result.stdout + result.stderr
     sys.stdout.write(f"{time.time() - start:5.1f} s  {source.relative_to(ROOT)}\n{findings}")
@@ -104,7 +108,7 @@ def main() -> int:
     wanted = set(options.files)
     flags = read_flags()
     version = run(TIDY, "--version").stdout.partition("Host CPU")[0]
-    sources = [s for s in flags if s in wanted or any(f.suffix == ".h" for f in wanted)]
+    sources = list(flags)
 
     with ThreadPoolExecutor(options.jobs) as pool:
         scans = pool.map(lambda source: inputs_of(source, flags[source]), sources)
@@ -121,7 +125,7 @@ def main() -> int:
     unseen = wanted.difference(chosen, *inputs.values())
     for path in sorted(unseen):
         print(f"{path.relative_to(ROOT)}: not linted, as no CMake target compiles or includes it")
-    print(f"{len(chosen)} sources: {len(chosen) - len(stale)} cached, {failures} with findings")
+    print(f"{len(chosen)} units: {len(chosen) - len(stale)} cached, {failures} with findings")
     return 1 if failures or unseen else 0
 
 

@@ -11,6 +11,7 @@
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
 #include "tests/support/training.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -94,19 +95,19 @@ double expect_exact_counts(const std::string& scheme, std::uint64_t seed) {
 }
 
 TEST(ParameterServer, SspCountsEveryRowOnceAndKeepsItsSlack) {
-  for (std::uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(150) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     EXPECT_EQ(expect_exact_counts("ssp", seed), 0);
   }
 }
 
 TEST(ParameterServer, FlexRrCountsEveryRowOnceHoweverItsMessagesCross) {
-  int runs_with_help = 0;
-  for (std::uint64_t seed = 0; seed < 300 && !HasFailure(); ++seed) {
+  std::uint64_t runs_with_help = 0;
+  for (std::uint64_t seed = 0; seed < trials(300) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     runs_with_help += expect_exact_counts("flexrr", seed) > 0 ? 1 : 0;
   }
-  EXPECT_GT(runs_with_help, 150);
+  EXPECT_GT(runs_with_help, trials(150));
 }
 
 TEST(ElasticBarriers, LetAWorkerStartThatTheyWaitFor) {
@@ -124,7 +125,7 @@ TEST(ElasticBarriers, LetAWorkerStartThatTheyWaitFor) {
 }
 
 TEST(ElasticBarriers, FinishUnderAnyFaults) {
-  for (std::uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(100) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random{seed};
     const std::size_t workers = 2 + random.below(4);

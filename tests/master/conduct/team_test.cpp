@@ -8,6 +8,7 @@
 #include "tests/support/files.h"
 #include "tests/support/simulation.h"
 #include "tests/support/training.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -64,7 +65,7 @@ TEST_F(Teams, SgdTakesTheSameStepsWithoutTheMaster) {
 
 TEST_F(Teams, ReformAfterAnyFaultsThatLeaveOneWorker) {
   const double optimum = fit({}).objective;
-  for (std::uint64_t seed = 0; seed < 200 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(200) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const std::size_t workers = 2 + random.below(8);
     Scenario scenario;

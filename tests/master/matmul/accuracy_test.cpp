@@ -4,6 +4,7 @@
 #include "tests/support/each_scheme.h"
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -48,11 +49,12 @@ class Accuracy : public SchemeTest {
 FIRSTK_FOR_EACH_SCHEME(Accuracy);
 
 TEST_P(Accuracy, HoldsForEverySetOfLostWorkers) {
+  std::uint64_t sets = 0;
   for (std::size_t workers = 2; workers <= 12; ++workers) {
     const std::vector<Case> cases = badly_scaled((4 * workers) + 1);
     const std::size_t tolerate = (workers + 2) / 3;
     for (unsigned set = 0; set < 1U << workers; ++set) {
-      if (std::cmp_greater(std::popcount(set), tolerate)) continue;
+      if (std::cmp_greater(std::popcount(set), tolerate) || sets++ % sweep_stride() != 0) continue;
       std::vector<WorkerId> lost;
       for (WorkerId worker = 0; worker < workers; ++worker) {
         if ((set >> worker) % 2 == 1) lost.push_back(worker);
@@ -67,7 +69,7 @@ TEST_P(Accuracy, HoldsForSampledSetsOnLargeClusters) {
   for (const std::size_t workers : {19, 32, 64, 128}) {
     const std::vector<Case> cases = badly_scaled(3 * workers);
     for (const std::size_t tolerate : {std::size_t{2}, workers / 4, workers / 2}) {
-      for (int sample = 0; sample < 3; ++sample) {
+      for (std::uint64_t sample = 0; sample < trials(3); ++sample) {
         std::vector<WorkerId> lost = random.permutation(workers);
         lost.resize(tolerate);
         ASSERT_TRUE(holds(cases, workers, tolerate, lost));

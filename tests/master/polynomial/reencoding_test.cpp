@@ -9,6 +9,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -111,7 +112,7 @@ TEST_P(Reencoding, FallsBackAtOnceWhenTooFewAreLeft) {
 // with the same shape.
 TEST_P(Reencoding, StaysRightUnderAnyFaultsAndLateReplies) {
   std::size_t changed = 0;
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(150); ++seed) {
     const std::size_t workers = 3 + random.below(10);
     Scenario scenario;
     scenario.link.jitter = 0.02 * std::pow(random.uniform(), 3);
@@ -135,7 +136,7 @@ TEST_P(Reencoding, StaysRightUnderAnyFaultsAndLateReplies) {
     }
     changed += changes(simulation.session.report()).size();
   }
-  EXPECT_GT(changed, 300);
+  EXPECT_GT(changed, trials(300));
 }
 
 TEST(LargeShare, IsMultipliedAndReencodedFromItsPieces) {

@@ -4,6 +4,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -38,7 +39,7 @@ class Faults : public SchemeTest {
 FIRSTK_FOR_EACH_SCHEME(Faults);
 
 TEST_P(Faults, UpToSKilledOrFrozenAtAnyMomentCostNoTimeout) {
-  for (std::uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(100) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const std::size_t workers = 2 + random.below(9);
     const std::size_t tolerate = 1 + random.below(workers - 1);
@@ -57,7 +58,7 @@ TEST_P(Faults, UpToSKilledOrFrozenAtAnyMomentCostNoTimeout) {
 }
 
 TEST_P(Faults, OneSurvivorFinishesWhateverHappensToTheOthers) {
-  for (std::uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(100) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const std::size_t workers = 2 + random.below(7);
     Scenario scenario;

@@ -9,6 +9,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
 #include "tests/support/resident_rows.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -127,7 +128,7 @@ Scenario draw_faults(std::size_t workers, Random& random) {
 // FIRSTK_FAULT_SCHEDULES sets how many.
 TEST(FaultSchedules, EndInTheRightResultOrAClearError) {
   const char* given = std::getenv("FIRSTK_FAULT_SCHEDULES");
-  const std::uint64_t schedules = given != nullptr ? std::stoull(given) : 400;
+  const std::uint64_t schedules = given != nullptr ? std::stoull(given) : trials(400);
   const std::vector<std::string> products = scheme_names();
   const std::vector<std::string> fits = scheme_names(Purpose::train);
   Random data_random{1};

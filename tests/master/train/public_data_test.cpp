@@ -7,6 +7,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/simulation.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -185,8 +186,9 @@ TEST_P(PublicSetsBySgd, ComeWithinOnePercentThroughTransientStragglers) {
   std::vector<std::string> placements{""};
   if (GetParam().ends_with("gc")) placements.emplace_back("cyclic");
   if (GetParam() == "is-gc") placements.emplace_back("hybrid:c1=1,groups=2");
-  for (const auto& [name, loss] : {std::pair("libsvm/heart_scale", "logistic"),
-                                   std::pair("csv/winequality-red.csv", "least_squares")}) {
+  const std::array sets{std::pair("libsvm/heart_scale", "logistic"),
+                        std::pair("csv/winequality-red.csv", "least_squares")};
+  for (const auto& [name, loss] : std::span(sets).first(trials(sets.size()))) {
     for (const std::string& placement : placements) {
       const Trained trained =
           fit(read(name),

@@ -9,6 +9,7 @@
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
 #include "tests/support/training.h"
+#include "tests/support/trials.h"
 
 namespace firstk::test {
 namespace {
@@ -158,7 +159,7 @@ TEST_P(EachTrainingScheme, SurvivesAnyFaultsThatLeaveOneWorker) {
   const LabelledData data = random_data({300, 4}, Loss::logistic, random);
   const double optimum = fit(data, {}).objective;
   const bool exact = find_scheme(GetParam(), Purpose::train).training.exact;
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (std::uint64_t seed = 0; seed < trials(40); ++seed) {
     const std::size_t workers = 2 + random.below(6);
     Scenario scenario;
     for (std::size_t count = random.below(10); count > 0; --count) {
