@@ -167,7 +167,8 @@ def test_a_forked_child_leaves_the_workers_alone(fork):
 
 def test_a_forked_child_does_not_keep_the_port():
     code = """
-        import os, firstk
+        import os, warnings, firstk
+        warnings.filterwarnings("ignore", ".*multi-threaded")  # Python 3.12 warns of any such fork.
         cluster = firstk.Cluster(listen="127.0.0.1:0")
         address, (reader, writer) = cluster.address, os.pipe()
         if os.fork() == 0:
