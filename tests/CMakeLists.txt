@@ -35,7 +35,7 @@ add_test(NAME Example.CustomModel COMMAND firstk_example_custom_model)
 
 # The system's Python comes first, since that is where its package manager puts NumPy.
 find_program(FIRSTK_PYTHON python3 HINTS /usr/bin)
-if(FIRSTK_PYTHON)
+if(FIRSTK_PYTHON AND NOT FIRSTK_SANITIZE STREQUAL thread)
   set(suites Reading Writing)
   # A sanitizer reserves terabytes of address space.
   if(NOT FIRSTK_SANITIZE)

@@ -188,7 +188,8 @@ TEST_P(PublicSetsBySgd, ComeWithinOnePercentThroughTransientStragglers) {
   if (GetParam() == "is-gc") placements.emplace_back("hybrid:c1=1,groups=2");
   const std::array sets{std::pair("libsvm/heart_scale", "logistic"),
                         std::pair("csv/winequality-red.csv", "least_squares")};
-  for (const auto& [name, loss] : std::span(sets).first(trials(sets.size()))) {
+  const std::size_t count = GetParam() == "steered" ? sets.size() : trials(sets.size());
+  for (const auto& [name, loss] : std::span(sets).first(count)) {
     for (const std::string& placement : placements) {
       const Trained trained =
           fit(read(name),
