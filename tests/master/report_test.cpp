@@ -103,7 +103,7 @@ TEST(Trace, HasATrackForEachWorkerAndASpanForEachRound) {
   std::multiset<std::string> names;
   std::set<int> busy_tracks;
   for (const json& event : trace.at("traceEvents")) {
-    names.insert(event.at("name"));
+    names.insert(event.at("name").get<std::string>());
     if (event["name"] == "useful" && event.at("dur") > 0)
       busy_tracks.insert(event["tid"].get<int>());
   }

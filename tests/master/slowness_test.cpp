@@ -27,7 +27,7 @@ std::vector<double> sorted(std::vector<double> values) {
 }
 
 double share_above(const std::string& spec, double limit) {
-  const Slowness slowness(std::vector{spec}, 10, 0);
+  const Slowness slowness(std::vector<std::string>{spec}, 10, 0);
   constexpr std::size_t draws = 40'000;
   double count = 0;
   for (std::size_t i = 0; i < draws; ++i)
