@@ -18,12 +18,17 @@ class ModelPasses {
   void add_batch(const Panel& piece, const MiniBatch& batch, const Block& parameters,
                  std::vector<GradientTerm>& terms) const;
 
-  /// See start_gradient_sum.
+  /// See start_gradient_sum, or CurvatureRequest where the task has one.
   [[nodiscard]] Work sum(const std::vector<GradientTerm>& terms, const Block& parameters,
                          std::vector<double> direction = {}) const;
 
  private:
-  bool linear_;
+  [[nodiscard]] Work sum_curvature(const std::vector<GradientTerm>& terms, const Block& operand,
+                                   std::size_t entries) const;
+
+  /// Empty for a model of the user's own.
+  std::optional<Loss> loss_;
+  std::optional<CurvatureRequest> curvature_;
   std::shared_ptr<const RowFunction> function_;
   std::size_t threads_;
 };

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import allreduce_cases
 import cluster_cases
+import correlated_cases
 import lab_cases
 import matmul_cases
 import numpy as np
@@ -35,6 +36,7 @@ CASES = {
         matmul_cases,
         polynomial_cases,
         train_cases,
+        correlated_cases,
         synchronization_cases,
         allreduce_cases,
         cluster_cases,

@@ -23,8 +23,13 @@ class SavedState {
 
   [[nodiscard]] const Parts& parts() const { return parts_; }
 
+  /// Whether it restores a checkpoint without this part.
+  [[nodiscard]] bool lacks(const std::string& name) const {
+    return restoring_ && !parts_.contains(name);
+  }
+
   void keep(const std::string& name, Bytes& bytes) {
-    if (restoring_ && !parts_.contains(name)) {
+    if (lacks(name)) {
       fail<InputError>("the checkpoint lacks '{}'; remove it, and start afresh", name);
     }
     bytes = parts_.try_emplace(name, bytes).first->second;

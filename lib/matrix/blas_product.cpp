@@ -116,7 +116,46 @@ class BlasProduct final : public Computation {
   double done_ = 0;
 };
 
+class OnOneBlasThread final : public Computation {
+ public:
+  explicit OnOneBlasThread(std::unique_ptr<Computation> inner) : inner_(std::move(inner)) {}
+
+  double advance() override {
+    const int threads = openblas_get_num_threads();
+    openblas_set_num_threads(1);
+    const double done = inner_->advance();
+    openblas_set_num_threads(threads);
+    return done;
+  }
+
+  Block result() override { return inner_->result(); }
+
+ private:
+  std::unique_ptr<Computation> inner_;
+};
+
 }  // namespace
+
+void add_blas_gram(std::span<const double> a, std::size_t cols, std::span<double> sums) {
+  // Bands keep the work to little more than the triangle, and the scratch small.
+  constexpr std::size_t band = 48;
+  std::vector<double> lines(a.empty() ? 0 : std::min(band, cols) * cols);
+  const auto stride = static_cast<int>(cols);
+  for (std::size_t top = 0; top < cols && !a.empty(); top += band) {
+    const std::size_t end = std::min(cols, top + band);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, static_cast<int>(end - top),
+                static_cast<int>(end), static_cast<int>(a.size() / cols), 1, &a[top], stride,
+                a.data(), stride, 0, lines.data(), stride);
+    for (std::size_t i = top; i < end; ++i) {
+      add_scaled(1, std::span<const double>(lines).subspan((i - top) * cols, i + 1),
+                 sums.subspan(i * (i + 1) / 2));
+    }
+  }
+}
+
+std::unique_ptr<Computation> on_one_blas_thread(std::unique_ptr<Computation> computation) {
+  return std::make_unique<OnOneBlasThread>(std::move(computation));
+}
 
 std::unique_ptr<Computation> start_blas_product(Block a, Block b) {
   if (a.element == Element::float32) {

@@ -9,16 +9,13 @@ namespace firstk {
 namespace {
 
 // The data alone decides the slices. Each is summed from zero, and they are added in order.
-class GradientSum final : public Computation {
+class SlicedSum final : public Computation {
  public:
-  GradientSum(std::shared_ptr<const RowFunction> function, const std::vector<GradientTerm>& terms,
-              Block parameters, std::size_t threads, std::vector<double> direction)
-      : function_(std::move(function)),
-        parameters_(std::move(parameters)),
-        direction_(std::move(direction)),
-        total_(parameters_.entries() + 1) {
+  SlicedSum(RowSum sum, const std::vector<GradientTerm>& terms, std::size_t threads)
+      : sum_(std::move(sum)), total_(sum_.size) {
     for (const GradientTerm& term : terms) cut(term);
-    scratch_.resize(std::min(threads, slices_.size()));
+    constexpr std::size_t most_scratch_numbers = std::size_t{1} << 27U;
+    scratch_.resize(std::min({threads, slices_.size(), 1 + (most_scratch_numbers / sum_.size)}));
   }
 
   double advance() override {
@@ -48,9 +45,8 @@ class GradientSum final : public Computation {
     std::size_t entries = 0;
   };
 
-  // A slice has to repay clearing and adding a whole gradient.
   void cut(const GradientTerm& term) {
-    const std::size_t enough = std::max((1U << 16U) / parameters_.rows, 16 * parameters_.cols);
+    const std::size_t enough = sum_.slice_entries;
     const std::size_t rows = term.examples.rows();
     const std::size_t run_rows = 1 + (enough * rows / (term.examples.features.entries() + 1));
     for (std::size_t top = 0; top < rows; top += run_rows) {
@@ -65,14 +61,7 @@ class GradientSum final : public Computation {
   }
 
   void sum(const Slice& slice, std::span<double> out) const {
-    for (const Examples& run : slice.runs) {
-      const std::span<double> vector = out.first(out.size() - 1);
-      if (direction_.empty()) {
-        out.back() += function_->add_gradient(run, parameters_.values.as<double>(), vector);
-      } else {
-        function_->add_hessian_product(run, parameters_.values.as<double>(), direction_, vector);
-      }
-    }
+    for (const Examples& run : slice.runs) sum_.add(run, out);
   }
 
   void sum_in_scratch(std::size_t count) {
@@ -90,9 +79,7 @@ class GradientSum final : public Computation {
     if (failure) std::rethrow_exception(failure);
   }
 
-  std::shared_ptr<const RowFunction> function_;
-  Block parameters_;
-  std::vector<double> direction_;
+  RowSum sum_;
   std::vector<double> total_;
   std::vector<Slice> slices_;
   std::size_t done_ = 0;
@@ -101,12 +88,27 @@ class GradientSum final : public Computation {
 
 }  // namespace
 
+std::unique_ptr<Computation> start_row_sum(RowSum sum, const std::vector<GradientTerm>& terms,
+                                           std::size_t threads) {
+  return std::make_unique<SlicedSum>(std::move(sum), terms, threads);
+}
+
 std::unique_ptr<Computation> start_gradient_sum(std::shared_ptr<const RowFunction> function,
                                                 const std::vector<GradientTerm>& terms,
                                                 Block parameters, std::size_t threads,
                                                 std::vector<double> direction) {
-  return std::make_unique<GradientSum>(std::move(function), terms, std::move(parameters), threads,
-                                       std::move(direction));
+  RowSum sum{parameters.entries() + 1,
+             std::max((1U << 16U) / parameters.rows, 16 * parameters.cols)};
+  sum.add = [function = std::move(function), parameters = std::move(parameters),
+             direction = std::move(direction)](const Examples& run, std::span<double> out) {
+    const std::span<double> vector = out.first(out.size() - 1);
+    if (direction.empty()) {
+      out.back() += function->add_gradient(run, parameters.values.as<double>(), vector);
+    } else {
+      function->add_hessian_product(run, parameters.values.as<double>(), direction, vector);
+    }
+  };
+  return start_row_sum(std::move(sum), terms, threads);
 }
 
 }  // namespace firstk

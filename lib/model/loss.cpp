@@ -24,9 +24,7 @@ double logistic_loss(double label, double& score) {
 }
 
 double softmax_loss(double label, std::span<double> scores) {
-  // The label comes off the wire, so it must not be trusted as an index.
-  const auto own =
-      static_cast<std::size_t>(label >= 0 ? std::min<double>(label, scores.size() - 1) : 0);
+  const std::size_t own = class_of(label, scores.size());
   const double own_score = scores[own];
   const double loss = softmax(scores) - own_score;
   scores[own] -= 1;
@@ -47,6 +45,11 @@ Loss loss_named(std::string_view name) {
   if (const std::optional<Loss> loss = built_in_loss(name)) return *loss;
   fail<InputError>(
       "there is no loss '{}'; choose one of squared, logistic, softmax and squared-hinge", name);
+}
+
+std::size_t class_of(double label, std::size_t classes) {
+  // The label comes off the wire, so it must not be trusted as an index.
+  return static_cast<std::size_t>(label >= 0 ? std::min<double>(label, classes - 1) : 0);
 }
 
 double loss_and_slopes(Loss loss, double label, std::span<double> scores) {

@@ -17,6 +17,8 @@ std::optional<Loss> built_in_loss(std::string_view name);
 /// Throws InputError for anything but the name of a built-in loss.
 Loss loss_named(std::string_view name);
 
+std::size_t class_of(double label, std::size_t classes);
+
 /// Returns one row's loss, and replaces its scores by the loss's derivatives in them.
 double loss_and_slopes(Loss loss, double label, std::span<double> scores);
 

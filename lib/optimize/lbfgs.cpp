@@ -11,8 +11,6 @@ namespace {
 
 constexpr double sufficient_decrease = 1e-4;
 constexpr int most_failures = 30;
-// A bound on the gap is pessimistic, and rounding errors often keep it above a smaller tolerance.
-constexpr double smallest_proven_gap = 1e-6;
 // Leaving the exponential tail of one outlier's logistic loss takes a step for each halving.
 constexpr std::size_t fewest_steps_in_doubt = 50;
 
@@ -97,6 +95,16 @@ void Lbfgs::try_step() {
   if (change <= sufficient_decrease * predicted) return accept(trial_value, change);
   // To the lowest point of the parabola through what is known.
   back_off(std::clamp(-predicted / (2 * (change - predicted)), 1e-3, 0.5));
+}
+
+bool Lbfgs::is_proven() const {
+  return status_ == Status::converged && largest_gap() <= allowed_part(tol_) * value_;
+}
+
+void Lbfgs::insist() {
+  if (status_ != Status::converged || failures_ >= most_failures || norm(steepest_) == 0) return;
+  status_ = Status::running;
+  doubt_.reset();
 }
 
 double Lbfgs::progress() const {
@@ -240,7 +248,7 @@ void Lbfgs::doubt_convergence() {
 
 // L-BFGS finds a flat direction only once the steep ones have next to nothing left to give.
 void Lbfgs::resolve_doubt() {
-  const double allowed = std::max(tol_, smallest_proven_gap) * scale();
+  const double allowed = allowed_part(tol_) * scale();
   if (doubt_->gained > allowed) {
     doubt_.reset();
   } else if (steps_ >= doubt_->last_step || largest_gap() <= allowed) {

@@ -45,6 +45,12 @@ class Lbfgs {
   [[nodiscard]] double first_value() const { return first_value_; }
   /// The GapBound at x, which needs one to have been given.
   [[nodiscard]] double largest_gap() const { return gap_bound_(value_, steepest_); }
+  /// Whether progress has stopped, though the GapBound leaves room for a gain.
+  [[nodiscard]] bool is_in_doubt() const { return doubt_.has_value(); }
+  /// Whether it has converged, and the GapBound agrees.
+  [[nodiscard]] bool is_proven() const;
+  /// Takes back a convergence that is not proven, unless no further step is possible.
+  void insist();
   /// A guess at how far it has got, from 0 to 1.
   [[nodiscard]] double progress() const;
 

@@ -19,7 +19,7 @@
 
 namespace firstk {
 
-inline constexpr std::uint64_t protocol_version = 1;
+inline constexpr std::uint64_t protocol_version = 2;
 
 /// A worker sends the results that it has at most this long after its last reply.
 inline constexpr Seconds reply_window = 0.0005;

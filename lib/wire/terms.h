@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "lib/model/curvature_request.h"
 #include "lib/model/mini_batch.h"
 
 // What several messages are made of. `fields` lists what crosses the wire, in order.
@@ -62,8 +64,10 @@ struct GradientTask {
   std::string model;
   Form form = Form::combined;
   MiniBatch batch;
+  /// Asks for these sums in place of the gradient.
+  std::optional<CurvatureRequest> curvature;
   static auto fields(auto& m) {
-    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction);
+    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature);
   }
 };
 

@@ -13,7 +13,7 @@ namespace {
 using Header = nlohmann::json;
 
 constexpr std::string_view checkpoint_kind = "firstk-checkpoint";
-constexpr int checkpoint_format = 1;
+constexpr int checkpoint_format = 2;
 constexpr std::size_t word = 8;
 
 constexpr std::size_t padded(std::size_t size) { return (size + word - 1) / word * word; }

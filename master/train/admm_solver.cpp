@@ -37,7 +37,7 @@ void run_team(const SolverTask& task, double tolerance, std::uint64_t last_step,
       const auto done = static_cast<double>(++step);
       // How many steps it will take is not known.
       task.on_step(
-          step, state.x, objective,
+          step, task.problem.parameters_at(state.x), objective,
           task.options.steps ? done / static_cast<double>(last_step) : done / (done + 100));
     }
   }
@@ -69,7 +69,7 @@ Solution solve_by_admm(const SolverTask& task) {
   } while ((verdict.reachable || verdict.diverged) && state.steps < last_step);
   task.checkpointer.finish();
 
-  Solution solution{state.x, verdict.objective};
+  Solution solution{task.problem.parameters_at(state.x), verdict.objective};
   if (verdict.reachable || verdict.diverged || (!steps && !state.converged)) {
     solution.shortfall = fmt::format(
         "it was still improving after {} steps; raise --steps or --l2, or use --solver auto",

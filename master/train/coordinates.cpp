@@ -44,11 +44,13 @@ Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const R
     // The best weight of a feature that says nothing is 0.
     scale[j] = spread == 0 ? 0 : 1 / std::sqrt((curvature * spread) + request.l2);
   }
-  if (!request.decorrelate || set.cols() < 2 || set.cols() > most_features_to_decorrelate) return;
+  if (request.decorrelation == Decorrelation::none || set.cols() < 2 ||
+      set.cols() > most_features_to_decorrelate)
+    return;
   const std::size_t affordable = correlation_budget / (set.cols() * set.cols());
   if (set.rows() <= affordable) {
     factor_correlations(set, curvature, set.rows());
-  } else if (request.sample) {
+  } else if (request.decorrelation == Decorrelation::sampled) {
     const std::size_t enough = std::max(sample_rows_per_feature * set.cols(), affordable / 4);
     factor_correlations(set, curvature, std::min(set.rows(), enough));
   }
@@ -88,20 +90,21 @@ void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
   factor_in_place(factor, size);
 }
 
-double Coordinates::most_gain(std::span<const double> gradient, double l2) const {
-  // Anything flatter, against a scaled feature's curvature of 1, is lost in rounding errors.
-  constexpr double flattest = 1e-14;
-  if (identity) return dot(gradient, gradient) / (2 * std::max(l2, flattest));
+std::vector<double> Coordinates::largest_slopes(std::span<const double> gradient) const {
   const std::size_t size = scale.size();
-  double gain = 0;
+  std::vector<double> slopes(gradient.size());
   for (std::size_t first = 0; first < gradient.size(); first += size + 1) {
     const std::span<const double> weights = gradient.subspan(first, size);
+    const double of_intercept =
+        intercept_scale > 0 ? std::abs(gradient[first + size]) / intercept_scale : 0;
+    slopes[first + size] = of_intercept;
     for (std::size_t j = 0; j < size; ++j) {
+      if (scale[j] == 0) continue;
       const double slope = factor.empty() ? weights[j] : dot(factor_row(j), weights.first(j + 1));
-      gain += slope * slope / (2 * std::max(l2 * scale[j] * scale[j], flattest));
+      slopes[first + j] = (std::abs(slope) / scale[j]) + (std::abs(mean[j]) * of_intercept);
     }
   }
-  return gain;
+  return slopes;
 }
 
 double Coordinates::longest_row(const TrainingSet& set) const {

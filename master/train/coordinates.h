@@ -1,11 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "lib/model/formulation.h"
 #include "master/train/moments.h"
 
 namespace firstk {
+
+/// Whether a solver's coordinates undo the correlations of few features, and whether those of large
+/// data may come from a sample.
+enum class Decorrelation : std::uint8_t { none, exact, sampled };
 
 /// The coordinates in which a solver works, chosen to bring the Hessian near the identity.
 /// The data itself is never centred or scaled, so sparse data stays sparse.
@@ -14,19 +19,16 @@ class Coordinates : public Basis {
   struct Request {
     double l2 = 0;
     bool intercept = true;
-    /// Whether L may differ from the identity, which an L1 penalty rules out.
-    bool decorrelate = true;
-    /// Whether the correlations of large data may come from a sample.
-    bool sample = true;
+    Decorrelation decorrelation = Decorrelation::none;
   };
 
   /// Those of the parameters themselves.
   Coordinates() = default;
   Coordinates(const TrainingSet& set, const Moments& moments, const Request& request);
 
-  /// The most that can be gained from a point with this gradient in x, as the L2 penalty curves
-  /// every direction of the weights by at least `l2`.
-  [[nodiscard]] double most_gain(std::span<const double> gradient, double l2) const;
+  /// Turns a gradient in x into the size of each slope in the parameters. That of a weight includes
+  /// the most that the intercept's slope can hide in it.
+  [[nodiscard]] std::vector<double> largest_slopes(std::span<const double> gradient) const;
 
   /// The largest weight · ‖gradient of a row's score in x‖², over the mean weight.
   [[nodiscard]] double longest_row(const TrainingSet& set) const;

@@ -14,7 +14,8 @@ struct Verdict {
   std::optional<double> reachable;
 };
 
-/// Measures the objective at the end of a fit, and tries for a few steps to lower it. The master
+/// Measures the objective at the end of a fit, and tries to lower it: by L-BFGS, and by Newton's
+/// method where the gradient then still leaves room for a gap above `tol`. The master
 /// does so alone: no scheme has to give an exact sum for it, and no straggler can hold it up.
 Verdict judge(const Problem& problem, const std::vector<double>& x, double tol);
 

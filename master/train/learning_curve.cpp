@@ -1,11 +1,10 @@
 #include "master/train/learning_curve.h"
 
-#include "lib/optimize/objective.h"
 #include "master/train/problem.h"
 
 namespace firstk {
 
-void LearningCurve::note(std::size_t step, Time now, std::span<const double> x) {
+void LearningCurve::note(std::size_t step, Time now, std::span<const double> parameters) {
   constexpr std::size_t most_points = 64;
   const auto off_stride = [&](const Snapshot& snapshot) { return snapshot.step % stride_ != 0; };
   if (!snapshots_.empty() && off_stride(snapshots_.back())) snapshots_.pop_back();
@@ -13,17 +12,14 @@ void LearningCurve::note(std::size_t step, Time now, std::span<const double> x) 
     stride_ *= 2;
     std::erase_if(snapshots_, off_stride);
   }
-  snapshots_.push_back({step, now, {x.begin(), x.end()}});
+  snapshots_.push_back({step, now, {parameters.begin(), parameters.end()}});
 }
 
 std::vector<LearningCurve::Point> LearningCurve::evaluate(const Problem& problem) const {
-  const Objective objective = problem.local_objective();
-  std::vector<double> unused(problem.start().size());
   std::vector<Point> points;
   points.reserve(snapshots_.size());
-  for (const auto& [step, time, x] : snapshots_) {
-    points.push_back(
-        {step, time - start_, objective(x, unused) + l1_penalty(problem.l1_weights(), x)});
+  for (const auto& [step, time, parameters] : snapshots_) {
+    points.push_back({step, time - start_, problem.value_at(parameters)});
   }
   return points;
 }

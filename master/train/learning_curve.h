@@ -21,7 +21,7 @@ class LearningCurve {
 
   explicit LearningCurve(Time start) : start_(start) {}
 
-  void note(std::size_t step, Time now, std::span<const double> x);
+  void note(std::size_t step, Time now, std::span<const double> parameters);
   /// A pass over the data for each point. The last one is the latest step's.
   [[nodiscard]] std::vector<Point> evaluate(const Problem& problem) const;
 
@@ -29,7 +29,7 @@ class LearningCurve {
   struct Snapshot {
     std::size_t step = 0;
     Time time = 0;
-    std::vector<double> x;
+    std::vector<double> parameters;
   };
 
   Time start_;

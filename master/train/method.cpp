@@ -9,8 +9,11 @@
 namespace firstk {
 namespace {
 
-constexpr std::array solvers{Solver{"auto", solve_by_lbfgs}, Solver{"sgd", solve_by_sgd, true},
-                             Solver{"admm", solve_by_admm, false, "2d-tha"}};
+// SGD bounds its steps by the longest row, which takes as long to find as the exact correlations.
+constexpr std::array solvers{
+    Solver{"auto", solve_automatically},
+    Solver{"sgd", solve_by_sgd, true, "", Decorrelation::exact},
+    Solver{"admm", solve_by_admm, false, "2d-tha", Decorrelation::sampled}};
 
 using Given = std::pair<std::string_view, bool>;
 

@@ -1,10 +1,12 @@
 #include "master/train/problem.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "firstk/model.h"
 #include "lib/base/fail.h"
 #include "lib/matrix/vector_kernels.h"
+#include "lib/model/curvature_sums.h"
 #include "lib/model/loss.h"
 #include "lib/optimize/sgd.h"
 
@@ -27,7 +29,7 @@ void check_size(const TrainingSet& set) {
 }  // namespace
 
 Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
-                 bool for_sgd)
+                 Decorrelation decorrelation)
     : set_(set),
       name_(custom != nullptr ? custom->name : name_of(set.loss())),
       function_(custom != nullptr ? custom_function(*custom) : linear_function(set.loss())),
@@ -41,8 +43,9 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
     if (start_.empty())
       fail<InputError>("the model '{}' has no parameters; give it a start", name_);
   } else {
-    // SGD bounds its steps by the longest row, which takes as long as the exact correlations.
-    coordinates_ = Coordinates(set, moments, {l2_, options.intercept, l1_ == 0, !for_sgd});
+    // An L1 penalty needs a coordinate for each weight.
+    coordinates_ = Coordinates(
+        set, moments, {l2_, options.intercept, l1_ > 0 ? Decorrelation::none : decorrelation});
     flops_ += coordinates_.flops();
     start_.resize(set.outputs() * (set.cols() + 1));
     if (set.loss() == Loss::squared && options.intercept) {
@@ -74,23 +77,89 @@ void Problem::count_pass(std::size_t entries) const {
   flops_ += gradient_flops(static_cast<double>(entries), set_.outputs());
 }
 
+double Problem::local_mean_loss(const std::vector<double>& parameters,
+                                std::span<double> gradient) const {
+  std::fill(gradient.begin(), gradient.end(), 0);
+  count_pass(set_.features().entries());
+  double sum = 0;
+  set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
+    sum += function_->add_gradient(piece, parameters, gradient);
+  });
+  for (double& entry : gradient) entry /= set_.total_weight();
+  return sum / set_.total_weight();
+}
+
 Objective Problem::local_objective() const {
-  return objective([this](const std::vector<double>& parameters, std::span<double> gradient) {
-    std::fill(gradient.begin(), gradient.end(), 0);
-    count_pass(set_.features().entries());
-    double sum = 0;
+  return objective(std::bind_front(&Problem::local_mean_loss, this));
+}
+
+double Problem::value_at(const std::vector<double>& parameters) const {
+  std::vector<double> unused(parameters.size());
+  double value = local_mean_loss(parameters, unused);
+  value += ridge().add(parameters, unused);
+  for (const std::size_t i : weight_indices()) value += l1_ * std::abs(parameters[i]);
+  return value;
+}
+
+Derivatives Problem::local_derivatives() const {
+  return derivatives([this](const CurvatureRequest& request, const Block& operand) {
+    const std::size_t entries = set_.features().entries();
+    flops_ += request.cost(operand, set_.features().shape(), entries) *
+              gradient_flops(static_cast<double>(entries), set_.outputs());
+    Vector sums(request.result_size(operand));
     set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
-      sum += function_->add_gradient(piece, parameters, gradient);
+      add_curvature(request, set_.loss(), operand, piece, sums);
     });
-    for (double& entry : gradient) entry /= set_.total_weight();
-    return sum / set_.total_weight();
+    for (double& sum : sums) sum /= set_.total_weight();
+    return sums;
   });
 }
 
+NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {
+  NewtonProblem problem{derivatives};
+  problem.quadratic = set_.loss() == Loss::squared;
+  // A Hessian is summed for every class of each feature in it.
+  problem.most_factored =
+      start_.size() <= most_factored ? most_factored : most_factored / set_.outputs();
+  for (std::size_t i = 0; linear() && i < start_.size(); ++i) {
+    const bool is_weight = i % width() < weights();
+    if (l1_ > 0) problem.l1.push_back(is_weight ? l1_ : 0);
+    // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
+    const bool is_spare = set_.loss() == Loss::softmax && i + 1 == start_.size();
+    if (is_weight || (coordinates_.intercept_scale > 0 && !is_spare)) problem.free.push_back(i);
+  }
+  return problem;
+}
+
+Indices Problem::weight_indices() const {
+  Indices indices;
+  for (std::size_t i = 0; i < start_.size(); ++i) {
+    if (i % width() < weights()) indices.push_back(i);
+  }
+  return indices;
+}
+
 double Problem::gap_bound(double value, std::span<const double> slope) const {
-  const double gain = coordinates_.most_gain(slope, l2_);
-  // No built-in loss is negative.
-  return linear() ? std::min(gain, value) : gain;
+  // Of a user's model nothing is known. Anything flatter than this is lost in rounding errors.
+  if (!linear()) return dot(slope, slope) / (2 * std::max(l2_, 1e-14));
+  const std::vector<double> slopes = coordinates_.largest_slopes(slope);
+  double squares = 0;
+  double steepest = 0;
+  double of_intercepts = 0;
+  for (std::size_t first = 0; first < slopes.size(); first += width()) {
+    const std::span<const double> of_weights = std::span(slopes).subspan(first, weights());
+    squares += dot(of_weights, of_weights);
+    for (const double size : of_weights) steepest = std::max(steepest, size);
+    // An intercept's curvature is 1 under squared loss, and otherwise about the loss.
+    const double size = slopes[first + weights()];
+    if (size > 0) of_intercepts += size * size / (set_.loss() == Loss::squared ? 1 : value / 10);
+  }
+  // No loss is negative. The L2 penalty curves every direction of the weights, and the L1 penalty
+  // keeps the optimum within 2·value / l1 of here.
+  double gap = value;
+  if (l2_ > 0) gap = std::min(gap, of_intercepts + (squares / (2 * l2_)));
+  if (l1_ > 0) gap = std::min(gap, of_intercepts + (steepest * 2 * value / l1_));
+  return gap;
 }
 
 // After Gower and others' expected smoothness: that of the mean, plus what one long row can add.
@@ -117,8 +186,7 @@ double Problem::curvature(const Examples& sample, double batch_rows) const {
   return std::max(of_sample, 1.0) + of_longest_row;
 }
 
-Model Problem::model_at(std::span<const double> x) const {
-  const std::vector<double> parameters = coordinates_.parameters_at(x);
+Model Problem::model_at(std::span<const double> parameters) const {
   const auto outputs = static_cast<Eigen::Index>(set_.outputs());
   Model model;
   model.loss = set_.loss();

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "firstk/train_options.h"
 #include "lib/model/row_function.h"
+#include "lib/optimize/newton_step.h"
 #include "lib/optimize/objective.h"
 #include "master/train/coordinates.h"
+#include "master/train/derivatives.h"
 
 namespace firstk {
 
@@ -22,7 +24,7 @@ class Problem {
 
   /// `custom` is null for a built-in loss. Scans the data, and throws InputError.
   Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
-          bool for_sgd);
+          Decorrelation decorrelation);
 
   [[nodiscard]] const TrainingSet& set() const { return set_; }
   /// By which the workers know the model.
@@ -31,11 +33,28 @@ class Problem {
   /// The L1 penalty of each coordinate. Empty where there is none.
   [[nodiscard]] const std::vector<double>& l1_weights() const { return l1_weights_; }
   [[nodiscard]] bool penalised() const { return l1_ > 0 || l2_ > 0; }
+  [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
+  /// Whether classes that can be separated would make the weights grow for ever.
+  [[nodiscard]] bool may_have_no_optimum() const {
+    return (set_.loss() == Loss::logistic || set_.loss() == Loss::softmax) && !penalised();
+  }
 
   /// The smooth part of the objective. The problem must outlive it.
   [[nodiscard]] Objective objective(MeanLoss mean_loss) const;
   /// The same, computed by the master alone.
   [[nodiscard]] Objective local_objective() const;
+  /// The whole objective at these parameters, by one pass of the master.
+  [[nodiscard]] double value_at(const std::vector<double>& parameters) const;
+
+  // Newton's method works in the parameters themselves, and only for a linear model.
+
+  [[nodiscard]] Derivatives derivatives(Derivatives::MeanOverRows mean) const {
+    return {std::move(mean), ridge(), set_.total_weight()};
+  }
+  [[nodiscard]] Derivatives local_derivatives() const;
+  [[nodiscard]] NewtonProblem for_newton(Derivatives& derivatives, std::size_t most_factored) const;
+  /// The parameters that are not intercepts.
+  [[nodiscard]] Indices weight_indices() const;
 
   /// The most by which a point with this objective and shortest subgradient can miss the optimum.
   [[nodiscard]] double gap_bound(double value, std::span<const double> slope) const;
@@ -51,12 +70,12 @@ class Problem {
   /// Roughly the arithmetic that the master has done in here since the last call.
   [[nodiscard]] double take_flops() const { return std::exchange(flops_, 0); }
 
-  [[nodiscard]] Model model_at(std::span<const double> x) const;
+  [[nodiscard]] Model model_at(std::span<const double> parameters) const;
 
  private:
   void count_pass(std::size_t entries) const;
+  double local_mean_loss(const std::vector<double>& parameters, std::span<double> gradient) const;
   [[nodiscard]] Ridge ridge() const { return {l2_, set_.outputs(), linear()}; }
-  [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
   [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
   /// Of each output's parameters, those before the intercept.
   [[nodiscard]] std::size_t weights() const { return width() - (linear() ? 1 : 0); }

@@ -37,13 +37,29 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
 double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t step,
                                   double batch_fraction, std::span<double> gradient) {
   const std::size_t outputs = set_.outputs();
-  const std::size_t size = parameters.size();
-  const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(step, size + 1);
-  const double flops_per_entry = gradient_flops(batch_fraction, outputs);
+  const std::size_t width = parameters.size() / outputs;
+  return run_round({model_, plan_.form, {session_.settings().seed, step, batch_fraction}},
+                   dense_block(outputs, width, std::move(parameters)),
+                   gradient_flops(batch_fraction, outputs), gradient);
+}
+
+std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request, Block operand) {
+  std::vector<double> means(request.result_size(operand));
+  const double passes = request.cost(operand, set_.features().shape(), set_.features().entries());
+  means.back() =
+      run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request}, std::move(operand),
+                gradient_flops(passes, set_.outputs()), std::span(means).first(means.size() - 1));
+  return means;
+}
+
+double ResidentSet::run_round(GradientTask gradient, Block operand, double flops_per_entry,
+                              std::span<double> means) {
+  const MiniBatch batch = gradient.batch;
+  const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(batch.step, means.size() + 1);
   RoundTask task;
   task.data = data_;
-  task.operand = dense_block(outputs, size / outputs, std::move(parameters));
-  task.gradient = {model_, plan_.form, {session_.settings().seed, step, batch_fraction}};
+  task.operand = std::move(operand);
+  task.gradient = std::move(gradient);
   task.flops_per_entry = flops_per_entry * plan_.useful_part;
   task.useful_flops = flops_per_entry * static_cast<double>(set_.features().entries());
   task.schedule = schedule();
@@ -63,9 +79,9 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
   }
   ++rounds_;
   // Dividing by the batch's expected weight, rather than by its own, keeps the estimate unbiased.
-  const double factor = weight > 0 ? 1 / (batch_fraction * weight) : 0;
+  const double factor = weight > 0 ? 1 / (batch.fraction * weight) : 0;
   const std::span<const double> sum = result.sum.values.as<double>();
-  for (std::size_t i = 0; i < size; ++i) gradient[i] = factor * sum[i];
+  for (std::size_t i = 0; i < means.size(); ++i) means[i] = factor * sum[i];
   return factor * sum.back();
 }
 

@@ -36,6 +36,9 @@ class ResidentSet {
   double mean_gradient(std::vector<double> parameters, std::uint64_t step, double batch_fraction,
                        std::span<double> gradient);
 
+  /// One round. Returns what the request asks for, over the total weight. The scheme must be exact.
+  std::vector<double> mean_curvature(const CurvatureRequest& request, Block operand);
+
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }
   [[nodiscard]] DataId data() const { return data_; }
@@ -43,6 +46,10 @@ class ResidentSet {
   [[nodiscard]] double recovered_fraction() const;
 
  private:
+  /// One round, in which each stored value costs `flops_per_entry`. Writes the sums but the last,
+  /// over the weight of the rows that they cover, and returns the last likewise.
+  double run_round(GradientTask gradient, Block operand, double flops_per_entry,
+                   std::span<double> means);
   [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index);
   [[nodiscard]] std::unique_ptr<Schedule> schedule() const;
 

@@ -101,7 +101,7 @@ class Descent {
     const Verdict verdict = judge(problem_, sgd_.x(), task_.options.tol.value_or(default_sgd_tol));
     task_.session.coded(Payload::result, start, problem_.take_flops());
     if (verdict.diverged) diverged(plan_.schedule.steps);
-    Solution solution{sgd_.x(), verdict.objective};
+    Solution solution{problem_.parameters_at(sgd_.x()), verdict.objective};
     if (verdict.reachable) {
       solution.shortfall = fmt::format(
           "an objective of {:.6g} or less can be reached; raise --epochs or --steps, change "
@@ -142,7 +142,8 @@ class Descent {
     if (!std::isfinite(value + norm(sgd_.x()))) diverged(step);
     // About the mean over the last epoch.
     estimate_ += std::max(plan_.batch_fraction, 1 / done) * (value - estimate_);
-    task_.on_step(step, sgd_.x(), estimate_, done / static_cast<double>(plan_.schedule.steps));
+    task_.on_step(step, problem_.parameters_at(sgd_.x()), estimate_,
+                  done / static_cast<double>(plan_.schedule.steps));
   }
 
   [[noreturn]] void diverged(std::size_t step) const {

@@ -25,7 +25,8 @@ struct SolverTask {
   /// See FitExtras.
   std::optional<int> most_steps;
   /// To be called after each step, with the part of the fit that is done.
-  std::function<void(std::size_t step, std::span<const double> x, double objective, double done)>
+  std::function<void(std::size_t step, std::span<const double> parameters, double objective,
+                     double done)>
       on_step;
 };
 
@@ -40,7 +41,7 @@ inline Team::Job team_job(const SolverTask& task, Recipe::Method method) {
 }
 
 struct Solution {
-  std::vector<double> x;
+  std::vector<double> parameters;
   /// Over all rows, with the penalties.
   double objective = 0;
   /// Why it has not converged, with the remedy. Empty where it has.
@@ -55,6 +56,7 @@ struct Solver {
   bool stochastic = false;
   /// Where its workers always sum among themselves: the default way.
   std::string_view allreduce;
+  Decorrelation decorrelation = Decorrelation::none;
 
   /// Empty where the master sums.
   [[nodiscard]] std::string_view allreduce_under(const TrainOptions& options) const {
@@ -62,7 +64,7 @@ struct Solver {
   }
 };
 
-Solution solve_by_lbfgs(const SolverTask& task);
+Solution solve_automatically(const SolverTask& task);
 Solution solve_by_sgd(const SolverTask& task);
 Solution solve_by_admm(const SolverTask& task);
 

@@ -14,9 +14,10 @@ class Monitor {
   Monitor(Session& session, const Problem& problem, const TrainOptions& options)
       : session_(session), problem_(problem), options_(options) {}
 
-  [[nodiscard]] std::optional<Metrics> validate(std::span<const double> x) const {
+  [[nodiscard]] std::optional<Metrics> validate(std::span<const double> parameters) const {
     if (options_.validate == nullptr) return std::nullopt;
-    std::optional<Metrics> metrics = predict(problem_.model_at(x), *options_.validate).metrics;
+    std::optional<Metrics> metrics =
+        predict(problem_.model_at(parameters), *options_.validate).metrics;
     if (!metrics) {
       fail<InputError>("{} has no labels to validate on; give a file that has them",
                        content_of(*options_.validate).name);
@@ -24,13 +25,14 @@ class Monitor {
     return metrics;
   }
 
-  void on_step(std::size_t step, std::span<const double> x, double objective, double done) {
+  void on_step(std::size_t step, std::span<const double> parameters, double objective,
+               double done) {
     session_.set_stage("training", done, done);
     TrainProgress progress{static_cast<int>(step), objective};
     if (!options_.on_step) return;
     const Time start = session_.now();
     if (start >= next_validation_) {
-      progress.validation = validate(x);
+      progress.validation = validate(parameters);
       // The workers wait meanwhile, so it gets at most a tenth of the time.
       next_validation_ = start + std::max(0.1, 10 * (session_.now() - start));
     }
@@ -80,11 +82,12 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   if (extras.with_curve) curve.emplace(start);
   const Method method = choose_method(options, session.settings(), custom != nullptr);
   const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
-  const Problem problem(set, custom, options, method.solver.stochastic);
+  const Problem problem(set, custom, options, method.solver.decorrelation);
   session.coded(Payload::data, start, problem.take_flops());
   Monitor monitor(session, problem, options);
   // Held-out data that does not fit is refused now, rather than after the fit.
-  std::ignore = monitor.validate(problem.start());
+  const std::vector<double> first = problem.parameters_at(problem.start());
+  std::ignore = monitor.validate(first);
 
   Checkpointer checkpointer(session, options.checkpoint, [&] {
     return describe_fit(data, problem, options, method, session.settings());
@@ -102,11 +105,11 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   session.set_stage("training", 0, 0);
-  if (curve) curve->note(0, session.now(), problem.start());
-  const auto on_step = [&](std::size_t step, std::span<const double> x, double objective,
+  if (curve) curve->note(0, session.now(), first);
+  const auto on_step = [&](std::size_t step, std::span<const double> parameters, double objective,
                            double done) {
-    if (curve) curve->note(step, session.now(), x);
-    monitor.on_step(step, x, objective, done);
+    if (curve) curve->note(step, session.now(), parameters);
+    monitor.on_step(step, parameters, objective, done);
   };
   const Solution solution =
       method.solver.solve({session, problem, resident, options, checkpointer,
@@ -117,14 +120,14 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   }
 
   Trained trained;
-  trained.model = problem.model_at(solution.x);
+  trained.model = problem.model_at(solution.parameters);
   trained.model.layout = data.layout;
   trained.steps = checkpointer.steps();
   trained.objective = solution.objective;
   trained.converged = solution.shortfall.empty();
   trained.shortfall = solution.shortfall;
   if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();
-  trained.validation = monitor.validate(solution.x);
+  trained.validation = monitor.validate(solution.parameters);
   if (curve) trained.curve = curve->evaluate(problem);
   return trained;
 }

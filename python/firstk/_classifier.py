@@ -27,7 +27,7 @@ class LogisticRegression(ClassifierMixin, LinearEstimator):
     C, l1_ratio, fit_intercept, class_weight : As in scikit-learn.
     tol : The relative gap to the optimum that counts as converged. By default from the data.
     max_iter : The most rounds, which SGD uses in full. By default the solver's own limit.
-    solver : "auto", "lbfgs", "sgd" or "admm". "auto" is L-BFGS, unless the scheme needs SGD.
+    solver : "auto", "lbfgs", "sgd" or "admm". "auto" is "lbfgs", unless the scheme needs SGD.
     random_state : Seeds the shuffle and the batches. By default the cluster's seed does.
     cluster : Does the fitting. With None, local workers are started for each fit.
     scheme : One of those of `firstk train`. By default "steered".

@@ -22,7 +22,7 @@ from firstk._errors import InputError, in_python_terms
 
 PICKLE_FORMAT = 1
 
-# The library calls L-BFGS "auto". Left to itself it takes that, or SGD where the scheme needs it.
+# The library calls "lbfgs" "auto". Left to itself it takes that, or SGD where the scheme needs it.
 _SOLVERS = {"auto": None, "lbfgs": "auto", "sgd": "sgd", "admm": "admm"}
 
 

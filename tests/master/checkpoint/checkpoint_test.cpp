@@ -43,7 +43,7 @@ class Checkpoints : public testing::Test {
 
   void restore_sample(const std::string& name) {
     std::filesystem::create_directory(folder.path("saved"));
-    folder.write("saved/checkpoint", read_file(sample_path("checkpoint-1-" + name)));
+    folder.write("saved/checkpoint", read_file(sample_path("checkpoint-" + name)));
   }
 
   /// Finishes 40 Fibonacci steps of which 25 are saved.
@@ -74,7 +74,8 @@ TEST_F(Checkpoints, ResumeAfterAnyStepToTheSameBytes) {
     fit(saving(options, false), 1);
     for (int step = 2; step <= steps; ++step) {
       fit(saving(options, true), step, {.workers = 3, .tolerate = step % 3, .straggle = {"exp"}});
-      ASSERT_EQ(steps_run, 1);
+      // A Newton step is saved only whole, and takes a few rounds.
+      ASSERT_LE(steps_run, options.solver.empty() ? 4 : 1);
     }
     EXPECT_EQ(fit(saving(options, true)), unbroken);
     EXPECT_EQ(steps_run, 0);
@@ -119,19 +120,20 @@ TEST_F(Checkpoints, APowerResumesUnderAnotherScheme) {
 }
 
 TEST_F(Checkpoints, Format1OfAPowerStillResumes) {
-  restore_sample("power");
+  restore_sample("1-power");
   expect_power_to_resume("steered");
 }
 
 // The samples were stopped after the first few steps of these fits.
-TEST_F(Checkpoints, Format1StillResumes) {
+TEST_F(Checkpoints, EveryFormatStillResumes) {
   data.features =
       source_of(make_block({150, 6}, [](auto i, auto j) { return (i * i * (j + 3)) % 17; }));
   for (std::size_t i = 0; i < 150; ++i) data.labels.values[i] = i % 17 < 7 || i % 5 == 0 ? 1 : 0;
-  for (const auto& [solver, saved_steps] : {std::pair{"auto", 3}, {"sgd", 3}, {"admm", 4}}) {
+  for (const auto& [sample, saved_steps] : {std::pair{"1-auto", 3}, {"1-sgd", 3}, {"1-admm", 4}, {"2-auto", 10}}) {
+    const std::string solver = std::string(sample).substr(2);
     const TrainOptions options{.solver = solver, .steps = 40};
     const Model unbroken = Model::from_json(fit(options));
-    restore_sample(solver);
+    restore_sample(sample);
     EXPECT_TRUE(
         Model::from_json(fit(saving(options, true))).weights.isApprox(unbroken.weights, 1e-6));
     EXPECT_EQ(steps_run, 40 - saved_steps) << solver;
@@ -139,7 +141,7 @@ TEST_F(Checkpoints, Format1StillResumes) {
 }
 
 TEST(Shards, AnyNMinusSGiveTheCheckpointAndFewerOrDamagedOnesNothing) {
-  const Bytes whole = map_file(sample_path("checkpoint-1-auto"));
+  const Bytes whole = map_file(sample_path("checkpoint-2-auto"));
   const std::vector<Shard> all = shards_of(whole, 7, 3);
   for (unsigned set = 0; set < 1U << 7U; ++set) {
     std::vector<Shard> some;

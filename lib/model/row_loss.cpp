@@ -1,0 +1,146 @@
+#include "lib/model/row_loss.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "lib/matrix/simd.h"
+#include "lib/model/loss.h"
+
+namespace firstk {
+namespace {
+
+// A row that is far on the wrong side has a slope and next to no curvature. It gets this much of
+// its slope as curvature, so that Newton's step along it stays finite.
+constexpr double least_curvature = 1e-6;
+
+/// The exact sum is about high + low.
+struct PreciseSum {
+  double high = 0;
+  double low = 0;
+};
+
+// Ogita, Rump and Oishi's Dot2. The explicit fma keeps a compiler from fusing the lines after it.
+FIRSTK_IN_KERNEL void add_precisely(double x, double y, double& high, double& low) {
+  const double product = std::fma(x, y, 0.0);
+  const double sum = high + product;
+  const double added = sum - high;
+  low += std::fma(x, y, -product) + ((high - (sum - added)) + (product - added));
+  high = sum;
+}
+
+FIRSTK_IN_KERNEL PreciseSum score_in_lanes(Row<double> row, std::span<const double> weights) {
+  constexpr std::size_t sums = 8;
+  PreciseSum sum{weights.back()};
+  std::size_t e = 0;
+  if (row.columns.empty() && row.values.size() >= 2 * sums) {
+    std::array<double, sums> high{};
+    std::array<double, sums> low{};
+    for (; e + sums <= row.values.size(); e += sums) {
+#pragma omp simd
+      for (std::size_t lane = 0; lane < sums; ++lane) {
+        add_precisely(row.values[e + lane], weights[e + lane], high[lane], low[lane]);
+      }
+    }
+    for (std::size_t lane = 0; lane < sums; ++lane) {
+      add_precisely(high[lane], 1, sum.high, sum.low);
+      sum.low += low[lane];
+    }
+  }
+  for (; e < row.values.size(); ++e) {
+    add_precisely(row.values[e], weights[row.column(e)], sum.high, sum.low);
+  }
+  return sum;
+}
+
+PreciseSum precise_score(Row<double> row, std::span<const double> weights) {
+  return vectorized([&] { return score_in_lanes(row, weights); });
+}
+
+}  // namespace
+
+RowLoss::RowLoss(Loss loss, std::span<const double> parameters, std::size_t outputs)
+    : loss_(loss),
+      parameters_(parameters),
+      width_(parameters.size() / outputs),
+      slopes_(outputs),
+      shares_(outputs) {}
+
+double RowLoss::evaluate(Row<double> row, double label, double weight) {
+  weight_ = weight;
+  if (loss_ == Loss::softmax) return weight * evaluate_softmax(row, label);
+  const auto [high, low] = precise_score(row, parameters_.first(width_));
+  // A score near a huge label keeps its low part only if the label is taken off first.
+  const double shift = loss_ == Loss::squared ? label : 0;
+  shares_[0] = slopes_[0] = (high - shift) + low;
+  const std::array<double, 1> unit{1};
+  curvature_times(loss_, label, std::span(shares_).first(1), unit);
+  const double value = loss_and_slopes(loss_, label - shift, std::span(slopes_).first(1));
+  if (loss_ == Loss::logistic) {
+    shares_[0] = std::max(shares_[0], least_curvature * std::abs(slopes_[0]));
+  }
+  return weight * value;
+}
+
+double RowLoss::evaluate_softmax(Row<double> row, double label) {
+  own_ = class_of(label, shares_.size());
+  const auto score = [&](std::size_t k) {
+    return precise_score(row, parameters_.subspan(k * width_, width_));
+  };
+  const PreciseSum own = score(own_);
+  for (std::size_t k = 0; k < shares_.size(); ++k) {
+    const PreciseSum other = k == own_ ? own : score(k);
+    shares_[k] = (other.high - own.high) + (other.low - own.low);
+  }
+  const double value = softmax(shares_);
+  top_ = static_cast<std::size_t>(std::ranges::max_element(shares_) - shares_.begin());
+  // Summing the other classes keeps the digits that 1 − probability would lose.
+  double others = 0;
+  for (std::size_t k = 0; k < shares_.size(); ++k) others += k == own_ ? 0 : shares_[k];
+  slopes_ = shares_;
+  slopes_[own_] = -others;
+  if (shares_[own_] < least_curvature) {
+    shares_[own_] = least_curvature;
+    for (double& share : shares_) share /= others + least_curvature;
+  }
+  return value;
+}
+
+double RowLoss::curvature(std::size_t output) const {
+  if (loss_ != Loss::softmax) return share(output);
+  double others = 1 - shares_[output];
+  if (output == top_) {
+    others = 0;
+    for (std::size_t k = 0; k < shares_.size(); ++k) others += k == top_ ? 0 : shares_[k];
+  }
+  return share(output) * others;
+}
+
+double RowLoss::pair_curvature(std::size_t k, std::size_t l) const {
+  return loss_ == Loss::softmax ? share(k) * shares_[l] : share(0);
+}
+
+double RowLoss::slope_along(std::span<const double> change) const {
+  if (loss_ != Loss::softmax) return slope(0) * change[0];
+  double sum = 0;
+  for (std::size_t k = 0; k < change.size(); ++k) sum += slope(k) * (change[k] - change[own_]);
+  return sum;
+}
+
+void RowLoss::centre(std::span<double> change) const {
+  if (loss_ != Loss::softmax) return;
+  const double of_top = change[top_];
+  double mean = 0;
+  for (std::size_t k = 0; k < change.size(); ++k) mean += shares_[k] * (change[k] -= of_top);
+  for (double& entry : change) entry -= mean;
+}
+
+bool RowLoss::is_flattened_by(std::span<const double> change) const {
+  if (loss_ == Loss::squared) return false;
+  for (std::size_t k = 0; k < change.size(); ++k) {
+    if (slope(k) != 0 && shares_[k] / slopes_[k] * change[k] < -0.5) return true;
+  }
+  return false;
+}
+
+}  // namespace firstk

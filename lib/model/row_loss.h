@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "firstk/loss.h"
+#include "lib/matrix/block.h"
+
+namespace firstk {
+
+/// One row's weighted loss, with two derivatives in its scores. The scores are summed in twice the
+/// precision of float64, so that features far from zero cost no digits.
+class RowLoss {
+ public:
+  /// `parameters` must outlive it.
+  RowLoss(Loss loss, std::span<const double> parameters, std::size_t outputs);
+
+  /// Returns the loss. The calls below are then about this row.
+  double evaluate(Row<double> row, double label, double weight);
+
+  [[nodiscard]] double slope(std::size_t output) const { return weight_ * slopes_[output]; }
+  /// The Hessian's diagonal entry.
+  [[nodiscard]] double curvature(std::size_t output) const;
+  /// The Hessian under softmax is the sum over pairs of this times (e_k − e_l)(e_k − e_l)ᵀ.
+  /// With one output, it is the curvature.
+  [[nodiscard]] double pair_curvature(std::size_t k, std::size_t l) const;
+
+  /// The loss's slope along this change of the scores.
+  [[nodiscard]] double slope_along(std::span<const double> change) const;
+  /// Takes from a change of the scores what all classes share, so that the Hessian times the change
+  /// is `share(k)` times its entry k.
+  void centre(std::span<double> change) const;
+  [[nodiscard]] double share(std::size_t output) const { return weight_ * shares_[output]; }
+  /// Whether a centred change would take over half of a slope away, if the curvature lasted.
+  [[nodiscard]] bool is_flattened_by(std::span<const double> change) const;
+
+ private:
+  double evaluate_softmax(Row<double> row, double label);
+
+  Loss loss_;
+  std::span<const double> parameters_;
+  std::size_t width_;
+  double weight_ = 0;
+  /// Under softmax: the label's class, and the likeliest.
+  std::size_t own_ = 0;
+  std::size_t top_ = 0;
+  std::vector<double> slopes_;
+  /// The curvature, or under softmax the probabilities.
+  std::vector<double> shares_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,125 @@
+#include "lib/optimize/newton.h"
+
+#include <algorithm>
+
+#include "lib/matrix/vector_kernels.h"
+#include "lib/optimize/line_search.h"
+#include "lib/optimize/objective.h"
+
+namespace firstk {
+namespace {
+
+constexpr int most_idle_steps = 12;
+
+bool fits_a_factor(const NewtonProblem& problem) {
+  return problem.free.size() <= problem.most_factored;
+}
+
+}  // namespace
+
+bool Newton::suits(const NewtonProblem& problem, std::size_t nonzeros) {
+  return problem.l1.empty() || fits_a_factor(problem) || 2 * nonzeros <= problem.most_factored;
+}
+
+Newton::Newton(NewtonProblem problem, Vector start, double value, Goal goal)
+    : problem_(std::move(problem)),
+      goal_(goal),
+      stepper_(fits_a_factor(problem_) || !problem_.l1.empty() ? factoring_stepper(problem_)
+                                                               : sketching_stepper(problem_)),
+      x_(std::move(start)),
+      value_(value) {}
+
+void Newton::step() {
+  const NewtonStep step = stepper_->step_from(x_, allowed_gap(value_));
+  const double allowed = allowed_gap(step.value);
+  // No loss is negative, so a tiny objective needs no further proof.
+  bool proven = step.value <= allowed;
+  bool close = proven || step.gain <= allowed;
+  bool flattens = false;
+  if (close && !proven && (!problem_.quadratic || !step.held.empty())) {
+    const Section section = problem_.objective.section(x_, {step.direction});
+    flattens = section.flattens;
+    close = !pulls_held(step, section);
+  }
+  proven |= close && step.optimal && !flattens;
+
+  const LineSearch line(problem_, x_, step);
+  std::optional<LinePoint> next = proven ? line.at(1) : line.search(flattens);
+  if (proven && !(next->value <= step.value + step.noise)) next.reset();
+  const bool moves = next && next->x != x_;
+
+  rank_ = step.rank;
+  value_ = moves ? next->value : step.value;
+  if (moves) x_ = std::move(next->x);
+  const bool idle = step.value - value_ <= 1e-3 * allowed;
+  idle_steps_ = idle ? idle_steps_ + 1 : 0;
+  was_close_ = idle && (was_close_ || close);
+  const bool polished = step.gain <= goal_.tol * step.value || step.gain > last_gain_ / 4;
+  last_gain_ = step.gain;
+  if (proven && polished) {
+    status_ = Status::converged;
+  } else if (!moves || idle_steps_ == most_idle_steps) {
+    status_ = was_close_ ? Status::converged : Status::stalled;
+  }
+}
+
+double Newton::allowed_gap(double value) const {
+  return allowed_part(goal_.tol) * std::max(value, 1e-9 * goal_.first_value);
+}
+
+// The step changes the gradient in the held coordinates too, and may push one beyond its penalty.
+bool Newton::pulls_held(const NewtonStep& step, const Section& section) const {
+  for (std::size_t i = 0; i < step.held.size(); ++i) {
+    const std::size_t j = step.held[i];
+    const double slope = step.held_gradient[i] + section.products[0][j];
+    if (x_[j] != 0 || std::abs(slope) > (1 + 1e-7) * problem_.l1[j]) return true;
+  }
+  return false;
+}
+
+void Newton::list_state(SavedState& state) {
+  state.keep("newton status", status_);
+  state.keep("newton x", x_);
+  state.keep("newton value", value_);
+  state.keep("newton gain", last_gain_);
+  state.keep("newton idle steps", idle_steps_);
+  state.keep("newton was close", was_close_);
+}
+
+double Newton::progress() const {
+  if (status_ != Status::running) return 1;
+  if (!(last_gain_ < value_)) return 0;
+  return std::min(std::log(last_gain_ / value_) / std::log(goal_.tol), 0.99);
+}
+
+bool Newton::has_lost_curvature() {
+  if (rank_ == problem_.free.size()) return false;
+  const auto other =
+      fits_a_factor(problem_) ? factoring_stepper(problem_) : sketching_stepper(problem_);
+  return rank_ < other->step_from(Vector(x_.size()), 0).rank;
+}
+
+void Newton::move_to_least_norm(const Indices& measured) {
+  Vectors basis = stepper_->null_space();
+  if (basis.empty()) return;
+  // Gram and Schmidt's method, in the inner product of the measured entries.
+  Vector x = x_;
+  for (std::size_t i = 0; i < basis.size(); ++i) {
+    Vector part = spread_to(entries_at(basis[i], measured), measured, x.size());
+    const double square = dot(part, part);
+    if (square == 0) continue;
+    for (double& entry : part) entry /= square;
+    add_scaled(-dot(part, x), basis[i], x);
+    for (std::size_t k = i + 1; k < basis.size(); ++k) {
+      const double overlap = dot(part, basis[k]);
+      if (overlap != 0) add_scaled(-overlap, basis[i], basis[k]);
+    }
+  }
+  // A direction may be flat only near x, as where it moves rows that are beyond a hinge.
+  const double value = problem_.objective.expand(x, {}).value;
+  if (!(value <= value_ + (allowed_gap(value_) / 10))) return;
+  x_ = std::move(x);
+  value_ = value;
+}
+
+}  // namespace firstk

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "lib/optimize/second_order.h"
+
+namespace firstk {
+
+/// What Newton's method minimises: objective + Σ l1[i]·|x[i]|, over the free coordinates.
+struct NewtonProblem {
+  SecondOrderObjective& objective;
+  /// Empty where there is no L1 penalty.
+  Vector l1;
+  /// Ascending.
+  Indices free;
+  /// The largest Hessian that may be summed and factored.
+  std::size_t most_factored = 0;
+  /// Whether the Hessian is the same everywhere.
+  bool quadratic = false;
+};
+
+/// The step to the minimum of the quadratic model at a point.
+struct NewtonStep {
+  /// At the point, with the penalty.
+  double value = 0;
+  /// How much it can change when the point is rounded to float64.
+  double noise = 0;
+  Vector direction;
+  /// What the model promises.
+  double gain = 0;
+  /// False where the model's minimum may be lower still.
+  bool optimal = true;
+  /// Free coordinates that were held at zero, and the gradient in them.
+  Indices held;
+  Vector held_gradient;
+  /// In how many independent directions the model is known to curve.
+  std::size_t rank = 0;
+};
+
+/// A step with its value and noise, and no direction yet.
+NewtonStep start_step(const NewtonProblem& problem, const Vector& x, const Expansion& expansion);
+
+class NewtonStepper {
+ public:
+  virtual ~NewtonStepper() = default;
+
+  /// The step need be exact only where it promises less than `small_gain`.
+  virtual NewtonStep step_from(const Vector& x, double small_gain) = 0;
+  /// The directions in which the last model was flat, as far as they are known.
+  [[nodiscard]] virtual Vectors null_space() const { return {}; }
+};
+
+/// Sums the Hessian and factors it. Where an L1 penalty holds most coordinates at zero, it takes
+/// only the others and those nearest to leaving zero.
+std::unique_ptr<NewtonStepper> factoring_stepper(const NewtonProblem& problem);
+
+/// Conjugate gradients, for any number of coordinates but no L1 penalty.
+std::unique_ptr<NewtonStepper> sketching_stepper(const NewtonProblem& problem);
+
+}  // namespace firstk
