@@ -81,15 +81,17 @@ OutputFile& Job::output() {
   return output_;
 }
 
-void Job::finish(const std::string& outcome, const std::function<void(Report&)>& amend) {
+void Job::finish(const std::string& outcome, const std::function<void(Report&)>& amend,
+                 std::string_view exported_text) {
+  // The result comes first, so that it is kept whatever happens to the others.
+  const Time start = session_->now();
+  output_.commit();
+  if (exported_) write_whole(std::move(*exported_), exported_text);
+  session_->spent(Recorder::Phase::write, start);
   Report report = session_->report();
   if (amend) amend(report);
-  if (report_) report_->write(report.to_json());
-  if (trace_) trace_->write(session_->trace());
-  output_.commit();
-  if (exported_) exported_->commit();
-  if (report_) report_->commit();
-  if (trace_) trace_->commit();
+  if (report_) write_whole(std::move(*report_), report.to_json());
+  if (trace_) write_whole(std::move(*trace_), session_->trace());
   session_.reset();
   for (const std::string& line : summarize(outcome, report)) console_.log(LogLevel::info, line);
 }

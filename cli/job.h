@@ -43,11 +43,11 @@ class Job {
   /// Erases the progress bar, since the output may go to the same terminal.
   [[nodiscard]] OutputFile& output();
 
-  /// Null unless it was asked for.
-  [[nodiscard]] OutputFile* exported() { return exported_ ? &*exported_ : nullptr; }
+  [[nodiscard]] bool exports() const { return exported_.has_value(); }
 
   /// Gives the outputs their names, and prints the summary. `amend` adds to the report.
-  void finish(const std::string& outcome, const std::function<void(Report&)>& amend = {});
+  void finish(const std::string& outcome, const std::function<void(Report&)>& amend = {},
+              std::string_view exported_text = {});
 
  private:
   Console console_;

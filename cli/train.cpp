@@ -97,7 +97,7 @@ void run_train_command(const TrainArguments& arguments) {
   Time start = session.now();
   const Dataset data = Dataset::read(arguments.data.path, arguments.data.read_options());
   log_reading(job.console(), data);
-  if (job.exported() != nullptr) check_export(job.console(), content_of(data), options);
+  if (job.exports()) check_export(job.console(), content_of(data), options);
   std::optional<Dataset> held_out;
   if (!arguments.validate.empty()) {
     options.validate = &held_out.emplace(read_held_out(arguments, data));
@@ -110,9 +110,10 @@ void run_train_command(const TrainArguments& arguments) {
 
   start = session.now();
   job.output().write(trained.model.to_json());
-  if (OutputFile* exported = job.exported()) exported->write(to_liblinear(trained.model));
   session.spent(Recorder::Phase::write, start);
-  job.finish(outcome_of(data, trained), [&](Report& report) { trained.add_to(report); });
+  job.finish(
+      outcome_of(data, trained), [&](Report& report) { trained.add_to(report); },
+      job.exports() ? to_liblinear(trained.model) : "");
   if (held_out && trained.validation) log_metrics(job.console(), *held_out, *trained.validation);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "lib/base/printable.h"
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
 #include "master/report/status.h"
@@ -44,7 +45,7 @@ void Master::on_message(LinkId link, Message message, Time now) {
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
     if (!heartbeat->progressed) return;
   } else if (const auto* refusal = std::get_if<Refusal>(&message)) {
-    throw WireError(refusal->reason);
+    throw WireError(printable(refusal->reason));
   } else {
     throw WireError("it sent a message that is not for a master");
   }

@@ -6,6 +6,7 @@
 #include "lib/base/cores.h"
 #include "lib/base/fail.h"
 #include "lib/wire/secret.h"
+#include "lib/wire/user_secret.h"
 #include "master/launch/launch_options.h"
 
 namespace firstk {
@@ -59,6 +60,8 @@ Settings::Settings(const ClusterOptions& options)
   check_launch(options);
   const bool starts_workers = local() || !launch.empty();
   if (starts_workers && secret.empty()) secret = random_token();
+  loopback_only = secret.empty();
+  if (loopback_only) secret = user_secret();
   if (timeout <= 0 || !std::isfinite(timeout)) {
     fail<InputError>("--timeout must be a number of seconds above 0");
   }

@@ -14,6 +14,7 @@
 #include "lib/matrix/blas_product.h"
 #include "lib/net/network.h"
 #include "lib/wire/local_worker.h"
+#include "lib/wire/user_secret.h"
 #include "worker/worker.h"
 
 namespace firstk {
@@ -75,7 +76,7 @@ class Career {
     settings_.identity.memory_limit = memory_limit();
     settings_.identity.takes_every_core = options.threads == 0 && usable_cores() > 1 &&
                                           usable_cores() == sysconf(_SC_NPROCESSORS_ONLN);
-    settings_.secret = secret_or_environment(options.secret);
+    settings_.secret = given_secret_.empty() ? user_secret() : given_secret_;
     settings_.timeout = options.timeout;
     settings_.toolkit.add(options.models);
     if (const char* id = std::getenv(worker_id_variable)) {
@@ -93,7 +94,7 @@ class Career {
     for (Time deadline = steady_time() + patience();;) {
       const auto network = Network::create();
       Worker worker(*network, settings_, std::exchange(belongings_, {}));
-      network->attach(worker, settings_.secret);
+      network->attach(worker, given_secret_);
       dial(*network, deadline);
       join(worker, *network);
       const bool joined = worker.running();
@@ -165,6 +166,8 @@ class Career {
 
   const WorkerOptions& options_;
   Address address_;
+  /// Without one, the network keeps to loopback.
+  std::string given_secret_ = secret_or_environment(options_.secret);
   Worker::Settings settings_;
   Worker::Belongings belongings_;
   bool redials_ = options_.keep || (options_.redial && std::getenv(no_redial_variable) == nullptr);

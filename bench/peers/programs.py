@@ -23,7 +23,14 @@ MPI_SETTINGS = {
     "oob_tcp_if_include": "lo",
     "mpi_yield_when_idle": "1",
 }
-NUMPY_PROGRAM = "import sys, numpy as n; a, b, c = sys.argv[1:]; n.save(c, n.load(a) @ n.load(b))"
+NUMPY_PROGRAM = """
+import os, sys, numpy
+a, b, c = sys.argv[1:]
+with open(c, "wb") as file:
+    numpy.save(file, numpy.load(a) @ numpy.load(b))
+    file.flush()
+    os.fsync(file)  # As firstk does.
+"""
 
 
 def thread_limits(threads: int) -> dict[str, str]:

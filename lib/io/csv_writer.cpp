@@ -21,7 +21,10 @@ void write_csv(OutputFile& file, const Block& matrix, bool one_dimensional) {
 }
 
 std::string csv_field(std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return std::string(text);
+  return text.find_first_of(",\"\r\n") == std::string::npos ? std::string(text) : csv_quoted(text);
+}
+
+std::string csv_quoted(std::string_view text) {
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';

@@ -13,5 +13,6 @@ void write_csv(OutputFile& file, const Block& matrix, bool one_dimensional);
 
 /// In quotes where RFC 4180 needs them.
 std::string csv_field(std::string_view text);
+std::string csv_quoted(std::string_view text);
 
 }  // namespace firstk

@@ -84,7 +84,7 @@ void write_all(int file, std::span<const std::byte> bytes) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : path_(path) {
+OutputFile::OutputFile(const std::string& path, bool is_private) : path_(path) {
   if (path.empty()) fail<InputError>("the path of an output is empty; name a file");
   try {
     const fs::path target = follow_links(path);
@@ -96,7 +96,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
       stream_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
       if (!stream_) cannot_write<InputError>(path, errno);
     } else {
-      staged_ = std::make_unique<StagedFile>(target);
+      staged_ = std::make_unique<StagedFile>(target, is_private);
     }
   } catch (const std::system_error& error) {
     cannot_write<InputError>(path, error.code().value());
@@ -126,11 +126,6 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::write(std::string_view text) { write(std::as_bytes(std::span(text))); }
-
-void OutputFile::sync() {
-  require_open();
-  if (staged_ && fdatasync(staged_->descriptor()) != 0) abandon(errno);
-}
 
 void OutputFile::commit() {
   require_open();

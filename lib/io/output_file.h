@@ -20,7 +20,8 @@ class StagedFile;
 class OutputFile {
  public:
   /// Throws InputError where the path cannot be written. A named pipe waits here for its reader.
-  explicit OutputFile(const std::string& path);
+  /// A private file is for its owner alone, whatever the umask and the file that it replaces.
+  explicit OutputFile(const std::string& path, bool is_private = false);
   static OutputFile standard_output();
 
   OutputFile(OutputFile&& other) noexcept;
@@ -31,10 +32,7 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text);
 
-  /// Waits until what was written is on the disk. Throws RunError.
-  void sync();
-
-  /// Ends the writing. Throws RunError. Does not wait for the disk.
+  /// Ends the writing, and waits until the file and its name are on the disk. Throws RunError.
   void commit();
 
   [[nodiscard]] const std::string& path() const { return path_; }

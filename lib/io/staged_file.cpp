@@ -24,7 +24,8 @@ std::string unused_name() {
 
 }  // namespace
 
-StagedFile::StagedFile(const std::filesystem::path& target) : name_(target.filename()) {
+StagedFile::StagedFile(const std::filesystem::path& target, bool is_private)
+    : name_(target.filename()), is_private_(is_private) {
   const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
   folder_ = Descriptor(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   require(static_cast<bool>(folder_));
@@ -65,7 +66,7 @@ void StagedFile::inspect_target() {
 }
 
 // The replacement for a private file must never be open to others, however briefly.
-mode_t StagedFile::creation_mode() const { return replaced_ ? 0600 : 0666; }
+mode_t StagedFile::creation_mode() const { return replaced_ || is_private_ ? 0600 : 0666; }
 
 std::string StagedFile::descriptor_path() const {
   return fmt::format("/proc/self/fd/{}", file_.get());
@@ -107,16 +108,22 @@ bool StagedFile::link_as(const std::string& name) const {
 
 void StagedFile::publish() {
   const int file = descriptor();
-  if (replaced_) {
+  if (replaced_ && !is_private_) {
     // As far as allowed: few may give a file away, and some file systems have no modes.
     [[maybe_unused]] const bool owned = fchown(file, replaced_->stx_uid, replaced_->stx_gid) == 0 ||
                                         fchown(file, geteuid(), replaced_->stx_gid) == 0;
     fchmod(file, replaced_->stx_mode & ALLPERMS);
   }
-  // Network file systems report a failed write only when a descriptor is closed.
-  const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
-  require(copy >= 0 && close(copy) == 0);
+  // Network file systems also report a failed write only now. EINVAL means that there is no
+  // syncing.
+  require(fsync(file) == 0 || errno == EINVAL);
+  take_name();
+  // A folder that may be written but not read cannot be synced.
+  const Descriptor folder(openat(folder_.get(), ".", O_RDONLY | O_CLOEXEC));
+  require(!folder || fsync(folder.get()) == 0 || errno == EINVAL);
+}
 
+void StagedFile::take_name() {
   if (temporary_name_.empty()) {
     if (link_as(name_)) return;
     // A link cannot replace a file; a rename can.

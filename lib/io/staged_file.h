@@ -17,7 +17,7 @@ namespace firstk {
 class StagedFile {
  public:
   /// Fails here if publishing is bound to. `target` must not be a symbolic link.
-  explicit StagedFile(const std::filesystem::path& target);
+  StagedFile(const std::filesystem::path& target, bool is_private);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile() { discard(); }
@@ -34,12 +34,14 @@ class StagedFile {
   void inspect_target();
   void create_named();
   void discard();
+  void take_name();
   [[nodiscard]] mode_t creation_mode() const;
   [[nodiscard]] std::string descriptor_path() const;
   [[nodiscard]] bool link_as(const std::string& name) const;
 
   Descriptor folder_;
   std::string name_;
+  bool is_private_;
   std::optional<struct statx> replaced_;
   Descriptor file_;
   std::string temporary_name_;  ///< Empty while the content has no name.

@@ -23,6 +23,8 @@ namespace {
 
 using asio::ip::tcp;
 
+constexpr std::size_t shortest_secret = 16;
+
 Address address_of(const tcp::endpoint& endpoint) {
   return {endpoint.address().to_string(), endpoint.port()};
 }
@@ -73,6 +75,13 @@ class TcpNetwork final : public Network {
             "other machines can reach {}, so it needs a secret; give --secret-file or set "
             "FIRSTK_SECRET",
             address.text());
+      }
+      // Anyone who can reach the port can record a handshake, and then test guesses at leisure.
+      if (tls_->secret_length() < shortest_secret && !is_loopback(endpoint)) {
+        fail<InputError>(
+            "other machines can reach {}, so its secret needs at least {} characters; make one "
+            "with: openssl rand -hex 16",
+            address.text(), shortest_secret);
       }
       acceptor_ = tcp::acceptor(io_, endpoint);
     } catch (const std::system_error& error) {

@@ -20,6 +20,7 @@ class TlsContext {
   TlsContext& operator=(const TlsContext&) = delete;
 
   [[nodiscard]] bool has_secret() const { return !secret_.empty(); }
+  [[nodiscard]] std::size_t secret_length() const { return secret_.size(); }
 
   /// Throws RunError.
   SSL_CTX* get();

@@ -28,7 +28,9 @@ Cholesky::Cholesky(const Vectors& matrix, const Vector& signal_to_noise, double 
       unexplained[j] -= entry * entry;
     }
     rows_[pivot].push_back(diagonal);
-    std::erase_if(open, [&](std::size_t j) { return !(part(j) > least_part && part(j) * signal_to_noise[j] > 1); });
+    std::erase_if(open, [&](std::size_t j) {
+      return !(part(j) > least_part && part(j) * signal_to_noise[j] > 1);
+    });
   }
 }
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/base/printable.h"
 #include "lib/wire/secret.h"
 #include "lib/wire/wire_error.h"
 
@@ -61,7 +62,9 @@ std::optional<Gate::Admitted> Gate::on_message(LinkId link, const Message& messa
     refuse(link, secrets_differ);
     return std::nullopt;
   }
-  return Admitted{join->identity, prove(rules_.secret, Role::master, nonces)};
+  Admitted admitted{join->identity, prove(rules_.secret, Role::master, nonces)};
+  admitted.identity.host = printable(admitted.identity.host);
+  return admitted;
 }
 
 void Gate::on_close(LinkId link, const std::string& reason) {

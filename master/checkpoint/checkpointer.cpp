@@ -57,12 +57,7 @@ void check_checkpoint_options(const CheckpointOptions& options) {
   if (options.every && (*options.every < 0 || !std::isfinite(*options.every))) {
     fail<InputError>("--checkpoint-every must be a number of seconds, 0 or more");
   }
-  std::error_code error;
-  std::filesystem::create_directories(options.directory, error);
-  if (error) {
-    fail<InputError>("cannot make the directory {}: {}; give --checkpoint another",
-                     options.directory, error.message());
-  }
+  const FolderLock is_free(options.directory);
   const OutputFile writable(path_in(options));
   if (options.resume) return;
   if (const std::optional<Checkpoint> old = read_from_disk(options); old && !old->finished) {
@@ -88,6 +83,7 @@ Checkpointer::Checkpointer(Session& session, CheckpointOptions options,
                            const std::function<JobFacts()>& describe)
     : session_(session), options_(std::move(options)) {
   if (!enabled()) return;
+  lock_.emplace(options_.directory);
   job_ = describe();
   if (options_.resume) find_checkpoint();
 }
@@ -121,6 +117,7 @@ void Checkpointer::find_checkpoint() {
         where, shards.back().needed);
   }
   steps_ = found_ ? found_->steps : 0;
+  had_finished_ = found_ && found_->finished;
   session_.log(LogLevel::info,
                found_ ? fmt::format("resuming after step {}, from the checkpoint {}", steps_, where)
                       : fmt::format("no checkpoint {} or on the workers; starting afresh", where));
@@ -168,9 +165,9 @@ void Checkpointer::save(bool finished) {
   list_state_(state);
   const Bytes bytes = Checkpoint{job_, steps_, finished, state.parts()}.to_bytes();
   try {
-    OutputFile file(path_in(options_));
+    // The state tells much about the data.
+    OutputFile file(path_in(options_), true);
     file.write(bytes.view());
-    file.sync();
     file.commit();
     disk_failed_ = false;
   } catch (const Error& error) {

@@ -7,6 +7,7 @@
 #include "firstk/checkpoint_options.h"
 #include "lib/matrix/row_source.h"
 #include "master/checkpoint/checkpoint.h"
+#include "master/checkpoint/folder_lock.h"
 #include "master/session.h"
 
 namespace firstk {
@@ -33,6 +34,8 @@ class Checkpointer {
   void track(std::function<void(SavedState&)> list_state);
 
   [[nodiscard]] std::size_t steps() const { return steps_; }
+  /// Whether it resumes a job that had already ended.
+  [[nodiscard]] bool had_finished() const { return had_finished_; }
 
   /// Runs one step, which must leave the state as it was if it throws. That state is then saved.
   void step(const std::function<void()>& work) {
@@ -53,11 +56,13 @@ class Checkpointer {
 
   Session& session_;
   CheckpointOptions options_;
+  std::optional<FolderLock> lock_;
   JobFacts job_;
   std::optional<Checkpoint> found_;
   std::function<void(SavedState&)> list_state_;
   std::size_t steps_ = 0;
   Time due_ = never;
+  bool had_finished_ = false;
   bool disk_failed_ = false;
 };
 

@@ -35,10 +35,10 @@ class TcpRuntime final : public Runtime {
   void start(const Settings& settings, Master& master, Recorder& recorder) override {
     master_ = &master;
     local_ = settings.local();
-    network_->attach(master, settings.secret);
+    network_->attach(master, settings.loopback_only ? "" : settings.secret);
     address_ = network_->listen(
         settings.listen.value_or(Address{"127.0.0.1", 0}),
-        settings.secret.empty() ? Network::Reach::loopback_only : Network::Reach::anywhere);
+        settings.loopback_only ? Network::Reach::loopback_only : Network::Reach::anywhere);
     settings.log(local_ ? LogLevel::detail : LogLevel::info,
                  fmt::format("listening on {} for {} workers", address(), settings.workers));
 

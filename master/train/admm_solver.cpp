@@ -62,8 +62,11 @@ Solution solve_by_admm(const SolverTask& task) {
   // well below it, and where the master still finds a gap, lower yet.
   Verdict verdict;
   double tolerance = steps ? 0 : tol / 100;
+  // The workers' own state is not saved, so further steps would move a finished model.
+  bool is_finished = task.checkpointer.had_finished();
+  state.converged = state.steps < last_step;
   do {
-    run_team(task, tolerance, last_step, state);
+    if (!std::exchange(is_finished, false)) run_team(task, tolerance, last_step, state);
     verdict = judge(task.problem, state.x, tol);
     tolerance /= 100;
   } while ((verdict.reachable || verdict.diverged) && state.steps < last_step);

@@ -7,7 +7,6 @@ import weakref
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator
 
 from firstk._arrays import (
     Array,
@@ -20,6 +19,7 @@ from firstk._arrays import (
     transposed,
 )
 from firstk._errors import InputError
+from firstk._operators import CheckedOperator, check_operand
 
 if TYPE_CHECKING:
     from firstk._cluster import Cluster
@@ -34,7 +34,7 @@ _ROUNDED = (
 _numbers = itertools.count()
 
 
-class CodedMatrix(LinearOperator):
+class CodedMatrix(CheckedOperator):
     """Made only by `Cluster.distribute`. Each product is one round.
 
     The workers hold the matrix until this object is gone. Products have its `dtype`, to which
@@ -116,6 +116,7 @@ class CodedMatrix(LinearOperator):
         return number
 
     def _times(self, number: int, x: Any) -> Array:
+        check_operand(x)
         x = x.toarray() if is_sparse(x) else np.asarray(x)
         if self.dtype == np.float32 and x.dtype in (np.float64, np.complex128):
             # A solver would believe that it had reached a double's accuracy.

@@ -91,6 +91,7 @@ class LinearEstimator(BaseEstimator):
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self)
         rows = validate_data(self, X, accept_sparse=("csr", "csc", "coo"), reset=False)
+        # Weights stay float64, since a feature far from zero cancels against the intercept.
         return np.asarray(rows @ self.coef_.T + self.intercept_)
 
     def _solve(self, X: Any, weights: Array, problems: Iterable[Problem]) -> Solution:
@@ -109,8 +110,8 @@ class LinearEstimator(BaseEstimator):
             message = f"the fit has not converged: {in_python_terms(shortfall)}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return Solution(
-            np.concatenate([fit[0] for fit in fits]).astype(X.dtype, order="C"),
-            np.concatenate([fit[1] for fit in fits]).astype(X.dtype),
+            np.ascontiguousarray(np.concatenate([fit[0] for fit in fits])),
+            np.concatenate([fit[1] for fit in fits]),
             np.array([fit[2] for fit in fits]),
         )
 

@@ -11,7 +11,7 @@ build_packages=(
   libisal-dev libarchive-dev libcli11-dev libfmt-dev nlohmann-json3-dev libfast-float-dev
 )
 # shellcheck disable=SC2034  # for the scripts that run tests
-test_packages=(iproute2 util-linux python3-numpy python3-scipy python3-pandas liblinear-tools)
+test_packages=(iproute2 strace util-linux python3-numpy python3-scipy python3-pandas liblinear-tools)
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/firstk
 venv=$cache/venv-$(cksum <scripts/support/requirements.txt | cut -d ' ' -f 1)

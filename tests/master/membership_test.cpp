@@ -31,11 +31,12 @@ class MembershipTest : public testing::Test {
     master.on_open(link, "peer", 0);
     master.on_message(link, Hello{}, 0);
     const Nonces nonces{std::get<Challenge>(outbox.last[link]).nonce, "mine"};
-    const Identity identity{.host = "host", .pid = link, .takes_every_core = takes_every_core};
+    const Identity identity{.host = host, .pid = link, .takes_every_core = takes_every_core};
     master.on_message(link, Join{prove(secret, Role::worker, nonces), "mine", identity}, 0);
     return outbox.last[link];
   }
 
+  std::string host = "host";
   bool takes_every_core = false;
   int warnings_of_crowding = 0;
   RecordingOutbox outbox;
@@ -54,6 +55,14 @@ TEST_F(MembershipTest, OnlyTheRightSecretIsTrusted) {
   EXPECT_EQ(std::get<Welcome>(handshake(2, "right")).id, 0);
   EXPECT_EQ(outbox.trusted, std::set<LinkId>{2});
   EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
+}
+
+TEST_F(MembershipTest, AWorkersOwnTextCannotControlTheTerminal) {
+  host = "a\x1b[2J\nz";
+  handshake(1, "right");
+  const std::vector<WorkerId> first{0};
+  EXPECT_EQ(master.members().describe(first), R"(worker 0 (pid 1 on a\x1b[2J\x0az))");
+  EXPECT_TRUE(fails_with<WireError>([&] { master.on_message(1, Refusal{"\r"}, 0); }, {R"(\x0d)"}));
 }
 
 TEST_F(MembershipTest, WorkersThatCrowdAHostCauseOneWarning) {

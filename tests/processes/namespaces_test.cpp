@@ -15,7 +15,7 @@
 namespace firstk::test {
 namespace {
 
-const std::map<std::string, std::string> with_secret{{"FIRSTK_SECRET", "right"}};
+const std::map<std::string, std::string> with_secret{{"FIRSTK_SECRET", "the right long secret"}};
 
 std::vector<std::string> worker_of(const LiveJob& job, const std::string& host) {
   return {"worker", Address{host, Address::parse(job.address()).port}.text()};
@@ -24,8 +24,11 @@ std::vector<std::string> worker_of(const LiveJob& job, const std::string& host) 
 void cut_off_two_of_five(bool before_the_data) {
   const Machine steady(1);
   const Machine doomed(2);
-  LiveJob job(
-      {.workers = 5, .tolerate = 2, .threads = 1, .listen = "0.0.0.0:0", .secret = "right"});
+  LiveJob job({.workers = 5,
+               .tolerate = 2,
+               .threads = 1,
+               .listen = "0.0.0.0:0",
+               .secret = "the right long secret"});
   std::deque<Program> workers;
   for (const Machine* machine : {&doomed, &doomed, &steady}) {
     workers.emplace_back(worker_of(job, machine->gateway()), with_secret,
@@ -66,7 +69,7 @@ TEST(Namespaces, OnlyLoopbackMaySpeakPlainText) {
     const Machine machine(1);
     const bool has_ipv6 = std::filesystem::exists("/proc/net/if_inet6");
     for (const char* listen : {"0.0.0.0:0", has_ipv6 ? "[::]:0" : "0.0.0.0:0"}) {
-      LiveJob job({.workers = 1, .listen = listen, .secret = "right"});
+      LiveJob job({.workers = 1, .listen = listen, .secret = "the right long secret"});
       Stranger local(worker_of(job, "127.0.0.1")[1]);
       local.send(frames_of(Hello{}));
       EXPECT_TRUE(std::holds_alternative<Challenge>(local.receive().value()));
@@ -82,7 +85,7 @@ TEST(Namespaces, OnlyLoopbackMaySpeakPlainText) {
 TEST(Namespaces, AnotherMachineNeedsTheSecret) {
   in_own_network([] {
     const Machine machine(1);
-    LiveJob job({.workers = 1, .listen = "0.0.0.0:0", .secret = "right"});
+    LiveJob job({.workers = 1, .listen = "0.0.0.0:0", .secret = "the right long secret"});
     const std::vector<std::string> arguments = worker_of(job, machine.gateway());
 
     Program without(arguments, {}, machine.command(firstk_program()));

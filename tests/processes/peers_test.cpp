@@ -62,7 +62,8 @@ TEST_P(Peers, ReachEachOtherOnSeveralMachines) {
   in_own_network([&] {
     const Machine machine(1);
     std::string warnings;
-    ClusterOptions cluster{.workers = 4, .threads = 1, .listen = "0.0.0.0:0", .secret = "right"};
+    ClusterOptions cluster{
+        .workers = 4, .threads = 1, .listen = "0.0.0.0:0", .secret = "the right long secret"};
     cluster.on_log = [&](LogLevel level, std::string_view text) {
       if (level == LogLevel::warning) warnings += text;
     };
@@ -71,7 +72,7 @@ TEST_P(Peers, ReachEachOtherOnSeveralMachines) {
       return std::vector<std::string>{"worker",
                                       Address{host, Address::parse(session.address()).port}.text()};
     };
-    const std::map<std::string, std::string> secret{{"FIRSTK_SECRET", "right"}};
+    const std::map<std::string, std::string> secret{{"FIRSTK_SECRET", "the right long secret"}};
     std::deque<Program> workers;
     workers.emplace_back(worker(machine.gateway()), secret, machine.command(firstk_program()));
     workers.emplace_back(worker(machine.gateway()), secret, machine.command(firstk_program()));

@@ -177,3 +177,15 @@ def test_a_wide_lasso_finds_a_feature_behind_a_huge_value(cluster):
     assert not weights[:, 2:].any()
     task.features = task.features[:, :2]
     assert is_within(task, weights[:, :2], intercepts, TOLERANCE["auto"])
+
+
+@pytest.mark.parametrize("size", [1, 1e4, 1e7])
+def test_a_polynomial_with_large_residuals_has_the_digits_of_qr(cluster, size):
+    """As in NIST's Wampler sets, the residuals are whole and leave every coefficient exactly 1."""
+    powers = np.arange(21.0)[:, None] ** np.arange(6)
+    sixth_differences = np.convolve(np.arange(15) % 4 - 1, [1, -6, 15, -20, 15, -6, 1])
+    labels = powers.sum(axis=1) + size * sixth_differences
+    ridge = firstk.Ridge(alpha=0, cluster=cluster).fit(powers[:, 1:], labels)
+    q, r = np.linalg.qr(powers)
+    error_of_qr = abs(np.linalg.solve(r, q.T @ labels) - 1).max()
+    assert abs(np.r_[ridge.intercept_, ridge.coef_] - 1).max() <= 10 * error_of_qr

@@ -220,3 +220,13 @@ def test_each_target_has_its_own_checkpoint(cluster, tmp_path):
 def test_bad_parameters(cluster, parameters, error, words):
     with pytest.raises(error, match=words):
         firstk.LogisticRegression(**{"cluster": cluster, **parameters}).fit(*classes(2))
+
+
+def test_scores_of_float32_data_far_from_zero_keep_their_digits(cluster, rng):
+    features = (rng.normal(size=(500, 2)) + np.array([1e5, 0])).astype(np.float32)
+    labels = features[:, 0] - 1e5 + rng.logistic(size=500) > 0
+    single, double = (
+        firstk.LogisticRegression(cluster=cluster).fit(data, labels).predict_proba(data)
+        for data in (features, features.astype(float))
+    )
+    np.testing.assert_allclose(single, double, atol=1e-6)

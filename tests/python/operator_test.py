@@ -175,3 +175,15 @@ def test_bad_operands_and_pickling_are_refused(cluster):
     with pytest.raises(TypeError, match="lives on its workers"):
         pickle.dumps(m)
     assert copy.deepcopy(m) is m
+
+
+def test_masked_and_stacked_operands_are_refused(cluster, rng):
+    a = rng.random((3, 3))
+    m = cluster.distribute(a)
+    masked = np.ma.array([1.0, 2, 3], mask=[0, 1, 0])
+    for product in m.__matmul__, m.__rmatmul__, m.dot, m.matvec, m.rmatvec, m.T.dot, m.H.matvec:
+        with pytest.raises(firstk.InputError, match="masked"):
+            product(masked)
+        np.testing.assert_allclose(product(np.ma.array(masked.data)), product(masked.data))
+    with pytest.raises(firstk.InputError, match="3 dimensions"):
+        m @ np.ones((3, 3, 3))

@@ -35,7 +35,11 @@ def row_terms(loss, label, scores):
         shares /= total
         slopes = shares.copy()
         slopes[int(label)] -= 1
-        return total.ln() + top - scores[int(label)], slopes, np.diag(shares) - np.outer(shares, shares)
+        return (
+            total.ln() + top - scores[int(label)],
+            slopes,
+            np.diag(shares) - np.outer(shares, shares),
+        )
     (score,) = scores
     if loss == "squared":
         return (score - label) ** 2 / 2, [score - label], [[ONE]]

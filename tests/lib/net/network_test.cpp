@@ -12,7 +12,9 @@ namespace {
 
 /// One end of one link.
 struct End final : Node {
-  explicit End(const std::string& secret = "right") { network->attach(*this, secret); }
+  explicit End(const std::string& secret = "the right long secret") {
+    network->attach(*this, secret);
+  }
 
   void on_open(LinkId id, const std::string& /*peer*/, Time /*now*/) override { link = id; }
   void on_message(LinkId /*link*/, Message message, Time /*now*/) override {

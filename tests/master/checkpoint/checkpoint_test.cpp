@@ -129,7 +129,8 @@ TEST_F(Checkpoints, EveryFormatStillResumes) {
   data.features =
       source_of(make_block({150, 6}, [](auto i, auto j) { return (i * i * (j + 3)) % 17; }));
   for (std::size_t i = 0; i < 150; ++i) data.labels.values[i] = i % 17 < 7 || i % 5 == 0 ? 1 : 0;
-  for (const auto& [sample, saved_steps] : {std::pair{"1-auto", 3}, {"1-sgd", 3}, {"1-admm", 4}, {"2-auto", 10}}) {
+  for (const auto& [sample, saved_steps] :
+       {std::pair{"1-auto", 3}, {"1-sgd", 3}, {"1-admm", 4}, {"2-auto", 10}}) {
     const std::string solver = std::string(sample).substr(2);
     const TrainOptions options{.solver = solver, .steps = 40};
     const Model unbroken = Model::from_json(fit(options));
