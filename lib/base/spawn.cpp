@@ -78,7 +78,7 @@ void close_other_descriptors() {
 int become_program(void* argument) {
   constexpr int status_not_started = 127;
   constexpr int writing = O_WRONLY | O_CREAT | O_TRUNC;
-  Child& child = *static_cast<Child*>(argument);
+  const Child& child = *static_cast<const Child*>(argument);
   prctl(PR_SET_PDEATHSIG, child.request.orphan_signal);
   if (getppid() != child.parent) return status_not_started;
 

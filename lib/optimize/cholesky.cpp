@@ -29,7 +29,8 @@ Cholesky::Cholesky(const Vectors& matrix, const Vector& signal_to_noise, double 
     }
     rows_[pivot].push_back(diagonal);
     std::erase_if(open, [&](std::size_t j) {
-      return !(part(j) > least_part && part(j) * signal_to_noise[j] > 1);
+      const bool is_clear = part(j) > least_part && part(j) * signal_to_noise[j] > 1;
+      return !is_clear;
     });
   }
 }

@@ -59,18 +59,19 @@ std::optional<LinePoint> LineSearch::shorten() const {
     if (low > 0 && high > 4 * low) length = std::sqrt(low) * std::sqrt(high);
     if (length <= low || length >= high) return best;
     Vector x = place(length);
-    if (x == place(high)) {
-      high = length;
-    } else if (x == place(low)) {
+    if (x == place(low)) {
       low = length;
-    } else if (LinePoint point = evaluate(std::move(x));
-               is_no_higher(point, best ? best->value : step_.value)) {
-      if (point.slope > 0.9 * first_slope) return point;
-      low = length;
-      best = std::move(point);
-    } else {
-      high = length;
+      continue;
     }
+    std::optional<LinePoint> point;
+    if (x != place(high)) point = evaluate(std::move(x));
+    if (!point || !is_no_higher(*point, best ? best->value : step_.value)) {
+      high = length;
+      continue;
+    }
+    if (point->slope > 0.9 * first_slope) return point;
+    low = length;
+    best = std::move(point);
   }
 }
 
