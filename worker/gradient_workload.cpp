@@ -13,7 +13,9 @@ namespace {
 class GradientWorkload : public Workload {
  public:
   GradientWorkload(const GradientTask& task, Block parameters, const Toolkit& toolkit)
-      : task_(task), parameters_(std::move(parameters)), passes_(task, toolkit) {}
+      : task_(task),
+        parameters_(std::move(parameters)),
+        passes_(task, toolkit, task.form != GradientTask::Form::pipelined) {}
 
   Work begin(const std::shared_ptr<ShareStore::Held>& held) override {
     if (task_.form != GradientTask::Form::pipelined) return sum(*held, std::nullopt);

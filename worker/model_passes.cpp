@@ -24,14 +24,14 @@ std::shared_ptr<const RowFunction> function_named(const std::string& name, const
 
 }  // namespace
 
-ModelPasses::ModelPasses(const GradientTask& task, const Toolkit& toolkit)
+ModelPasses::ModelPasses(const GradientTask& task, const Toolkit& toolkit, bool takes_curvature)
     : loss_(built_in_loss(task.model)),
       curvature_(task.curvature),
       function_(function_named(task.model, toolkit)),
       threads_(toolkit.threads) {
   const double fraction = task.batch.fraction;
   const bool is_batch = fraction > 0 && fraction <= 1 && task.batch.step < std::uint64_t{1} << 53U;
-  if (!is_batch || (curvature_ && task.form == GradientTask::Form::pipelined))
+  if (!is_batch || (curvature_ && !takes_curvature))
     throw WireError("the master asked for a gradient that makes no sense");
 }
 

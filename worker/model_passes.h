@@ -9,7 +9,7 @@ namespace firstk {
 class ModelPasses {
  public:
   /// Throws RunError where the model is unknown, and WireError where the batch makes no sense.
-  ModelPasses(const GradientTask& task, const Toolkit& toolkit);
+  ModelPasses(const GradientTask& task, const Toolkit& toolkit, bool takes_curvature = false);
 
   /// Throws WireError where the chunk, the parameters and the model do not suit each other.
   [[nodiscard]] Examples examples_of(const Panel& piece, const Block& parameters) const;

@@ -12,23 +12,29 @@ namespace {
 
 // So many coordinates at zero cost little in a factor.
 constexpr std::size_t fewest_candidates = 256;
+// A section's directions span all coordinates, however few are chosen.
+constexpr std::size_t most_section_numbers = std::size_t{1} << 24U;
 
 class FactoringStepper final : public NewtonStepper {
  public:
   explicit FactoringStepper(const NewtonProblem& problem) : problem_(problem) {}
 
-  NewtonStep step_from(const Vector& x, double /*small_gain*/) override {
+  NewtonStep step_from(const Vector& x, double /*small_gain*/, bool is_first) override {
     Indices held;
     size_ = x.size();
     const Indices chosen = choose_coordinates(x, held);
-    const bool reuse = problem_.quadratic && factor_ && chosen == chosen_;
-    Expansion expansion = problem_.objective.expand(x, reuse ? Indices() : chosen);
-    if (!reuse) {
+    // A resumed fit has lost its factor, yet must take its gradient from the same kind of pass.
+    const bool reuse = problem_.quadratic && held.empty() && !is_first;
+    Expansion expansion;
+    if (!reuse || !factor_ || chosen != chosen_) {
       factor_.reset();
       chosen_ = chosen;
+      expansion = problem_.objective.expand(x, chosen);
       factor_.emplace(std::move(expansion.hessian),
+                      std::max<std::size_t>(4, most_section_numbers / size_),
                       [&](const Vectors& directions) { return section(x, directions); });
     }
+    if (reuse) expansion = problem_.objective.expand(x, {});
     const bool slopes_are_stale = reuse && !factor_->directions().empty();
     Vector q = factor_->whiten(
         entries_at(expansion.gradient, chosen_),

@@ -22,9 +22,22 @@ double squared_rounding(std::size_t terms) {
   return error * error;
 }
 
+/// Those of `wanted` that are already taken, and as many others as keep the total within `most`.
+Indices within_room(const Indices& wanted, const Indices& taken, std::size_t most) {
+  std::size_t room = most - taken.size();
+  Indices chosen;
+  for (const std::size_t j : wanted) {
+    const bool is_new = std::ranges::find(taken, j) == taken.end();
+    if (is_new && room == 0) continue;
+    if (is_new) --room;
+    chosen.push_back(j);
+  }
+  return chosen;
+}
+
 }  // namespace
 
-HessianFactor::HessianFactor(Vectors hessian, const Measure& measure)
+HessianFactor::HessianFactor(Vectors hessian, std::size_t most_directions, const Measure& measure)
     : hessian_(std::move(hessian)) {
   Vectors refined;
   for (int refinement = 0;; ++refinement) {
@@ -38,8 +51,9 @@ HessianFactor::HessianFactor(Vectors hessian, const Measure& measure)
       if (ratios[j] >= 0) (ratios[j] == 0 ? flat_ : unclear).push_back(j);
     }
     complete_ = unclear.empty();
-    if (complete_ || refinement == most_refinements) return;
-    replace(unclear, gram);
+    const Indices affordable = within_room(unclear, replaced_, most_directions);
+    if (affordable.empty() || refinement == most_refinements) return;
+    replace(affordable, gram);
     section_ = measure(directions_);
     refined = gram_in_basis();
   }

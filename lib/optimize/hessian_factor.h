@@ -19,7 +19,7 @@ class HessianFactor {
   /// The section along these directions, at the Hessian's point and in its coordinates.
   using Measure = std::function<Section(const Vectors& directions)>;
 
-  HessianFactor(Vectors hessian, const Measure& measure);
+  HessianFactor(Vectors hessian, std::size_t most_directions, const Measure& measure);
 
   [[nodiscard]] std::size_t rank() const { return cholesky_.pivots().size(); }
   /// False where some direction is neither in the factor nor known to be flat.

@@ -30,7 +30,7 @@ Newton::Newton(NewtonProblem problem, Vector start, double value, Goal goal)
       value_(value) {}
 
 void Newton::step() {
-  const NewtonStep step = stepper_->step_from(x_, allowed_gap(value_));
+  const NewtonStep step = stepper_->step_from(x_, allowed_gap(value_), std::isinf(last_gain_));
   const double allowed = allowed_gap(step.value);
   // No loss is negative, so a tiny objective needs no further proof.
   bool proven = step.value <= allowed;
@@ -96,7 +96,7 @@ bool Newton::has_lost_curvature() {
   if (rank_ == problem_.free.size()) return false;
   const auto other =
       fits_a_factor(problem_) ? factoring_stepper(problem_) : sketching_stepper(problem_);
-  return rank_ < other->step_from(Vector(x_.size()), 0).rank;
+  return rank_ < other->step_from(Vector(x_.size()), 0, true).rank;
 }
 
 void Newton::move_to_least_norm(const Indices& measured) {

@@ -39,6 +39,8 @@ class Newton {
 
   /// Takes a few passes over the rows. An exception from the objective leaves the state as it was.
   void step();
+  /// Ends it as converged where it is.
+  void accept() { status_ = Status::converged; }
   void list_state(SavedState& state);
 
   [[nodiscard]] Status status() const { return status_; }

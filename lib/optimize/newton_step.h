@@ -45,7 +45,7 @@ class NewtonStepper {
   virtual ~NewtonStepper() = default;
 
   /// The step need be exact only where it promises less than `small_gain`.
-  virtual NewtonStep step_from(const Vector& x, double small_gain) = 0;
+  virtual NewtonStep step_from(const Vector& x, double small_gain, bool is_first) = 0;
   /// The directions in which the last model was flat, as far as they are known.
   [[nodiscard]] virtual Vectors null_space() const { return {}; }
 };

@@ -84,7 +84,7 @@ class SketchingStepper final : public NewtonStepper {
  public:
   explicit SketchingStepper(const NewtonProblem& problem) : problem_(problem) {}
 
-  NewtonStep step_from(const Vector& x, double small_gain) override {
+  NewtonStep step_from(const Vector& x, double small_gain, bool /*is_first*/) override {
     Expansion expansion = problem_.objective.expand(x, {});
     const Vector diagonal =
         spread_to(entries_at(expansion.diagonal, problem_.free), problem_.free, x.size());

@@ -97,7 +97,7 @@ class AutoFit {
   void consider_newton() {
     if (!problem_.linear() || lbfgs_.is_proven() || is_separated()) return;
     const auto zeros = static_cast<std::size_t>(std::ranges::count(lbfgs_.x(), 0.0));
-    if (!Newton::suits(newton_problem_, (lbfgs_.x().size() - zeros) * problem_.set().outputs())) {
+    if (!Newton::suits(newton_problem_, lbfgs_.x().size() - zeros)) {
       return;
     }
     // Only a penalty lets the gradient prove anything.
@@ -174,6 +174,8 @@ class AutoFit {
     const Problem former(problem_.set(), nullptr, task_.options, Decorrelation::sampled);
     if (former.formulation().basis.factor.empty()) return consider_newton();
     start_newton(former.parameters_at(lbfgs_.x()));
+    // With all of --steps taken, its own verdict has to stand.
+    if (steps() >= last_step_ && lbfgs_.status() == Lbfgs::Status::converged) newton_->accept();
   }
 
   [[nodiscard]] std::string shortfall() const {

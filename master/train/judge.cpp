@@ -15,6 +15,32 @@ constexpr int most_judging_steps = 30;
 // The master has no BLAS.
 constexpr std::size_t most_factored_by_master = 512;
 
+/// Goes on from L-BFGS until a value `suffices`, nothing is left to gain, or the budget is spent.
+double lowest_by_newton(const Problem& problem, const Lbfgs& from, Newton::Goal goal,
+                        const std::function<bool(double)>& suffices) {
+  struct OverBudget {};
+  const TrainingSet& set = problem.set();
+  const double pass = gradient_flops(static_cast<double>(set.features().entries()), set.outputs());
+  // A hundred passes, or a few seconds on small data.
+  double passes_left = std::max(100.0, 2e10 / (pass + 1e5));
+  Derivatives derivatives =
+      problem.derivatives([&](const CurvatureRequest& request, const Block& operand) {
+        if (passes_left < 0) throw OverBudget();
+        passes_left -= request.cost(operand, set.features().shape(), set.features().entries());
+        return problem.local_mean_curvature(request, operand);
+      });
+  const NewtonProblem whole = problem.for_newton(derivatives, most_factored_by_master);
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(from.x(), 0.0));
+  if (!Newton::suits(whole, from.x().size() - zeros)) return from.value();
+  Newton newton(whole, problem.parameters_at(from.x()), from.value(), goal);
+  try {
+    while (newton.status() == Newton::Status::running && !suffices(newton.value())) newton.step();
+  } catch (const OverBudget&) {
+    return newton.value();
+  }
+  return newton.value();
+}
+
 }  // namespace
 
 Verdict judge(const Problem& problem, const std::vector<double>& x, double tol) {
@@ -45,14 +71,7 @@ Verdict judge(const Problem& problem, const std::vector<double>& x, double tol) 
 
   double lowest = better.value();
   if (problem.linear() && !matters(lowest) && is_open()) {
-    Derivatives derivatives = problem.local_derivatives();
-    const NewtonProblem whole = problem.for_newton(derivatives, most_factored_by_master);
-    const auto zeros = static_cast<std::size_t>(std::ranges::count(better.x(), 0.0));
-    if (Newton::suits(whole, (x.size() - zeros) * problem.set().outputs())) {
-      Newton newton(whole, problem.parameters_at(better.x()), lowest, {tol / 100, at_start});
-      while (newton.status() == Newton::Status::running && !matters(newton.value())) newton.step();
-      lowest = newton.value();
-    }
+    lowest = lowest_by_newton(problem, better, {tol / 100, at_start}, matters);
   }
   if (matters(lowest)) verdict.reachable = lowest;
   return verdict;

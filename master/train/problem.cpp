@@ -101,18 +101,16 @@ double Problem::value_at(const std::vector<double>& parameters) const {
   return value;
 }
 
-Derivatives Problem::local_derivatives() const {
-  return derivatives([this](const CurvatureRequest& request, const Block& operand) {
-    const std::size_t entries = set_.features().entries();
-    flops_ += request.cost(operand, set_.features().shape(), entries) *
-              gradient_flops(static_cast<double>(entries), set_.outputs());
-    Vector sums(request.result_size(operand));
-    set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
-      add_curvature(request, set_.loss(), operand, piece, sums);
-    });
-    for (double& sum : sums) sum /= set_.total_weight();
-    return sums;
+Vector Problem::local_mean_curvature(const CurvatureRequest& request, const Block& operand) const {
+  const std::size_t entries = set_.features().entries();
+  flops_ += request.cost(operand, set_.features().shape(), entries) *
+            gradient_flops(static_cast<double>(entries), set_.outputs());
+  Vector sums(request.result_size(operand));
+  set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
+    add_curvature(request, set_.loss(), operand, piece, sums);
   });
+  for (double& sum : sums) sum /= set_.total_weight();
+  return sums;
 }
 
 NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {

@@ -51,7 +51,9 @@ class Problem {
   [[nodiscard]] Derivatives derivatives(Derivatives::MeanOverRows mean) const {
     return {std::move(mean), ridge(), set_.total_weight()};
   }
-  [[nodiscard]] Derivatives local_derivatives() const;
+  /// A MeanOverRows, by one pass of the master.
+  [[nodiscard]] Vector local_mean_curvature(const CurvatureRequest& request,
+                                            const Block& operand) const;
   [[nodiscard]] NewtonProblem for_newton(Derivatives& derivatives, std::size_t most_factored) const;
   /// The parameters that are not intercepts.
   [[nodiscard]] Indices weight_indices() const;
