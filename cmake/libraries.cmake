@@ -15,7 +15,11 @@ function(firstk_shared_library role file_name)
   add_library(firstk_${role}_shared SHARED $<TARGET_OBJECTS:firstk_${role}>)
   target_link_libraries(firstk_${role}_shared PRIVATE firstk_${role})
   target_link_options(firstk_${role}_shared PRIVATE
-    LINKER:--as-needed,--no-undefined,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    LINKER:--as-needed,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  # Clang puts a sanitizer's runtime in the program, so a library leaves its symbols undefined.
+  if(NOT FIRSTK_SANITIZE)
+    target_link_options(firstk_${role}_shared PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(firstk_${role}_shared PROPERTIES
     OUTPUT_NAME ${file_name}
     EXPORT_NAME ${role}_library

@@ -19,6 +19,12 @@ firstk_sources(sources ${folders}
 add_executable(firstk_tests ${sources})
 target_link_libraries(firstk_tests PRIVATE
   firstk_bench nlohmann_json::nlohmann_json LibArchive::LibArchive GTest::gtest_main)
+# Of several copies of a template's code the linker keeps the first, and the tests' are unoptimised.
+set(product "$<TARGET_FILE:firstk_bench>")
+foreach(part master worker codes lib)
+  string(APPEND product ",$<TARGET_FILE:firstk_${part}>")
+endforeach()
+target_link_options(firstk_tests PRIVATE LINKER:--whole-archive,${product},--no-whole-archive)
 # A Cluster looks for the firstk program beside its own code.
 set_target_properties(firstk_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(firstk_tests firstk_cli)

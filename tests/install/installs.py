@@ -42,4 +42,5 @@ class Environment:
 
     def install(self, *arguments, **variables):
         pins = ROOT / "scripts/support/requirements.txt"
-        self.run("pip", "install", "--constraint", pins, *arguments, **variables)
+        # To compile all of SciPy and scikit-learn would take longer than the tests.
+        self.run("pip", "install", "--no-compile", "--constraint", pins, *arguments, **variables)

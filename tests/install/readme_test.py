@@ -32,7 +32,7 @@ def test_shell(from_wheel, tmp_path):
 
 def test_ci_runs_the_scripts():
     setup = "".join(filter(sets_up, blocks("README.md", "sh")))
-    called = (ROOT / ".ci/run").read_text().splitlines()
+    called = map(str.strip, (ROOT / ".ci/run").read_text().splitlines())
     assert set(re.findall(r"^scripts/\w+", setup, re.M)) <= set(called)
 
 
