@@ -1,13 +1,14 @@
 #pragma once
 
-#include <sched.h>
+#include <optional>
+#include <string>
 
 namespace firstk {
 
-/// The cores that this process may run on.
-inline int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
+/// The cores that this process may run on, or fewer under a CPU quota.
+int usable_cores();
+
+/// The cores' worth of time that its control groups allow, rounded up. `root` stands for "/".
+std::optional<int> cpu_quota(const std::string& root = "/");
 
 }  // namespace firstk

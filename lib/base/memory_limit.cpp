@@ -1,6 +1,7 @@
 #include "lib/base/memory_limit.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,8 +10,27 @@
 #include <string>
 
 #include "lib/base/bytes.h"
+#include "lib/base/control_groups.h"
 
 namespace firstk {
+
+std::vector<GroupMemory> group_memory(const std::string& root) {
+  std::vector<GroupMemory> limits;
+  for (const std::filesystem::path& group : control_groups("memory", root)) {
+    // A group without a limit says "max" in version 2, and a huge number in version 1.
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      const std::uint64_t outer = limits.empty() ? physical_memory() : limits.back().bytes;
+      std::uint64_t bytes = 0;
+      // Two containers may know different groups by one path, but not by one inode.
+      struct stat folder{};
+      if (std::ifstream(group / name) >> bytes && bytes < outer &&
+          stat(group.c_str(), &folder) == 0) {
+        limits.push_back({folder.st_ino, bytes});
+      }
+    }
+  }
+  return limits;
+}
 
 std::size_t memory_limit() {
   std::size_t limit = physical_memory();
@@ -23,17 +43,7 @@ std::size_t memory_limit() {
     const std::size_t taken = for_blas + (pages * static_cast<std::size_t>(getpagesize()));
     limit = std::min(limit, address_space.rlim_cur - std::min(taken, address_space.rlim_cur));
   }
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    // Each group above ours may have a limit too. One without says "max".
-    for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-      std::size_t bytes = 0;
-      if (std::ifstream("/sys/fs/cgroup" / group / "memory.max") >> bytes)
-        limit = std::min(limit, bytes);
-      if (group.empty()) break;
-    }
-  }
+  for (const GroupMemory& shared : group_memory()) limit = std::min(limit, shared.bytes);
   return limit;
 }
 

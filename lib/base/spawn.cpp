@@ -17,6 +17,8 @@
 #include <thread>
 #include <vector>
 
+#include "lib/base/descriptors.h"
+
 namespace firstk {
 namespace {
 
@@ -68,10 +70,7 @@ bool redirect(int number, const char* path, int flags) {
 // The wheel must load with glibc 2.28, which has no closefrom. Linux has close_range since 5.9.
 void close_other_descriptors() {
   constexpr long close_range_call = 436;
-  if (syscall(close_range_call, STDERR_FILENO + 1, ~0U, 0) == 0) return;
-  for (long number = sysconf(_SC_OPEN_MAX); --number > STDERR_FILENO;) {
-    close(static_cast<int>(number));
-  }
+  if (syscall(close_range_call, STDERR_FILENO + 1, ~0U, 0) != 0) close_listed_descriptors();
 }
 
 // Runs in the parent's memory, so it must not allocate, lock or throw.
