@@ -49,6 +49,12 @@ std::vector<std::string> summarize(const std::string& outcome, const Report& rep
                                 last->round, last->detail));
   }
 
+  if (report.link_limited) {
+    lines.push_back(fmt::format(
+        "limit: the master's link, which was busy for {:.0f}% of the rounds while workers waited",
+        100 * report.link_seconds / in_rounds));
+  }
+
   double fastest = 0;
   for (const Report::Worker& worker : report.workers) fastest = std::max(fastest, worker.speed);
   for (const Report::Worker& worker : report.workers) {

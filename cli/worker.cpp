@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cli/cluster_options.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/secret_file.h"
@@ -28,6 +29,7 @@ void run_worker_command(WorkerArguments& arguments) {
   options.secret = read_secret(arguments.secret_file);
   options.on_log = [&](std::string_view text) { console.log(LogLevel::info, text); };
   console.log(LogLevel::detail, "dialling " + options.master);
+  raise_descriptor_limit();
   run_worker(options);
   console.log(LogLevel::detail, "the job is over");
 }

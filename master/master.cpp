@@ -27,7 +27,9 @@ void Master::on_message(LinkId link, Message message, Time now) {
   latest_time_ = now;
   const std::optional<WorkerId> worker = members_.hear(link, now);
   if (!worker) return members_.on_handshake(link, message, now);
+  const Time first_byte = recorder_.link_use().on_message(*worker, now);
   if (auto* reply = std::get_if<Reply>(&message)) {
+    recorder_.replied(*worker, reply->spent, first_byte);
     on_reply(*worker, std::move(*reply), now);
   } else if (const auto* stored = std::get_if<Stored>(&message)) {
     supply_.on_stored(*worker, stored->data, now);
@@ -43,6 +45,7 @@ void Master::on_message(LinkId link, Message message, Time now) {
   } else if (std::holds_alternative<Goodbye>(message)) {
     return members_.on_leave(*worker, now);
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
+    members_.on_heartbeat(*worker, heartbeat->number);
     if (!heartbeat->progressed) return;
   } else if (const auto* refusal = std::get_if<Refusal>(&message)) {
     throw WireError(printable(refusal->reason));
@@ -53,7 +56,10 @@ void Master::on_message(LinkId link, Message message, Time now) {
 }
 
 void Master::on_partial(LinkId link, Time now) {
-  if (members_.hear(link, now)) last_progress_ = now;
+  const std::optional<WorkerId> worker = members_.hear(link, now);
+  if (!worker) return;
+  recorder_.link_use().on_partial(*worker, now);
+  last_progress_ = now;
 }
 
 void Master::on_close(LinkId link, const std::string& reason, Time now) {

@@ -26,6 +26,8 @@ class Runtime {
 
   /// The master has done this much arithmetic. A real clock has moved on by itself.
   virtual void charge(Payload /*payload*/, double /*flops*/) {}
+  /// Describes a launcher that is still running, with what it has written. Empty without one.
+  [[nodiscard]] virtual std::string running_launcher() { return {}; }
   [[nodiscard]] virtual Traffic traffic() const = 0;
   /// HOST:PORT at which workers dial in.
   [[nodiscard]] virtual std::string address() const = 0;

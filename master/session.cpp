@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "lib/base/countdown.h"
 #include "lib/base/fail.h"
 
 namespace firstk {
@@ -229,6 +230,8 @@ void Session::await(const Goal& goal) {
   const Time start = now();
   // A goal that is always reached at once must not keep the caller from its callback.
   if (start >= next_progress_) report_progress(goal, start);
+  Countdown patience(settings_.timeout, start);
+  Time last_progress = master_.last_progress();
   for (Time until = already;;) {
     runtime_->step(until);
     const Time reached = goal.reached();
@@ -238,12 +241,13 @@ void Session::await(const Goal& goal) {
     if (settings_.local() && members.count(Presence::gone) == members.size()) {
       give_up(goal, "no worker is left", "a job needs at least one");
     }
-    const Time deadline = std::max(start, master_.last_progress()) + settings_.timeout;
-    if (time >= deadline) {
+    if (master_.last_progress() > last_progress) patience.restart(time);
+    last_progress = master_.last_progress();
+    if (patience.expired(time)) {
       give_up(goal, fmt::format("no progress for {} s while {}", settings_.timeout, stage_),
               advice_on_workers() + ", or raise --tolerate or --timeout");
     }
-    until = std::min(reached, deadline);
+    until = std::min(reached, patience.next_look());
     if (time >= next_progress_ || stage_ != reported_stage_) report_progress(goal, time);
     until = std::min(until, next_progress_);
   }
@@ -282,6 +286,10 @@ void Session::give_up(const Goal& goal, const std::string& cause, std::string_vi
   std::string text = cause;
   if (!late.empty()) text += "; waiting for " + members.describe(late);
   if (!missing.empty()) text += "; missing " + members.describe(missing);
+  if (const std::string launcher = runtime_->running_launcher();
+      !launcher.empty() && members.count(Presence::awaited) > 0) {
+    text += "; " + launcher;
+  }
   fail<RunError>("{}; {}", text, remedy);
 }
 

@@ -47,7 +47,6 @@ Settings::Settings(const ClusterOptions& options)
       threads(threads_of(options)),
       launch(options.launch),
       advertise(options.advertise),
-      secret(secret_or_environment(options.secret)),
       timeout(options.timeout),
       seed(options.seed),
       pace(options.pace),
@@ -59,9 +58,9 @@ Settings::Settings(const ClusterOptions& options)
   if (!options.listen.empty()) listen = Address::parse(options.listen);
   check_launch(options);
   const bool starts_workers = local() || !launch.empty();
-  if (starts_workers && secret.empty()) secret = random_token();
-  loopback_only = secret.empty();
-  if (loopback_only) secret = user_secret();
+  const Secret chosen = choose_secret(options.secret, starts_workers ? random_token() : "");
+  secret = chosen.text;
+  network_secret = chosen.for_network;
   if (timeout <= 0 || !std::isfinite(timeout)) {
     fail<InputError>("--timeout must be a number of seconds above 0");
   }
@@ -75,8 +74,8 @@ Settings::Settings(const ClusterOptions& options)
 
 Address Settings::address_to_dial(const Address& bound) const {
   if (!advertise.empty()) return {advertise, bound.port};
-  if (bound.host == "0.0.0.0" || bound.host == "::") return {host_name(), bound.port};
-  return bound;
+  if (bound.host != "0.0.0.0" && bound.host != "::") return bound;
+  return {listen && is_own_name(listen->host) ? listen->host : host_name(), bound.port};
 }
 
 }  // namespace firstk

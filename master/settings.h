@@ -41,8 +41,8 @@ struct Settings {
   std::string launch;
   std::string advertise;
   std::string secret;
-  /// Whether that is the user's own for loopback, which other machines do not have.
-  bool loopback_only = false;
+  /// See Secret::for_network.
+  std::string network_secret;
   Seconds timeout;
   std::uint64_t seed;
   /// In GFLOPS.

@@ -11,12 +11,12 @@ std::string ask_status(const WorkerOptions& options) {
   if (!(options.timeout > 0)) fail<InputError>("--timeout must be above 0 seconds");
   Worker::Settings settings;
   settings.identity.asks_status = true;
-  const std::string given_secret = secret_or_environment(options.secret);
-  settings.secret = given_secret.empty() ? user_secret() : given_secret;
+  const Secret secret = choose_secret(options.secret);
+  settings.secret = secret.text;
   settings.timeout = options.timeout;
   const auto network = Network::create();
   Worker visitor(*network, settings);
-  network->attach(visitor, given_secret);
+  network->attach(visitor, secret.for_network);
   network->dial(Address::parse(options.master), 0);
   for (Time wake = 0; visitor.running();) {
     network->wait(wake);

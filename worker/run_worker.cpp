@@ -74,9 +74,10 @@ class Career {
     settings_.identity = {host_name(), static_cast<std::uint64_t>(getpid())};
     settings_.identity.host_memory = physical_memory();
     settings_.identity.memory_limit = memory_limit();
+    settings_.identity.group_memory = group_memory();
     settings_.identity.takes_every_core = options.threads == 0 && usable_cores() > 1 &&
                                           usable_cores() == sysconf(_SC_NPROCESSORS_ONLN);
-    settings_.secret = given_secret_.empty() ? user_secret() : given_secret_;
+    settings_.secret = secret_.text;
     settings_.timeout = options.timeout;
     settings_.toolkit.add(options.models);
     if (const char* id = std::getenv(worker_id_variable)) {
@@ -94,7 +95,7 @@ class Career {
     for (Time deadline = steady_time() + patience();;) {
       const auto network = Network::create();
       Worker worker(*network, settings_, std::exchange(belongings_, {}));
-      network->attach(worker, given_secret_);
+      network->attach(worker, secret_.for_network);
       dial(*network, deadline);
       join(worker, *network);
       const bool joined = worker.running();
@@ -166,8 +167,7 @@ class Career {
 
   const WorkerOptions& options_;
   Address address_;
-  /// Without one, the network keeps to loopback.
-  std::string given_secret_ = secret_or_environment(options_.secret);
+  Secret secret_ = choose_secret(options_.secret);
   Worker::Settings settings_;
   Worker::Belongings belongings_;
   bool redials_ = options_.keep || (options_.redial && std::getenv(no_redial_variable) == nullptr);

@@ -23,13 +23,14 @@ void Worker::on_open(LinkId link, const std::string& peer, Time now) {
   if (peers_) return peers_->on_open(link, peer, now);
   link_ = link;
   master_ = peer;
-  last_heard_ = now;
+  silence_ = {settings_.timeout, now};
   outbox_.send(link_, Hello{}, {});
 }
 
 void Worker::on_message(LinkId link, Message message, Time now) {
   if (peers_ && link != link_) return peers_->on_message(link, std::move(message), now);
-  last_heard_ = now;
+  silence_.restart(now);
+  time_sheet_.on_message(now);
   if (const auto* refusal = std::get_if<Refusal>(&message)) {
     stop(State::failed,
          fmt::format("the master at {} refused this worker: {}", master_, refusal->reason));
@@ -45,7 +46,8 @@ void Worker::on_message(LinkId link, Message message, Time now) {
 
 void Worker::on_partial(LinkId link, Time now) {
   if (peers_ && link != link_) return peers_->on_partial(link);
-  last_heard_ = now;
+  silence_.restart(now);
+  time_sheet_.on_partial(now);
   progressed_ = true;
 }
 
@@ -55,26 +57,28 @@ void Worker::on_close(LinkId link, const std::string& reason, Time now) {
 }
 
 Time Worker::on_time(Time now) {
-  if (now >= last_heard_ + settings_.timeout) {
+  if (silence_.expired(now)) {
     stop(State::cut_off, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
                                      settings_.timeout));
   }
   const Time program_due = run_program(now);
   if (!running()) return never;
   if (executor_) {
-    if (auto reply = executor_->poll(now)) outbox_.send(link_, std::move(*reply), round_topic);
+    if (auto reply = executor_->poll(now)) send_reply(std::move(*reply), now);
   }
+  // Work that its pace holds back counts as computing too.
+  time_sheet_.set_computing(executor_ && (can_compute() || executor_->next_poll() != never), now);
   if (now >= next_heartbeat_) {
     if (program_ && peers_ && peers_->take_progress()) progressed_ = true;
     const bool progressed = std::exchange(progressed_, false) ||
                             (executor_ && executor_->progressing(now)) ||
                             (program_ && program_->runner().progressing(now));
     outbox_.withdraw(link_, heartbeat_topic);
-    outbox_.send(link_, Heartbeat{progressed}, heartbeat_topic);
+    outbox_.send(link_, Heartbeat{progressed, heartbeat_heard_}, heartbeat_topic);
     next_heartbeat_ = now + welcome_.heartbeat_interval;
   }
   return std::min({executor_ ? executor_->next_poll() : never, next_heartbeat_, program_due,
-                   peers_ ? peers_->on_time(now) : never, last_heard_ + settings_.timeout});
+                   peers_ ? peers_->on_time(now) : never, silence_.next_look()});
 }
 
 // Results that come faster than the network takes them would pile up in memory.
@@ -109,6 +113,7 @@ void Worker::join(const Message& message, Time now) {
   state_ = State::serving;
   next_heartbeat_ = now + welcome_.heartbeat_interval;
   settings_.timeout = std::max(settings_.timeout, missed_heartbeats * welcome_.heartbeat_interval);
+  silence_ = {settings_.timeout, now};
   outbox_.trust(link_);
   if (settings_.identity.has_inventory) outbox_.send(link_, std::exchange(inventory_, {}), {});
 }
@@ -136,7 +141,11 @@ void Worker::serve(Message& message, Time now) {
   } else if (std::holds_alternative<Iterate>(message) || std::holds_alternative<Enlist>(message) ||
              std::holds_alternative<Stint>(message)) {
     attempt([&] { obey(message, now); });
-  } else if (!std::holds_alternative<Heartbeat>(message)) {
+  } else if (auto* relay = std::get_if<Relay>(&message)) {
+    attempt([&] { on_peer_message(relay->peer, std::move(relay->segment), now); });
+  } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
+    heartbeat_heard_ = heartbeat->number;
+  } else {
     throw WireError("it sent a message that is not for a worker");
   }
 }
@@ -153,11 +162,11 @@ void Worker::open_port(const OpenPort& order) {
   if (peers_) throw WireError("the master asked for a second port");
   const Address address = outbox_.open_port(link_, order.host);
   PeerLinks::Listener& listener = *this;
-  peers_ =
-      std::make_unique<PeerLinks>(outbox_,
-                                  PeerLinks::Settings{welcome_.id, settings_.secret + order.token,
-                                                      Address::parse(master_).host},
-                                  listener);
+  peers_ = std::make_unique<PeerLinks>(
+      outbox_,
+      PeerLinks::Settings{welcome_.id, settings_.secret + order.token, Address::parse(master_).host,
+                          link_, welcome_.heartbeat_interval},
+      listener);
   outbox_.send(link_, Peer{welcome_.id, address.host, address.port}, {});
 }
 
@@ -208,19 +217,24 @@ void Worker::start_round(const Start& start, Time now) {
 
 void Worker::follow(const Steer& steer, Time now) {
   if (steer.coded) {
-    if (const std::optional<Reply> last = executor_->follow(*steer.coded, now)) say_last(*last);
+    if (auto last = executor_->follow(*steer.coded, now)) say_last(std::move(*last), now);
   }
   executor_->steer(steer, now);
 }
 
 void Worker::end_round(Time now, std::unique_ptr<Executor> successor) {
-  if (executor_) say_last(executor_->abandon(now, successor.get()));
+  if (executor_) say_last(executor_->abandon(now, successor.get()), now);
   executor_ = std::move(successor);
 }
 
-void Worker::say_last(const Reply& reply) {
+void Worker::send_reply(Reply reply, Time now) {
+  reply.spent = time_sheet_.take(now);
+  outbox_.send(link_, std::move(reply), round_topic);
+}
+
+void Worker::say_last(Reply reply, Time now) {
   outbox_.withdraw(link_, round_topic);
-  if (reply.flops > 0) outbox_.send(link_, reply, round_topic);
+  if (reply.flops > 0) send_reply(std::move(reply), now);
 }
 
 void Worker::leave() {

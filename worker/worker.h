@@ -4,11 +4,13 @@
 #include <memory>
 #include <string>
 
+#include "lib/base/countdown.h"
 #include "lib/wire/node.h"
 #include "worker/executor.h"
 #include "worker/handshake.h"
 #include "worker/program.h"
 #include "worker/share_store.h"
+#include "worker/time_sheet.h"
 
 namespace firstk {
 
@@ -80,8 +82,9 @@ class Worker final : public Node, private PeerLinks::Listener {
   void start_round(const Start& start, Time now);
   void end_round(Time now, std::unique_ptr<Executor> successor = nullptr);
   void follow(const Steer& steer, Time now);
+  void send_reply(Reply reply, Time now);
   /// Replaces the unsent results of work that has been given up.
-  void say_last(const Reply& reply);
+  void say_last(Reply reply, Time now);
   /// Leaves the job, and tells the master why.
   void resign(const std::string& reason);
   void stop(State state, std::string failure = {});
@@ -94,7 +97,11 @@ class Worker final : public Node, private PeerLinks::Listener {
   std::string master_;
   Handshake handshake_;
   Welcome welcome_;
-  Time last_heard_ = never;
+  /// Restarts whenever the master is heard.
+  Countdown silence_;
+  /// The number of the master's latest heartbeat.
+  std::uint64_t heartbeat_heard_ = 0;
+  TimeSheet time_sheet_;
   Time next_heartbeat_ = never;
   bool progressed_ = false;
   std::string status_;

@@ -36,8 +36,7 @@ void run(std::span<const std::string> arguments) {
   SummingNode node(*network, key, find_allreduce(arguments[2]),
                    form_groups(hosts, std::stoul(arguments[3])), rank);
   network->attach(node, key);
-  std::cout << network->listen({hosts.at(rank), 0}, Network::Reach::anywhere).port << '\n'
-            << std::flush;
+  std::cout << network->listen({hosts.at(rank), 0}).port << '\n' << std::flush;
   for (WorkerId id = 0; id < hosts.size(); ++id) {
     Peer peer{id, hosts[id]};
     if (!(std::cin >> peer.port)) throw std::runtime_error("a port is missing");

@@ -58,6 +58,21 @@ void Channel::send(const Message& message, Topic topic, Time not_before) {
   queue_.push_back({buffer.bytes(), topic, departure, arrival});
   bytes_sent_ += size + sizeof(FrameHeader);
   events_.at(arrival, on_arrival_);
+
+  constexpr Seconds long_transfer = 0.01;
+  if (const Seconds transfer = bytes / model_.bytes_per_second; transfer >= long_transfer) {
+    queue_.back().first_byte = arrival - transfer;
+    trickle(arrival - transfer, arrival);
+  }
+}
+
+void Channel::trickle(Time from, Time until) {
+  constexpr Seconds between_parts = 0.25;
+  if (from >= until) return;
+  events_.at(from, [=, this] {
+    if (receiving()) on_arrival_();
+    trickle(from + between_parts, until);
+  });
 }
 
 void Channel::withdraw(Topic topic) {

@@ -61,6 +61,10 @@ class Channel {
   void block(Time until);
 
   std::optional<Message> receive();
+  /// Whether part of the next message has arrived. Only messages that take long come in parts.
+  [[nodiscard]] bool receiving() const {
+    return !queue_.empty() && events_.now() >= std::max(queue_.front().first_byte, blocked_until_);
+  }
   [[nodiscard]] bool ended() const {
     return queue_.empty() && events_.now() >= std::max(end_, blocked_until_);
   }
@@ -72,7 +76,11 @@ class Channel {
     Topic topic;
     Time departure = 0;
     Time arrival = 0;
+    Time first_byte = never;
   };
+
+  /// Calls `on_arrival` now and then between these times.
+  void trickle(Time from, Time until);
 
   EventQueue& events_;
   LinkModel model_;

@@ -39,8 +39,9 @@ LinkId Mesh::Station::call(const Address& address) {
     ends_[link].reset = true;
   } else {
     const LinkId theirs = ++other.last_link_;
-    const End end = ends_[link] = {&other.channel_to(*this, link), &channel_to(other, theirs)};
-    other.ends_[theirs] = {end.out, end.in};
+    const End end =
+        ends_[link] = {&other.channel_to(*this, link), &channel_to(other, theirs), &other};
+    other.ends_[theirs] = {end.out, end.in, this};
   }
   mesh_.events_.at(now + (2 * latency), [this, link] { notify(link); });
   return link;
@@ -68,6 +69,15 @@ void Mesh::Station::block(Time until) {
   }
 }
 
+void Mesh::Station::block(Station& other, Time until) {
+  blocked_with_[&other] = other.blocked_with_[this] = until;
+  for (const auto& [link, end] : ends_) {
+    if (end.reset || end.other != &other) continue;
+    end.in->block(until);
+    end.out->block(until);
+  }
+}
+
 Channel& Mesh::Station::channel_to(Station& other, LinkId their_link) {
   const bool inside = other.host_ == host_;
   Channel& channel =
@@ -75,7 +85,7 @@ Channel& Mesh::Station::channel_to(Station& other, LinkId their_link) {
                                    Random{mesh_.seed_, mesh_.channels_.size()},
                                    [&other, their_link] { other.notify(their_link); });
   if (!inside) channel.route(&mesh_.card(host_).out, &mesh_.card(other.host_).in);
-  const Time blocked = std::max(blocked_until_, other.blocked_until_);
+  const Time blocked = std::max({blocked_until_, other.blocked_until_, blocked_with_[&other]});
   if (blocked > mesh_.events_.now()) channel.block(blocked);
   return channel;
 }

@@ -34,11 +34,14 @@ class Mesh {
     void cut(Time until);
     /// Nothing arrives before then, in either direction.
     void block(Time until);
+    /// The same for its links with one other station.
+    void block(Station& other, Time until);
 
    private:
     struct End {
       Channel* in = nullptr;
       Channel* out = nullptr;
+      const Station* other = nullptr;
       bool opened = false;
       bool reset = false;
     };
@@ -56,6 +59,7 @@ class Mesh {
     LinkId last_link_ = 1;
     Time cut_until_ = 0;
     Time blocked_until_ = 0;
+    std::map<const Station*, Time> blocked_with_;
   };
 
   /// `inside_host` serves the stations that are given the same host.

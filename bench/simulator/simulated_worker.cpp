@@ -56,6 +56,7 @@ void SimulatedWorker::run() {
   while (std::optional<Message> message = from_master.receive()) {
     worker_.on_message(master_link, std::move(*message), now);
   }
+  if (from_master.receiving()) worker_.on_partial(master_link, now);
   if (from_master.ended()) worker_.on_close(master_link, "the connection closed", now);
   station.deliver(worker_);
   Time wake = worker_.on_time(now);

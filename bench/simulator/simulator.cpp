@@ -141,6 +141,7 @@ class Simulator final : public Runtime, private Outbox {
         count_message();
         master_->on_message(link, std::move(*message), now());
       }
+      if (from.linked && from.worker->to_master.receiving()) master_->on_partial(link, now());
       if (!from.worker->to_master.ended()) return;
     } catch (const WireError& error) {
       reason = error.what();
@@ -171,12 +172,22 @@ class Simulator final : public Runtime, private Outbox {
         return launch(current_.size() - 1);
       case Fault::Kind::cut_peers:
         return worker.station.cut(fault.until);
+      case Fault::Kind::cut_link:
+        return worker.station.block(process(current_[fault.peer]).worker->station, fault.until);
+      case Fault::Kind::suspend:
+        return suspend(fault.until);
       case Fault::Kind::kill:
         return worker.kill();
       case Fault::Kind::restart:
         worker.kill();
         return launch(fault.worker);
     }
+  }
+
+  void suspend(Time until) {
+    constexpr Seconds head_start = 0.05;
+    busy_until_ = std::max(busy_until_, until);
+    for (const Process& each : processes_) each.worker->freeze(until + head_start);
   }
 
   Scenario scenario_;

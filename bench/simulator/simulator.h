@@ -22,15 +22,18 @@ struct Fault {
     leave,       ///< As SIGTERM.
     join,        ///< One more process starts, whatever `worker` is.
     cut_peers,   ///< Its links to other workers are reset, and new ones refused.
+    cut_link,    ///< The packets between it and `peer` are dropped both ways.
+    suspend,     ///< The master and all workers are stopped. The master continues first.
   };
 
   Kind kind = Kind::kill;
   WorkerId worker = 0;
   Time time = 0;
-  /// The end of a freeze, a partition or a cut.
+  /// The end of a freeze, a partition, a cut or a suspension.
   Time until = never;
   /// Unless 0, the times count from when the master has sent or received this many messages.
   std::size_t after_messages = 0;
+  WorkerId peer = 0;
 };
 
 /// What holds up the master itself. All its links share one network card, as fast as one of them.

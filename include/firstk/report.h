@@ -97,6 +97,10 @@ struct Report {
   std::optional<double> objective;
   std::optional<bool> converged;
   std::optional<double> recovered_fraction;
+  /// The part of the rounds in which a message was crossing the master's link, and whether that
+  /// link set their speed.
+  double link_seconds = 0;
+  bool link_limited = false;
 
   [[nodiscard]] FIRSTK_API std::string to_json() const;
 

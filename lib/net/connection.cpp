@@ -57,6 +57,7 @@ void Connection::on_read(std::error_code error, std::size_t received) {
     return end(closed ? "the connection closed" : error.message());
   }
   traffic_.received += received;
+  delivered_ = false;
   try {
     if (opening_.empty()) {
       take(received);
@@ -76,7 +77,8 @@ void Connection::on_read(std::error_code error, std::size_t received) {
     end(fault.what());
     throw;
   }
-  if (socket_.is_open() && reader_.in_message()) handlers_.on_partial();
+  // Under TLS the reader sees nothing of a record until all of it is here.
+  if (socket_.is_open() && (reader_.in_message() || !delivered_)) handlers_.on_partial();
   read();
 }
 
@@ -120,6 +122,7 @@ void Connection::deliver() {
   while (socket_.is_open()) {
     const std::optional<Bytes> bytes = reader_.next();
     if (!bytes) break;
+    delivered_ = true;
     handlers_.on_message(decode(*bytes));
   }
 }

@@ -68,6 +68,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<Tls> tls_;
   FrameReader reader_;
   SendQueue queue_;
+  /// Whether the latest read has completed a message.
+  bool delivered_ = false;
   bool awaiting_room_ = false;
   bool writable_ = true;
 };

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <asio/connect.hpp>
 #include <asio/io_context.hpp>
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
@@ -16,7 +15,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/base/countdown.h"
 #include "lib/base/fail.h"
+#include "lib/net/call.h"
 
 namespace firstk {
 namespace {
@@ -67,10 +68,14 @@ class TcpNetwork final : public Network {
     tls_forced_ = tls_is_forced();
   }
 
-  Address listen(const Address& address, Reach reach) override {
+  Address listen(const Address& address) override {
     try {
-      const tcp::endpoint endpoint = *resolve(address).begin();
-      if ((reach == Reach::loopback_only || !tls_->has_secret()) && !is_loopback(endpoint)) {
+      tcp::endpoint endpoint = *resolve(address).begin();
+      if (is_loopback(endpoint) && is_own_name(address.host) &&
+          tls_->secret_length() >= shortest_secret) {
+        endpoint = {endpoint.protocol(), endpoint.port()};
+      }
+      if (!tls_->has_secret() && !is_loopback(endpoint)) {
         fail<InputError>(
             "other machines can reach {}, so it needs a secret; give --secret-file or set "
             "FIRSTK_SECRET",
@@ -93,24 +98,27 @@ class TcpNetwork final : public Network {
     return address_of(acceptor_.local_endpoint());
   }
 
+  std::error_code take_accept_error() override { return std::exchange(accept_error_, {}); }
+
   void dial(const Address& address, Seconds patience) override {
-    const Time deadline = steady_time() + patience;
+    Countdown countdown(patience, steady_time());
     for (Seconds pause = 0.01;; pause = std::min(2 * pause, 0.5)) {
       try {
-        return adopt(connect(address), Tls::Side::dialler, ++last_link_);
+        return adopt(connect(address, countdown), Tls::Side::dialler, ++last_link_);
       } catch (const std::system_error& error) {
         if (patience == 0) {
           fail<RunError>(
               "no master answered at {}: {}; check the address, and that the job is running",
               address.text(), error.code().message());
         }
-        if (steady_time() >= deadline) {
+        if (countdown.expired(steady_time())) {
           fail<RunError>(
               "no master answered at {} in {} s: {}; check the address or raise --timeout",
               address.text(), patience, error.code().message());
         }
       }
-      std::this_thread::sleep_for(duration_of(std::min(pause, deadline - steady_time())));
+      std::this_thread::sleep_for(
+          duration_of(std::min(pause, countdown.next_look() - steady_time())));
     }
   }
 
@@ -118,31 +126,31 @@ class TcpNetwork final : public Network {
     const Connection* connection = find(master);
     const tcp::endpoint own =
         connection != nullptr ? connection->local_endpoint() : tcp::endpoint();
-    if (!is_loopback(own) || master_host.empty())
-      return listen({address_of(own).host, 0}, Reach::anywhere);
+    if (!is_loopback(own) || master_host.empty()) return listen({address_of(own).host, 0});
     try {
-      return {"", listen({master_host, 0}, Reach::anywhere).port};
+      return {"", listen({master_host, 0}).port};
     } catch (const InputError&) {
       // The master is at the far end of a tunnel, on a machine of the same name.
-      return listen({address_of(own).host, 0}, Reach::anywhere);
+      return listen({address_of(own).host, 0});
     }
   }
 
   LinkId call(const Address& address) override {
     const LinkId link = ++last_link_;
-    const auto socket = calls_[link] = std::make_shared<tcp::socket>(io_);
-    const auto end_call = [this, link, socket](const std::string& failure) {
-      if (calls_.erase(link) == 0) return;
-      if (failure.empty()) return adopt(std::move(*socket), Tls::Side::dialler, link);
-      node_->on_close(link, failure, steady_time());
+    const auto give_up = [this, link](const std::string& reason) {
+      if (calls_.erase(link) > 0) node_->on_close(link, reason, steady_time());
     };
+    const auto on_end = [=, this](std::error_code error, tcp::socket socket) {
+      if (error) return give_up(error.message());
+      calls_.erase(link);
+      adopt(std::move(socket), Tls::Side::dialler, link);
+    };
+    std::shared_ptr<Call>& attempt = calls_[link];
     try {
-      asio::async_connect(*socket, endpoints_to_dial(address),
-                          [=](std::error_code error, const tcp::endpoint& /*peer*/) {
-                            end_call(error ? error.message() : "");
-                          });
+      attempt = std::make_shared<Call>(io_, endpoints_to_dial(address), on_end);
+      attempt->start();
     } catch (const std::exception& error) {
-      asio::post(io_, [=, failure = std::string(error.what())] { end_call(failure); });
+      asio::post(io_, [=, reason = std::string(error.what())] { give_up(reason); });
     }
     return link;
   }
@@ -185,8 +193,7 @@ class TcpNetwork final : public Network {
   void close(LinkId link) override {
     if (Connection* connection = find(link)) connection->close();
     connections_.erase(link);
-    std::error_code ignored;
-    if (const auto call = calls_.extract(link)) call.mapped()->close(ignored);
+    if (const auto call = calls_.extract(link); call && call.mapped()) call.mapped()->cancel();
   }
 
  private:
@@ -217,26 +224,30 @@ class TcpNetwork final : public Network {
     return endpoints;
   }
 
-  tcp::socket connect(const Address& address) {
+  // An attempt runs to its own end, but its time counts against the caller's `patience`.
+  tcp::socket connect(const Address& address, Countdown& patience) {
     constexpr Seconds longest_attempt = 3;
-    tcp::socket socket(io_);
+    const std::vector<tcp::endpoint> endpoints = endpoints_to_dial(address);
+    Countdown countdown(
+        longest_attempt + (Call::head_start * static_cast<double>(endpoints.size() - 1)),
+        steady_time());
+    tcp::socket connected(io_);
     std::optional<std::error_code> outcome;
-    asio::async_connect(socket, endpoints_to_dial(address),
-                        [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
-    const Time deadline = steady_time() + longest_attempt;
-    while (!outcome && steady_time() < deadline) wait(deadline);
-    if (!outcome) {
-      socket.close();
-      while (!outcome) io_.run_one();
-      outcome = asio::error::timed_out;
+    const auto attempt =
+        std::make_shared<Call>(io_, endpoints, [&](std::error_code error, tcp::socket socket) {
+          outcome = error;
+          connected = std::move(socket);
+        });
+    attempt->start();
+    while (!outcome && !countdown.expired(steady_time())) {
+      const Time look = patience.expired(steady_time()) ? never : patience.next_look();
+      wait(std::min(countdown.next_look(), look));
     }
-    // Dialling a free port of one's own machine can connect the socket to itself.
-    if (outcome == std::error_code() && socket.local_endpoint() == socket.remote_endpoint()) {
-      socket.set_option(asio::socket_base::linger(true, 0));
-      outcome = asio::error::connection_refused;
+    attempt->cancel();
+    if (const std::error_code error = outcome.value_or(asio::error::timed_out)) {
+      throw std::system_error(error);
     }
-    if (outcome != std::error_code()) throw std::system_error(outcome.value_or(std::error_code()));
-    return socket;
+    return connected;
   }
 
   void accept() {
@@ -247,6 +258,7 @@ class TcpNetwork final : public Network {
         return;
       }
       // Most likely out of descriptors. Trying again at once would spin.
+      accept_error_ = error;
       accept_pause_.expires_after(duration_of(0.1));
       accept_pause_.async_wait([this](std::error_code /*error*/) { accept(); });
     });
@@ -285,6 +297,7 @@ class TcpNetwork final : public Network {
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
   tcp::acceptor acceptor_{io_};
   asio::steady_timer accept_pause_{io_};
+  std::error_code accept_error_;
   asio::steady_timer alarm_{io_};
   Time alarm_time_ = never;
   Node* node_ = nullptr;
@@ -293,8 +306,8 @@ class TcpNetwork final : public Network {
   Traffic traffic_;
   LinkId last_link_ = 0;
   std::unordered_map<LinkId, std::shared_ptr<Connection>> connections_;
-  /// Those that are still being dialled.
-  std::unordered_map<LinkId, std::shared_ptr<tcp::socket>> calls_;
+  /// Those that are still being dialled. Null for one whose failure is yet to be told.
+  std::unordered_map<LinkId, std::shared_ptr<Call>> calls_;
 };
 
 }  // namespace

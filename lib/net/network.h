@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <string>
+#include <system_error>
 
 #include "lib/wire/address.h"
 #include "lib/wire/node.h"
@@ -23,10 +23,13 @@ class Network : public PeerOutbox {
   /// first. With an empty secret only loopback can be used. Throws InputError.
   virtual void attach(Node& node, const std::string& secret) = 0;
 
-  enum class Reach : std::uint8_t { loopback_only, anywhere };
+  /// Returns the address that it got: port 0 picks a free one. Many machines map their own name to
+  /// loopback. With a secret that is fit for other machines, that name stands for every address.
+  /// Throws InputError.
+  virtual Address listen(const Address& address) = 0;
 
-  /// Returns the address that it got: port 0 picks a free one. Throws InputError.
-  virtual Address listen(const Address& address, Reach reach) = 0;
+  /// Why a connection could not be accepted since the last call, if that has happened.
+  virtual std::error_code take_accept_error() = 0;
 
   /// Tries at least once, and again until `patience` has passed. Throws RunError, or InputError
   /// where the address needs a secret. A peer with another secret answers with a Refusal.

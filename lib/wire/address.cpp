@@ -1,5 +1,6 @@
 #include "lib/wire/address.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <array>
@@ -30,6 +31,14 @@ std::string Address::text() const {
 std::string host_name() {
   std::array<char, 256> name{};
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+bool is_own_name(std::string_view host) {
+  const auto bare = [](std::string_view name) {
+    return std::string(name.substr(0, name.find('.')));
+  };
+  const std::string own = bare(host_name());
+  return own != "localhost" && strcasecmp(own.c_str(), bare(host).c_str()) == 0;
 }
 
 }  // namespace firstk

@@ -17,4 +17,7 @@ struct Address {
 
 std::string host_name();
 
+/// Whether `host` is this machine's name, with or without a domain, and not just "localhost".
+bool is_own_name(std::string_view host);
+
 }  // namespace firstk

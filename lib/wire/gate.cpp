@@ -21,7 +21,7 @@ std::string_view host_of(std::string_view peer) { return peer.substr(0, peer.rfi
 void Gate::on_open(LinkId link, const std::string& peer, Time now) {
   constexpr std::size_t spare_handshakes = 64;
   if (pending_.size() >= rules_.callers + spare_handshakes) make_room();
-  pending_[link] = {peer, now};
+  pending_[link] = {peer, {longest_handshake, now}};
 }
 
 // Turning newcomers away would let idle connections lock workers out. The oldest of the busiest
@@ -78,8 +78,8 @@ void Gate::on_close(LinkId link, const std::string& reason) {
 
 void Gate::expire(Time now) {
   std::vector<LinkId> expired;
-  for (const auto& [link, pending] : pending_) {
-    if (now > pending.opened + longest_handshake) expired.push_back(link);
+  for (auto& [link, pending] : pending_) {
+    if (pending.patience.expired(now)) expired.push_back(link);
   }
   for (const LinkId link : expired) {
     refuse(link, fmt::format("the handshake took over {} s", longest_handshake));

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "lib/base/countdown.h"
 #include "lib/wire/node.h"
 
 namespace firstk {
@@ -36,7 +37,7 @@ class Gate {
   std::optional<Admitted> on_message(LinkId link, const Message& message);
   void on_close(LinkId link, const std::string& reason);
 
-  /// Drops links that have been here for too long.
+  /// Drops links that have been here for too long. Call it at least once a second.
   void expire(Time now);
 
   /// Each link that was admitted is then either refused or passed.
@@ -46,7 +47,7 @@ class Gate {
  private:
   struct Pending {
     std::string peer;
-    Time opened = 0;
+    Countdown patience;
     std::string nonce;
   };
 

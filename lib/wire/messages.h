@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "lib/base/memory_limit.h"
 #include "lib/base/time.h"
 #include "lib/matrix/block.h"
 #include "lib/wire/code_description.h"
@@ -64,9 +65,11 @@ struct Identity {
   bool asks_status = false;
   /// Unless the Welcome says otherwise, it starts a thread for each of its host's several cores.
   bool takes_every_core = false;
+  /// What it shares with the workers on its host that name the same group.
+  std::vector<GroupMemory> group_memory;
   static auto fields(auto& m) {
     return std::tie(m.host, m.pid, m.wanted_id, m.host_memory, m.memory_limit, m.has_inventory,
-                    m.asks_status, m.takes_every_core);
+                    m.asks_status, m.takes_every_core, m.group_memory);
   }
 };
 
@@ -88,7 +91,9 @@ struct Welcome {
 struct Heartbeat {
   /// Whether the worker has received data or computed since its last heartbeat.
   bool progressed = false;
-  static auto fields(auto& m) { return std::tie(m.progressed); }
+  /// The master counts its own. A worker repeats the latest that it has received.
+  std::uint64_t number = 0;
+  static auto fields(auto& m) { return std::tie(m.progressed, m.number); }
 };
 
 struct Goodbye {
@@ -220,6 +225,16 @@ struct Result {
   static auto fields(auto& m) { return std::tie(m.unit, m.block, m.folded); }
 };
 
+/// What a worker has spent its time on, by its own clock.
+struct TimeSpent {
+  Seconds computing = 0;
+  /// Between the first and the last bytes of the master's messages.
+  Seconds receiving = 0;
+  /// How long before the reply that ended.
+  Seconds since_receiving = 0;
+  static auto fields(auto& m) { return std::tie(m.computing, m.receiving, m.since_receiving); }
+};
+
 struct Reply {
   RoundId round = 0;
   /// Done since the last reply, the finished part of cancelled units included.
@@ -227,13 +242,15 @@ struct Reply {
   std::vector<Result> results;
   /// See CodedOrder.
   std::uint64_t attempt = 0;
-  static auto fields(auto& m) { return std::tie(m.round, m.flops, m.results, m.attempt); }
+  /// Since the last reply.
+  TimeSpent spent;
+  static auto fields(auto& m) { return std::tie(m.round, m.flops, m.results, m.attempt, m.spent); }
 };
 
 /// A message's position here is its number on the wire.
 using Message =
     std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel, Stored, Drop,
                  Start, Steer, Reply, Shard, Inventory, Status, OpenPort, Peer, Unreachable,
-                 Iterate, Push, Help, Enlist, Stint, StintDone, Segment>;
+                 Iterate, Push, Help, Enlist, Stint, StintDone, Segment, Relay>;
 
 }  // namespace firstk

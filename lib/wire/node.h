@@ -63,7 +63,7 @@ class Node {
   virtual void on_open(LinkId link, const std::string& peer, Time now) = 0;
   /// May throw WireError, upon which the link closes.
   virtual void on_message(LinkId link, Message message, Time now) = 0;
-  /// Part of a long message has arrived.
+  /// Part of a message has arrived.
   virtual void on_partial(LinkId link, Time now) = 0;
   virtual void on_close(LinkId link, const std::string& reason, Time now) = 0;
 

@@ -27,6 +27,7 @@ struct Peer {
   WorkerId id = 0;
   /// Empty stands for the master's machine.
   std::string host;
+  /// In a team's list of members, 0 says to reach this one through the master.
   std::uint64_t port = 0;
   bool operator==(const Peer&) const = default;
   static auto fields(auto& m) { return std::tie(m.id, m.host, m.port); }
@@ -194,6 +195,14 @@ struct Segment {
   std::uint64_t tag = 0;
   Bytes values;
   static auto fields(auto& m) { return std::tie(m.team, m.operation, m.slab, m.tag, m.values); }
+};
+
+/// A segment that the master carries between two workers that have no link.
+struct Relay {
+  /// The receiver on the way to the master, and the sender on the way from it.
+  WorkerId peer = 0;
+  Segment segment;
+  static auto fields(auto& m) { return std::tie(m.peer, m.segment); }
 };
 
 }  // namespace firstk

@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 
 #include "lib/base/fail.h"
 
@@ -39,11 +38,6 @@ bool verify(std::string_view proof, std::string_view secret, Role role, const No
   const std::string expected = prove(secret, role, nonces);
   return proof.size() == expected.size() &&
          CRYPTO_memcmp(proof.data(), expected.data(), expected.size()) == 0;
-}
-
-std::string secret_or_environment(const std::string& given) {
-  const char* value = std::getenv("FIRSTK_SECRET");
-  return given.empty() && value != nullptr ? value : given;
 }
 
 }  // namespace firstk

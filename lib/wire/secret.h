@@ -24,7 +24,4 @@ struct Nonces {
 std::string prove(std::string_view secret, Role role, const Nonces& nonces);
 bool verify(std::string_view proof, std::string_view secret, Role role, const Nonces& nonces);
 
-/// `given`, or else the value of FIRSTK_SECRET, or else empty.
-std::string secret_or_environment(const std::string& given);
-
 }  // namespace firstk

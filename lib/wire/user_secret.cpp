@@ -41,8 +41,6 @@ void make_secret_file(const std::filesystem::path& path) {
                    other_ways);
 }
 
-}  // namespace
-
 std::string user_secret() {
   const std::filesystem::path path = home_folder() / ".config/firstk/secret";
   if (access(path.c_str(), F_OK) != 0) make_secret_file(path);
@@ -53,6 +51,16 @@ std::string user_secret() {
   if (is_private && std::ifstream(path) >> secret) return secret;
   fail<InputError>("{} is empty, or not yours alone to read; remove it, or {}", path.string(),
                    other_ways);
+}
+
+}  // namespace
+
+Secret choose_secret(const std::string& given, const std::string& fallback) {
+  const char* variable = std::getenv("FIRSTK_SECRET");
+  for (const std::string& text : {given, std::string(variable ? variable : ""), fallback}) {
+    if (!text.empty()) return {text, text};
+  }
+  return {user_secret(), ""};
 }
 
 }  // namespace firstk

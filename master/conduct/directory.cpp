@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/base/printable.h"
 #include "lib/wire/secret.h"
 #include "lib/wire/wire_error.h"
 
@@ -23,7 +24,7 @@ const Peer* Directory::find(WorkerId worker) {
 }
 
 void Directory::on_answer(WorkerId worker, Peer peer) {
-  if (!peers_.contains(worker) || peer.id != worker || peer.port > UINT16_MAX) {
+  if (!peers_.contains(worker) || peer.id != worker || peer.port == 0 || peer.port > UINT16_MAX) {
     throw WireError("it named a port that it was not asked for");
   }
   peers_[worker] = std::move(peer);
@@ -32,13 +33,15 @@ void Directory::on_answer(WorkerId worker, Peer peer) {
 std::string Directory::describe(WorkerId from, const Unreachable& failure) {
   const Peer* peer = find(failure.peer);
   const std::string where =
-      peer == nullptr ? ""
-                      : fmt::format(" on port {} of {}", peer->port,
-                                    peer->host.empty() ? "the master's machine" : peer->host);
+      peer == nullptr
+          ? ""
+          : fmt::format(" on port {} of {}", peer->port,
+                        peer->host.empty() ? "the master's machine" : printable(peer->host));
   return fmt::format(
       "{} has no link to {}{}: {}; let the workers reach each other on any TCP port, or use "
       "--scheme steered",
-      members_.describe({&from, 1}), members_.describe({&failure.peer, 1}), where, failure.reason);
+      members_.describe({&from, 1}), members_.describe({&failure.peer, 1}), where,
+      printable(failure.reason));
 }
 
 }  // namespace firstk

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "codes/allreduce.h"
-#include "firstk/error.h"
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
 
@@ -36,11 +35,9 @@ std::vector<double> Team::advance(std::uint64_t most) {
   const Time start = session_.now();
   wanted_steps_ = std::min(most, stint_length_);
   session_.await(
-      {[&] { return phase_ == Phase::reported || !failure_.empty() ? -never : never; },
-       [] { return 0.0; },
+      {[&] { return phase_ == Phase::reported ? -never : never; }, [] { return 0.0; },
        [&](WorkerId worker) { return is_member(worker) && !reports_.contains(worker); }});
   wanted_steps_ = 0;
-  if (!failure_.empty()) throw RunError(failure_);
 
   record(start, session_.now());
   StintDone& leader = reports_.at(members_[0]);
@@ -59,15 +56,17 @@ std::vector<double> Team::advance(std::uint64_t most) {
   return objectives;
 }
 
-void Team::on_message(WorkerId from, Message message, Time /*now*/) {
+void Team::on_message(WorkerId from, Message message, Time now) {
   if (!is_member(from)) return;
-  if (auto* report = std::get_if<StintDone>(&message)) on_report(from, std::move(*report));
+  if (auto* report = std::get_if<StintDone>(&message)) on_report(from, std::move(*report), now);
   if (const auto* failure = std::get_if<Unreachable>(&message)) on_unreachable(from, *failure);
+  if (auto* relay = std::get_if<Relay>(&message)) on_relay(from, std::move(*relay));
 }
 
 void Team::on_lost(WorkerId worker) {
   changed_ = true;
   broken_teams_ = 0;
+  detours_.forget(worker);
   if (!is_member(worker)) return;
   spoilt_ = true;
   if (phase_ != Phase::reported) phase_ = Phase::scattered;
@@ -81,7 +80,7 @@ Time Team::on_time(Time now) {
   return phase_ == Phase::scattered && changed_ ? next_review_ : never;
 }
 
-void Team::on_report(WorkerId from, StintDone report) {
+void Team::on_report(WorkerId from, StintDone report, Time now) {
   if (report.team != number_) return;
   const bool is_due = (phase_ == Phase::forming && report.steps.empty()) ||
                       (phase_ == Phase::running && !report.steps.empty());
@@ -93,19 +92,27 @@ void Team::on_report(WorkerId from, StintDone report) {
   }
   reports_[from] = std::move(report);
   if (reports_.size() < members_.size()) return;
+  detours_.announce(session_.settings(), session_.recorder(), now);
   phase_ = phase_ == Phase::forming ? Phase::formed : Phase::reported;
 }
 
 // A new team forms only once all its members have answered, so a dead one breaks up at most one.
+// Where links fail one after another, as behind a firewall, no time is spent on finding the rest.
 void Team::on_unreachable(WorkerId from, const Unreachable& failure) {
   constexpr int most_broken_teams = 3;
-  if (phase_ != Phase::running || !is_member(failure.peer)) return;
-  const std::string text = master_.directory().describe(from, failure);
-  session_.settings().log(LogLevel::detail, text);
-  if (++broken_teams_ == most_broken_teams) failure_ = text;
+  if (phase_ != Phase::running || !is_member(failure.peer) || detours_.has(from, failure.peer))
+    return;
+  detours_.add(from, failure.peer, master_.directory().describe(from, failure));
+  if (++broken_teams_ == most_broken_teams) detours_.add_all();
   phase_ = Phase::scattered;
   changed_ = true;
-  next_review_ = session_.now() + (broken_teams_ > 1 ? 1 : 0);
+  next_review_ = -never;
+}
+
+void Team::on_relay(WorkerId from, Relay relay) {
+  if (relay.segment.team != number_ || !is_member(relay.peer)) return;
+  const WorkerId to = std::exchange(relay.peer, from);
+  master_.members().send(to, std::move(relay), round_topic);
 }
 
 void Team::review(Time now) {
@@ -140,7 +147,11 @@ void Team::enlist() {
     hosts.push_back(host_of(worker));
   }
   order.group_sizes = form_groups(hosts, job_.group_size);
+  const std::vector<Peer> addresses = order.members;
   for (const WorkerId worker : members_) {
+    for (std::size_t rank = 0; rank < members_.size(); ++rank) {
+      order.members[rank].port = detours_.has(worker, members_[rank]) ? 0 : addresses[rank].port;
+    }
     order.units = owners_.units[worker];
     order.share =
         static_cast<double>(order.units.size()) / static_cast<double>(owners_.of_chunk.size());

@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <map>
 
+#include "master/conduct/detours.h"
 #include "master/conduct/owners.h"
 #include "master/session.h"
 
 namespace firstk {
 
 /// Has the workers run an optimiser among themselves, a stint of steps at a time. The master keeps
-/// only the state after each stint, from which it forms a new team when a worker comes or goes.
+/// only the state after each stint, from which it forms a new team when a worker comes or goes,
+/// or a link between two fails.
 class Team final : private Conductor {
  public:
   struct Job {
@@ -38,8 +40,9 @@ class Team final : private Conductor {
   void on_change() override { changed_ = true; }
   Time on_time(Time now) override;
 
-  void on_report(WorkerId from, StintDone report);
+  void on_report(WorkerId from, StintDone report, Time now);
   void on_unreachable(WorkerId from, const Unreachable& failure);
+  void on_relay(WorkerId from, Relay relay);
   void review(Time now);
   void enlist();
   void start_stint();
@@ -72,7 +75,7 @@ class Team final : private Conductor {
 
   /// Teams since the last stint that a link between two living members broke up.
   int broken_teams_ = 0;
-  std::string failure_;
+  Detours detours_;
 };
 
 }  // namespace firstk

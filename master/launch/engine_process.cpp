@@ -59,17 +59,23 @@ void EngineProcess::relay(const Settings& settings) {
   }
 }
 
-std::string EngineProcess::outcome() {
+std::string EngineProcess::said() const {
   constexpr std::size_t most_quoted = 300;
-  std::string said;
+  std::string text;
   for (const std::string& line : worded_lines(read_from(errors_, 0))) {
     // Workers that did start are not the cause.
-    if (line.find(" as worker ") == std::string::npos) said += (said.empty() ? ": " : " ") + line;
+    if (line.find(" as worker ") == std::string::npos) text += (text.empty() ? "" : " ") + line;
   }
-  if (said.size() > most_quoted) said = said.substr(0, said.rfind(' ', most_quoted)) + " ...";
-  const int status = process_.wait();
-  return status < 0 ? fmt::format("{} was killed by signal {}{}", name_, -status, said)
-                    : fmt::format("{} exited with status {}{}", name_, status, said);
+  if (text.size() > most_quoted) text = text.substr(0, text.rfind(' ', most_quoted)) + " ...";
+  return text;
+}
+
+std::string EngineProcess::outcome() {
+  std::string quote = said();
+  if (!quote.empty()) quote.insert(0, ": ");
+  if (!ended()) return fmt::format("{} is still running{}", name_, quote);
+  return status() < 0 ? fmt::format("{} was killed by signal {}{}", name_, -status(), quote)
+                      : fmt::format("{} exited with status {}{}", name_, status(), quote);
 }
 
 void EngineProcess::ask_to_end() { process_.kill(SIGTERM); }

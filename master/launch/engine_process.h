@@ -17,10 +17,15 @@ class EngineProcess {
 
   [[nodiscard]] bool ended() { return process_.poll().has_value(); }
 
+  /// Once it has ended: its exit status, or minus the signal that ended it.
+  [[nodiscard]] int status() { return process_.wait(); }
+
   /// Logs the lines that it has written since the last call.
   void relay(const Settings& settings);
 
-  /// Once it has ended, such as "srun exited with status 1: " and what it wrote.
+  /// The start of what it has written, in one line, but for the greetings of its workers.
+  [[nodiscard]] std::string said() const;
+  /// Such as "srun exited with status 1: " or "srun is still running: ", and what it has said.
   [[nodiscard]] std::string outcome();
 
   void ask_to_end();

@@ -14,6 +14,11 @@ inline constexpr std::string_view command_placeholder = "{command}";
 inline constexpr std::string_view address_placeholder = "{address}";
 inline constexpr std::string_view id_placeholder = "{id}";
 
+/// Whether `launch` is a command for each worker, rather than empty or an engine's name.
+inline bool is_template(std::string_view launch) {
+  return !launch.empty() && launch != slurm_engine && launch != mpi_engine;
+}
+
 /// Checks `launch` and `advertise`. Throws InputError.
 void check_launch(const ClusterOptions& options);
 

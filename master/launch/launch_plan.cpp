@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "lib/wire/local_worker.h"
 #include "master/launch/launch_options.h"
 #include "master/launch/worker_program.h"
@@ -19,8 +21,15 @@ EngineCall srun_call(const Settings& settings, const Invocation& worker) {
                                    "--no-kill",
                                    "--kill-on-bad-exit=0",
                                    "--wait=0"};
+  std::map<std::string, std::string> environment = worker.environment;
+  // A step that we run in, such as a shell from srun --pty, holds the allocation's CPUs, and hands
+  // down its own binding to them. Slurm before 20.11 has no --overlap, and ignores its variable.
+  if (std::getenv("SLURM_STEP_ID") != nullptr) {
+    environment["SLURM_OVERLAP"] = "1";
+    command.emplace_back("--cpu-bind=none");
+  }
   command.insert(command.end(), worker.command.begin(), worker.command.end());
-  return {"srun", command, worker.environment};
+  return {"srun", command, environment};
 }
 
 EngineCall mpirun_call(const Settings& settings, const Invocation& worker) {

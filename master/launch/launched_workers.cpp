@@ -2,23 +2,35 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <thread>
 
 #include "lib/base/fail.h"
+#include "master/launch/launch_options.h"
 
 namespace firstk {
 
 using Presence = Membership::Presence;
 
-void LaunchedWorkers::start(const Settings& settings, const Address& bound) {
+void LaunchedWorkers::start(const Settings& settings, const Address& bound, Time now) {
   settings_ = &settings;
-  for (const EngineCall& call : plan_launch(settings, bound)) {
-    try {
-      engines_.emplace_back(call);
-    } catch (const RunError& error) {
-      fail<RunError>("{}; check that it is in PATH, or choose another --launch", error.what());
-    }
+  start_ = now;
+  parent_thread_.emplace();
+  for (EngineCall& call : plan_launch(settings, bound)) {
+    Engine engine{std::move(call)};
+    run(engine);
+    engines_.push_back(std::move(engine));
   }
+}
+
+void LaunchedWorkers::run(Engine& engine) {
+  try {
+    parent_thread_->run([&] { engine.process = std::make_unique<EngineProcess>(engine.call); });
+  } catch (const RunError& error) {
+    fail<RunError>("{}; check that it is in PATH, or choose another --launch", error.what());
+  }
+  ++engine.runs;
+  engine.retry.reset();
 }
 
 Time LaunchedWorkers::watch(Membership& members, Time now) {
@@ -27,10 +39,9 @@ Time LaunchedWorkers::watch(Membership& members, Time now) {
   any_joined_ = any_joined_ || anyone;
   if (now < next_look_) return next_look_;
 
-  for (EngineProcess& engine : engines_) {
-    if (std::find(ended_.begin(), ended_.end(), &engine) != ended_.end()) continue;
-    if (engine.ended()) ended_.push_back(&engine);
-    engine.relay(*settings_);
+  const bool may_retry = retries_may_help(members, now);
+  for (Engine& engine : engines_) {
+    if (!engine.given_up) look_after(engine, may_retry, now);
   }
   // A job that got going and has a public address may yet be given workers by hand.
   const bool others_may_come = any_joined_ && settings_->listen;
@@ -41,6 +52,43 @@ Time LaunchedWorkers::watch(Membership& members, Time now) {
   }
   if (anyone) write_off(members, now);
   return next_look_ = now + (members.count(Presence::awaited) > 0 ? 0.05 : 1);
+}
+
+// sshd drops connections only while it is busy with others, which then bring workers. Where none
+// gets through, the cause is another.
+bool LaunchedWorkers::retries_may_help(const Membership& members, Time now) {
+  if (!is_template(settings_->launch) || members.count(Presence::awaited) == 0) return false;
+  const Seconds patience = std::min(10.0, settings_->timeout / 2);
+  const auto is_running = [](Engine& engine) { return !engine.process->ended(); };
+  return now < std::max(start_, members.last_join()) + patience &&
+         std::ranges::any_of(engines_, is_running);
+}
+
+void LaunchedWorkers::look_after(Engine& engine, bool may_retry, Time now) {
+  constexpr int ssh_failed = 255;
+  const bool has_ended = engine.process->ended();
+  engine.process->relay(*settings_);
+  if (!has_ended) return;
+  if (!may_retry || engine.process->status() != ssh_failed) {
+    engine.given_up = true;
+    ended_.push_back(engine.process.get());
+  } else if (!engine.retry) {
+    // The pauses are random, so that the commands do not all come back at once.
+    engine.retry = now + (random_.uniform() * std::min(std::ldexp(0.125, engine.runs), 2.0));
+  } else if (now >= *engine.retry) {
+    run(engine);
+  }
+}
+
+// Of a template's commands, one that has written something is the likeliest to say what is wrong.
+std::string LaunchedWorkers::describe_running() {
+  std::string text;
+  for (Engine& engine : engines_) {
+    if (engine.process->ended()) continue;
+    if (!engine.process->said().empty()) return engine.process->outcome();
+    if (engines_.size() == 1 || !any_joined_) text = engine.process->outcome();
+  }
+  return text;
 }
 
 // Ids go by order of arrival, so the workers that never come are those with the last ids.
@@ -56,17 +104,18 @@ void LaunchedWorkers::write_off(Membership& members, Time now) {
 void LaunchedWorkers::end() {
   // A step that ends by itself is on record as completed, not cancelled.
   wait_for_engines(any_joined_ ? 1 : 0);
-  for (EngineProcess& engine : engines_) engine.ask_to_end();
+  for (Engine& engine : engines_) engine.process->ask_to_end();
   // mpirun pauses for a second between each of its three signals.
   wait_for_engines(4);
   ended_.clear();
   engines_.clear();
+  parent_thread_.reset();
 }
 
 void LaunchedWorkers::wait_for_engines(Seconds patience) {
   const Time deadline = steady_time() + patience;
-  for (EngineProcess& engine : engines_) {
-    while (!engine.ended() && steady_time() < deadline) {
+  for (Engine& engine : engines_) {
+    while (!engine.process->ended() && steady_time() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
   }

@@ -13,6 +13,7 @@
 #include "lib/base/interruption.h"
 #include "lib/net/network.h"
 #include "master/launch/launched_workers.h"
+#include "master/launch/listening.h"
 #include "master/launch/local_workers.h"
 
 namespace firstk {
@@ -31,20 +32,24 @@ class TcpRuntime final : public Runtime {
   [[nodiscard]] Time now() const override { return steady_time(); }
   [[nodiscard]] Traffic traffic() const override { return network_->traffic(); }
   [[nodiscard]] std::string address() const override { return address_.text(); }
+  [[nodiscard]] std::string running_launcher() override {
+    return launched_workers_.describe_running();
+  }
 
   void start(const Settings& settings, Master& master, Recorder& recorder) override {
     master_ = &master;
     local_ = settings.local();
-    network_->attach(master, settings.loopback_only ? "" : settings.secret);
-    address_ = network_->listen(
-        settings.listen.value_or(Address{"127.0.0.1", 0}),
-        settings.loopback_only ? Network::Reach::loopback_only : Network::Reach::anywhere);
+    settings_ = &settings;
+    require_descriptors(settings);
+    network_->attach(master, settings.network_secret);
+    address_ = network_->listen(settings.listen.value_or(Address{"127.0.0.1", 0}));
+    warn_of_loopback(settings, address_);
     settings.log(local_ ? LogLevel::detail : LogLevel::info,
                  fmt::format("listening on {} for {} workers", address(), settings.workers));
 
     std::packaged_task<void()> launch([&] {
       if (local_) local_workers_.start(settings, address_, recorder);
-      if (!settings.launch.empty()) launched_workers_.start(settings, address_);
+      if (!settings.launch.empty()) launched_workers_.start(settings, address_, now());
     });
     std::future<void> launched = launch.get_future();
     thread_ = std::thread([this, task = std::move(launch)]() mutable {
@@ -86,6 +91,7 @@ class TcpRuntime final : public Runtime {
     // A message that is half handled cannot be left.
     const InterruptionScope uninterrupted([] {});
     network_->wait(std::min(until, wake_));
+    if (const std::error_code error = network_->take_accept_error()) warn_of(error);
     const Time time = now();
     wake_ = local_workers_.watch(master_->members(), time);
     wake_ = std::min(wake_, launched_workers_.watch(master_->members(), time));
@@ -93,6 +99,13 @@ class TcpRuntime final : public Runtime {
   }
 
  private:
+  // The host program may have used up the descriptors since the start.
+  void warn_of(std::error_code accept_error) {
+    if (std::exchange(warned_of_accepting_, true)) return;
+    settings_->log(LogLevel::warning, fmt::format("cannot accept a connection: {}; check ulimit -n",
+                                                  accept_error.message()));
+  }
+
   // Takes over once the host has stayed away for a whole pause.
   void stand_in() {
     constexpr std::chrono::milliseconds pause(10);
@@ -124,8 +137,10 @@ class TcpRuntime final : public Runtime {
   std::unique_ptr<Network> network_ = Network::create();
   LocalWorkers local_workers_;
   LaunchedWorkers launched_workers_;
+  const Settings* settings_ = nullptr;
   Master* master_ = nullptr;
   bool local_ = true;
+  bool warned_of_accepting_ = false;
   Address address_;
   Time wake_ = 0;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace firstk {
 
@@ -32,9 +33,14 @@ std::optional<WorkerId> Membership::hear(LinkId link, Time now) {
   const auto found = by_link_.find(link);
   if (found == by_link_.end()) return std::nullopt;
   const WorkerId worker = found->second;
+  members_[worker].heard = true;
   members_[worker].missed = 0;
   if (members_[worker].presence == Presence::silent) join(worker, false, now);
   return worker;
+}
+
+void Membership::on_heartbeat(WorkerId worker, std::uint64_t number) {
+  members_[worker].answered = std::max(members_[worker].answered, number);
 }
 
 void Membership::on_handshake(LinkId link, const Message& message, Time now) {
@@ -61,6 +67,7 @@ void Membership::on_handshake(LinkId link, const Message& message, Time now) {
   unlink(*worker);
   gate_.pass(link);
   members_[*worker] = {members_[*worker].presence, link, admitted->identity};
+  members_[*worker].answered = heartbeats_;
   by_link_[link] = *worker;
   send(*worker, Welcome{admitted->proof, *worker, settings_.threads, heartbeat_interval_}, {});
   join(*worker, true, now);
@@ -117,20 +124,45 @@ void Membership::on_exit(WorkerId worker, const std::string& reason, Time now) {
 // Silence is counted in our own heartbeats, so a master that was itself held up blames nobody.
 Time Membership::on_time(Time now) {
   if (now < next_heartbeat_) return next_heartbeat_;
+  if (heartbeats_ > 0 && now > next_heartbeat_ + heartbeat_interval_)
+    recorder_.paused(next_heartbeat_, now);
   gate_.expire(now);
   std::erase_if(visitors_, [&](const auto& visitor) {
     if (now >= visitor.second) outbox_.close(visitor.first);
     return now >= visitor.second;
   });
+  const bool backed_up = link_is_backed_up();
+  ++heartbeats_;
   for (WorkerId worker = 0; worker < size(); ++worker) {
     withdraw(worker, heartbeat_topic);
-    send(worker, Heartbeat{}, heartbeat_topic);
-    if (present(worker) && ++members_[worker].missed > missed_heartbeats) {
-      lose(worker, Presence::silent,
-           fmt::format("silent for {:.3g} s", missed_heartbeats * heartbeat_interval_), now);
-    }
+    send(worker, Heartbeat{.number = heartbeats_}, heartbeat_topic);
+    if (present(worker)) count_silence(worker, backed_up, now);
   }
   return next_heartbeat_ = now + heartbeat_interval_;
+}
+
+// A worker whose bytes are arriving is running. If it has not answered our last two heartbeats,
+// they or its answers are queued behind other traffic.
+bool Membership::link_is_backed_up() const {
+  return std::ranges::any_of(members_, [&](const Member& member) {
+    return member.presence == Presence::present && member.heard &&
+           member.answered + 2 <= heartbeats_;
+  });
+}
+
+// On a full link TCP can starve one connection for as long as the others have data, and then waits
+// up to as long again before it retries. So such silence earns patience rather than using it up,
+// though not so much that the job would time out first.
+void Membership::count_silence(WorkerId worker, bool backed_up, Time now) {
+  Member& member = members_[worker];
+  const double most_patience = std::min(settings_.timeout / 2 / heartbeat_interval_, 60.0);
+  member.heard = false;
+  if (backed_up) {
+    if (missed_heartbeats - member.missed + 1 <= most_patience) --member.missed;
+  } else if (++member.missed > missed_heartbeats) {
+    lose(worker, Presence::silent,
+         fmt::format("silent for {:.3g} s", missed_heartbeats * heartbeat_interval_), now);
+  }
 }
 
 void Membership::send(WorkerId worker, const Message& message, Topic topic) {
@@ -144,6 +176,32 @@ void Membership::withdraw(WorkerId worker, Topic topic) {
 void Membership::dismiss() {
   dismissed_ = true;
   for (WorkerId worker = 0; !abandoned_ && worker < size(); ++worker) send(worker, Goodbye{}, {});
+}
+
+std::vector<double> Membership::memory() const {
+  // No control group has the number 0, so that stands for the host itself.
+  std::map<std::pair<std::string_view, std::uint64_t>, double> sharers;
+  const auto pools_of = [](const Identity& identity) {
+    std::vector<GroupMemory> pools = identity.group_memory;
+    pools.push_back({0, identity.host_memory});
+    return pools;
+  };
+  for (const Member& member : members_) {
+    if (member.presence != Presence::present) continue;
+    for (const GroupMemory& pool : pools_of(member.identity))
+      ++sharers[{member.identity.host, pool.group}];
+  }
+  std::vector<double> bytes(size());
+  for (WorkerId worker = 0; worker < size(); ++worker) {
+    if (!present(worker)) continue;
+    const Identity& own = identity(worker);
+    auto least = static_cast<double>(own.memory_limit);
+    for (const GroupMemory& pool : pools_of(own)) {
+      least = std::min(least, static_cast<double>(pool.bytes) / sharers[{own.host, pool.group}]);
+    }
+    bytes[worker] = std::max(1.0, least);
+  }
+  return bytes;
 }
 
 std::string Membership::describe(std::span<const WorkerId> workers) const {

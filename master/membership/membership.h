@@ -39,6 +39,8 @@ class Membership {
   void on_open(LinkId link, const std::string& peer, Time now) { gate_.on_open(link, peer, now); }
   /// Notes a sign of life, and returns whose link it is. Nobody's is still in its handshake.
   std::optional<WorkerId> hear(LinkId link, Time now);
+  /// The worker has received our heartbeat of this number.
+  void on_heartbeat(WorkerId worker, std::uint64_t number);
   void on_handshake(LinkId link, const Message& message, Time now);
   void on_close(LinkId link, const std::string& reason, Time now);
   /// A local process has ended, perhaps before it could connect.
@@ -75,6 +77,10 @@ class Membership {
   }
   [[nodiscard]] Time last_join() const { return last_join_; }
 
+  /// The bytes that each worker may use, which is 0 for an absent one. Workers on one host, or in
+  /// one control group, get equal parts of its memory.
+  [[nodiscard]] std::vector<double> memory() const;
+
   /// Such as "worker 3 (pid 41 on node7: the connection closed)".
   [[nodiscard]] std::string describe(std::span<const WorkerId> workers) const;
 
@@ -84,13 +90,20 @@ class Membership {
     LinkId link = 0;
     Identity identity;
     std::string reason = "never joined";
+    /// Whether anything has come from it since our last heartbeat.
+    bool heard = true;
+    /// How much of our patience its silence has used up, in heartbeats.
     int missed = 0;
+    /// The latest of our heartbeats that it is known to have received.
+    std::uint64_t answered = 0;
   };
 
   [[nodiscard]] bool must_wait_for_next_job(const Identity& identity) const;
   [[nodiscard]] std::optional<WorkerId> vacancy_for(const Identity& identity);
   /// Returns the one before.
   Presence set_presence(WorkerId worker, Presence presence);
+  [[nodiscard]] bool link_is_backed_up() const;
+  void count_silence(WorkerId worker, bool backed_up, Time now);
   void warn_of_crowding(WorkerId newcomer);
   void unlink(WorkerId worker);
   void join(WorkerId worker, bool fresh, Time now);
@@ -110,6 +123,7 @@ class Membership {
   std::unordered_map<LinkId, Time> visitors_;
   Seconds heartbeat_interval_;
   Time next_heartbeat_ = 0;
+  std::uint64_t heartbeats_ = 0;
   Time last_join_ = 0;
   bool dismissed_ = false;
   bool abandoned_ = false;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 namespace firstk {
 namespace {
+
+constexpr Seconds long_enough_to_judge = 0.02;
 
 // The part of the usual speed below which a worker is slow. Unpaced workers that share cores differ
 // by a factor of about two at first, and even out over seconds.
@@ -17,7 +20,7 @@ double slow_fraction(Seconds busy, bool paced) {
 }  // namespace
 
 Recorder::Recorder(const Settings& settings, Time now)
-    : start_(now), timeline_(settings.trace, now) {
+    : start_(now), local_(settings.local()), timeline_(settings.trace, now) {
   report_.tolerate = static_cast<int>(settings.tolerate);
   report_.pace = settings.pace;
   if (settings.pace) report_.ideal_seconds = 0;
@@ -54,6 +57,7 @@ void Recorder::lost(WorkerId worker, const std::string& reason, Time now) {
   Process& gone = process(worker);
   gone.facts.state = "lost";
   if (!gone.stays.empty()) gone.stays.back().end = rounds_;
+  link_use_.on_lost(worker);
   add_event("lost", worker, reason, now);
 }
 
@@ -83,13 +87,23 @@ void Recorder::was_busy(const BusySpan& span, double flops_per_entry) {
   Process& busy = process(span.worker);
   busy.facts.useful_flops += flops_per_entry * static_cast<double>(span.useful_entries);
   if (span.end == span.start) return;
-  busy.history.add(latest_round(), 0, span.end - span.start);
+  const Seconds pause =
+      std::min(span.end, last_pause_.second) - std::max(span.start, last_pause_.first);
+  busy.history.add(latest_round(), 0, span.end - span.start - std::max(0.0, pause));
   timeline_.add({span.useful_entries > 0 ? "useful" : "wasted", span.worker, latest_round(),
                  span.start, span.end});
 }
 
+// What the worker has received since its last reply is taken to have come in one stretch.
+void Recorder::replied(WorkerId worker, const TimeSpent& spent, Time first_byte) {
+  process(worker).computing += spent.computing;
+  const Time received = first_byte - spent.since_receiving;
+  link_use_.add_transfer(received - spent.receiving, received);
+}
+
 void Recorder::worked(WorkerId worker, const Effort& effort, double useful_flops, Time start) {
   report_.bytes_between_workers += effort.peer_bytes;
+  process(worker).computing += effort.busy;
   computed(worker, latest_round(), effort.flops);
   was_busy({worker, start, start + effort.busy, useful_flops > 0 ? 1U : 0U}, useful_flops);
 }
@@ -102,6 +116,7 @@ void Recorder::finish_round(Time start, Time end, Seconds ideal) {
   if (report_.round_seconds.empty()) first_round_start_ = start;
   last_round_end_ = end;
   report_.round_seconds.push_back(end - start);
+  link_use_.finish_round(start, end);
   if (report_.ideal_seconds) *report_.ideal_seconds += ideal;
   timeline_.add({"round", any_worker, latest_round(), start, end});
 }
@@ -141,7 +156,9 @@ Report Recorder::report(Time now, Traffic traffic) const {
     worker.speed = each.history.gflops();
     worker.speeds = speeds_of(each);
   }
-  mark_slow(report.workers);
+  report.link_seconds = link_use_.busy();
+  report.link_limited = link_is_limit();
+  mark_slow(report);
   return report;
 }
 
@@ -166,9 +183,20 @@ std::vector<double> Recorder::speeds_of(const Process& process) const {
   return speeds;
 }
 
+// A few workers that wait may have slow links of their own, or be frozen.
+bool Recorder::link_is_limit() const {
+  // Local workers share cores, which alone draws out the transfers of a short run.
+  const Seconds least = local_ ? 1 : long_enough_to_judge;
+  const Seconds rounds = std::reduce(report_.round_seconds.begin(), report_.round_seconds.end());
+  const auto had_work = [](const Process& each) { return each.history.busy() > 0; };
+  return link_use_.busy() >= std::max(least, rounds / 2) &&
+         2 * std::ranges::count_if(processes_, &Process::waited) >
+             std::ranges::count_if(processes_, had_work);
+}
+
 // The yardstick is the upper quartile, since most of the workers may be slow.
-void Recorder::mark_slow(std::vector<Report::Worker>& workers) const {
-  constexpr Seconds long_enough_to_judge = 0.02;
+void Recorder::mark_slow(Report& report) const {
+  std::vector<Report::Worker>& workers = report.workers;
   std::vector<double> speeds;
   for (const Report::Worker& worker : workers) {
     if (worker.speed > 0) speeds.push_back(worker.speed);
@@ -178,6 +206,7 @@ void Recorder::mark_slow(std::vector<Report::Worker>& workers) const {
   const double usual = speeds[speeds.size() * 3 / 4];
   for (std::size_t index = 0; index < workers.size(); ++index) {
     Report::Worker& worker = workers[index];
+    if (report.link_limited && processes_[index].waited()) continue;
     const Seconds busy = processes_[index].history.busy();
     worker.slow = worker.state == "alive" && busy >= long_enough_to_judge &&
                   worker.speed < slow_fraction(busy, report_.pace.has_value()) * usual;

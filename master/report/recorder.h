@@ -6,6 +6,7 @@
 
 #include "firstk/report.h"
 #include "master/payload.h"
+#include "master/report/link_use.h"
 #include "master/report/speed_history.h"
 #include "master/report/timeline.h"
 #include "master/round/board.h"
@@ -33,6 +34,11 @@ class Recorder {
   void sent_panel(WorkerId worker, std::size_t bytes);
   void computed(WorkerId worker, std::size_t round, double flops);
   void was_busy(const BusySpan& span, double flops_per_entry);
+  /// A reply began to arrive at `first_byte`.
+  void replied(WorkerId worker, const TimeSpent& spent, Time first_byte);
+  /// The master did not run in this time, so it says nothing of a worker's speed.
+  void paused(Time start, Time end) { last_pause_ = {start, end}; }
+  [[nodiscard]] LinkUse& link_use() { return link_use_; }
 
   /// What a worker says of itself, where the master does not see each piece of its work.
   void worked(WorkerId worker, const Effort& effort, double useful_flops, Time start);
@@ -68,14 +74,21 @@ class Recorder {
     Report::Worker facts;
     SpeedHistory history;
     std::vector<Stay> stays;
+    /// By its own clock.
+    Seconds computing = 0;
+
+    /// Whether much of the time in which it had work went to something else.
+    [[nodiscard]] bool waited() const { return computing < 0.75 * history.busy(); }
   };
 
   [[nodiscard]] std::size_t latest_round() const { return rounds_ == 0 ? 0 : rounds_ - 1; }
   Process& process(WorkerId worker) { return processes_[current_[worker]]; }
   [[nodiscard]] std::vector<double> speeds_of(const Process& process) const;
-  void mark_slow(std::vector<Report::Worker>& workers) const;
+  [[nodiscard]] bool link_is_limit() const;
+  void mark_slow(Report& report) const;
 
   Time start_;
+  bool local_;
   Report report_;
   std::size_t rounds_ = 0;
   Time first_round_start_ = 0;
@@ -85,6 +98,8 @@ class Recorder {
   std::vector<Process> processes_;
   /// Each worker's latest process.
   std::vector<std::size_t> current_;
+  std::pair<Time, Time> last_pause_;
+  LinkUse link_use_;
   Timeline timeline_;
 };
 

@@ -99,6 +99,8 @@ void fields(Report& report, Visit visit) {
   visit("converged", report.converged, Unset::left_out);
   visit("recovered_fraction", report.recovered_fraction, Unset::left_out);
   visit("bytes", bytes);
+  visit("link_seconds", report.link_seconds);
+  visit("link_limited", report.link_limited);
   visit("rounds_per_speed", report.rounds_per_speed);
   visit("workers", report.workers);
   visit("events", report.events);

@@ -31,13 +31,18 @@ class MembershipTest : public testing::Test {
     master.on_open(link, "peer", 0);
     master.on_message(link, Hello{}, 0);
     const Nonces nonces{std::get<Challenge>(outbox.last[link]).nonce, "mine"};
-    const Identity identity{.host = host, .pid = link, .takes_every_core = takes_every_core};
+    const Identity identity{.host = host,
+                            .pid = link,
+                            .host_memory = 6000,
+                            .takes_every_core = takes_every_core,
+                            .group_memory = groups};
     master.on_message(link, Join{prove(secret, Role::worker, nonces), "mine", identity}, 0);
     return outbox.last[link];
   }
 
   std::string host = "host";
   bool takes_every_core = false;
+  std::vector<GroupMemory> groups;
   int warnings_of_crowding = 0;
   RecordingOutbox outbox;
   Settings settings{{.workers = 1,
@@ -85,7 +90,7 @@ TEST_F(MembershipTest, AnotherVersionIsRefusedByName) {
 TEST_F(MembershipTest, TheHandshakeCanBeNeitherSkippedNorDrawnOut) {
   master.on_open(1, "peer", 0);
   EXPECT_THROW(master.on_message(1, Reply{}, 0), WireError);
-  master.on_time(11);
+  for (int second = 1; second <= 10; ++second) master.on_time(second);
   EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
 }
 
@@ -114,6 +119,22 @@ TEST_F(MembershipTest, AMasterThatWasHeldUpBlamesNobody) {
   EXPECT_TRUE(master.members().present(0));
 }
 
+TEST_F(MembershipTest, WorkersDivideTheMemoryOfEachGroupThatTheyShare) {
+  groups = {{7, 1200}};
+  handshake(1, "right");
+  handshake(2, "right");
+  groups.push_back({8, 100});
+  handshake(3, "right");
+  groups = {{9, 5000}};
+  handshake(4, "right");
+  host = "another";
+  groups = {{7, 1200}};
+  handshake(5, "right");
+  EXPECT_EQ(master.members().memory(), (std::vector<double>{400, 400, 100, 1500, 1200}));
+  master.on_close(1, "gone", 0);
+  EXPECT_EQ(master.members().memory(), (std::vector<double>{0, 600, 100, 2000, 1200}));
+}
+
 TEST(WorkerHandshake, AMasterMustKnowTheSecretToo) {
   RecordingOutbox outbox;
   Worker worker(outbox, {.secret = "right"});
@@ -128,9 +149,18 @@ TEST(WorkerHandshake, ASilentMasterIsGivenUp) {
   RecordingOutbox outbox;
   Worker worker(outbox, {.timeout = 3});
   worker.on_open(1, "peer", 0);
-  EXPECT_EQ(worker.on_time(0), 3);
-  worker.on_time(3);
+  Time now = 0;
+  for (Time next = 0; next != never;) next = worker.on_time(now = next);
+  EXPECT_EQ(now, 3);
   EXPECT_TRUE(contains(worker.failure(), {"peer", "silent for 3 s"}));
+}
+
+TEST(WorkerHandshake, TimeInWhichTheWorkerDidNotRunIsNotSilence) {
+  RecordingOutbox outbox;
+  Worker worker(outbox, {.timeout = 60});
+  worker.on_open(1, "peer", 0);
+  worker.on_time(70);
+  EXPECT_TRUE(worker.running());
 }
 
 }  // namespace

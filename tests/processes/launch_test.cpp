@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <thread>
 
+#include "master/launch/tcp_runtime.h"
+#include "master/session.h"
 #include "tests/support/engines.h"
 #include "tests/support/errors.h"
 #include "tests/support/matmul_files.h"
@@ -40,6 +43,34 @@ TEST_F(Launch, CommandsThatFailAreNotWaitedFor) {
   const std::string errors =
       run(0, {"--workers", "4", "--tolerate", "1", "--launch", "test {id} = 2 && {command}"});
   EXPECT_TRUE(contains(errors, {"lost worker 3 (launch command", "exited with status 1"}));
+}
+
+TEST_F(Launch, CommandsThatSshdDropsAreRunAgain) {
+  // All but the first fail once, with the status of ssh.
+  const std::string ssh =
+      "test {id} != 0 && mkdir '" + folder.path("{id}") + "' && exit 255; {command}";
+  EXPECT_FALSE(contains(run(0, {"--workers", "4", "--tolerate", "0", "--launch", ssh}), {"lost"}));
+  EXPECT_TRUE(std::filesystem::exists(folder.path("3")));
+}
+
+TEST_F(Launch, SshIsNotRunAgainAndAgainWhereNoneGetsThrough) {
+  EXPECT_TRUE(
+      contains(run(1, {"--timeout", "3600", "--launch", "echo denied >&2; exit 255; {command}"}),
+               {"no worker joined", "status 255: denied"}));
+}
+
+TEST_F(Launch, AnEngineThatStillRunsAtTheTimeoutIsQuoted) {
+  const auto wait_in_vain = [&] {
+    const std::string written = folder.path("written");
+    Session session(Settings({.workers = 1,
+                              .launch = "echo queued >&2; touch '" + written +
+                                        "'; tail -f /dev/null; {command}",
+                              .timeout = 0.05}),
+                    tcp_runtime());
+    while (!std::filesystem::exists(written)) std::this_thread::yield();
+    session.await_all_workers();
+  };
+  EXPECT_TRUE(fails_with<RunError>(wait_in_vain, {"never joined", "is still running: queued"}));
 }
 
 TEST_F(Launch, WithAllWorkersDeadTheRunFails) {
@@ -90,6 +121,14 @@ class Slurm : public Launch {
 TEST_F(Slurm, ARefusalIsQuotedInOneLine) {
   EXPECT_TRUE(contains(run(1, {"--launch", "slurm"}, {{"SLURM_PARTITION", "absent"}}),
                        {"srun exited with status 1", "invalid partition"}));
+}
+
+TEST_F(Slurm, WorkersStartFromInsideAStepThatHoldsTheAllocation) {
+  Program master(
+      matmul({"--launch", "slurm", "--workers", "2", "--threads", "1", "--timeout", "20"}), {},
+      {"srun", "--ntasks=1", "--cpus-per-task=2", firstk_program()});
+  ASSERT_EQ(master.finish(), 0) << master.errors();
+  EXPECT_TRUE(product_is_right());
 }
 
 TEST_F(Slurm, TheExampleTrainsWithAWorkerForEachTask) {

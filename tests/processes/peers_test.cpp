@@ -85,5 +85,28 @@ TEST_P(Peers, ReachEachOtherOnSeveralMachines) {
   });
 }
 
+TEST(Relays, CarryTheSumsOfMachinesThatReachOnlyTheMaster) {
+  in_own_network([] {
+    const std::string secret = "the right long secret";
+    Session session(
+        Settings(
+            {.workers = 2, .tolerate = 0, .threads = 1, .listen = "0.0.0.0:0", .secret = secret}),
+        tcp_runtime());
+    std::deque<Machine> machines;
+    std::deque<Program> workers;
+    for (const int number : {1, 2}) {
+      const Machine& machine = machines.emplace_back(number);
+      const Address master{machine.gateway(), Address::parse(session.address()).port};
+      workers.emplace_back(std::vector<std::string>{"worker", master.text()},
+                           std::map<std::string, std::string>{{"FIRSTK_SECRET", secret}},
+                           machine.command(firstk_program()));
+    }
+    Random random{4};
+    const LabelledData data = random_data({200, 5}, Loss::logistic, random);
+    EXPECT_TRUE(train(session, data, {.solver = "admm"}).converged);
+    EXPECT_EQ(session.report().events.at(0).kind, "relayed");
+  });
+}
+
 }  // namespace
 }  // namespace firstk::test

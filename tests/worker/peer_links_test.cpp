@@ -14,7 +14,7 @@ class Station final : public Node, private PeerLinks::Listener {
  public:
   Station(WorkerId id, const std::string& key) : links(*network, {id, key, "127.0.0.1"}, *this) {
     network->attach(*this, "secret");
-    peer = {id, "", network->listen({"127.0.0.1", 0}, Network::Reach::loopback_only).port};
+    peer = {id, "", network->listen({"127.0.0.1", 0}).port};
   }
 
   void on_open(LinkId link, const std::string& address, Time now) override {

@@ -34,6 +34,9 @@ void PeerLinks::send(WorkerId to, Message message) {
   const auto found = callees_.find(to);
   if (found == callees_.end()) return;
   Callee& callee = found->second;
+  if (auto* segment = std::get_if<Segment>(&message); segment != nullptr && callee.peer.port == 0) {
+    return outbox_.send(settings_.master_link, Relay{to, std::move(*segment)}, round_topic);
+  }
   if (callee.trusted) return outbox_.send(callee.link, message, round_topic);
   callee.waiting.push_back(std::move(message));
   if (callee.link != 0) return;
@@ -60,7 +63,9 @@ void PeerLinks::on_message(LinkId link, Message message, Time now) {
     progressed_ = true;
     listener_.on_peer_message(caller->second, std::move(message), now);
   } else if (const auto dialled = dialled_.find(link); dialled != dialled_.end()) {
-    greet(callees_[dialled->second], message);
+    Callee& callee = callees_[dialled->second];
+    callee.missed = 0;
+    if (!callee.trusted || !std::holds_alternative<Heartbeat>(message)) greet(callee, message);
   } else {
     admit(link, message);
   }
@@ -79,20 +84,24 @@ void PeerLinks::on_close(LinkId link, const std::string& reason, Time now) {
 }
 
 Time PeerLinks::on_time(Time now) {
-  constexpr Seconds between_checks = 1;
+  // The master gives up a frozen peer sooner, so its links are not blamed.
+  constexpr int patience = missed_heartbeats + 2;
   if (now < next_check_) return next_check_;
   gate_.expire(now);
+  for (const auto& [link, caller] : callers_) {
+    outbox_.withdraw(link, heartbeat_topic);
+    outbox_.send(link, Heartbeat{}, heartbeat_topic);
+  }
   std::vector<LinkId> overdue;
   for (auto& [id, callee] : callees_) {
-    if (callee.link == 0 || callee.trusted) continue;
-    callee.deadline = std::min(callee.deadline, now + Gate::longest_handshake);
-    if (now >= callee.deadline) overdue.push_back(callee.link);
+    if (callee.link != 0 && ++callee.missed > patience) overdue.push_back(callee.link);
   }
   for (const LinkId link : overdue) {
     outbox_.close(link);
-    on_close(link, fmt::format("no answer in {} s", Gate::longest_handshake), now);
+    on_close(link, fmt::format("no answer in {:.3g} s", patience * settings_.heartbeat_interval),
+             now);
   }
-  return next_check_ = now + between_checks;
+  return next_check_ = now + settings_.heartbeat_interval;
 }
 
 void PeerLinks::greet(Callee& callee, const Message& message) const {

@@ -9,7 +9,8 @@
 namespace firstk {
 
 /// A worker's links to other workers. Each carries messages one way: the sender dials when it first
-/// has something to say, and both ends prove the secret as on a link to the master.
+/// has something to say, and both ends prove the secret as on a link to the master. Only heartbeats
+/// come back, by which the sender notices a link that has gone silent.
 class PeerLinks {
  public:
   class Listener {
@@ -27,6 +28,9 @@ class PeerLinks {
     std::string key;
     /// Stands in for a peer's empty host.
     std::string master_host;
+    /// Carries the segments for a peer without a port.
+    LinkId master_link = 0;
+    Seconds heartbeat_interval = 1;
   };
 
   PeerLinks(PeerOutbox& outbox, Settings settings, Listener& listener);
@@ -54,7 +58,8 @@ class PeerLinks {
     LinkId link = 0;
     bool trusted = false;
     Handshake handshake;
-    Time deadline = never;
+    /// Our own heartbeat intervals since it was dialled or last heard.
+    int missed = 0;
     std::vector<Message> waiting;
   };
 

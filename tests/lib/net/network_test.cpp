@@ -42,7 +42,7 @@ void run_until(End& one, End& other, const std::function<bool()>& done) {
 
 /// Returns once the listener has the dialler's Hello, or has dropped it.
 void connect(End& dialler, End& listener) {
-  dialler.network->dial(listener.network->listen({"127.0.0.1", 0}, Network::Reach::anywhere), 0);
+  dialler.network->dial(listener.network->listen({"127.0.0.1", 0}), 0);
   dialler.send(Hello{});
   run_until(dialler, listener,
             [&] { return !listener.messages.empty() || !dialler.reason.empty(); });

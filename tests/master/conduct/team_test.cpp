@@ -20,12 +20,14 @@ class Teams : public testing::Test {
     Simulation simulation(cluster, std::move(scenario));
     Trained trained = train(simulation.session, data, options);
     report = simulation.session.report();
+    warnings = simulation.warnings;
     return trained;
   }
 
   Random random{7};
   LabelledData data = random_data({200, 8}, Loss::logistic, random, true);
   Report report;
+  std::string warnings;
 };
 
 TEST_F(Teams, AdmmReachesTheOptimumOfEveryLossAndPenalty) {
@@ -90,10 +92,41 @@ TEST_F(Teams, ReformAfterAnyFaultsThatLeaveOneWorker) {
   }
 }
 
-TEST_F(Teams, WorkersThatCannotReachEachOtherAreNamed) {
-  EXPECT_TRUE(fails_with<RunError>(
-      [&] { fit({.solver = "admm"}, {.workers = 4}, {.faults = {{Fault::Kind::cut_peers, 2}}}); },
-      {"has no link to", "worker 2", "--scheme steered"}));
+TEST_F(Teams, GoOnThroughTheMasterWhereALinkFallsSilent) {
+  for (const AllReduceMethod& method : allreduce_methods()) {
+    const TrainOptions options{
+        .solver = "sgd", .scheme = "bsp", .allreduce = std::string(method.name), .steps = 80};
+    const Trained unbroken = fit(options);
+    const Trained trained =
+        fit(options, {.workers = 5},
+            {.faults = {{.kind = Fault::Kind::cut_link, .worker = 0, .time = 0.03, .peer = 1}}});
+    EXPECT_EQ(trained.model.weights, unbroken.model.weights);
+    EXPECT_TRUE(contains(warnings, {"sums of two workers", "worker 0", "worker 1", "no answer"}));
+    ASSERT_EQ(report.events.size(), 1);
+    EXPECT_EQ(report.events[0].kind, "relayed");
+    EXPECT_LT(report.seconds.total, 10);
+  }
+}
+
+TEST_F(Teams, GoOnWhereNoWorkerReachesAnother) {
+  const double optimum = fit({}).objective;
+  Scenario scenario;
+  for (WorkerId worker = 0; worker < 8; ++worker) {
+    for (WorkerId peer = 0; peer < worker; ++peer) {
+      scenario.faults.push_back({.kind = Fault::Kind::cut_link, .worker = worker, .peer = peer});
+    }
+  }
+  EXPECT_NEAR(fit({.solver = "admm"}, {.workers = 8}, scenario).objective / optimum, 1, 1e-5);
+  EXPECT_TRUE(contains(warnings, {"sums of all workers", "has no link to", "--scheme steered"}));
+  EXPECT_LT(report.seconds.total, 30);
+}
+
+TEST_F(Teams, ALostWorkerIsNotTakenForALostLink) {
+  for (const Fault::Kind kind : {Fault::Kind::kill, Fault::Kind::freeze}) {
+    fit({.solver = "admm"}, {.workers = 5}, {.faults = {{kind, 2, 0.03}}});
+    EXPECT_TRUE(contains(warnings, {"lost worker 2"}));
+    EXPECT_FALSE(contains(warnings, {"no link"}));
+  }
 }
 
 TEST_F(Teams, ResumeFromACheckpoint) {
