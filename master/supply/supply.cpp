@@ -106,25 +106,8 @@ Time Supply::on_time(Time now) {
   return due;
 }
 
-// Workers on one host share its memory.
-std::vector<double> Supply::memory() const {
-  std::map<std::string, double> on_host;
-  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
-    if (members_.present(worker)) ++on_host[members_.identity(worker).host];
-  }
-  std::vector<double> bytes(members_.size());
-  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
-    if (!members_.present(worker)) continue;
-    const Identity& identity = members_.identity(worker);
-    bytes[worker] =
-        std::max(1.0, std::min(static_cast<double>(identity.host_memory) / on_host[identity.host],
-                               static_cast<double>(identity.memory_limit)));
-  }
-  return bytes;
-}
-
 void Supply::require_room(const PlacedData& placed) const {
-  const std::vector<double> bytes = memory();
+  const std::vector<double> bytes = members_.memory();
   for (WorkerId worker = 0; worker < bytes.size(); ++worker) {
     double needed = placed.bytes_for(worker);
     for (const auto& [id, other] : data_) needed += other.bytes_for(worker);
@@ -154,7 +137,7 @@ void Supply::adapt() {
   if (members_.count(Membership::Presence::present) == 0) return;
   std::erase_if(outdated_, [&](DataId id) {
     if (!data(id).in_use()) return false;
-    data(id).adapt_to(memory());
+    data(id).adapt_to(members_.memory());
     return true;
   });
 }

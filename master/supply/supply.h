@@ -38,8 +38,6 @@ class Supply {
   [[nodiscard]] const std::vector<Shard>& shards() const { return shards_; }
 
  private:
-  /// For each worker; 0 for an absent one.
-  [[nodiscard]] std::vector<double> memory() const;
   void require_room(const PlacedData& placed) const;
   void claim_holdings();
   void adapt();
