@@ -6,7 +6,7 @@
 
 namespace firstk::cli {
 
-bool DialectArguments::any() const {
+bool DialectArguments::overrides_a_guess() const {
   return !format.empty() || !separator.empty() || !decimal.empty() || !header.empty() ||
          !skip_lines.empty() || !index_base.empty();
 }
@@ -31,6 +31,7 @@ ReadOptions DialectArguments::applied_to(ReadOptions options, std::size_t input,
   options.format = word("--format", format);
   options.separator = word("--separator", separator);
   options.decimal = word("--decimal", decimal);
+  options.encoding = word("--encoding", encoding);
   options.skip_lines = number("--skip-lines", skip_lines);
   options.index_base = number("--index-base", index_base);
   if (const std::string answer = word("--header", header); !answer.empty()) {
@@ -53,6 +54,7 @@ void add_dialect_options(std::vector<Option>& options, DialectArguments& argumen
            "Whether a table's first row names it [detected]"},
           {"--skip-lines", "N", &arguments.skip_lines, "Lines of title above a table [detected]"},
           {"--index-base", "0|1", &arguments.index_base, "LIBSVM: the first index [detected]"},
+          {"--encoding", "NAME", &arguments.encoding, "Of text, such as UTF-16 or latin1 [UTF-8]"},
       });
 }
 

@@ -40,7 +40,8 @@ std::pair<OpenInput, OpenInput> FactorArguments::open(Console& console) const {
     return opened;
   };
   std::pair inputs{open_one(a, 0), open_one(b, 1)};
-  if (dialect.any() && !inputs.first.file.guessed && !inputs.second.file.guessed) {
+  if (dialect.overrides_a_guess() && inputs.first.file.guesses.empty() &&
+      inputs.second.file.guesses.empty()) {
     fail<InputError>(
         "an option for tables or LIBSVM was given, but {} and {} are neither; leave it out", a.path,
         b.path);
@@ -56,7 +57,7 @@ void add_factor_options(std::vector<Option>& options, FactorArguments& arguments
                      {"--ignore-a", "COLUMN,...", &arguments.a.ignore,
                       "Columns of a table A to leave out, by name or number"},
                      {"--ignore-b", "COLUMN,...", &arguments.b.ignore,
-                      "Likewise. Each of the next six is given once for both, or\n"
+                      "Likewise. Each of the next seven is given once for both, or\n"
                       "twice for A and then B, where auto leaves it to be detected"},
                  });
   add_dialect_options(options, arguments.dialect);

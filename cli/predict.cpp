@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <memory>
 
 #include "cli/command.h"
@@ -10,7 +9,6 @@
 #include "cli/output.h"
 #include "lib/base/fail.h"
 #include "lib/io/csv_writer.h"
-#include "lib/io/matrix_file.h"
 #include "lib/io/text.h"
 #include "lib/model/loss.h"
 
@@ -27,22 +25,15 @@ struct PredictArguments {
   bool verbose = false;
 };
 
-// A sign alone, and a number such as -1, are no formula.
-bool looks_like_formula(std::string_view label) {
-  const std::size_t start = label.find_first_not_of(" \t\r\n");
-  return label.size() > 1 && label.find_first_of("=+-@") == start && start != std::string::npos &&
-         !std::isfinite(parse_real(label).value_or(NAN));
-}
-
 // A label is quoted where it would break the one row for each line, and in a file named as CSV.
 std::vector<std::string> lines_for(std::vector<std::string> classes, const std::string& output) {
-  const bool spreadsheet =
-      format_named_by(output) == MatrixFormat::csv || lower_case(output).ends_with(".tsv");
+  const std::string name = lower_case(output);
   for (std::string& label : classes) {
-    if (spreadsheet && looks_like_formula(label)) label.insert(0, 1, '\'');
-    // Spreadsheets also start a new cell at a semicolon or a tab.
-    if (label.find_first_of(spreadsheet ? ",;\t\"\r\n" : "\r\n") != std::string::npos)
+    if (name.ends_with(".csv") || name.ends_with(".tsv")) {
+      label = csv_field(label);
+    } else if (label.find_first_of("\r\n") != std::string::npos) {
       label = csv_quoted(label);
+    }
   }
   return classes;
 }

@@ -55,6 +55,7 @@ endmacro()
 firstk_find_library(openblas openblas_config.h libopenblas-dev
   openblas openblas-pthread openblas-openmp openblas-serial)
 firstk_find_library(isal isa-l/erasure_code.h libisal-dev)
+firstk_find_library(utf8proc utf8proc.h libutf8proc-dev)
 
 if(missing)
   message(FATAL_ERROR "firstk needs libraries that were not found, or are older than "

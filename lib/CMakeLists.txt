@@ -9,7 +9,7 @@ target_include_directories(firstk_lib PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOU
 target_include_directories(firstk_lib SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_link_libraries(firstk_lib
   PUBLIC fmt::fmt Threads::Threads Eigen3::Eigen
-  PRIVATE firstk::openblas firstk::isal OpenSSL::SSL FastFloat::fast_float Iconv::Iconv
-          LibArchive::LibArchive nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+  PRIVATE firstk::openblas firstk::isal firstk::utf8proc OpenSSL::SSL FastFloat::fast_float
+          Iconv::Iconv LibArchive::LibArchive nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 # Eigen would otherwise start OpenMP threads in the host program.
 target_compile_definitions(firstk_lib PRIVATE EIGEN_DONT_PARALLELIZE)

@@ -10,10 +10,7 @@
 namespace firstk::lab {
 namespace {
 
-// A spreadsheet would run a text that starts as a formula does, and a file's name may.
-std::string inert_field(std::string_view raw) {
-  return csv_field((raw.find_first_of("=+-@") == 0 ? "'" : "") + output::valid_utf8(raw));
-}
+std::string inert_field(std::string_view raw) { return csv_field(output::valid_utf8(raw)); }
 
 std::string number(const std::optional<double>& value) {
   if (!value) return {};

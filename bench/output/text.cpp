@@ -4,33 +4,22 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+
+#include "lib/io/text.h"
 
 namespace firstk::lab::output {
 namespace {
 
-bool continues(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
-
-// The bytes of the first character, or 0 where it is malformed or one that XML forbids.
-std::size_t first_size(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size == 0) return 1;
-  if (size == 1 || size > 4 || size > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!continues(byte)) return 0;
-    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 3> least{0x80, 0x800, 0x10000};
-  const bool reserved = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
-  return code < least[size - 2] || code > 0x10FFFF || reserved ? 0 : size;
+// U+FFFE and U+FFFF are well formed, but XML forbids them.
+std::string_view valid_bytes(const Character& character) {
+  const bool valid = character.code >= 0 && character.code != 0xFFFE && character.code != 0xFFFF;
+  return valid ? character.bytes : "\uFFFD";
 }
 
 // The bytes of the first `count` characters.
 std::size_t prefix_size(std::string_view text, std::size_t count) {
   std::size_t size = 0;
-  for (; count > 0 && size < text.size(); --count) size += first_size(text.substr(size));
+  for (; count > 0 && !text.empty(); --count) size += take_character(text).bytes.size();
   return size;
 }
 
@@ -38,23 +27,17 @@ std::size_t prefix_size(std::string_view text, std::size_t count) {
 
 std::string valid_utf8(std::string_view text) {
   std::string valid;
-  while (!text.empty()) {
-    const std::size_t size = first_size(text);
-    valid += size == 0 ? "\uFFFD" : text.substr(0, size);
-    text.remove_prefix(std::max<std::size_t>(size, 1));
-  }
+  while (!text.empty()) valid += valid_bytes(take_character(text));
   return valid;
 }
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for (const char byte : valid_utf8(text)) {
-    const auto code = static_cast<unsigned char>(byte);
-    if (shown.ends_with('\xC2') && code < 0xA0) {  // U+0080 to U+009F
-      shown.back() = ' ';
-    } else {
-      shown += code < 0x20 || code == 0x7F ? ' ' : byte;
-    }
+  while (!text.empty()) {
+    const Character next = take_character(text);
+    const bool control =
+        (next.code >= 0 && next.code < ' ') || (next.code >= 0x7F && next.code < 0xA0);
+    shown += control ? " " : valid_bytes(next);
   }
   return shown;
 }
@@ -74,7 +57,9 @@ std::string escaped(std::string_view text) {
 }
 
 std::size_t length(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues));
+  std::size_t count = 0;
+  for (; !text.empty(); ++count) take_character(text);
+  return count;
 }
 
 std::vector<std::string> wrapped(std::string_view text, std::size_t width) {

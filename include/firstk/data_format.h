@@ -35,6 +35,9 @@ struct ReadOptions {
   std::optional<int> skip_lines;
   /// LIBSVM: 0 or 1.
   std::optional<int> index_base;
+
+  /// Of every text that is read, as iconv names it, such as "UTF-16". By default UTF-8.
+  std::string encoding;
 };
 
 /// Where the features were in a training file, so that other files can be read the same way.

@@ -3,12 +3,11 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <clocale>
 #include <exception>
 #include <filesystem>
 #include <optional>
 
-#include <clocale>
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/byte_sink.h"
 #include "lib/io/input_file.h"
@@ -26,33 +25,21 @@ std::string error_of(archive* handle) {
   return error;
 }
 
-/// libarchive spells names in the thread's locale, and gives up on those that it cannot.
-class Utf8Names {
- public:
-  Utf8Names() = default;
-  Utf8Names(const Utf8Names&) = delete;
-  Utf8Names& operator=(const Utf8Names&) = delete;
-  ~Utf8Names() { uselocale(before_); }
-
- private:
-  static locale_t utf8() {
-    static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    return locale;
-  }
-
-  locale_t before_ = uselocale(utf8());
-};
+locale_t utf8_locale() {
+  static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return locale;
+}
 
 class Reader {
  public:
   Reader(const std::string& name, const Bytes& content) : name_(name) {
     archive* handle = handle_.get();
-    const Encoding encoding = encoding_of(as_text(content));
-    if (encoding == Encoding::zip) {
+    const Signature signature = signature_of(as_text(content));
+    if (signature == Signature::zip) {
       // Only the directory at its end shows that a zip file is whole.
       archive_read_support_format_zip_seekable(handle);
       kind_ = "zip or .npz archive";
-    } else if (encoding == Encoding::tar) {
+    } else if (signature == Signature::tar) {
       archive_read_support_format_tar(handle);
       kind_ = "tar archive";
       constexpr std::size_t closing_zeros = 1024;
@@ -60,9 +47,9 @@ class Reader {
     } else {
       archive_read_support_format_raw(handle);
       archive_read_support_format_empty(handle);
-      if (encoding == Encoding::bzip2) archive_read_support_filter_bzip2(handle);
-      if (encoding == Encoding::xz) archive_read_support_filter_xz(handle);
-      if (encoding == Encoding::zstd) archive_read_support_filter_zstd(handle);
+      if (signature == Signature::bzip2) archive_read_support_filter_bzip2(handle);
+      if (signature == Signature::xz) archive_read_support_filter_xz(handle);
+      if (signature == Signature::zstd) archive_read_support_filter_zstd(handle);
     }
     if (archive_read_open_memory(handle, content.data(), content.size()) != ARCHIVE_OK) refuse();
   }
@@ -95,12 +82,19 @@ class Reader {
   }
 
   [[noreturn]] void refuse() const {
+    // libarchive has no error code for this, and no option that allows a larger window.
+    if (error_of(handle_.get()).ends_with("too much memory for decoding")) {
+      fail<InputError>("{}: its zstd window is over 128 MB; unpack it with zstd -d --long=31",
+                       name_);
+    }
     fail<InputError>("{}: the {} is truncated or damaged ({}); copy or download it again", name_,
                      kind_, error_of(handle_.get()));
   }
 
  private:
-  Utf8Names utf8_names_;
+  // libarchive spells names in the thread's locale, and gives up on those that it cannot.
+  std::unique_ptr<std::remove_pointer_t<locale_t>, locale_t (*)(locale_t)> former_locale_{
+      uselocale(utf8_locale()), uselocale};
   const std::string& name_;
   std::string_view kind_ = "compressed data";
   std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};

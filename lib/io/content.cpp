@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/archive.h"
 #include "lib/io/gzip.h"
@@ -19,22 +18,23 @@
 namespace firstk {
 namespace {
 
-Bytes to_utf8(const Content& content, const char* encoding) {
-  void* opened = iconv_open("UTF-8", encoding);
+Bytes to_utf8(const Content& content, const std::string& encoding) {
+  void* opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    fail<InputError>("{}: this system cannot convert {}; save the file as UTF-8", content.name,
-                     encoding);
+    fail<InputError>("--encoding {} is unknown; give a name from iconv -l", excerpt(encoding));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   ByteSink sink{LineWatch(content.name)};
   std::string piece(ByteSink::piece_bytes, 0);
   char* in = const_cast<char*>(as_text(content.bytes).data());
-  for (std::size_t left = content.bytes.size(); left > 0;) {
+  // A last call without input yields a letter that was still waiting for its accent.
+  for (std::size_t left = content.bytes.size(); in != nullptr;) {
+    if (left == 0) in = nullptr;
     char* out = piece.data();
     std::size_t room = piece.size();
     if (iconv(converter.get(), &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG) {
-      fail<InputError>("{}: the {} text is truncated or damaged at byte {}; copy or save it again",
-                       content.name, encoding, content.bytes.size() - left);
+      fail<InputError>("{}: the text is truncated, or is not {}, at byte {}; check --encoding",
+                       content.name, encoding, content.bytes.size() - left + 1);
     }
     sink.append({piece.data(), out});
   }
@@ -45,7 +45,7 @@ Bytes to_utf8(const Content& content, const char* encoding) {
 bool unpack_archive(Content& content) {
   const std::vector<std::string> members = list_members(content.name, content.bytes);
   const auto is_array = [](const std::string& member) { return member.ends_with(".npy"); };
-  if (encoding_of(as_text(content.bytes)) == Encoding::zip &&
+  if (signature_of(as_text(content.bytes)) == Signature::zip &&
       std::ranges::all_of(members, is_array)) {
     content.arrays = members;
     return false;
@@ -67,65 +67,61 @@ bool unpack_archive(Content& content) {
 
 // Returns false where there was nothing to take off.
 bool unwrap(Content& content) {
-  const Encoding encoding = encoding_of(as_text(content.bytes));
-  if (encoding == Encoding::plain || encoding == Encoding::npy) return false;
-  if (encoding == Encoding::zip || encoding == Encoding::tar) return unpack_archive(content);
-  if (is_text(encoding)) {
-    content.bytes = to_utf8(content, encoding == Encoding::utf16 ? "UTF-16" : "UTF-32");
-  } else {
-    content.bytes = (encoding == Encoding::gzip ? gunzip : decompress)(content.name, content.bytes);
-  }
+  const Signature signature = signature_of(as_text(content.bytes));
+  if (signature == Signature::plain || signature == Signature::npy) return false;
+  if (signature == Signature::zip || signature == Signature::tar) return unpack_archive(content);
+  content.bytes = (signature == Signature::gzip ? gunzip : decompress)(content.name, content.bytes);
   return true;
 }
 
-struct Loaded {
-  Content content;
-  std::size_t file_size = 0;
-  /// Whether a file in its format can be empty.
-  bool plain_text = false;
-};
+Content map_input(const std::string& path, const std::string& member) {
+  const std::string name = path == "-" ? "standard input" : path;
+  const LineWatch watch(name);
+  return {name, path == "-" ? map_standard_input(watch) : map_file(path, watch), member};
+}
 
-Loaded load_file(const std::string& path, const std::string& member) {
+Content unpacked(Content content, const std::string& encoding) {
   // A file can hold itself.
   constexpr int most_layers = 5;
-  Content content{path == "-" ? "standard input" : path, {}, member};
-  const LineWatch watch(content.name);
-  content.bytes = path == "-" ? map_standard_input(watch) : map_file(path, watch);
-  const std::size_t file_size = content.bytes.size();
-  const bool plain_text =
-      is_text(encoding_of(as_text(content.bytes))) && !has_mtx_banner(as_text(content.bytes));
   for (int layers = 0; unwrap(content);) {
-    if (++layers > most_layers) {
-      fail<InputError>("{}: it is packed more than {} times over; unpack it", path, most_layers);
-    }
+    if (++layers <= most_layers) continue;
+    fail<InputError>("{}: it is packed over {} times; unpack it", content.name, most_layers);
   }
-  if (!content.member.empty() && encoding_of(as_text(content.bytes)) != Encoding::zip) {
+  const Signature signature = signature_of(as_text(content.bytes));
+  if (!content.member.empty() && signature != Signature::zip) {
     fail<InputError>("{}: this is no archive, so it has no member {}; leave that out", content.name,
-                     excerpt(member));
+                     excerpt(content.member));
   }
-  return {content, file_size, plain_text};
+  if (signature == Signature::plain && !encoding.empty())
+    content.bytes = to_utf8(content, encoding);
+  return content;
 }
 
 }  // namespace
 
-InputParts load_input(const std::string& name, std::span<const std::string> further_names) {
-  if (std::ranges::count(further_names, "-") > (name == "-" ? 0 : 1)) {
+InputParts load_input(const std::string& path, const ReadOptions& options) {
+  std::vector<std::string> names = options.parts;
+  names.insert(names.begin(), path);
+  if (std::ranges::count(names, "-") > 1) {
     fail<InputError>("standard input can be read only once; give - once");
   }
-  std::vector<InputPaths> inputs{resolve_input(name)};
-  for (const std::string& further : further_names) inputs.push_back(resolve_input(further));
-  std::vector<Loaded> files;
-  for (const InputPaths& input : inputs) {
-    for (const std::string& file : input.files) files.push_back(load_file(file, input.member));
+  InputParts parts;
+  for (const std::string& name : names) {
+    const InputPaths input = resolve_input(name);
+    for (const std::string& file : input.files) parts.push_back(map_input(file, input.member));
   }
   // A partition without rows is written as an empty text, but in no other format as an empty file.
-  const bool may_be_empty = std::ranges::all_of(files, &Loaded::plain_text);
-  InputParts parts;
-  for (const Loaded& file : files) {
-    if (file.file_size == 0 && !may_be_empty) refuse_foreign(file.content.name, {});
-    if (file.content.bytes.size() > 0) parts.push_back(file.content);
+  const bool may_be_empty = std::ranges::all_of(parts, [](const Content& part) {
+    const std::string_view text = as_text(part.bytes);
+    return signature_of(text) == Signature::plain && !has_mtx_banner(text);
+  });
+  for (Content& part : parts) {
+    if (part.bytes.size() == 0 && !may_be_empty) refuse_foreign(part.name, {});
+    part = unpacked(std::move(part), options.encoding);
   }
-  if (parts.empty()) refuse_foreign(files.front().content.name, {});
+  const auto is_empty = [](const Content& part) { return part.bytes.size() == 0; };
+  if (std::ranges::all_of(parts, is_empty)) refuse_foreign(parts.front().name, {});
+  std::erase_if(parts, is_empty);
   return parts;
 }
 

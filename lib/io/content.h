@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "firstk/data_format.h"
 #include "lib/base/bytes.h"
 
 namespace firstk {
 
-/// What a file holds under its compression: a .npy file, a .npz file, or text in 8 bits.
+/// What a file holds under its compression: a .npy file, a .npz file, or text.
 struct Content {
   /// For messages.
   std::string name;
@@ -22,8 +23,8 @@ struct Content {
 /// An input's parts, without the empty ones. There is at least one.
 using InputParts = std::vector<Content>;
 
-/// See resolve_input for the names. Throws InputError.
-InputParts load_input(const std::string& name, std::span<const std::string> further_names = {});
+/// Follows the options' `parts` and `encoding`. See resolve_input for the names. Throws InputError.
+InputParts load_input(const std::string& path, const ReadOptions& options = {});
 
 /// Such as "a.csv", or "a.csv and 3 more parts".
 std::string name_of(const InputParts& parts);

@@ -1,6 +1,9 @@
 #include "lib/io/csv_writer.h"
 
+#include <cmath>
+
 #include "lib/io/number_writer.h"
+#include "lib/io/text.h"
 
 namespace firstk {
 
@@ -20,8 +23,13 @@ void write_csv(OutputFile& file, const Block& matrix, bool one_dimensional) {
   out.flush();
 }
 
-std::string csv_field(std::string_view text) {
-  return text.find_first_of(",\"\r\n") == std::string::npos ? std::string(text) : csv_quoted(text);
+std::string csv_field(std::string text) {
+  // A sign alone, and a number such as -1, are no formula.
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  const bool formula =
+      text.size() > 1 && start < text.size() && text.find_first_of("=+-@") == start;
+  if (formula && !std::isfinite(parse_real(text).value_or(NAN))) text.insert(0, 1, '\'');
+  return text.find_first_of(",;\t\"\r\n") == std::string::npos ? text : csv_quoted(text);
 }
 
 std::string csv_quoted(std::string_view text) {

@@ -11,8 +11,8 @@ namespace firstk {
 /// Every entry, without a header. `one_dimensional` writes a single row as a column.
 void write_csv(OutputFile& file, const Block& matrix, bool one_dimensional);
 
-/// In quotes where RFC 4180 needs them.
-std::string csv_field(std::string_view text);
+/// One cell of text in a spreadsheet: quoted where needed, and with a ' before a formula.
+std::string csv_field(std::string text);
 std::string csv_quoted(std::string_view text);
 
 }  // namespace firstk

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/text.h"
+#include "lib/io/text_file.h"
 
 namespace firstk {
 namespace {
@@ -32,9 +32,15 @@ char separator_named(const std::string& name) {
       excerpt(name));
 }
 
+bool has_sep_line(std::string_view text) {
+  return text.size() > 5 && lower_case(text.substr(0, 4)) == "sep=" && is_line_end(text[5]) &&
+         std::string_view(",;\t| ").find(text[4]) != std::string_view::npos;
+}
+
 }  // namespace
 
-Dialect::Dialect(const ReadOptions& options) : header(options.header) {
+Dialect::Dialect(const ReadOptions& options, std::string_view text) : header(options.header) {
+  if (has_sep_line(text)) separator = text[4];
   if (!options.separator.empty()) separator = separator_named(options.separator);
   if (options.decimal == "point" || options.decimal == ".") decimal_mark = '.';
   if (options.decimal == "comma" || options.decimal == ",") decimal_mark = ',';
@@ -43,6 +49,12 @@ Dialect::Dialect(const ReadOptions& options) : header(options.header) {
   }
   if (options.skip_lines.value_or(0) < 0) fail<InputError>("--skip-lines must be 0 or more");
   if (options.skip_lines) skip_lines = static_cast<std::size_t>(*options.skip_lines);
+}
+
+std::string_view Dialect::without_preamble(std::string_view text) const {
+  for (std::size_t line = 0; line < skip_lines && !text.empty(); ++line) take_line(text);
+  if (has_sep_line(text)) take_line(text);
+  return text;
 }
 
 std::string name_of_separator(char separator) {

@@ -8,10 +8,13 @@
 
 namespace firstk {
 
-/// What the options say about a table. What is unset is detected.
+/// What the options and Excel's first line, such as sep=; say of a table. The rest is detected.
 struct Dialect {
   /// Throws InputError for a value that means nothing.
-  explicit Dialect(const ReadOptions& options);
+  Dialect(const ReadOptions& options, std::string_view text);
+
+  /// The text without the lines to skip, and without that first line.
+  [[nodiscard]] std::string_view without_preamble(std::string_view text) const;
 
   /// ' ' stands for runs of spaces and tabs.
   std::optional<char> separator;

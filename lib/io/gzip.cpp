@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/byte_sink.h"
 #include "lib/io/input_file.h"
@@ -25,7 +24,7 @@ Bytes gunzip(const std::string& name, const Bytes& content) {
   // Tape archives are padded with zeros.
   for (std::string_view rest = as_text(content);
        rest.find_first_not_of('\0') != std::string::npos;) {
-    if (encoding_of(rest) != Encoding::gzip) refuse("truncated, or followed by other bytes");
+    if (signature_of(rest) != Signature::gzip) refuse("truncated, or followed by other bytes");
     isal_inflate_init(state.get());
     state->crc_flag = ISAL_GZIP;
     while (state->block_state != ISAL_BLOCK_FINISH) {

@@ -9,19 +9,18 @@
 namespace firstk {
 namespace {
 
-bool starts_like_number(std::string_view word) {
-  const std::size_t digit = word.find_first_not_of("+-.");
-  return digit != std::string_view::npos && is_digit(word[digit]);
+bool is_number(std::string_view word) { return kind_of(word) == FieldKind::number; }
+bool has_mark(std::string_view word) { return word.find_first_of(".,") != std::string_view::npos; }
+
+bool is_year(std::string_view word) {
+  const int year = parse_integer<int>(word).value_or(0);
+  return year >= 1900 && year <= 2100;
 }
 
-bool is_numeric(std::span<const SampleRow> rows, std::size_t column) {
-  return std::ranges::any_of(
-      rows, [&](const SampleRow& row) { return kind_of(row.fields[column]) == FieldKind::number; });
-}
-
-bool has_fractions(std::span<const SampleRow> rows, std::size_t column) {
+template <class Test>
+bool any_in(std::span<const SampleRow> rows, std::size_t column, const Test& test) {
   return std::ranges::any_of(rows, [&](const SampleRow& row) {
-    return row.fields[column].find_first_of(".,") != std::string_view::npos;
+    return static_cast<bool>(test(without_quotes(row.fields[column])));
   });
 }
 
@@ -37,8 +36,9 @@ struct Headings {
     for (std::size_t column = 0; column < first.fields.size(); ++column) {
       const std::string_view word = without_quotes(first.fields[column]);
       const FieldKind kind = kind_of(word);
-      if (kind == FieldKind::missing || !is_numeric(below, column)) continue;
-      if (kind == FieldKind::text) {
+      if (kind == FieldKind::missing || !any_in(below, column, is_number)) continue;
+      if (kind == FieldKind::text ||
+          (parse_boolean(word) && !any_in(below, column, parse_boolean))) {
         ++(starts_like_number(word) ? near_numbers : names);
       } else {
         number_columns.push_back(column);
@@ -94,22 +94,27 @@ bool has_lone_word(const SampleRow& first, std::span<const SampleRow> below) {
 
 HeaderVerdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
                             const Headings& headings) {
+  const std::vector<std::size_t>& columns = headings.number_columns;
+  const auto whole_above_fractions = [&](std::size_t column) {
+    return !has_mark(first.fields[column]) && any_in(below, column, has_mark);
+  };
+  const auto lone_year = [&](std::size_t column) {
+    return is_year(without_quotes(first.fields[column])) &&
+           !any_in(below.first(1), column, is_year);
+  };
+  // Fewer may well be data, and the last column may be whole labels.
+  const bool stands_out =
+      columns.size() >= 3 && std::all_of(columns.begin(), columns.end() - 1, whole_above_fractions);
   const bool lone_word = has_lone_word(first, below);
   if (headings.numbers_count(first)) {
     if (lone_word || first.fields.front().empty()) return HeaderVerdict::header;
-    // So few may well be data.
-    if (headings.numbers.size() < 3) {
-      return has_fractions(below, headings.number_columns.back()) ? HeaderVerdict::doubtful_data
-                                                                  : HeaderVerdict::data;
-    }
-    // The last column may be whole labels.
-    const bool fractions =
-        std::all_of(headings.number_columns.begin(), headings.number_columns.end() - 1,
-                    [&](std::size_t column) { return has_fractions(below, column); });
-    return fractions ? HeaderVerdict::doubtful_header : HeaderVerdict::doubtful_data;
+    if (stands_out) return HeaderVerdict::doubtful_header;
+    if (columns.size() >= 3 || whole_above_fractions(columns.back()))
+      return HeaderVerdict::doubtful_data;
   }
-  return lone_word && headings.numbers_ascend() ? HeaderVerdict::doubtful_data
-                                                : HeaderVerdict::data;
+  const bool years = columns.size() >= 2 && std::ranges::all_of(columns, lone_year);
+  const bool numbered = (lone_word || stands_out) && headings.numbers_ascend();
+  return years || numbered ? HeaderVerdict::doubtful_data : HeaderVerdict::data;
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <filesystem>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/input_file.h"
 
@@ -26,15 +25,25 @@ std::vector<std::string> matches_of(const std::string& pattern) {
   return files;
 }
 
-// Spark and Hadoop leave _SUCCESS and hidden checksums beside the parts.
-std::vector<std::string> parts_in(const std::string& folder) {
+// Spark and Hadoop leave _SUCCESS and hidden checksums beside the parts, and write partitions as
+// folders such as year=2020.
+void add_files_in(const std::string& folder, std::vector<std::string>& files) {
   require_readable(folder);
-  std::vector<std::string> files;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && !name.starts_with('_')) files.push_back(entry.path());
+    if (name.find('=') != std::string::npos && !name.starts_with('.') &&
+        entry.is_directory(error)) {
+      add_files_in(entry.path(), files);
+    } else if (!name.starts_with('.') && !name.starts_with('_')) {
+      files.push_back(entry.path());
+    }
   }
+}
+
+std::vector<std::string> parts_in(const std::string& folder) {
+  std::vector<std::string> files;
+  add_files_in(folder, files);
   if (files.empty()) fail<InputError>("{} is a folder without files; name a file", folder);
   std::ranges::sort(files, precedes_by_number);
   // Training and test data must not become one because they share a folder.

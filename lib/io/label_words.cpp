@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "lib/base/fail.h"
 #include "lib/io/chunks.h"
@@ -52,22 +51,33 @@ SpoolVector<double> values_of(const TextFile& file, const LabelWords& labels) {
   return values;
 }
 
-void keep_spellings(std::span<const std::string_view> words, Labels& labels) {
-  std::unordered_set<double> seen;
+// False where the labels are few enough to be classes, and float64 makes one of two.
+bool keep_spellings(std::span<const std::string_view> words, Labels& labels) {
+  std::unordered_map<double, std::string_view> first_word;
+  bool distinct = true;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (!seen.insert(labels.values[i]).second) continue;
-    labels.spellings.emplace(labels.values[i], without_quotes(words[i]));
-    if (seen.size() > Labels::most_classes) return labels.spellings.clear();
+    const double value = labels.values[i];
+    const std::string_view first = first_word.try_emplace(value, words[i]).first->second;
+    if (first_word.size() > Labels::most_classes) return true;
+    if (!may_be_rounded(value) || first == words[i]) continue;
+    distinct = distinct && exact_spelling(first, value) == exact_spelling(words[i], value);
   }
+  for (const auto& [value, word] : first_word)
+    labels.spellings.emplace(value, without_quotes(word));
+  return distinct;
 }
 
-void rank_texts(std::span<const std::string_view> words, Labels& labels) {
+// With `numbers`, the words are all numbers, and `labels` has their values.
+void rank_texts(std::span<const std::string_view> words, bool numbers, Labels& labels) {
   // Words that differ in their quotes alone share one entry of `ranks`.
   std::map<std::string, double> ranks;
   std::unordered_map<std::string_view, const double*> rank_of;
-  for (const std::string_view word : words) {
-    if (!rank_of.contains(word)) rank_of.emplace(word, &ranks[text_of_field(word)]);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (rank_of.contains(word)) continue;
+    rank_of[word] = &ranks[numbers ? exact_spelling(word, labels.values[i]) : text_of_field(word)];
   }
+  labels.spellings.clear();
   for (auto& [text, rank] : ranks) {
     rank = static_cast<double>(labels.spellings.size());
     labels.spellings.emplace(rank, text);
@@ -110,7 +120,7 @@ void check_lookalikes(const TextFile& file, const Labels& ranked,
                       std::vector<std::string>& warnings) {
   std::unordered_map<std::string, std::string_view> first_spelling;
   for (const auto& [rank, text] : ranked.spellings) {
-    const std::string plain = lower_case(text.substr(0, text.find_last_not_of('.') + 1));
+    const std::string plain = folded(text.substr(0, text.find_last_not_of('.') + 1));
     const auto [first, is_new] = first_spelling.emplace(plain, text);
     if (is_new) continue;
     warnings.push_back(
@@ -120,36 +130,26 @@ void check_lookalikes(const TextFile& file, const Labels& ranked,
   }
 }
 
-// A spelling that differs in ways that do not show, such as a combining accent, makes such a class.
-void check_lone_class(const TextFile& file, const LabelWords& labels, const Labels& ranked,
-                      std::vector<std::string>& warnings) {
-  constexpr std::size_t usual_rows = 5;
-  std::vector<std::size_t> counts(ranked.spellings.size());
-  if (counts.size() < 3 || ranked.values.size() < usual_rows * counts.size()) return;
-  for (const double rank : ranked.values) ++counts[static_cast<std::size_t>(rank)];
-  const auto lone = std::ranges::find(counts, 1);
-  if (lone == counts.end()) return;
-  const auto row = std::ranges::find(ranked.values, static_cast<double>(lone - counts.begin()));
-  const std::string_view word = labels.words[static_cast<std::size_t>(row - ranked.values.begin())];
-  warnings.push_back(fmt::format("{}: no other row has the class {}; check its spelling",
-                                 file.locate(word, labels.part), excerpt(word)));
-}
-
 }  // namespace
+
+std::string exact_spelling(std::string_view word, double value) {
+  if (!may_be_rounded(value)) return fmt::format("{}", value);
+  const std::string_view digits = without_plus(without_quotes(word));
+  const bool whole = digits.find_first_not_of("-0123456789") == std::string_view::npos;
+  return whole ? std::string(digits) : fmt::format("{:.0f}", value);
+}
 
 Labels interpret_labels(const TextFile& file, const LabelWords& labels,
                         std::vector<std::string>& warnings) {
   Labels result;
   result.values = values_of(file, labels);
   if (std::ranges::any_of(result.values, [](double value) { return std::isnan(value); })) {
-    const std::size_t earlier = warnings.size();
     check_mixture(file, labels, result.values, warnings);
-    rank_texts(labels.words, result);
+    rank_texts(labels.words, false, result);
     check_variety(file, labels, result, warnings);
     check_lookalikes(file, result, warnings);
-    if (warnings.size() == earlier) check_lone_class(file, labels, result, warnings);
-  } else {
-    keep_spellings(labels.words, result);
+  } else if (!keep_spellings(labels.words, result)) {
+    rank_texts(labels.words, true, result);
   }
   return result;
 }

@@ -19,6 +19,12 @@ struct LabelWords {
   char decimal_mark = '.';
 };
 
+/// Whether float64 has this value for more than one whole number.
+inline bool may_be_rounded(double value) { return value >= 0x1p53 || value <= -0x1p53; }
+
+/// One spelling for each number, with the digits of a long whole one as the word has them.
+std::string exact_spelling(std::string_view word, double value);
+
 /// Decides whether the labels are numbers or text, and gives them values. Throws InputError.
 Labels interpret_labels(const TextFile& file, const LabelWords& labels,
                         std::vector<std::string>& warnings);

@@ -39,10 +39,8 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
       fmt::format("{}: a matrix file{}", path, own_labels ? ", with X and y" : ""));
   if (own_labels) {
     for (Content& part : parts) part.member.clear();
-    read_labels(std::move(parts), {}, data);
+    read_labels(std::move(parts), data);
   }
-  read_labels_file(request.options.labels, {}, data);
-  read_weights_file(request.options.weights, {}, data);
   return data;
 }
 
@@ -61,10 +59,16 @@ void check_order_of_parts(const std::string& path, const ReadOptions& options) {
 }
 
 LabelledData read_data(const std::string& path, const ReadRequest& request) {
-  check_order_of_parts(path, request.options);
-  InputParts parts = load_input(path, request.options.parts);
+  const ReadOptions& options = request.options;
+  check_order_of_parts(path, options);
+  InputParts parts = load_input(path, options);
   const auto read = is_matrix_file(parts) ? read_matrix : read_text_data;
   LabelledData data = read(std::move(parts), request);
+  const ReadOptions side{.encoding = options.encoding};
+  if (!options.labels.empty()) read_labels(load_input(options.labels, side), data);
+  if (!options.weights.empty() && std::ranges::count(data.layout.column_roles, "weight") == 0) {
+    read_weights(load_input(options.weights, side), data);
+  }
   const Shape& shape = data.features->shape();
   if (shape.rows > max_dimension) {
     fail<InputError>("{}: {} rows are above the limit of {}; split the file", path, shape.rows,

@@ -17,7 +17,8 @@ struct Labels {
   /// One for each row, and finite; in data for a model, NaN where a row has none. Empty where no
   /// row has.
   SpoolVector<double> values;
-  /// Whether they are not all numbers. A value is then the rank of its text, sorted by bytes.
+  /// Whether they are not all numbers that float64 tells apart. A value is then the rank of its
+  /// text, sorted by bytes.
   bool text = false;
   /// How each distinct value was first spelled in a text file, such as "+1". Complete for text
   /// labels; empty for labels from a binary file.
@@ -33,6 +34,8 @@ struct LabelledData {
   Labels labels;
   /// One for each row, finite and not negative. Empty where all are 1.
   SpoolVector<double> weights;
+  /// For each row of the file, whether --drop-missing left it out. Empty without that option.
+  std::vector<bool> dropped;
   DataLayout layout;
   /// What the user should hear of, such as rows that were dropped.
   std::vector<std::string> warnings;

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "lib/io/libsvm.h"
 #include "lib/io/text.h"
-#include "lib/io/text_lines.h"
+#include "lib/io/text_data.h"
 
 namespace firstk {
 namespace {
@@ -20,9 +19,8 @@ bool is_pair(std::string_view word) {
 
 Likeness likeness_of(std::string_view line) {
   constexpr std::size_t enough = 400;
-  TextLines words({}, line.substr(0, std::min(line.find('#'), enough)));
-  if (!words.next_line()) return Likeness::either;
-  const std::string_view first = words.next_word();
+  line = line.substr(0, std::min(line.find('#'), enough));
+  const std::string_view first = take_word(line);
   // A list of labels is LIBSVM, but a table's row may end in a date and a time of day.
   const bool separated = first.find_first_of(",;|") != std::string_view::npos;
   if (separated && first.find_first_not_of("0123456789,") != std::string_view::npos) {
@@ -30,7 +28,7 @@ Likeness likeness_of(std::string_view line) {
   }
   int pairs = 0;
   int others = 0;
-  for (auto word = words.next_word(); !word.empty(); word = words.next_word()) {
+  for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
     ++(is_pair(word) ? pairs : others);
   }
   if (pairs > others) return Likeness::libsvm;
@@ -44,13 +42,10 @@ bool is_libsvm(std::string_view text, const ReadRequest& request) {
   constexpr int enough = 25;
   int for_libsvm = 0;
   int for_table = 0;
-  const char* end = text.data() + text.size();
-  for (const char* at = text.data(); at != end && for_libsvm + for_table < enough;) {
-    const char* line_end = find_line_end(at, end);
-    const Likeness likeness = likeness_of({at, line_end});
+  while (!text.empty() && for_libsvm + for_table < enough) {
+    const Likeness likeness = likeness_of(take_line(text));
     if (likeness == Likeness::libsvm) ++for_libsvm;
     if (likeness == Likeness::table) ++for_table;
-    at = skip_line(line_end, end);
   }
   if (for_libsvm + for_table > 0) return for_libsvm >= for_table;
   // One word on each line is a column, or labels whose features are all zero.

@@ -5,9 +5,9 @@
 #include "lib/base/spool.h"
 #include "lib/io/chunks.h"
 #include "lib/io/label_words.h"
-#include "lib/io/libsvm.h"
 #include "lib/io/libsvm_rows.h"
 #include "lib/io/size_limits.h"
+#include "lib/io/text_data.h"
 
 namespace firstk {
 namespace {

@@ -1,6 +1,5 @@
 #include "lib/io/line_watch.h"
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/signature.h"
 
@@ -8,7 +7,7 @@ namespace firstk {
 
 void LineWatch::operator()(std::string_view piece) {
   if (start_.size() < signature_bytes) start_ += piece.substr(0, signature_bytes - start_.size());
-  if (start_.size() == signature_bytes && !is_text(encoding_of(start_))) return;
+  if (start_.size() == signature_bytes && signature_of(start_) != Signature::plain) return;
   const std::size_t line_end = piece.find_last_of("\r\n");
   if (line_end != std::string_view::npos) line_start_ = size_ + line_end + 1;
   size_ += piece.size();

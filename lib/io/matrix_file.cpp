@@ -1,6 +1,5 @@
 #include "lib/io/matrix_file.h"
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/csv_writer.h"
 #include "lib/io/dialect.h"
@@ -18,13 +17,13 @@ namespace {
 
 bool is_matrix(const Content& content) {
   const std::string_view text = as_text(content.bytes);
-  return encoding_of(text) != Encoding::plain || has_mtx_banner(text);
+  return signature_of(text) != Signature::plain || has_mtx_banner(text);
 }
 
 MatrixFile open_part(const Content& content, std::string_view usual_member) {
-  const Encoding encoding = encoding_of(as_text(content.bytes));
-  if (encoding == Encoding::zip) return open_npz(content, usual_member);
-  return (encoding == Encoding::npy ? open_npy : open_mtx)(content.name, content.bytes);
+  const Signature signature = signature_of(as_text(content.bytes));
+  if (signature == Signature::zip) return open_npz(content, usual_member);
+  return (signature == Signature::npy ? open_npy : open_mtx)(content.name, content.bytes);
 }
 
 }  // namespace
@@ -46,32 +45,24 @@ MatrixFile open_matrix(const InputParts& parts, std::string_view usual_member) {
 }
 
 MatrixFile open_matrix(const std::string& path, const ReadOptions& options) {
-  InputParts parts = load_input(path, options.parts);
+  InputParts parts = load_input(path, options);
   if (is_matrix_file(parts)) {
     refuse_idle_options(name_of(parts), {.ignore = options.ignore}, DataFormat::matrix);
     return open_matrix(parts);
   }
   LabelledData data = read_text_data(std::move(parts), {.options = options, .unlabelled = true});
-  const Shape shape = data.features->shape();
-  return {shape,
-          false,
-          [source = std::move(data.features)] { return source; },
-          true,
-          std::move(data.warnings),
-          std::move(data.guesses)};
+  return {.shape = data.features->shape(),
+          .load = [source = data.features] { return source; },
+          .warnings = std::move(data.warnings),
+          .guesses = std::move(data.guesses)};
 }
 
-std::optional<MatrixFormat> format_named_by(const std::string& path) {
+MatrixFormat format_of_output(const std::string& path) {
   const std::string name = lower_case(path);
   if (name.ends_with(".npy")) return MatrixFormat::npy;
   if (name.ends_with(".npz")) return MatrixFormat::npz;
   if (name.ends_with(".mtx")) return MatrixFormat::matrix_market;
   if (name.ends_with(".csv")) return MatrixFormat::csv;
-  return std::nullopt;
-}
-
-MatrixFormat format_of_output(const std::string& path) {
-  if (const std::optional<MatrixFormat> format = format_named_by(path)) return *format;
   fail<InputError>(
       "{}: the extension names no output format; end the name with .npy, .npz, .mtx or .csv", path);
 }
@@ -90,18 +81,12 @@ void require_room(const OutputFile& file, MatrixFormat format, const Shape& shap
   const double size = static_cast<double>(shape.rows * shape.cols) *
                       static_cast<double>(npy ? size_of(shape.element) : shortest_csv_entry);
   if (size <= room || (!space && !shape.sparse)) return;
-  const std::string takes = (npy ? "" : "over ") + describe_bytes(size);
-  if (!shape.sparse) {
-    fail<InputError>(
-        "cannot write {}: the {} x {} matrix takes {}, but the free space is {}; free some space "
-        "or write to another disk",
-        file.path(), shape.rows, shape.cols, takes, describe_bytes(room));
-  }
   fail<InputError>(
-      "cannot write {}: as {} the sparse {} x {} matrix takes {}, but {} is {}; write it as .mtx "
-      "or .npz",
-      file.path(), npy ? ".npy" : ".csv", shape.rows, shape.cols, takes,
-      space ? "the free space" : "the limit", describe_bytes(room));
+      "cannot write {}: as {} the {}{} x {} matrix takes {}{}, but the {} is {}; {}", file.path(),
+      npy ? ".npy" : ".csv", shape.sparse ? "sparse " : "", shape.rows, shape.cols,
+      npy ? "" : "over ", describe_bytes(size), space ? "free space" : "limit",
+      describe_bytes(room),
+      shape.sparse ? "write it as .mtx or .npz" : "free some space or write to another disk");
 }
 
 void write_matrix(OutputFile& file, MatrixFormat format, const Block& matrix,

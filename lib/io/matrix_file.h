@@ -4,7 +4,6 @@
 #include <functional>
 #include <string>
 
-#include <optional>
 #include "firstk/data_format.h"
 #include "lib/io/content.h"
 #include "lib/io/output_file.h"
@@ -20,13 +19,14 @@ struct MatrixFile {
   bool one_dimensional = false;
   /// Maps or parses the values. Throws InputError. NaN and infinity are passed on as they are.
   std::function<Source()> load;
-  /// Whether it is a table or LIBSVM. Those have no header, and so have been read whole.
-  bool guessed = false;
-  /// See LabelledData.
+  /// See LabelledData. Only a table or LIBSVM has guesses. It has no header, and has been read
+  /// whole.
   std::vector<std::string> warnings;
   std::vector<std::string> guesses;
   /// Whether each part is the array X of a .npz file that has an array y too.
   bool has_labels = false;
+  /// Whether it is a .npy file of bools.
+  bool boolean = false;
 };
 
 /// Recognises the format from the content. The options are for a table or LIBSVM, whose labels are
@@ -40,8 +40,6 @@ bool is_matrix_file(const InputParts& parts);
 MatrixFile open_matrix(const InputParts& parts, std::string_view usual_member = {});
 
 enum class MatrixFormat : std::uint8_t { npy, npz, matrix_market, csv };
-
-std::optional<MatrixFormat> format_named_by(const std::string& path);
 
 /// The format that the path's extension names. Throws InputError where it names none.
 MatrixFormat format_of_output(const std::string& path);

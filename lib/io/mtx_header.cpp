@@ -12,9 +12,9 @@
 namespace firstk {
 namespace {
 
-std::string read_keyword(TextLines& lines, std::string_view role,
+std::string read_keyword(MtxLines& lines, std::string_view role,
                          std::initializer_list<std::string_view> known, std::string_view remedy) {
-  const std::string_view word = lines.next_word();
+  const std::string_view word = take_word(lines.line);
   std::string keyword = lower_case(word);
   if (keyword == "complex" || keyword == "hermitian") {
     lines.refuse(keyword + " matrices are not supported",
@@ -27,9 +27,9 @@ std::string read_keyword(TextLines& lines, std::string_view role,
   return keyword;
 }
 
-MtxHeader read_banner(TextLines& lines) {
-  lines.next_line();
-  lines.next_word();
+MtxHeader read_banner(MtxLines& lines) {
+  take_word(lines.rest);
+  lines.line = take_line(lines.rest);
   read_keyword(lines, "object", {"matrix"}, "use matrix");
   const std::string format =
       read_keyword(lines, "format", {"coordinate", "array"}, "use coordinate or array");
@@ -39,7 +39,7 @@ MtxHeader read_banner(TextLines& lines) {
   const std::string symmetry =
       read_keyword(lines, "symmetry", {"general", "symmetric", "skew-symmetric"},
                    "use general, symmetric or skew-symmetric");
-  if (const std::string_view extra = lines.next_word(); !extra.empty()) {
+  if (const std::string_view extra = take_word(lines.line); !extra.empty()) {
     lines.refuse(fmt::format("unexpected {} after the symmetry", excerpt(extra)),
                  "end the banner there");
   }
@@ -63,13 +63,13 @@ std::size_t entries_of_array(const Shape& shape, Symmetry symmetry) {
   return (symmetry == Symmetry::symmetric ? all + shape.rows : all - shape.rows) / 2;
 }
 
-void read_sizes(TextLines& lines, MtxHeader& header) {
+void read_sizes(MtxLines& lines, MtxHeader& header) {
   Shape& shape = header.shape;
   const std::string_view remedy =
       shape.sparse ? "give the numbers of rows, columns and entries" : "give just rows and columns";
-  if (!next_data_line(lines)) lines.refuse("the file ends before its size line", remedy);
+  if (!lines.next()) lines.refuse("the file ends before its size line", remedy);
   const auto read_size = [&] {
-    const std::string_view word = lines.next_word();
+    const std::string_view word = take_word(lines.line);
     if (word.empty()) lines.refuse("the size line is incomplete", remedy);
     const auto size = parse_integer<std::size_t>(word);
     if (!size) lines.refuse(fmt::format("{} is not a size", excerpt(word)), remedy);
@@ -78,12 +78,12 @@ void read_sizes(TextLines& lines, MtxHeader& header) {
   shape.rows = read_size();
   shape.cols = read_size();
   header.entries = shape.sparse ? read_size() : entries_of_array(shape, header.symmetry);
-  if (const std::string_view extra = lines.next_word(); !extra.empty()) {
+  if (const std::string_view extra = take_word(lines.line); !extra.empty()) {
     lines.refuse(fmt::format("unexpected {} after the sizes", excerpt(extra)), remedy);
   }
 }
 
-void check_sizes(const TextLines& lines, const MtxHeader& header) {
+void check_sizes(const MtxLines& lines, const MtxHeader& header) {
   const Shape& shape = header.shape;
   if (const std::size_t longer = std::max(shape.rows, shape.cols); longer > max_dimension) {
     lines.refuse(fmt::format("the dimension {} is above the limit of {}", longer, max_dimension),
@@ -95,9 +95,9 @@ void check_sizes(const TextLines& lines, const MtxHeader& header) {
                  "correct the sizes or declare it general");
   }
   // The shortest line is a digit and a line break. A lesser shortfall gets its own line's error.
-  if (header.entries > (lines.bytes_after_line() + 1) / 2) {
+  if (header.entries > (lines.rest.size() + 1) / 2) {
     lines.refuse(fmt::format("{} entries cannot fit in the {} bytes that follow", header.entries,
-                             lines.bytes_after_line()),
+                             lines.rest.size()),
                  "correct the sizes, or copy the file again if it is truncated");
   }
 }
@@ -106,15 +106,14 @@ void check_sizes(const TextLines& lines, const MtxHeader& header) {
 
 bool has_mtx_banner(std::string_view text) {
   constexpr std::size_t search_length = 4096;
-  TextLines lines({}, text.substr(0, search_length));
-  lines.next_line();
-  const std::string word = lower_case(lines.next_word());
+  text = without_byte_order_mark(text.substr(0, search_length));
+  const std::string word = lower_case(take_word(text));
   // A writer that passes the banner through printf loses one percent sign. One that is otherwise
   // broken must still not be read as the title of a table.
   return word.starts_with("%%matrixmarket") || word.starts_with("%matrixmarket");
 }
 
-MtxHeader read_mtx_header(TextLines& lines) {
+MtxHeader read_mtx_header(MtxLines& lines) {
   MtxHeader header = read_banner(lines);
   read_sizes(lines, header);
   check_sizes(lines, header);

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "lib/io/text_lines.h"
+#include "lib/io/text_file.h"
 #include "lib/matrix/block.h"
 
 namespace firstk {
@@ -18,15 +18,29 @@ struct MtxHeader {
   std::size_t entries = 0;  ///< Lines of data.
 };
 
-/// Leaves `lines` on the size line. Throws InputError.
-MtxHeader read_mtx_header(TextLines& lines);
-
-/// Moves to the next line that is neither blank nor a comment. False at the end of the text.
-inline bool next_data_line(TextLines& lines) {
-  while (lines.next_line()) {
-    if (!lines.rest_of_line().starts_with('%')) return true;
+/// Walks through the lines of a Matrix Market file that are neither blank nor comments.
+struct MtxLines {
+  /// False at the end of the text, where `line` stays at the last line.
+  bool next() {
+    while (!rest.empty()) {
+      std::string_view words = line = take_line(rest);
+      if (const std::string_view first = take_word(words); !first.empty() && first[0] != '%')
+        return true;
+    }
+    return false;
   }
-  return false;
-}
+
+  [[noreturn]] void refuse(std::string_view cause, std::string_view remedy) const {
+    file.refuse(line, {}, cause, remedy);
+  }
+
+  TextFile file;
+  /// The text after this line, and what is unread of this line.
+  std::string_view rest;
+  std::string_view line;
+};
+
+/// `lines` must be at the top, and is left on the size line. Throws InputError.
+MtxHeader read_mtx_header(MtxLines& lines);
 
 }  // namespace firstk

@@ -106,6 +106,7 @@ NpyDtype find_npy_dtype(const std::string& path, std::string_view name) {
   std::optional<NpyDtype> dtype = find_numeric(code, swapped);
   if (!dtype) fail<InputError>("{}: dtype {}: {}", path, excerpt(name), why_refused(code));
   dtype->may_wrap = code == "u8";
+  dtype->boolean = code == "b1" || code == "?";
   return *dtype;
 }
 

@@ -16,6 +16,7 @@ struct NpyDtype {
   ItemLoader load = nullptr;
   /// Items of uint64 above the range of int64 load as negative numbers.
   bool may_wrap = false;
+  bool boolean = false;
 };
 
 /// Looks up a name such as "<f8". Throws InputError unless it is a real, integer or bool type.

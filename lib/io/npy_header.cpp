@@ -1,7 +1,6 @@
 #include "lib/io/npy_header.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "lib/base/fail.h"
 #include "lib/io/npy.h"
@@ -10,108 +9,49 @@
 namespace firstk {
 namespace {
 
+[[noreturn]] void refuse_header(const std::string& path, std::string_view cause) {
+  fail<InputError>("{}: the .npy header is damaged: {}; save the array again", path, cause);
+}
+
+std::string_view without_leading(std::string_view text, std::string_view letters) {
+  return text.substr(std::min(text.find_first_not_of(letters), text.size()));
+}
+
+// The lengths in a tuple such as (2, 3), which starts the text. Python 2 writes 2L.
+std::vector<std::uint64_t> read_lengths(const std::string& path, std::string_view text) {
+  if (!text.starts_with('(')) refuse_header(path, "the shape is no tuple");
+  std::vector<std::uint64_t> lengths;
+  for (text.remove_prefix(1); !(text = without_leading(text, "L, \t\r\n")).starts_with(')');) {
+    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    const auto length = parse_integer<std::uint64_t>(digits);
+    if (!length) refuse_header(path, "no dimension of at most 64 bits is at " + excerpt(text));
+    lengths.push_back(*length);
+    text.remove_prefix(digits.size());
+  }
+  return lengths;
+}
+
 // Reads the Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.
-class HeaderParser {
- public:
-  HeaderParser(std::string_view path, std::string_view text) : path_(path), rest_(text) {}
-
-  NpyHeader parse() {
-    std::optional<std::string_view> dtype;
-    std::optional<bool> fortran_order;
-    std::optional<std::vector<std::uint64_t>> shape;
-    expect("{");
-    for (bool more = !accept("}"); more; more = continues("}")) {
-      const std::string_view key = read_string();
-      expect(":");
-      if (key == "descr") {
-        dtype = read_dtype();
-      } else if (key == "fortran_order") {
-        fortran_order = read_boolean();
-      } else if (key == "shape") {
-        shape = read_shape();
-      } else {
-        damaged("it has the unknown key " + excerpt(key));
-      }
-    }
-    if (!dtype || !fortran_order || !shape) damaged("it lacks descr, fortran_order or shape");
-    return {std::string(*dtype), *fortran_order, *shape};
+NpyHeader parse_literal(const std::string& path, std::string literal) {
+  std::ranges::replace(literal, '"', '\'');
+  const auto text_after = [&](std::string_view key) {
+    const std::size_t at = literal.find(fmt::format("'{}'", key));
+    if (at == std::string::npos) refuse_header(path, fmt::format("it lacks {}", key));
+    // Python 2 puts a u before its Unicode strings.
+    return without_leading(std::string_view(literal).substr(at + key.size() + 2), "u: \t\r\n");
+  };
+  const std::string_view dtype = text_after("descr");
+  if (!dtype.starts_with('\'')) {
+    fail<InputError>("{}: structured arrays are not supported; save the fields as one 2-D array",
+                     path);
   }
-
- private:
-  [[noreturn]] void damaged(std::string_view cause) const {
-    fail<InputError>("{}: the .npy header is damaged: {}; save the array again", path_, cause);
+  const std::string_view order = text_after("fortran_order");
+  if (!order.starts_with("True") && !order.starts_with("False")) {
+    refuse_header(path, "fortran_order is neither True nor False");
   }
-
-  [[noreturn]] void expected(std::string_view what) const {
-    damaged(fmt::format("expected {} at {}", what, excerpt(rest_)));
-  }
-
-  void skip_blanks() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-  }
-
-  bool accept(std::string_view token) {
-    skip_blanks();
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
-  }
-
-  void expect(std::string_view token) {
-    if (!accept(token)) expected(excerpt(token));
-  }
-
-  // Whether another item follows the one just read. The last may have a comma too.
-  bool continues(std::string_view bracket) {
-    if (accept(",")) return !accept(bracket);
-    expect(bracket);
-    return false;
-  }
-
-  std::string_view read_string() {
-    accept("u");  // Python 2 marks its Unicode strings.
-    for (const std::string_view quote : {"'", "\""}) {
-      if (!accept(quote)) continue;
-      const std::string_view text = rest_.substr(0, rest_.find(quote));
-      rest_.remove_prefix(text.size());
-      expect(quote);
-      return text;
-    }
-    expected("a string");
-  }
-
-  std::string_view read_dtype() {
-    if (accept("[") || accept("(")) {
-      fail<InputError>("{}: structured arrays are not supported; save the fields as one 2-D array",
-                       path_);
-    }
-    return read_string();
-  }
-
-  bool read_boolean() {
-    if (accept("True")) return true;
-    if (accept("False")) return false;
-    expected("True or False");
-  }
-
-  std::vector<std::uint64_t> read_shape() {
-    std::vector<std::uint64_t> shape;
-    expect("(");
-    for (bool more = !accept(")"); more; more = continues(")")) {
-      skip_blanks();
-      const std::string_view digits = rest_.substr(0, rest_.find_first_not_of("0123456789"));
-      const auto length = parse_integer<std::uint64_t>(digits);
-      if (!length) expected("a dimension of at most 64 bits");
-      shape.push_back(*length);
-      rest_.remove_prefix(digits.size());
-      accept("L");  // Python 2 marks its long integers.
-    }
-    return shape;
-  }
-
-  std::string_view path_;
-  std::string_view rest_;
-};
+  return {std::string(dtype.substr(1, dtype.find('\'', 1) - 1)), order.starts_with("True"),
+          read_lengths(path, text_after("shape"))};
+}
 
 }  // namespace
 
@@ -137,7 +77,7 @@ NpyHeader read_npy_header(const std::string& path, std::string_view content) {
   std::size_t length = 0;
   for (std::size_t shift = 0; shift < length_bits; shift += 8) length |= take_byte() << shift;
 
-  NpyHeader header = HeaderParser(path, take(length)).parse();
+  NpyHeader header = parse_literal(path, std::string(take(length)));
   header.data_offset = position;
   return header;
 }

@@ -62,11 +62,15 @@ MatrixFile open_npy(const std::string& path, const Bytes& content) {
       .column_major = header.fortran_order,
       .load = dtype.load,
       .item_size = dtype.item_size};
-  return {shape, header.shape.size() == 1, [path, array, may_wrap = dtype.may_wrap] {
-            Source source = source_of(array);
-            if (may_wrap) refuse_wrapped(path, *source);
-            return source;
-          }};
+  const auto load = [path, array, may_wrap = dtype.may_wrap] {
+    Source source = source_of(array);
+    if (may_wrap) refuse_wrapped(path, *source);
+    return source;
+  };
+  return {.shape = shape,
+          .one_dimensional = header.shape.size() == 1,
+          .load = load,
+          .boolean = dtype.boolean};
 }
 
 }  // namespace firstk

@@ -120,7 +120,8 @@ void for_each_place(const Npz& npz, const std::string& format, const Shape& shap
 
 template <class T>
 Source read_sparse(const Npz& npz, const std::string& format, const Shape& shape,
-                   const Block& data) {
+                   const MatrixFile& file) {
+  const Block data = file.load()->read_all();
   const std::span<const T> values = data.values.as<T>();
   SparseAssembly<T> assembly(npz.name(), shape, values.size());
   for_each_place(
@@ -133,11 +134,7 @@ Source read_sparse(const Npz& npz, const std::string& format, const Shape& shape
         assembly.add(
             {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column), values[e]});
       });
-  return std::move(assembly).finish([&](const SparseEntry<T>& place) {
-    fail<InputError>(
-        "{}, row {}, column {}: the sum of its entries is not a finite {}; correct them",
-        npz.name(), place.row + 1, place.column + 1, name_of(shape.element));
-  });
+  return std::move(assembly).finish(file.boolean);
 }
 
 MatrixFile open_sparse(const Npz& npz) {
@@ -159,7 +156,7 @@ MatrixFile open_sparse(const Npz& npz) {
                     data.shape.element, true};
   return {shape, false, [=] {
             return with_number_type(shape.element, [&]<class T>(T) {
-              return read_sparse<T>(npz, format, shape, data.load()->read_all());
+              return read_sparse<T>(npz, format, shape, data);
             });
           }};
 }

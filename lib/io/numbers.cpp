@@ -16,6 +16,12 @@ std::optional<double> parse_number(std::string_view word, char decimal_mark) {
   return parse_real(respelled);
 }
 
+std::optional<double> parse_boolean(std::string_view word) {
+  const std::string lower = lower_case(word);
+  return lower == "true" || lower == "false" ? std::optional<double>(lower == "true")
+                                             : std::nullopt;
+}
+
 bool is_missing(std::string_view word) {
   constexpr std::array<std::string_view, 11> marks{"",     "?",   "na",  "n/a",  "#n/a", "<na>",
                                                    "null", "\\n", "nan", "-nan", "+nan"};

@@ -19,6 +19,9 @@ inline const char* scan_number(const char* at, const char* end, char decimal_mar
 /// As parse_real, where the decimal mark may be a comma. A point is then no part of a number.
 std::optional<double> parse_number(std::string_view word, char decimal_mark);
 
+/// TRUE and FALSE, in any case, are 1 and 0.
+std::optional<double> parse_boolean(std::string_view word);
+
 /// Whether the word is empty, NaN, or one of the usual marks for no value, such as NA.
 bool is_missing(std::string_view word);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/io/byte_sink.h"
 #include "lib/io/label_words.h"
 #include "lib/io/matrix_file.h"
 #include "lib/io/table_fields.h"
@@ -15,34 +16,39 @@ namespace {
 
 class SideFile {
  public:
-  SideFile(InputParts parts, std::string_view noun, std::span<const std::size_t> dropped,
-           LabelledData& data)
-      : path_(name_of(parts)),
-        parts_(std::move(parts)),
-        noun_(noun),
-        dropped_(dropped),
-        data_(data) {}
+  SideFile(InputParts parts, std::string_view noun, LabelledData& data)
+      : path_(name_of(parts)), parts_(std::move(parts)), noun_(noun), data_(data) {
+    if (!is_matrix_file(parts_)) return;
+    const MatrixFile matrix = open_matrix(parts_, noun == "label" ? "y" : "");
+    if (matrix.shape.rows != 1 && matrix.shape.cols != 1) {
+      fail<InputError>("{}: this is a {} x {} matrix; save a vector with one {} for each row",
+                       path_, matrix.shape.rows, matrix.shape.cols, noun_);
+    }
+    check_count(matrix.shape.rows * matrix.shape.cols);
+    column_ = matrix.shape.cols == 1 ? matrix.load() : matrix.load()->transposed();
+  }
 
-  [[nodiscard]] bool is_matrix() const { return is_matrix_file(parts_); }
+  [[nodiscard]] bool is_matrix() const { return column_ != nullptr; }
+  [[nodiscard]] bool is_int64() const { return column_->shape().element == Element::int64; }
+
+  // A matrix file must be of int64, and gives the digits of its values.
   [[nodiscard]] TextFile text() const {
+    if (is_matrix()) {
+      const Block all = converted(column_, Element::int64, false)->read_all();
+      ByteSink digits;
+      for (const auto value : all.values.as<std::int64_t>())
+        digits.append(fmt::format("{}\n", value));
+      return open_text({{path_, std::move(digits).finish()}});
+    }
     TextFile file = open_text(parts_);
     file.require_whole_lines();
     return file;
   }
 
   // The finite values of a matrix file, none of them below `least`.
-  [[nodiscard]] SpoolVector<double> numbers(double least,
-                                            std::string_view usual_member = {}) const {
-    const MatrixFile matrix = open_matrix(parts_, usual_member);
-    if (matrix.shape.rows != 1 && matrix.shape.cols != 1) {
-      fail<InputError>("{}: this is a {} x {} matrix; save a vector with one {} for each row",
-                       path_, matrix.shape.rows, matrix.shape.cols, noun_);
-    }
-    check_count(matrix.shape.rows * matrix.shape.cols);
-    const Source stored = matrix.load();
-    const Source column = matrix.shape.cols == 1 ? stored : stored->transposed();
+  [[nodiscard]] SpoolVector<double> numbers(double least) const {
     SpoolVector<double> kept;
-    kept.reserve(rows() - dropped_.size());
+    kept.reserve(data_.features->shape().rows);
     const auto keep = [&](std::size_t row, const Block& piece) {
       for (const double value : piece.values.as<double>()) {
         if (is_dropped(row++)) continue;
@@ -53,7 +59,7 @@ class SideFile {
         kept.push_back(value + 0.0);
       }
     };
-    converted(column, Element::float64, false)->for_each_piece(keep);
+    converted(column_, Element::float64, false)->for_each_piece(keep);
     return kept;
   }
 
@@ -94,7 +100,9 @@ class SideFile {
            parse_real(word.substr(word.rfind(' ') + 1));
   }
 
-  [[nodiscard]] std::size_t rows() const { return data_.features->shape().rows + dropped_.size(); }
+  [[nodiscard]] std::size_t rows() const {
+    return std::max(data_.features->shape().rows, data_.dropped.size());
+  }
 
   void check_count(std::size_t count) const {
     if (count == rows()) return;
@@ -103,38 +111,31 @@ class SideFile {
   }
 
   [[nodiscard]] bool is_dropped(std::size_t row) const {
-    return std::ranges::binary_search(dropped_, row);
+    return !data_.dropped.empty() && data_.dropped[row];
   }
 
   std::string path_;
   InputParts parts_;
   std::string_view noun_;
-  std::span<const std::size_t> dropped_;
   LabelledData& data_;
+  Source column_;
 };
 
 }  // namespace
 
-void read_labels_file(const std::string& path, std::span<const std::size_t> dropped,
-                      LabelledData& data) {
-  if (!path.empty()) read_labels(load_input(path), dropped, data);
-}
-
-void read_labels(InputParts parts, std::span<const std::size_t> dropped, LabelledData& data) {
-  const SideFile side(std::move(parts), "label", dropped, data);
+void read_labels(InputParts parts, LabelledData& data) {
+  const SideFile side(std::move(parts), "label", data);
   if (side.is_matrix()) {
-    data.labels.values = side.numbers(-HUGE_VAL, "y");
-    return;
+    data.labels.values = side.numbers(-HUGE_VAL);
+    if (!side.is_int64() || std::ranges::none_of(data.labels.values, may_be_rounded)) return;
   }
   const TextFile file = side.text();
   const SpoolVector<std::string_view> words = side.words(file);
   data.labels = interpret_labels(file, {.words = words}, data.warnings);
 }
 
-void read_weights_file(const std::string& path, std::span<const std::size_t> dropped,
-                       LabelledData& data) {
-  if (path.empty()) return;
-  const SideFile side(load_input(path), "weight", dropped, data);
+void read_weights(InputParts parts, LabelledData& data) {
+  const SideFile side(std::move(parts), "weight", data);
   if (side.is_matrix()) {
     data.weights = side.numbers(0);
     return;

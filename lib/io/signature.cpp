@@ -3,27 +3,22 @@
 #include <algorithm>
 #include <array>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/npy.h"
 
 namespace firstk {
 namespace {
 
-using namespace std::string_view_literals;
-
 struct Known {
   std::string_view start;
-  Encoding encoding;
+  Signature signature;
 };
 
 constexpr std::array known{
-    Known{npy_magic, Encoding::npy},           Known{"\x1F\x8B", Encoding::gzip},
-    Known{"\xFD\x37zXZ", Encoding::xz},        Known{"\x28\xB5\x2F\xFD", Encoding::zstd},
-    Known{"\x50\x2A\x4D\x18", Encoding::zstd},  // pzstd starts with a frame to skip.
-    Known{"PK\x03\x04", Encoding::zip},        Known{"PK\x05\x06", Encoding::zip},
-    Known{"\xFF\xFE\0\0"sv, Encoding::utf32},  Known{"\0\0\xFE\xFF"sv, Encoding::utf32},
-    Known{"\xFF\xFE", Encoding::utf16},        Known{"\xFE\xFF", Encoding::utf16},
+    Known{npy_magic, Signature::npy},           Known{"\x1F\x8B", Signature::gzip},
+    Known{"\xFD\x37zXZ", Signature::xz},        Known{"\x28\xB5\x2F\xFD", Signature::zstd},
+    Known{"\x50\x2A\x4D\x18", Signature::zstd},  // pzstd starts with a frame to skip.
+    Known{"PK\x03\x04", Signature::zip},        Known{"PK\x05\x06", Signature::zip},
 };
 
 struct Foreign {
@@ -59,27 +54,27 @@ bool is_binary(std::string_view content) {
 
 }  // namespace
 
-Encoding encoding_of(std::string_view content) {
+Signature signature_of(std::string_view content) {
   for (const Known& each : known) {
-    if (content.starts_with(each.start)) return each.encoding;
+    if (content.starts_with(each.start)) return each.signature;
   }
   // A table's first column may well start with BZh.
   if (content.starts_with("BZh") && content.size() >= 7 &&
       (content.substr(4, 3) == "1AY" || content.substr(4, 3) == "\x17rE")) {
-    return Encoding::bzip2;
+    return Signature::bzip2;
   }
   constexpr std::size_t tar_magic_at = 257;
   const bool tar = content.size() > tar_magic_at && content.substr(tar_magic_at, 5) == "ustar";
-  return tar && is_binary(content) ? Encoding::tar : Encoding::plain;
+  return tar && is_binary(content) ? Signature::tar : Signature::plain;
 }
 
 void refuse_foreign(const std::string& name, std::string_view content) {
   if (content.empty()) fail<InputError>("{}: this is an empty file; check what wrote it", name);
-  if (encoding_of(content) != Encoding::plain || !is_binary(content)) return;
+  if (signature_of(content) != Signature::plain || !is_binary(content)) return;
   const auto* found = std::ranges::find_if(
       foreign, [&](const Foreign& each) { return content.starts_with(each.start); });
   const Foreign unknown{"", "binary data of an unknown format",
-                        "save the data as .npy, .npz, or text in UTF-8"};
+                        "if it is text, name its encoding, as in --encoding UTF-16"};
   const Foreign& format = found == foreign.end() ? unknown : *found;
   fail<InputError>("{}: this looks like {}, which cannot be read as data; {}", name, format.name,
                    format.remedy);

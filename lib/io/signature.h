@@ -7,17 +7,14 @@
 namespace firstk {
 
 /// What the first bytes of a file say about it.
-enum class Encoding : std::uint8_t { plain, utf16, utf32, npy, gzip, bzip2, xz, zstd, zip, tar };
+enum class Signature : std::uint8_t { plain, npy, gzip, bzip2, xz, zstd, zip, tar };
 
 /// As many as the functions here look at.
 inline constexpr std::size_t signature_bytes = 1024;
 
-Encoding encoding_of(std::string_view content);
+Signature signature_of(std::string_view content);
 
-inline bool is_text(Encoding encoding) { return encoding < Encoding::npy; }
-
-/// Throws InputError where content of the encoding `plain` is no text, and says what it seems to
-/// be.
+/// Throws InputError where content that is `plain` is no text, and says what it seems to be.
 void refuse_foreign(const std::string& name, std::string_view content);
 
 }  // namespace firstk

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <string>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/size_limits.h"
 #include "lib/matrix/row_source.h"
@@ -38,7 +37,7 @@ class SparseAssembly {
  public:
   /// Throws InputError for a shape that would take far more room than its entries.
   SparseAssembly(const std::string& name, const Shape& shape, std::size_t most_entries)
-      : shape_(shape) {
+      : name_(name), shape_(shape) {
     if (shape.rows > dimension_allowed_for(most_entries)) {
       fail<InputError>(
           "{}: {} rows for {} entries are above the limit of {}, or {} for each entry; "
@@ -52,9 +51,8 @@ class SparseAssembly {
     if (entry.value != 0) entries_.push_back(entry);
   }
 
-  /// `refuse_sum` is given the place of a sum that overflows, and must throw.
-  template <class Refuse>
-  Source finish(const Refuse& refuse_sum) && {
+  /// The sum of bools is 1. Throws InputError for a sum that overflows.
+  Source finish(bool bools = false) && {
     const auto by_column = [](const auto& a, const auto& b) { return a.column < b.column; };
     SpooledRows<T> rows = sort_by_row();
     SpoolVector<SparseEntry<T>> row;
@@ -72,7 +70,10 @@ class SparseAssembly {
       for (std::size_t e = 0; e < row.size();) {
         SparseEntry<T> total = row[e++];
         for (; e < row.size() && row[e].column == total.column; ++e) {
-          if (!add_to(total.value, row[e].value)) refuse_sum(total);
+          if (bools || add_to(total.value, row[e].value)) continue;
+          fail<InputError>(
+              "{}: the sum of the entries for row {}, column {} is no finite {}; correct them",
+              name_, i + 1, total.column + 1, name_of(shape_.element));
         }
         if (total.value == 0) continue;
         rows.columns[kept] = total.column;
@@ -100,6 +101,7 @@ class SparseAssembly {
     return rows;
   }
 
+  std::string name_;
   Shape shape_;
   SpoolVector<SparseEntry<T>> entries_;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/matrix/spooled_rows.h"
 

@@ -38,9 +38,10 @@ class ColumnChooser {
 
  private:
   [[nodiscard]] std::optional<std::size_t> find(const std::string& wanted) const {
-    const auto named = std::ranges::find(head_.names, wanted);
-    if (named != head_.names.end()) {
-      if (std::ranges::count(head_.names, wanted) > 1) {
+    for (const auto key : {normalized, folded}) {
+      const auto named = std::ranges::find(head_.names, key(wanted), key);
+      if (named == head_.names.end()) continue;
+      if (std::ranges::count(head_.names, key(wanted), key) > 1) {
         fail<InputError>("{}: several columns are named {}; give the column's number", data_.name,
                          excerpt(wanted));
       }
@@ -86,10 +87,7 @@ class ColumnChooser {
     if (!options.label.empty()) assign("--label", options.label, ColumnRole::label);
     for (const std::string& wanted : options.ignore)
       assign(columns_.ignore_option(), wanted, ColumnRole::ignored);
-    if (options.weights.empty()) return;
-    if (!find(options.weights) && names_input(options.weights)) {
-      columns_.weights_file = options.weights;
-    } else {
+    if (!options.weights.empty() && (find(options.weights) || !names_input(options.weights))) {
       assign("--weights", options.weights, ColumnRole::weight);
     }
   }

@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/io/labelled_data.h"
-#include "lib/io/read_request.h"
 #include "lib/io/table_head.h"
+#include "lib/io/text_data.h"
 
 namespace firstk {
 
@@ -26,8 +25,6 @@ struct TableColumns {
   /// For each column that is a feature, its place among the features.
   std::vector<std::size_t> positions;
   std::size_t features = 0;
-  /// Empty unless --weights names a file.
-  std::string weights_file;
   /// See ReadRequest::unlabelled. The options that a message may name are then others.
   bool of_a_factor = false;
   /// Whether a model has fixed the features. Its rows need no labels.

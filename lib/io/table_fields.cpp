@@ -26,11 +26,11 @@ std::string_view without_quotes(std::string_view field) {
 }
 
 std::string text_of_field(std::string_view field) {
-  if (!is_quoted(field)) return as_utf8(field);
-  const std::string_view content = without_quotes(field);
-  std::string text;
-  for (std::size_t i = 0; i < content.size(); i += content[i] == '"' ? 2 : 1) text += content[i];
-  return as_utf8(text);
+  std::string text(without_quotes(field));
+  for (std::size_t at = 0; is_quoted(field) && (at = text.find("\"\"", at)) < text.size(); ++at) {
+    text.erase(at, 1);
+  }
+  return normalized(text);
 }
 
 bool FieldCursor::next_row() {
@@ -45,6 +45,11 @@ bool FieldCursor::next_row() {
     }
   }
   return has_field_;
+}
+
+const char* FieldCursor::finish_row() {
+  while (has_field_) next_field();
+  return at_ = skip_line(at_, end_);
 }
 
 std::string_view FieldCursor::next_field() {

@@ -11,7 +11,7 @@ namespace firstk {
 /// What is between a field's quotes, or the field itself where it has none.
 std::string_view without_quotes(std::string_view field);
 
-/// The field as a name or a label: without quotes, with "" as ", and in UTF-8.
+/// The field as a name or a label: without quotes, with "" as ", and normalised.
 std::string text_of_field(std::string_view field);
 
 /// Walks through a table row by row, and through each row field by field. The separator ' ' stands
@@ -24,6 +24,8 @@ class FieldCursor {
 
   /// Moves to the next row that has more than spaces and separators. False at the end of the text.
   bool next_row();
+  /// Moves to the start of the line after this row, and returns that place.
+  const char* finish_row();
 
   [[nodiscard]] const char* place() const { return at_; }
   [[nodiscard]] bool has_field() const { return has_field_; }

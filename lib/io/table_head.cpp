@@ -36,8 +36,8 @@ class HeadReader {
       : file_(file),
         dialect_(dialect),
         data_(data),
-        sample_(
-            sample_table(file, without_lines(file.text, dialect.skip_lines.value_or(0)), dialect)) {
+        text_(dialect.without_preamble(file.text)),
+        sample_(sample_table(file, text_, dialect)) {
     sort_rows();
   }
 
@@ -56,8 +56,10 @@ class HeadReader {
       head.names.push_back(text_of_field(header->fields[column]));
     }
     head.place = header ? header->place() : rows_.front().place();
-    head.body = split_body(file_, dialect_, body_from(top, header && header->place() == top),
-                           header, sample_.separator);
+    const char* end = text_.data() + text_.size();
+    FieldCursor cursor({header || !titles_.empty() ? top : text_.data(), end}, sample_.separator);
+    if (header && header->place() == top && cursor.next_row()) cursor.finish_row();
+    head.body = split_body(file_, dialect_, {cursor.place(), end}, header, sample_.separator);
     if (width == 1) file_.require_whole_lines();
     data_.guesses.push_back(fmt::format(
         "{}: a table of {} columns separated by {}, with {} and a decimal {}", file_.path, width,
@@ -168,15 +170,6 @@ class HeadReader {
     }
   }
 
-  [[nodiscard]] std::string_view body_from(const char* row, bool skip_row) const {
-    const char* end = file_.text.data() + file_.text.size();
-    if (!skip_row) return {row, end};
-    FieldCursor cursor({row, end}, sample_.separator);
-    cursor.next_row();
-    while (cursor.has_field()) cursor.next_field();
-    return {skip_line(cursor.place(), end), end};
-  }
-
   void warn(const SampleRow& row, std::string_view text) {
     data_.warnings.push_back(fmt::format("{}: {}", file_.locate(row.place()), text));
   }
@@ -184,6 +177,7 @@ class HeadReader {
   const TextFile& file_;
   const Dialect& dialect_;
   LabelledData& data_;
+  std::string_view text_;
   TableSample sample_;
   std::vector<SampleRow> titles_;
   std::vector<SampleRow> rows_;

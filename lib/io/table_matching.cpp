@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "lib/base/fail.h"
@@ -35,6 +36,12 @@ Roles roles_in_training(const ReadRequest& request) {
                      request.features);
   }
   return roles;
+}
+
+bool differ_in_more_than_case(const std::vector<std::string>& names) {
+  std::set<std::string> keys;
+  for (const std::string& name : names) keys.insert(folded(name));
+  return keys.size() == names.size();
 }
 
 class ColumnMatcher {
@@ -96,17 +103,19 @@ class ColumnMatcher {
 
   void match_by_name(const Roles& trained) {
     const std::vector<std::string>& names = request_.layout->column_names;
-    std::multimap<std::string_view, std::size_t> columns_named;
+    const bool any_case = differ_in_more_than_case(names) && differ_in_more_than_case(head_.names);
+    const auto key = any_case ? folded : normalized;
+    std::multimap<std::string, std::size_t> columns_named;
     for (std::size_t column = 0; column < head_.width(); ++column) {
       if (columns_.roles[column] != feature) continue;
-      columns_named.emplace(head_.names[column], column);
+      columns_named.emplace(key(head_.names[column]), column);
       columns_.roles[column] = ignored;
     }
     std::size_t position = 0;
     for (std::size_t i = 0; i < names.size(); ++i) {
       // Columns that share a name are taken in their order.
-      const auto found = columns_named.lower_bound(names[i]);
-      if (found == columns_named.end() || found->first != names[i]) {
+      const auto found = columns_named.lower_bound(key(names[i]));
+      if (found == columns_named.end() || found->first != key(names[i])) {
         if (trained[i] != feature) continue;
         fail<InputError>("{}: no column is left for the model's feature {}; add or rename one",
                          data_.name, excerpt(names[i]));

@@ -20,10 +20,9 @@ bool repeats(const SampleRow& header, const SampleRow& row) {
 // The text after the header, if one of its first `rows` rows is that, and none above it is data.
 std::string_view without_header(const TextFile& file, std::string_view text,
                                 const SampleRow& header, std::size_t rows, char separator) {
-  const char* end = text.data() + text.size();
   for (FieldCursor cursor(text, separator); rows > 0 && cursor.next_row(); --rows) {
     const SampleRow row = read_row(cursor);
-    if (repeats(header, row)) return {skip_line(cursor.place(), end), end};
+    if (repeats(header, row)) return {cursor.finish_row(), text.data() + text.size()};
     if (row.filled_width() != header.filled_width()) continue;
     // Beside a header of numbers, another one cannot be told from data.
     if (row.count(FieldKind::number) == 0 || header.count(FieldKind::text) == 0) {
@@ -37,26 +36,18 @@ std::string_view without_header(const TextFile& file, std::string_view text,
 
 }  // namespace
 
-std::string_view without_lines(std::string_view text, std::size_t lines) {
-  const char* at = text.data();
-  const char* end = at + text.size();
-  for (; lines > 0 && at != end; --lines) at = skip_line(at, end);
-  return {at, end};
-}
-
 std::vector<std::string_view> split_body(const TextFile& file, const Dialect& dialect,
                                          std::string_view body,
                                          const std::optional<SampleRow>& header, char separator) {
-  const std::size_t skipped = dialect.skip_lines.value_or(0);
   const auto top_bytes = static_cast<std::size_t>(body.data() - file.text.data());
-  const std::string_view top = without_lines(file.text.substr(0, top_bytes), skipped);
+  const std::string_view top = dialect.without_preamble(file.text.substr(0, top_bytes));
   std::size_t top_rows = 0;
   for (FieldCursor cursor(top, separator); cursor.next_row();) ++top_rows;
 
   std::vector<std::string_view> pieces;
   for (const TextFile::Part& part : file.parts) {
     const char* end = part.text.data() + part.text.size();
-    const std::string_view text = without_lines(part.text, skipped);
+    const std::string_view text = dialect.without_preamble(part.text);
     if (part.text.data() < body.data() || pieces.empty()) {
       pieces.emplace_back(std::min(body.data(), end), end);
     } else if (header) {

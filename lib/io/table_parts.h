@@ -4,9 +4,6 @@
 
 namespace firstk {
 
-/// The text without its first lines.
-std::string_view without_lines(std::string_view text, std::size_t lines);
-
 /// Cuts `body`, the file's text from its first row of data on, into a piece for each part. A later
 /// part may repeat the header and its titles, which are left out, as are the lines that the dialect
 /// skips. Throws InputError where it seems to have another header.

@@ -3,10 +3,9 @@
 
 #include "lib/base/fail.h"
 #include "lib/io/label_words.h"
-#include "lib/io/side_files.h"
-#include "lib/io/table.h"
 #include "lib/io/table_rows.h"
 #include "lib/io/text.h"
+#include "lib/io/text_data.h"
 
 namespace firstk {
 namespace {
@@ -20,15 +19,16 @@ std::vector<std::string> known_names(const ReadRequest& request) {
     names.insert(names.end(), request.layout->column_names.begin(),
                  request.layout->column_names.end());
   }
+  std::ranges::transform(names, names.begin(), normalized);
   return names;
 }
 
 // Whether the first feature counts the rows from 0 or 1, those that were dropped included.
-bool counts_rows(const TableRows& rows) {
+bool counts_rows(const TableRows& rows, const std::vector<bool>& dropped) {
   std::size_t line = 0;
   std::optional<double> start;
   for (std::size_t row = 0; row < rows.features.rows; ++row, ++line) {
-    while (std::ranges::binary_search(rows.dropped, line)) ++line;
+    while (!dropped.empty() && dropped[line]) ++line;
     const double offset = rows.features.row<double>(row).values[0] - static_cast<double>(line);
     if (offset != start.value_or(offset)) return false;
     start = offset;
@@ -45,7 +45,7 @@ void check_for_row_index(const TextFile& file, const TableHead& head, const Tabl
   const std::string name = head.names.empty() ? "" : lower_case(head.names.front());
   const bool unnamed = !head.names.empty() && (name.empty() || name == "unnamed: 0");
   const bool named_index = std::ranges::find(index_names, name) != index_names.end();
-  const bool counts = counts_rows(rows);
+  const bool counts = counts_rows(rows, data.dropped);
   const std::string remedy =
       fmt::format("leave it out with {} {}", columns.ignore_option(), head.option_value(0));
   if (unnamed || (named_index && counts)) {
@@ -56,18 +56,6 @@ void check_for_row_index(const TextFile& file, const TableHead& head, const Tabl
     data.warnings.push_back(fmt::format("{}: this feature looks like a row index; if it is, {}",
                                         file.locate(head.place, head.describe(0)), remedy));
   }
-}
-
-void report_dropped(const TextFile& file, const TableRows& rows, LabelledData& data) {
-  if (rows.dropped.empty()) return;
-  if (rows.features.rows == 0) {
-    fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with --ignore",
-                     file.path);
-  }
-  data.warnings.push_back(
-      fmt::format("{}: dropped {} of {} rows for a missing value, the first on line {}{}",
-                  file.path, rows.dropped.size(), rows.dropped.size() + rows.features.rows,
-                  file.line_at(rows.first_dropped), file.parts.size() > 1 ? " of its part" : ""));
 }
 
 void take_labels(const TextFile& file, const TableHead& head, const std::string& column,
@@ -103,22 +91,16 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   LabelledData data;
   data.name = file.path;
   const TableHead head =
-      read_table_head(file, Dialect(request.options), known_names(request), data);
+      read_table_head(file, Dialect(request.options, file.text), known_names(request), data);
   const TableColumns columns = choose_columns(head, request, data);
-  TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing);
-  report_dropped(file, rows, data);
+  const TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing, data);
   const bool by_position = request.training() || request.layout->column_names.empty();
   if (by_position && columns.roles.front() == ColumnRole::feature) {
     check_for_row_index(file, head, columns, rows, data);
   }
-
-  data.features = source_of(rows.features);
-  data.weights = std::move(rows.weights);
   if (columns.has(ColumnRole::label)) {
     take_labels(file, head, head.describe(columns.find(ColumnRole::label)), rows.labels, data);
   }
-  read_labels_file(request.options.labels, rows.dropped, data);
-  read_weights_file(columns.weights_file, rows.dropped, data);
   return data;
 }
 

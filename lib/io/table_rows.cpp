@@ -18,20 +18,20 @@ struct Output {
 
 struct ChunkResult {
   std::size_t kept = 0;
-  std::size_t dropped = 0;
-  // By row, up to the last dropped one.
-  std::vector<bool> is_dropped;
-  const char* first_dropped = nullptr;
+  std::vector<bool> dropped;
+  // The first place of each kind in the chunk, or null.
+  const char* dropped_row = nullptr;
+  const char* empty_row = nullptr;
+  const char* stray_quote = nullptr;
 };
 
-// Such as 1,234.5 or 1 234,5, where the space may be one that does not break.
-bool has_grouped_digits(std::string_view word) {
-  const std::size_t mark = word.find_first_not_of("+-0123456789");
-  const std::size_t group = word.find_first_of("0123456789", mark);
-  if (mark == 0 || group == std::string_view::npos) return false;
-  return word.find_first_not_of("0123456789.,' \xC2\xA0\xE2\x80\xAF", mark) ==
-             std::string_view::npos &&
-         std::min(word.find_first_not_of("0123456789", group), word.size()) == group + 3;
+// Such as 1,234.5 or 1 234,5, or with a minus sign or digits that are not ASCII.
+bool is_in_other_notation(std::string_view word) {
+  if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);
+  return starts_like_number(word) && std::ranges::all_of(word, [](unsigned char letter) {
+           return letter >= 0x80 ||
+                  std::string_view("0123456789.,' ").find(letter) != std::string_view::npos;
+         });
 }
 
 class TableRowParser {
@@ -44,28 +44,51 @@ class TableRowParser {
   [[nodiscard]] ChunkResult parse(std::string_view chunk, const Output& output,
                                   std::size_t first) const {
     ChunkResult result;
-    for (FieldCursor cursor(chunk, head_.separator); cursor.next_row();) {
+    const char* gap = chunk.data();
+    for (FieldCursor cursor(chunk, head_.separator); cursor.next_row(); gap = cursor.finish_row()) {
       const char* row = cursor.place();
+      if (row != gap) note_empty_row(gap, row, result);
       if (*row == '#' && is_comment(cursor)) continue;
-      if (read_row(cursor, output, first + result.kept)) {
-        ++result.kept;
-      } else {
-        if (result.dropped == 0) result.first_dropped = row;
-        result.is_dropped.resize(result.kept + result.dropped++);
-        result.is_dropped.push_back(true);
-      }
+      const bool complete = read_row(cursor, output, first + result.kept, result);
+      if (drop_missing_) result.dropped.push_back(!complete);
+      if (complete) ++result.kept;
+      if (!complete && result.dropped_row == nullptr) result.dropped_row = row;
     }
+    note_empty_row(gap, chunk.data() + chunk.size(), result);
     return result;
   }
 
  private:
+  // Between two rows, a line of separators is a row without values. So is any line of one column.
+  void note_empty_row(const char* at, const char* end, ChunkResult& result) const {
+    for (; at != end && result.empty_row == nullptr; at = skip_line(at, end)) {
+      const char* stop = find_line_end(at, end);
+      const bool separated = head_.separator != ' ' && std::find(at, stop, head_.separator) != stop;
+      if (stop != end && (separated || head_.width() == 1)) result.empty_row = at;
+    }
+  }
+
+  // Two stray quotes, such as inch marks, make one field of the rows between them. Its last line
+  // and its first then add up to a row.
+  [[nodiscard]] bool hides_rows(std::string_view quoted) const {
+    const char* first_end = find_line_end(quoted.data(), quoted.data() + quoted.size());
+    if (first_end == quoted.data() + quoted.size()) return false;
+    std::string line(quoted.substr(quoted.find_last_of("\r\n") + 1));
+    line.back() = '_';
+    FieldCursor cursor(line.append(quoted.data() + 1, first_end), head_.separator);
+    cursor.next_row();
+    const SampleRow row = firstk::read_row(cursor);
+    return row.fields.size() >= head_.width() && row.count(FieldKind::number) > 0;
+  }
+
   // In a column of text, "# 1" could be a value.
   [[nodiscard]] bool is_comment(FieldCursor cursor) const {
     return head_.kinds.front() == FieldKind::number && starts_comment(cursor.next_field());
   }
 
   // False where the row lacks a value.
-  bool read_row(FieldCursor& cursor, const Output& output, std::size_t row) const {
+  bool read_row(FieldCursor& cursor, const Output& output, std::size_t row,
+                ChunkResult& result) const {
     const FieldCursor start = cursor;
     double* features = output.features + (row * columns_.features);
     const std::size_t width = head_.width();
@@ -78,8 +101,12 @@ class TableRowParser {
         continue;
       }
       const std::string_view field = cursor.next_field();
-      if (field.starts_with('"') && without_quotes(field).size() == field.size()) {
-        refuse(field, column, "has a quote that does not close at its end", "correct the quotes");
+      if (field.starts_with('"')) {
+        if (without_quotes(field).size() == field.size()) {
+          refuse_backslash(start);
+          refuse(field, column, "has a quote that does not close at its end", "correct the quotes");
+        }
+        if (result.stray_quote == nullptr && hides_rows(field)) result.stray_quote = field.data();
       }
       if (role == ColumnRole::ignored) continue;
       if (is_missing(without_quotes(field))) {
@@ -108,7 +135,8 @@ class TableRowParser {
   }
 
   [[nodiscard]] double read_number(std::string_view field, std::size_t column) const {
-    const std::optional<double> value = parse_number(without_quotes(field), head_.decimal_mark);
+    std::optional<double> value = parse_number(without_quotes(field), head_.decimal_mark);
+    if (!value) value = parse_boolean(without_quotes(field));
     if (!value) refuse_text(field, column);
     if (!std::isfinite(*value)) {
       refuse(field, column, "is infinite", "correct it" + or_ignore(column));
@@ -138,12 +166,14 @@ class TableRowParser {
   }
 
   [[noreturn]] void refuse_text(std::string_view field, std::size_t column) const {
-    if (kind_of(field) == FieldKind::number || has_grouped_digits(without_quotes(field))) {
-      refuse(field, column,
-             fmt::format("is not a number with a decimal {}",
-                         head_.decimal_mark == '.' ? "point" : "comma"),
-             "write all numbers with one decimal mark and no thousands separator, or name the mark "
-             "with --decimal");
+    if (kind_of(field) == FieldKind::number || is_in_other_notation(without_quotes(field))) {
+      refuse(
+          field, column,
+          fmt::format("is not a number with a decimal {}",
+                      head_.decimal_mark == '.' ? "point" : "comma"),
+          "write all numbers with ASCII digits and minus signs, one decimal mark and no thousands "
+          "separator, or name the mark with --decimal" +
+              or_ignore(column));
     }
     if (columns_.for_a_model || head_.kinds[column] != FieldKind::text ||
         columns_.roles[column] != ColumnRole::feature) {
@@ -162,7 +192,16 @@ class TableRowParser {
                        columns_.of_a_factor ? "" : ", or name the labels with --label"));
   }
 
+  // Spark writes such quotes by default. They may be why a row does not parse.
+  void refuse_backslash(FieldCursor row) const {
+    const char* start = row.place();
+    if (std::string_view(start, row.finish_row()).find("\\\"") == std::string_view::npos) return;
+    file_.refuse(start, {}, "a backslash does not escape a quote in a table",
+                 "write \\\" as \"\", as Spark does with option(\"escape\", '\"')");
+  }
+
   [[noreturn]] void refuse_width(FieldCursor row) const {
+    refuse_backslash(row);
     const char* place = row.place();
     std::size_t fields = 0;
     for (; row.has_field(); ++fields) row.next_field();
@@ -185,24 +224,42 @@ class TableRowParser {
   bool drop_missing_;
 };
 
-void list_dropped(std::span<const ChunkResult> results, TableRows& rows) {
-  std::size_t dropped = 0;
-  for (const ChunkResult& result : results) dropped += result.dropped;
-  rows.dropped.reserve(dropped);
-  std::size_t rows_before = 0;
-  for (const ChunkResult& result : results) {
-    if (rows.dropped.empty()) rows.first_dropped = result.first_dropped;
-    for (std::size_t row = 0; row < result.is_dropped.size(); ++row) {
-      if (result.is_dropped[row]) rows.dropped.push_back(rows_before + row);
+void report_lost_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
+                      std::span<const ChunkResult> results, LabelledData& data) {
+  const auto first = [&](const char* ChunkResult::* place) -> const char* {
+    const auto found = std::ranges::find_if(results, place);
+    return found == results.end() ? nullptr : (*found).*place;
+  };
+  if (const char* row = first(&ChunkResult::dropped_row)) {
+    const std::size_t kept = data.features->shape().rows;
+    if (kept == 0) {
+      fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with --ignore",
+                       file.path);
     }
-    rows_before += result.kept + result.dropped;
+    data.warnings.push_back(
+        fmt::format("{}: dropped {} of {} rows for a missing value, the first here",
+                    file.locate(row), data.dropped.size() - kept, data.dropped.size()));
+  }
+  // In training, no result depends on where a row stands.
+  const char* empty =
+      columns.for_a_model || columns.of_a_factor ? first(&ChunkResult::empty_row) : nullptr;
+  const char* end = file.text.data() + file.text.size();
+  if (empty != nullptr && FieldCursor({empty, end}, head.separator).next_row()) {
+    data.warnings.push_back(
+        file.locate(empty) +
+        ": skipped a row without values, and any like it, so later rows move up");
+  }
+  if (const char* quote = first(&ChunkResult::stray_quote)) {
+    data.warnings.push_back(
+        file.locate(quote) +
+        ": a quote makes one field of lines that look like rows; if they are, remove it");
   }
 }
 
 }  // namespace
 
 TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                           bool drop_missing) {
+                           bool drop_missing, LabelledData& data) {
   std::vector<std::string_view> chunks;
   for (const std::string_view piece : head.body) {
     const char* end = piece.data() + piece.size();
@@ -221,8 +278,8 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
   const std::size_t most_rows = place_slots(slots);
   const SpoolBuffer features(most_rows * columns.features * sizeof(double));
   if (columns.has(ColumnRole::label)) rows.labels.resize(most_rows);
-  if (columns.has(ColumnRole::weight)) rows.weights.resize(most_rows);
-  const Output output{features.as<double>().data(), rows.labels.data(), rows.weights.data()};
+  if (columns.has(ColumnRole::weight)) data.weights.resize(most_rows);
+  const Output output{features.as<double>().data(), rows.labels.data(), data.weights.data()};
 
   const TableRowParser parser(file, head, columns, drop_missing);
   std::vector<ChunkResult> results(chunks.size());
@@ -231,12 +288,16 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
     slots[i].used = results[i].kept;
   });
 
-  list_dropped(results, rows);
+  for (const ChunkResult& result : results) {
+    data.dropped.insert(data.dropped.end(), result.dropped.begin(), result.dropped.end());
+  }
   const std::size_t kept = close_gaps(slots, output.features, columns.features);
   if (columns.has(ColumnRole::label)) rows.labels.resize(close_gaps(slots, output.labels));
-  if (columns.has(ColumnRole::weight)) rows.weights.resize(close_gaps(slots, output.weights));
+  if (columns.has(ColumnRole::weight)) data.weights.resize(close_gaps(slots, output.weights));
   rows.features = dense_block(Element::float64, kept, columns.features,
                               features.bytes().slice(0, kept * columns.features * sizeof(double)));
+  data.features = source_of(rows.features);
+  report_lost_rows(file, head, columns, results, data);
   return rows;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
 #include "lib/base/spool.h"
@@ -13,16 +12,12 @@ namespace firstk {
 /// The body of a table.
 struct TableRows {
   Block features;
-  /// Both are empty where no column has that role. A label is empty where its row has none.
+  /// Empty where no column has that role. A label is empty where its row has none.
   SpoolVector<std::string_view> labels;
-  SpoolVector<double> weights;
-  /// The rows that lacked a value, counted among all rows, and a place in the first of them.
-  SpoolVector<std::size_t> dropped;
-  const char* first_dropped = nullptr;
 };
 
-/// Throws InputError.
+/// Sets the features, weights and dropped rows of `data`, and warns there. Throws InputError.
 TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                           bool drop_missing);
+                           bool drop_missing, LabelledData& data);
 
 }  // namespace firstk

@@ -97,36 +97,69 @@ bool beats(const Candidate& challenger, const Candidate& best) {
   return challenger.fitting_rows >= best.fitting_rows;
 }
 
-// Such as 1,234.
-bool may_group_thousands(std::string_view number) {
+// Such as 1,234 where the mark is a comma.
+bool may_group_thousands(std::string_view number, char mark) {
   if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
-  const std::size_t comma = number.find(',');
-  return comma >= 1 && comma <= 3 && number.size() == comma + 4 && !number.starts_with('0');
+  const std::size_t at = number.find(mark);
+  return at >= 1 && at <= 3 && number.size() == at + 4 && !number.starts_with('0') &&
+         number.find_first_not_of("0123456789", at + 1) == std::string_view::npos;
 }
 
-char detect_decimal_mark(const TableSample& sample, std::string_view text) {
+// The first number with a mark that is surely decimal, or else `doubtful`, or else one like 1.250.
+std::string_view find_fraction(std::string_view text, char separator, std::string_view doubtful) {
+  const std::string ends = std::string("\" \t\r\n") + separator;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '.' && text[i] != ',') continue;
+    const std::size_t first = text.find_last_of(ends, i) + 1;
+    const std::string_view word = text.substr(first, text.find_first_of(ends, i) - first);
+    i = first + word.size();
+    if (kind_of(word) != FieldKind::number) continue;
+    if (!may_group_thousands(word, '.')) return word;
+    if (doubtful.empty()) doubtful = word;
+  }
+  return doubtful;
+}
+
+char detect_decimal_mark(const TextFile& file, const TableSample& sample, std::string_view text) {
   std::size_t points = 0;
   std::size_t commas = 0;
-  // Where semicolons separate, a comma does not group thousands.
-  bool certain = sample.separator == ';';
+  // Where semicolons separate, a comma does not group thousands, but a point may.
+  const bool semicolons = sample.separator == ';';
+  bool certain = semicolons;
+  std::string_view doubtful;
+  // For each column, whether it has a number like 950, and whether it has one like 1.250.
+  std::vector<std::pair<bool, bool>> sizes(sample.width);
   for (const SampleRow& row : sample.rows) {
     if (row.is_comment() || !sample.fits(row)) continue;
-    for (const std::string_view field : row.fields) {
-      if (kind_of(field) != FieldKind::number) continue;
-      if (field.find('.') != std::string_view::npos) ++points;
-      if (field.find(',') == std::string_view::npos) continue;
-      ++commas;
-      certain = certain || !may_group_thousands(without_quotes(field));
+    for (std::size_t column = 0; column < row.fields.size(); ++column) {
+      const std::string_view word = without_quotes(row.fields[column]);
+      if (kind_of(word) != FieldKind::number) continue;
+      if (may_group_thousands(word, '.')) {
+        sizes[column].second = true;
+        if (doubtful.empty()) doubtful = word;
+      } else if (word.find('.') != std::string_view::npos) {
+        ++points;
+      } else if (word.find(',') != std::string_view::npos) {
+        ++commas;
+        certain = certain || !may_group_thousands(word, ',');
+      } else if (word.size() <= 3) {
+        sizes[column].first = true;
+      }
     }
   }
-  if (!certain) return '.';
-  if (points + commas > 0) return commas > points ? ',' : '.';
-  // Only whole numbers so far, so the first fraction further down decides.
-  for (std::size_t i = sample.rows.back().place() - text.data() + 1; i + 1 < text.size(); ++i) {
-    const bool mark = text[i] == '.' || text[i] == ',';
-    if (mark && is_digit(text[i - 1]) && is_digit(text[i + 1])) return text[i];
+  if (points + commas > 0) return certain && commas > points ? ',' : '.';
+  const bool mixed = std::ranges::count(sizes, std::pair(true, true)) > 0;
+  if (sample.separator == ',' || !(semicolons || mixed)) return '.';
+  // No number has shown the mark so far, so the first fraction further down decides.
+  const std::string_view number = find_fraction(
+      text.substr(sample.rows.back().place() - text.data()), sample.separator, doubtful);
+  if (may_group_thousands(number, '.')) {
+    file.refuse(
+        number, {},
+        fmt::format("the point in {} is ambiguous, as it may separate thousands", excerpt(number)),
+        "remove such points, or give --decimal point if they are decimal");
   }
-  return '.';
+  return number.find(',') == std::string_view::npos ? '.' : ',';
 }
 
 }  // namespace
@@ -136,7 +169,8 @@ FieldKind kind_of(std::string_view field) {
   if (is_missing(content)) return FieldKind::missing;
   const bool comma = content.find(',') != std::string_view::npos && !content.starts_with(',') &&
                      !content.ends_with(',');
-  return parse_number(content, comma ? ',' : '.') ? FieldKind::number : FieldKind::text;
+  const bool number = parse_number(content, comma ? ',' : '.') || parse_boolean(content);
+  return number ? FieldKind::number : FieldKind::text;
 }
 
 bool starts_comment(std::string_view field) {
@@ -179,7 +213,7 @@ TableSample sample_table(const TextFile& file, std::string_view text, const Dial
   }
   if (best.sample.width > 0)
     best.sample.decimal_mark =
-        dialect.decimal_mark ? *dialect.decimal_mark : detect_decimal_mark(best.sample, text);
+        dialect.decimal_mark ? *dialect.decimal_mark : detect_decimal_mark(file, best.sample, text);
   return std::move(best.sample);
 }
 

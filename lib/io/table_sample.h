@@ -12,7 +12,7 @@ namespace firstk {
 
 enum class FieldKind : std::uint8_t { missing, number, text };
 
-/// A number may have either decimal mark.
+/// A number may have either decimal mark, or be TRUE or FALSE.
 FieldKind kind_of(std::string_view field);
 
 /// Whether a row with this first field is a comment. Not so for #DIV/0! or #ff0000.
@@ -50,7 +50,7 @@ inline constexpr std::size_t most_columns = 1'000'000;
 /// The rest of the cursor's row. It stops one field above `most_columns`.
 SampleRow read_row(FieldCursor& cursor);
 
-/// `text` is a part of the file. Throws InputError for a row that is too wide.
+/// `text` is a part of the file. Throws InputError for too wide a row, or an ambiguous mark.
 TableSample sample_table(const TextFile& file, std::string_view text, const Dialect& dialect);
 
 }  // namespace firstk

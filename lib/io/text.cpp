@@ -2,10 +2,10 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
+#include <memory>
 
 namespace firstk {
 namespace {
@@ -20,32 +20,41 @@ std::optional<double> parse_plain_real(std::string_view word) {
   return value;
 }
 
-// The length of the well-formed UTF-8 sequence that starts the text, or 0.
-std::size_t utf8_length(std::string_view text) {
-  constexpr std::array<char32_t, 5> least_code{0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) return 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (const unsigned char next : text.substr(1, length - 1)) {
-    if (std::countl_one(next) != 1) return 0;
-    code = (code << 6U) | (next & 0x3FU);
-  }
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= least_code.at(length) && code <= 0x10FFFF && !surrogate ? length : 0;
-}
-
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t length = utf8_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
+std::string mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* result = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                 std::ssize(text), &result, utf8proc_option_t(options));
+  const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
+  return size < 0 ? std::string(text) : std::string(result, result + size);
 }
 
 }  // namespace
+
+Character take_character(std::string_view& text) {
+  std::int32_t code = -1;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     std::ssize(text), &code);
+  const Character character{text.substr(0, size > 0 ? size : 1), code};
+  text.remove_prefix(character.bytes.size());
+  return character;
+}
+
+std::string normalized(std::string_view text) {
+  return mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+}
+
+std::string folded(std::string_view text) {
+  return mapped(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+}
+
+bool starts_like_number(std::string_view word) {
+  while (!word.empty()) {
+    const utf8proc_category_t category = utf8proc_category(take_character(word).code);
+    if (category == UTF8PROC_CATEGORY_ND) return true;
+    if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) break;
+  }
+  return false;
+}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -59,13 +68,9 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown;
   while (!text.empty() && shown.size() < longest) {
-    const std::size_t length = utf8_length(text);
-    const auto lead = static_cast<unsigned char>(text.front());
-    // U+0080 to U+009F are controls too, and U+00A0 would pass for a space.
-    const bool hidden = length == 0 || lead < ' ' || lead == 0x7F ||
-                        (lead == 0xC2 && static_cast<unsigned char>(text[1]) <= 0xA0);
-    shown += hidden ? "?" : text.substr(0, length);
-    text.remove_prefix(std::max<std::size_t>(1, length));
+    const auto [bytes, code] = take_character(text);
+    // U+007F to U+009F are controls too, and U+00A0 would pass for a space.
+    shown += code < ' ' || (code >= 0x7F && code <= 0xA0) ? "?" : bytes;
   }
   return fmt::format("'{}{}'", shown, text.empty() ? "" : "...");
 }
@@ -77,16 +82,6 @@ std::string list_excerpts(std::span<const std::string> texts) {
     list += (list.empty() ? "" : ", ") + excerpt(text);
   }
   return texts.size() > most_shown ? list + ", ..." : list;
-}
-
-std::string as_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
-  std::string recoded;
-  for (const unsigned char letter : text) {
-    if (letter >= 0x80) recoded += static_cast<char>(0xC0U | (letter >> 6U));
-    recoded += static_cast<char>(letter >= 0x80 ? letter & 0xBFU : letter);
-  }
-  return recoded;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

@@ -1,15 +1,19 @@
 #include "lib/io/text_data.h"
 
-#include "firstk/error.h"
 #include "lib/base/fail.h"
 #include "lib/io/dialect.h"
-#include "lib/io/libsvm.h"
-#include "lib/io/side_files.h"
-#include "lib/io/table.h"
 #include "lib/io/text.h"
 
 namespace firstk {
 namespace {
+
+// Octave's text is a table only where it holds one variable, written out in rows and columns.
+bool is_octave_but_no_table(std::string_view text) {
+  if (!text.starts_with("# Created by Octave")) return false;
+  const auto has = [&](std::string_view words) { return text.find(words) < text.size(); };
+  const bool plain = has("# type: matrix") || has("# type: float matrix") || has("# type: scalar");
+  return !plain || has("# ndims:") || text.find("# name:") != text.rfind("# name:");
+}
 
 DataFormat format_of(const TextFile& file, const ReadRequest& request) {
   const std::string& given = request.options.format;
@@ -21,6 +25,12 @@ DataFormat format_of(const TextFile& file, const ReadRequest& request) {
       file.text.starts_with("%\n")) {
     fail<InputError>("{}: this has no %%MatrixMarket banner; add one, or give --format table",
                      file.path);
+  }
+  if (is_octave_but_no_table(file.text)) {
+    fail<InputError>(
+        "{}: this is an Octave file of a sparse or special matrix, or of several; save one with "
+        "csvwrite(name, full(A))",
+        file.path);
   }
   return is_libsvm(file.text, request) ? DataFormat::libsvm : DataFormat::table;
 }
@@ -35,10 +45,7 @@ LabelledData read_text_data(InputParts parts, const ReadRequest& request) {
 
   // Its rows have no width that would show a cut.
   file.require_whole_lines();
-  LabelledData data = read_libsvm(file, request);
-  read_labels_file(request.options.labels, {}, data);
-  read_weights_file(request.options.weights, {}, data);
-  return data;
+  return read_libsvm(file, request);
 }
 
 }  // namespace firstk

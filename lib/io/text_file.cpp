@@ -1,10 +1,10 @@
 #include "lib/io/text_file.h"
 
-#include <cstdint>
-
 #include <algorithm>
-#include <utility>
+#include <cstring>
+
 #include "lib/base/fail.h"
+#include "lib/io/chunks.h"
 #include "lib/io/input_file.h"
 #include "lib/io/signature.h"
 #include "lib/io/text.h"
@@ -27,53 +27,21 @@ std::size_t count_places(std::size_t size, Test test) {
   return total;
 }
 
-const TextFile::Part& part_at(const std::vector<TextFile::Part>& parts, const char* place) {
-  return *std::find_if(parts.begin(), parts.end() - 1, [&](const TextFile::Part& part) {
-    return place < part.text.data() + part.text.size();
-  });
-}
-
-}  // namespace
-
-std::size_t count_letter(std::string_view text, char letter) {
-  return count_places(text.size(), [=](std::size_t i) { return text[i] == letter; });
-}
-
-std::size_t count_lines(std::string_view text) {
-  if (text.empty()) return 0;
-  return 1 + count_places(text.size() - 1, [=](std::size_t i) {
-           const char line_end = text[i + 1] == '\n' ? '\n' : '\r';
-           return static_cast<int>(text[i] == '\n') | static_cast<int>(text[i] == line_end);
-         });
-}
-
-std::size_t TextFile::line_at(const char* place) const {
-  const std::string_view part = part_at(parts, place).text;
-  return count_lines(part.substr(0, static_cast<std::size_t>(place - part.data()) + 1));
-}
-
-std::string TextFile::locate(const char* place, std::string_view part) const {
-  return fmt::format("{}, line {}{}{}", part_at(parts, place).path, line_at(place),
-                     part.empty() ? "" : ", ", part);
-}
-
-void TextFile::require_whole_lines() const {
-  for (std::size_t index = 0; index + 1 < parts.size(); ++index) {
-    if (parts[index].ended) continue;
-    fail<InputError>(
-        "{}: its last line has no end, so the next part may go on with it; add a line end, or join "
-        "the parts with cat",
-        parts[index].path);
+void require_utf8(const TextFile& file, std::string_view text) {
+  while (!text.empty()) {
+    // ASCII is passed over eight bytes at a time.
+    std::uint64_t word = ~std::uint64_t{0};
+    if (text.size() >= sizeof(word)) std::memcpy(&word, text.data(), sizeof(word));
+    if ((word & 0x8080808080808080U) == 0) {
+      text.remove_prefix(sizeof(word));
+    } else if (const Character next = take_character(text); next.code < 0) {
+      file.refuse(next.bytes, {}, "the text is not UTF-8",
+                  "name its encoding, as in --encoding windows-1252, or save it as UTF-8");
+    }
   }
 }
 
-void TextFile::refuse(const char* place, std::string_view part, std::string_view cause,
-                      std::string_view remedy) const {
-  fail<InputError>("{}: {}; {}", locate(place, part), cause, remedy);
-}
-
-TextFile open_text(InputParts parts) {
-  for (const Content& part : parts) refuse_foreign(part.name, as_text(part.bytes));
+TextFile join(InputParts parts) {
   TextFile file{name_of(parts)};
   if (parts.size() == 1) {
     file.content = parts.front().bytes;
@@ -98,6 +66,51 @@ TextFile open_text(InputParts parts) {
   for (std::size_t index = 0; index < parts.size(); ++index) {
     file.parts[index].text = file.text.substr(starts[index], starts[index + 1] - starts[index]);
   }
+  return file;
+}
+
+}  // namespace
+
+std::size_t count_letter(std::string_view text, char letter) {
+  return count_places(text.size(), [=](std::size_t i) { return text[i] == letter; });
+}
+
+std::size_t count_lines(std::string_view text) {
+  if (text.empty()) return 0;
+  return 1 + count_places(text.size() - 1, [=](std::size_t i) {
+           const char line_end = text[i + 1] == '\n' ? '\n' : '\r';
+           return static_cast<int>(text[i] == '\n') | static_cast<int>(text[i] == line_end);
+         });
+}
+
+std::string TextFile::locate(TextPlace place, std::string_view part) const {
+  const Part& found = *std::find_if(parts.begin(), parts.end() - 1, [&](const Part& each) {
+    return place.at < each.text.data() + each.text.size();
+  });
+  const std::size_t line = count_lines(found.text.substr(0, place.at - found.text.data() + 1));
+  return fmt::format("{}, line {}{}{}", found.path, line, part.empty() ? "" : ", ", part);
+}
+
+void TextFile::require_whole_lines() const {
+  for (std::size_t index = 0; index + 1 < parts.size(); ++index) {
+    if (parts[index].ended) continue;
+    fail<InputError>(
+        "{}: its last line has no end, so the next part may go on with it; add a line end, or join "
+        "the parts with cat",
+        parts[index].path);
+  }
+}
+
+void TextFile::refuse(TextPlace place, std::string_view part, std::string_view cause,
+                      std::string_view remedy) const {
+  fail<InputError>("{}: {}; {}", locate(place, part), cause, remedy);
+}
+
+TextFile open_text(InputParts parts) {
+  for (const Content& part : parts) refuse_foreign(part.name, as_text(part.bytes));
+  TextFile file = join(std::move(parts));
+  const std::vector<std::string_view> chunks = split_into_chunks(file.text);
+  for_each_in_parallel(chunks.size(), [&](std::size_t i) { require_utf8(file, chunks[i]); });
   return file;
 }
 

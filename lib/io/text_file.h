@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <string>
 #include <string_view>
+
 #include "lib/io/content.h"
 
 namespace firstk {
@@ -25,11 +26,37 @@ inline const char* skip_line(const char* at, const char* end) {
   return at + (*at == '\r' && at + 1 != end && at[1] == '\n' ? 2 : 1);
 }
 
+/// Removes the first line from the text, and returns it without its end.
+inline std::string_view take_line(std::string_view& text) {
+  const char* end = text.data() + text.size();
+  const std::string_view line(text.data(), find_line_end(text.data(), end));
+  text = {skip_line(line.data() + line.size(), end), end};
+  return line;
+}
+
+/// Removes the first word from the line, with the blanks before it. Empty where there is none.
+inline std::string_view take_word(std::string_view& line) {
+  const auto is_blank = [](char letter) {
+    return letter == ' ' || (letter >= '\t' && letter <= '\r');
+  };
+  const auto first = std::ranges::find_if_not(line, is_blank);
+  const auto last = std::find_if(first, line.end(), is_blank);
+  line = {last, line.end()};
+  return {first, last};
+}
+
 /// Counts a last line without an end too.
 std::size_t count_lines(std::string_view text);
 std::size_t count_letter(std::string_view text, char letter);
 
-/// A text in memory. A place in it is a pointer, so parsers need not count lines.
+/// A place in a text is a pointer, or the start of a piece, so parsers need not count lines.
+struct TextPlace {
+  TextPlace(const char* place) : at(place) {}
+  TextPlace(std::string_view piece) : at(piece.data()) {}
+  const char* at;
+};
+
+/// A text in memory.
 struct TextFile {
   std::string path;
   /// Without a byte order mark.
@@ -48,30 +75,16 @@ struct TextFile {
   /// Throws InputError where a part may end within a line that the next one goes on with.
   void require_whole_lines() const;
 
-  /// Counts from the top of its part, so it is only for messages.
-  [[nodiscard]] std::size_t line_at(const char* place) const;
-
-  /// Such as "a.csv, line 3, column 2". `part` may be empty.
-  [[nodiscard]] std::string locate(const char* place, std::string_view part = {}) const;
+  /// Such as "a.csv, line 3, column 2". `part` may be empty. It counts lines from the top, so it is
+  /// only for messages.
+  [[nodiscard]] std::string locate(TextPlace place, std::string_view part = {}) const;
 
   /// Throws an InputError that names the file, the line and the part of the line.
-  [[noreturn]] void refuse(const char* place, std::string_view part, std::string_view cause,
+  [[noreturn]] void refuse(TextPlace place, std::string_view part, std::string_view cause,
                            std::string_view remedy) const;
-
-  // The same for a piece of the text.
-  [[nodiscard]] std::string locate(std::string_view piece, std::string_view part = {}) const {
-    const char* place = piece.data();
-    return locate(place, part);
-  }
-
-  [[noreturn]] void refuse(std::string_view piece, std::string_view part, std::string_view cause,
-                           std::string_view remedy) const {
-    const char* place = piece.data();
-    refuse(place, part, cause, remedy);
-  }
 };
 
-/// Joins the parts. Throws InputError unless they are text.
+/// Joins the parts. Throws InputError unless they are text in UTF-8.
 TextFile open_text(InputParts parts);
 
 }  // namespace firstk

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "lib/base/fail.h"
+#include "lib/io/label_words.h"
 #include "lib/io/text.h"
 #include "lib/model/loss.h"
 
@@ -32,13 +34,40 @@ std::string count_of(std::size_t classes) {
   return std::to_string(classes);
 }
 
+// Such as 3.5% or $12: one number each, and either the same unit after all or a fraction in some.
+bool are_numbers_with_a_unit(const Labels& labels) {
+  std::set<std::string_view> units;
+  bool fractions = false;
+  for (const auto& [rank, spelling] : labels.spellings) {
+    if (!starts_like_number(spelling)) return false;
+    const std::string_view text = spelling;
+    const std::size_t first = std::min(text.find_first_of("0123456789"), text.size());
+    const std::size_t end = text.find_last_of("0123456789") + 1;
+    const std::string_view number = text.substr(first, end - first);
+    if (number.find_first_not_of("0123456789.,' \u00A0\u202F") != std::string_view::npos)
+      return false;
+    fractions = fractions || number.find_first_of(".,") != std::string_view::npos;
+    units.insert(text.substr(end));
+  }
+  return fractions || units.size() == 1;
+}
+
 Loss choose_loss(const LabelledData& data, std::size_t classes) {
   const SpoolVector<double>& values = data.labels.values;
   if (classes == 2) return Loss::logistic;
-  if (data.labels.text || classes == 1) return Loss::softmax;
-  if (std::any_of(values.begin(), values.end(), [](double y) { return y != std::floor(y); })) {
-    return Loss::squared;
+  if (classes == 1) return Loss::softmax;
+  if (!are_numbers(data.labels)) {
+    if (!are_numbers_with_a_unit(data.labels)) return Loss::softmax;
+    fail<InputError>(
+        "the labels of {} are numbers with a unit, such as {}; remove the unit if they are "
+        "amounts, or give --loss softmax if they are classes",
+        data.name, excerpt(spelling_of(data.labels, values[0])));
   }
+  const auto is_fraction = [&](double label) {
+    const double number = number_of(data.labels, label);
+    return number != std::floor(number);
+  };
+  if (std::ranges::any_of(values, is_fraction)) return Loss::squared;
   fail<InputError>(
       "the labels of {} are {} different whole numbers, which may be classes or amounts; give "
       "--loss softmax for classes, or --loss squared for amounts",
@@ -82,13 +111,22 @@ void check_weighted_classes(const LabelledData& data) {
 
 }  // namespace
 
+bool are_numbers(const Labels& labels) {
+  const auto is_number = [](const auto& entry) { return parse_real(entry.second).has_value(); };
+  return !labels.text || std::ranges::all_of(labels.spellings, is_number);
+}
+
+double number_of(const Labels& labels, double label) {
+  return labels.text ? parse_real(labels.spellings.at(label)).value_or(NAN) : label;
+}
+
 EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) {
   const Labels& labels = data.labels;
   if (labels.values.empty()) fail<InputError>("{} has no rows with labels to train on", data.name);
   if (std::ranges::any_of(labels.values, [](double label) { return std::isnan(label); })) {
     fail<InputError>("some rows of {} lack a label; leave them out with --drop-missing", data.name);
   }
-  if (loss == Loss::squared && labels.text) {
+  if (loss == Loss::squared && !are_numbers(labels)) {
     fail<InputError>(
         "the labels of {} are text, such as {}, and --loss squared needs numbers; check --label, "
         "or give --loss softmax",
@@ -98,7 +136,8 @@ EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) 
   EncodedLabels encoded;
   encoded.loss = loss ? *loss : choose_loss(data, distinct.size());
   encoded.values = labels.values;
-  if (encoded.loss == Loss::squared || (encoded.loss == Loss::custom && !labels.text)) {
+  if (encoded.loss == Loss::squared || (encoded.loss == Loss::custom && are_numbers(labels))) {
+    for (double& value : encoded.values) value = number_of(labels, value);
     return encoded;
   }
   if (encoded.loss != Loss::custom) {
@@ -120,7 +159,9 @@ std::vector<std::size_t> find_classes(const Labels& labels,
   std::map<std::string, std::size_t> by_spelling;
   std::map<double, std::size_t> by_value;
   for (std::size_t index = 0; index < classes.size(); ++index) {
-    by_spelling.emplace(classes[index], index);
+    // A model may have a class that is not normalised, and even its normalised twin, which wins.
+    by_spelling.emplace(normalized(classes[index]), index);
+    by_spelling[classes[index]] = index;
     const std::optional<double> value = parse_real(classes[index]);
     if (value && std::isfinite(*value)) by_value.emplace(*value, index);
   }
@@ -128,8 +169,10 @@ std::vector<std::size_t> find_classes(const Labels& labels,
     const std::string spelling = spelling_of(labels, label);
     if (by_spelling.contains(spelling)) return by_spelling.at(spelling);
     const std::optional<double> value = parse_real(spelling);
-    return value && std::isfinite(*value) && by_value.contains(*value) ? by_value.at(*value)
-                                                                       : classes.size();
+    if (!value || !std::isfinite(*value) || !by_value.contains(*value)) return classes.size();
+    const std::size_t index = by_value.at(*value);
+    const bool same = exact_spelling(spelling, *value) == exact_spelling(classes[index], *value);
+    return same ? index : classes.size();
   };
   std::map<double, std::size_t> seen;
   std::vector<std::size_t> indices;

@@ -19,6 +19,12 @@ struct EncodedLabels {
   [[nodiscard]] std::size_t outputs() const { return loss == Loss::softmax ? classes.size() : 1; }
 };
 
+/// Whether every label is a number. Long whole numbers may be ranked as text all the same.
+bool are_numbers(const Labels& labels);
+
+/// For such labels, the number that one of their values stands for.
+double number_of(const Labels& labels, double label);
+
 /// Without a loss, the labels choose it. Throws InputError where they do not suit it.
 EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss);
 

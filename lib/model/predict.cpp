@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/io/text.h"
 #include "lib/matrix/reductions.h"
 #include "lib/model/classes.h"
 #include "lib/model/linear_pass.h"
@@ -30,7 +31,7 @@ void check_fit(const Model& model, const LabelledData& data) {
         "{} has {} features, and the model has {}; give it the columns it was trained on",
         data.name, data.features->shape().cols, model.weights.cols());
   }
-  if (model.loss == Loss::squared && data.labels.text) {
+  if (model.loss == Loss::squared && !are_numbers(data.labels)) {
     fail<InputError>("the labels of {} are text, and the model predicts numbers; check --label",
                      data.name);
   }
@@ -83,6 +84,9 @@ Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
   const bool classifier = model.loss != Loss::squared;
   const std::vector<std::size_t> truth =
       classifier ? find_classes(data.labels, model.classes) : std::vector<std::size_t>();
+  // Classes that differ only in how an accent is encoded are one to a reader of the file.
+  std::vector<std::string> class_names;
+  for (const std::string& name : model.classes) class_names.push_back(normalized(name));
   Metrics metrics;
   double total_weight = 0;
   double right = 0;
@@ -94,10 +98,15 @@ Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
     const double weight = data.weights.empty() ? 1 : data.weights[i];
     total_weight += weight;
     if (classifier) {
-      if (truth[i] == model.classes.size()) ++metrics.unknown_labels;
-      if (truth[i] == predicted[i]) right += weight;
+      if (truth[i] == model.classes.size()) {
+        ++metrics.unknown_labels;
+      } else if (class_names[truth[i]] == class_names[predicted[i]]) {
+        right += weight;
+      }
       label = static_cast<double>(truth[i]);
       if (model.loss != Loss::softmax) label = (2 * label) - 1;
+    } else {
+      label = number_of(data.labels, label);
     }
     loss += weight * loss_and_slopes(model.loss, label, row_of(scores, i));
   }

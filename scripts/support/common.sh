@@ -9,6 +9,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 build_packages=(
   g++ cmake ninja-build ccache libopenblas-dev libeigen3-dev libasio-dev libssl-dev
   libisal-dev libarchive-dev libcli11-dev libfmt-dev nlohmann-json3-dev libfast-float-dev
+  libutf8proc-dev
 )
 # shellcheck disable=SC2034  # for the scripts that run tests
 test_packages=(iproute2 strace util-linux python3-numpy python3-scipy python3-pandas liblinear-tools)

@@ -35,7 +35,7 @@ compile_portable_wheel() {
   # OpenSSL would otherwise look for its configuration in the builder's home on every machine.
   # This build of libxml2, which libarchive loads, does without ICU's 40 MB.
   libraries=$(conda_environment libraries --relocate-prefix /usr/lib "${headers[@]}" isa-l \
-    openblas 'openssl=3' 'libarchive=*=lgpl*' 'libxml2-16=*=hbdfff7e_*')
+    libutf8proc openblas 'openssl=3' 'libarchive=*=lgpl*' 'libxml2-16=*=hbdfff7e_*')
 
   # Old systems have an old libstdc++, so the binaries bring the parts of it that they use.
   CXX=$tools/bin/x86_64-conda-linux-gnu-g++ CXXFLAGS=-DFMT_HEADER_ONLY \

@@ -97,10 +97,7 @@ constexpr std::string_view table = "a,b,y\n1,2.5,no\n\"3\",-4e2,\"y,\"\"s\"\n";
 std::vector<RawBytes> table_seeds() {
   return {raw(table), raw("\xEF\xBB\xBFTitle;;\r\nid;b;y\r\n5;1,5;0;\r\n;;\r\n2;2D1;1;\r\n"),
           raw("# a b y\n 1  2 0\r3\t4 1\r"),
-          raw({"\xFF\xFE"
-               "1\0\t\0"
-               "2\0\n\0",
-               10})};
+          raw("sep=;\na;b;y\n950;TRUE;e\u0301\n;;\n1.250;0.5;\"\\\"\"\"\n")};
 }
 
 std::vector<RawBytes> libsvm_seeds() {

@@ -60,6 +60,11 @@ class Reading(Case):
             scipy.sparse.save_npz("a.npz", matrix, compressed=deflate)
             self.expect_read("a.npz", matrix.toarray())
 
+    def test_duplicate_bools(self):
+        matrix = scipy.sparse.coo_matrix(([True, True, False, True], ([0, 0, 1, 1], [1, 1, 0, 0])))
+        scipy.sparse.save_npz("a.npz", matrix)
+        self.expect_read("a.npz", matrix.toarray())
+
     def test_numpy_archives(self):
         a = np.asfortranarray(self.random.normal(size=(4, 3)).astype(">f8"))
         np.savez("stored.npz", a)
@@ -71,8 +76,12 @@ class Reading(Case):
     def test_compressed_tables_from_a_pipe(self):
         a = self.random.normal(size=(6, 3))
         text = pd.DataFrame(a, columns=["é", "b c", "d"]).to_csv(sep=";", decimal=",", index=False)
-        for module, encoding in (gzip, "utf-16"), (bz2, "utf-8-sig"), (lzma, "utf-8"):
-            self.expect_read("-", a, input=module.compress(text.encode(encoding)))
+        for module, encoding, option in (
+            (gzip, "utf-16", "--encoding UTF-16"),
+            (bz2, "utf-8-sig", ""),
+            (lzma, "cp1252", "--encoding cp1252 --encoding auto"),
+        ):
+            self.expect_read("-", a, more=option, input=module.compress(text.encode(encoding)))
 
     def test_options_for_each_factor(self):
         pd.DataFrame([[1, 2], [3, 4]]).to_csv("a.csv")

@@ -87,19 +87,6 @@ TEST_F(Packed, AnArchiveGivesItsOnlyFileOrTheOneNamed) {
   EXPECT_TRUE(refuses(std::string("\x80\x04\x95\x01\0\0", 6), {"pickled"}));
 }
 
-TEST_F(Packed, Utf16IsReadInEitherOrder) {
-  const std::u16string text = u"\uFEFFgr\u00F6\u00DFe\ty\r\n1,5\t\U0001F600\r\n2\tb\r\n";
-  std::string bytes(reinterpret_cast<const char*>(text.data()), 2 * text.size());
-  for (int order = 0; order < 2; ++order) {
-    const LabelledData data = read(bytes);
-    EXPECT_EQ(data.layout.column_names, (Names{"gr\u00F6\u00DFe", "y"}));
-    EXPECT_EQ(features_of(data), (Values{1.5, 2}));
-    EXPECT_EQ(data.labels.spellings.at(1), "\U0001F600");
-    for (std::size_t i = 0; i < bytes.size(); i += 2) std::swap(bytes[i], bytes[i + 1]);
-  }
-  EXPECT_TRUE(refuses(bytes.substr(0, bytes.size() - 1), {"UTF-16", "truncated"}));
-}
-
 TEST_F(Packed, AnEndlessLineIsRefused) {
   const std::string line(LineWatch::longest_line + 1, '1');
   EXPECT_TRUE(refuses("a,b\n" + line, {"byte 4", "32 MB"}));

@@ -105,10 +105,6 @@ TEST_F(LabelledFiles, NamesWhatIsNotPlainText) {
   EXPECT_TRUE(refuses("\x1F\x8B\x08", {"gzip", "truncated"}));
   EXPECT_TRUE(refuses("BZh91AY&SY\x01", {"compressed", "truncated"}));
   EXPECT_TRUE(refuses("PK\x03\x04", {".npz"}));
-  EXPECT_TRUE(
-      refuses("\xFF\xFE"
-              "1",
-              {"UTF-16", "truncated"}));
   EXPECT_TRUE(refuses("", {"empty"}));
 }
 

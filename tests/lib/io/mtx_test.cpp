@@ -33,6 +33,8 @@ TEST_F(Mtx, ExpandsSymmetry) {
   EXPECT_EQ(values_of(load("coordinate pattern symmetric\n2 2 2\n1 1\n2 1")), (Values{1, 1, 1, 0}));
   EXPECT_EQ(values_of(load("coordinate real skew-symmetric\n2 2 2\n1 1 0\n1 2 3")),
             (Values{0, 3, -3, 0}));
+  EXPECT_EQ(values_of(load("coordinate real symmetric\n3 3 3\n2 1 5\n1 3 7\n1 2 0")),
+            (Values{0, 5, 7, 5, 0, 0, 7, 0, 0}));
   EXPECT_EQ(values_of(load("array real symmetric\n2 2\n1\n2\n3")), (Values{1, 2, 2, 3}));
   EXPECT_EQ(values_of(load("array integer skew-symmetric\n3 3\n1\n2\n3")),
             (Values{0, -1, -2, 1, 0, -3, 2, 3, 0}));
@@ -91,10 +93,11 @@ TEST_F(Mtx, ErrorsNameTheLineAndTheCause) {
       {real + "2 2 1\n1 1 nan", "3: 'nan' is NaN"},
       {real + "2 2 1\n1 1 -Inf", "3: '-Inf' is infinite"},
       {real + "2 2 1\n1 1 1e999", "3: '1e999' is infinite"},
-      {real + "2 2 2\n1 1 1e308\n1 1 1e308", "4: the sum of the entries for row 1, column 1"},
       {integer + "2 2 1\n1 1 1.5", "3: '1.5' is not an integer"},
       {integer + "2 2 1\n1 1 9223372036854775808", "3: '9223372036854775808' is not an integer"},
-      {integer + "2 2 3\n1 2 9223372036854775807\n1 2 1\n1 1 1", "4: the sum of the entries"},
+      {"coordinate real symmetric\n2 2 4\n1 1 4\n2 1 1.5\n1 2 1.5\n2 2 3", "4: both triangles"},
+      {"coordinate real skew-symmetric\n2 2 2\n1 2 3\n2 1 -3", "4: both triangles"},
+      {"coordinate pattern symmetric\n3 3 3\n1 3\n2 1\n3 1", "5: both triangles"},
       {"coordinate real skew-symmetric\n2 2 1\n1 1 1", "3: a skew-symmetric matrix has only zeros"},
       {"array integer skew-symmetric\n2 2\n-9223372036854775808", "3: the negative of this value"},
   };
@@ -102,6 +105,10 @@ TEST_F(Mtx, ErrorsNameTheLineAndTheCause) {
     EXPECT_TRUE(fails_with<InputError>([&] { load(bad.first); },
                                        {folder.path("a.mtx") + ", line " + bad.second, "; "}))
         << bad.first;
+  }
+  for (const std::string& text : {real + "2 2 2\n1 2 1e308\n1 2 1e308",
+                                  integer + "2 2 3\n1 2 9223372036854775807\n1 2 1\n1 1 1"}) {
+    EXPECT_TRUE(fails_with<InputError>([&] { load(text); }, {"a.mtx", "sum", "row 1, column 2"}));
   }
 }
 

@@ -60,12 +60,10 @@ TEST_F(Table, EveryDialectGivesTheSameRows) {
 }
 
 TEST_F(Table, NamesMayHoldAnything) {
-  expect_usual_rows(
-      "\"a,\"\"1\"\"\",\"b\nc\",gr\xF6\xDF"
-      "e\n1.5,2,0\n-3,0.25,1\n",
-      {"a,\"1\"", "b\nc",
-       "gr\xC3\xB6\xC3\x9F"
-       "e"});
+  expect_usual_rows("\"a,\"\"1\"\"\",\"b\nc\",gro\u0308\u00DFe\n1.5,2,0\n-3,0.25,1\n",
+                    {"a,\"1\"", "b\nc",
+                     "gr\xC3\xB6\xC3\x9F"
+                     "e"});
   expect_usual_rows("a, in m\tb; in s\t\xC3\xB6\n1.5\t2\t0\n-3\t0.25\t1\n",
                     {"a, in m", "b; in s", "\xC3\xB6"});
   expect_usual_rows("PAR1,2nd,y\n1.5,2,0\n-3,0.25,1\n", {"PAR1", "2nd", "y"});
