@@ -105,15 +105,21 @@ void check_mixture(const TextFile& file, const LabelWords& labels, std::span<con
                                  file.locate(word, labels.part), excerpt(word)));
 }
 
-// Names, or amounts such as $12.
-void check_variety(const TextFile& file, const LabelWords& labels, const Labels& ranked,
-                   std::vector<std::string>& warnings) {
+// A class of one row is a typing error among large classes, and among many it may be a name.
+void check_lone_class(const TextFile& file, const LabelWords& labels, const Labels& ranked,
+                      std::vector<std::string>& warnings) {
+  constexpr std::size_t usual_rows = 5;
   constexpr std::size_t many = 50;
-  const std::size_t classes = ranked.spellings.size();
-  if (classes < many || 2 * classes < ranked.values.size()) return;
-  warnings.push_back(fmt::format("{}: the labels are text such as {}, with {} classes in {} rows",
-                                 file.locate(labels.words.front(), labels.part),
-                                 excerpt(labels.words.front()), classes, ranked.values.size()));
+  std::vector<std::size_t> rows(ranked.spellings.size());
+  if (rows.size() < 3 || (rows.size() < many && ranked.values.size() < usual_rows * rows.size()))
+    return;
+  for (const double rank : ranked.values) ++rows[static_cast<std::size_t>(rank)];
+  for (std::size_t i = 0; i < ranked.values.size(); ++i) {
+    if (rows[static_cast<std::size_t>(ranked.values[i])] > 1) continue;
+    return warnings.push_back(fmt::format(
+        "{}: no other row has {}, one of {} classes; check the labels",
+        file.locate(labels.words[i], labels.part), excerpt(labels.words[i]), rows.size()));
+  }
 }
 
 void check_lookalikes(const TextFile& file, const Labels& ranked,
@@ -144,10 +150,11 @@ Labels interpret_labels(const TextFile& file, const LabelWords& labels,
   Labels result;
   result.values = values_of(file, labels);
   if (std::ranges::any_of(result.values, [](double value) { return std::isnan(value); })) {
+    const std::size_t earlier = warnings.size();
     check_mixture(file, labels, result.values, warnings);
     rank_texts(labels.words, false, result);
-    check_variety(file, labels, result, warnings);
     check_lookalikes(file, result, warnings);
+    if (warnings.size() == earlier) check_lone_class(file, labels, result, warnings);
   } else if (!keep_spellings(labels.words, result)) {
     rank_texts(labels.words, true, result);
   }

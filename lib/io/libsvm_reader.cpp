@@ -60,6 +60,7 @@ ParsedFile parse(const TextFile& file, const LibsvmRules& rules) {
   std::vector<Slot> rows(chunks.size());
   std::vector<Slot> entries(chunks.size());
   for_each_in_parallel(chunks.size(), [&](std::size_t i) {
+    file.require_utf8(chunks[i]);
     rows[i].capacity = count_lines(chunks[i]);
     entries[i].capacity = count_letter(chunks[i], ':');
   });

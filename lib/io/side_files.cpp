@@ -41,6 +41,7 @@ class SideFile {
       return open_text({{path_, std::move(digits).finish()}});
     }
     TextFile file = open_text(parts_);
+    file.require_utf8(file.text);
     file.require_whole_lines();
     return file;
   }

@@ -71,13 +71,15 @@ Signature signature_of(std::string_view content) {
 void refuse_foreign(const std::string& name, std::string_view content) {
   if (content.empty()) fail<InputError>("{}: this is an empty file; check what wrote it", name);
   if (signature_of(content) != Signature::plain || !is_binary(content)) return;
-  const auto* found = std::ranges::find_if(
-      foreign, [&](const Foreign& each) { return content.starts_with(each.start); });
-  const Foreign unknown{"", "binary data of an unknown format",
-                        "if it is text, name its encoding, as in --encoding UTF-16"};
-  const Foreign& format = found == foreign.end() ? unknown : *found;
-  fail<InputError>("{}: this looks like {}, which cannot be read as data; {}", name, format.name,
-                   format.remedy);
+  for (const Foreign& format : foreign) {
+    if (!content.starts_with(format.start)) continue;
+    fail<InputError>("{}: this looks like {}, which cannot be read as data; {}", name, format.name,
+                     format.remedy);
+  }
+  fail<InputError>(
+      "{}, line {}: a control character makes this look like binary data; if it is text, remove "
+      "that, or name the encoding, as in --encoding UTF-16",
+      name, 1 + std::count(content.begin(), std::ranges::find_if(content, is_control), '\n'));
 }
 
 }  // namespace firstk

@@ -59,6 +59,7 @@ class HeadReader {
     const char* end = text_.data() + text_.size();
     FieldCursor cursor({header || !titles_.empty() ? top : text_.data(), end}, sample_.separator);
     if (header && header->place() == top && cursor.next_row()) cursor.finish_row();
+    file_.require_utf8(file_.text.substr(0, cursor.place() - file_.text.data()));
     head.body = split_body(file_, dialect_, {cursor.place(), end}, header, sample_.separator);
     if (width == 1) file_.require_whole_lines();
     data_.guesses.push_back(fmt::format(

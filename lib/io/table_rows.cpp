@@ -270,6 +270,7 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
   }
   std::vector<Slot> slots(chunks.size());
   for_each_in_parallel(chunks.size(), [&](std::size_t i) {
+    file.require_utf8(chunks[i]);
     // A row takes a byte for each column, so blank lines cannot inflate a wide table.
     slots[i].capacity = std::min(count_lines(chunks[i]), (chunks[i].size() / head.width()) + 1);
   });

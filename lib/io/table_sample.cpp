@@ -134,17 +134,15 @@ char detect_decimal_mark(const TextFile& file, const TableSample& sample, std::s
     for (std::size_t column = 0; column < row.fields.size(); ++column) {
       const std::string_view word = without_quotes(row.fields[column]);
       if (kind_of(word) != FieldKind::number) continue;
-      if (may_group_thousands(word, '.')) {
-        sizes[column].second = true;
-        if (doubtful.empty()) doubtful = word;
-      } else if (word.find('.') != std::string_view::npos) {
-        ++points;
-      } else if (word.find(',') != std::string_view::npos) {
-        ++commas;
-        certain = certain || !may_group_thousands(word, ',');
-      } else if (word.size() <= 3) {
-        sizes[column].first = true;
-      }
+      const bool grouped = may_group_thousands(word, '.');
+      const bool comma = word.find(',') != std::string_view::npos;
+      const bool point = word.find('.') != std::string_view::npos;
+      if (grouped && doubtful.empty()) doubtful = word;
+      points += static_cast<std::size_t>(point && !grouped);
+      commas += static_cast<std::size_t>(comma);
+      certain |= comma && !may_group_thousands(word, ',');
+      sizes[column].first |= word.size() <= 3;
+      sizes[column].second |= grouped;
     }
   }
   if (points + commas > 0) return certain && commas > points ? ',' : '.';

@@ -1,10 +1,8 @@
 #include "lib/io/text_file.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "lib/base/fail.h"
-#include "lib/io/chunks.h"
 #include "lib/io/input_file.h"
 #include "lib/io/signature.h"
 #include "lib/io/text.h"
@@ -25,48 +23,6 @@ std::size_t count_places(std::size_t size, Test test) {
   }
   for (; place < size; ++place) total += static_cast<std::size_t>(test(place));
   return total;
-}
-
-void require_utf8(const TextFile& file, std::string_view text) {
-  while (!text.empty()) {
-    // ASCII is passed over eight bytes at a time.
-    std::uint64_t word = ~std::uint64_t{0};
-    if (text.size() >= sizeof(word)) std::memcpy(&word, text.data(), sizeof(word));
-    if ((word & 0x8080808080808080U) == 0) {
-      text.remove_prefix(sizeof(word));
-    } else if (const Character next = take_character(text); next.code < 0) {
-      file.refuse(next.bytes, {}, "the text is not UTF-8",
-                  "name its encoding, as in --encoding windows-1252, or save it as UTF-8");
-    }
-  }
-}
-
-TextFile join(InputParts parts) {
-  TextFile file{name_of(parts)};
-  if (parts.size() == 1) {
-    file.content = parts.front().bytes;
-    file.text = without_byte_order_mark(as_text(file.content));
-    file.parts = {{file.path, file.text}};
-    return file;
-  }
-
-  ByteSink joined;
-  std::vector<std::size_t> starts{0};
-  for (Content& part : parts) {
-    const Bytes bytes = std::exchange(part.bytes, {});
-    const std::string_view text = without_byte_order_mark(as_text(bytes));
-    const bool ended = text.empty() || is_line_end(text.back());
-    joined.append(text);
-    if (!ended) joined.append("\n");
-    starts.push_back(joined.size());
-    file.parts.push_back({part.name, {}, ended});
-  }
-  file.content = std::move(joined).finish();
-  file.text = as_text(file.content);
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    file.parts[index].text = file.text.substr(starts[index], starts[index + 1] - starts[index]);
-  }
-  return file;
 }
 
 }  // namespace
@@ -91,6 +47,18 @@ std::string TextFile::locate(TextPlace place, std::string_view part) const {
   return fmt::format("{}, line {}{}{}", found.path, line, part.empty() ? "" : ", ", part);
 }
 
+void TextFile::require_utf8(std::string_view lines) const {
+  const auto is_beyond_ascii = [](unsigned char byte) { return byte >= 0x80; };
+  if (count_places(lines.size(), [=](std::size_t i) { return is_beyond_ascii(lines[i]); }) == 0)
+    return;
+  while (!(lines = {std::ranges::find_if(lines, is_beyond_ascii), lines.end()}).empty()) {
+    if (const Character next = take_character(lines); next.code < 0) {
+      refuse(next.bytes, {}, "the text is not UTF-8",
+             "name its encoding, as in --encoding windows-1252, or save it as UTF-8");
+    }
+  }
+}
+
 void TextFile::require_whole_lines() const {
   for (std::size_t index = 0; index + 1 < parts.size(); ++index) {
     if (parts[index].ended) continue;
@@ -108,9 +76,30 @@ void TextFile::refuse(TextPlace place, std::string_view part, std::string_view c
 
 TextFile open_text(InputParts parts) {
   for (const Content& part : parts) refuse_foreign(part.name, as_text(part.bytes));
-  TextFile file = join(std::move(parts));
-  const std::vector<std::string_view> chunks = split_into_chunks(file.text);
-  for_each_in_parallel(chunks.size(), [&](std::size_t i) { require_utf8(file, chunks[i]); });
+  TextFile file{name_of(parts)};
+  if (parts.size() == 1) {
+    file.content = parts.front().bytes;
+    file.text = without_byte_order_mark(as_text(file.content));
+    file.parts = {{file.path, file.text}};
+    return file;
+  }
+
+  ByteSink joined;
+  std::vector<std::size_t> starts{0};
+  for (Content& part : parts) {
+    const Bytes bytes = std::exchange(part.bytes, {});
+    const std::string_view text = without_byte_order_mark(as_text(bytes));
+    const bool ended = text.empty() || is_line_end(text.back());
+    joined.append(text);
+    if (!ended) joined.append("\n");
+    starts.push_back(joined.size());
+    file.parts.push_back({part.name, {}, ended});
+  }
+  file.content = std::move(joined).finish();
+  file.text = as_text(file.content);
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    file.parts[index].text = file.text.substr(starts[index], starts[index + 1] - starts[index]);
+  }
   return file;
 }
 

@@ -29,7 +29,7 @@ inline const char* skip_line(const char* at, const char* end) {
 /// Removes the first line from the text, and returns it without its end.
 inline std::string_view take_line(std::string_view& text) {
   const char* end = text.data() + text.size();
-  const std::string_view line(text.data(), find_line_end(text.data(), end));
+  const std::string_view line(text.begin(), std::ranges::find_if(text, is_line_end));
   text = {skip_line(line.data() + line.size(), end), end};
   return line;
 }
@@ -72,6 +72,9 @@ struct TextFile {
   /// Keeps the text alive.
   Bytes content;
 
+  /// Throws InputError. Readers call it on each chunk while that is in the processor's cache.
+  void require_utf8(std::string_view lines) const;
+
   /// Throws InputError where a part may end within a line that the next one goes on with.
   void require_whole_lines() const;
 
@@ -84,7 +87,7 @@ struct TextFile {
                            std::string_view remedy) const;
 };
 
-/// Joins the parts. Throws InputError unless they are text in UTF-8.
+/// Joins the parts. Throws InputError unless they are text.
 TextFile open_text(InputParts parts);
 
 }  // namespace firstk

@@ -85,8 +85,8 @@ Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
   const std::vector<std::size_t> truth =
       classifier ? find_classes(data.labels, model.classes) : std::vector<std::size_t>();
   // Classes that differ only in how an accent is encoded are one to a reader of the file.
-  std::vector<std::string> class_names;
-  for (const std::string& name : model.classes) class_names.push_back(normalized(name));
+  std::vector<std::string> class_names = model.classes;
+  for (std::string& name : class_names) name = normalized(name);
   Metrics metrics;
   double total_weight = 0;
   double right = 0;

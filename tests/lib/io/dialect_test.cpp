@@ -52,6 +52,10 @@ TEST_F(Overrides, AreNotNeededToLearnWhatIsWrong) {
   EXPECT_TRUE(refuses("a;y\n1.234,5;0\n2.345,5;1\n", {"line 2", "thousands"}));
   EXPECT_TRUE(refuses("a,y\n1,0\n\u22122,1\n", {"line 3", "'\u22122'"}));
   EXPECT_TRUE(mentions(read("0,1\n0.5,1.5\n2.5,3.5\n").warnings, {"--header yes"}));
+  EXPECT_TRUE(refuses("a,y\n1,\x1B[31mtea\n", {"line 2", "control character"}));
+  std::string text = "a,y\n1,cofee\n";
+  for (int row = 0; row < 10; ++row) text += "2,coffee\n3,tea\n";
+  EXPECT_TRUE(mentions(read(text).warnings, {"line 2", "no other row"}));
 }
 
 class TextFactor : public DataFiles {};
