@@ -31,6 +31,7 @@ TrainOptions FitArguments::options() const {
   TrainOptions options = train;
   if (!loss.empty()) options.loss = loss_named(loss);
   options.intercept = !no_intercept;
+  options.verify = !no_verify;
   if (!batch.empty()) {
     options.batch = batch == "all" ? TrainOptions::all_rows : parse_integer<int>(batch);
     if (!options.batch) {
@@ -75,6 +76,8 @@ void add_fit_options(std::vector<Option>& options, FitArguments& arguments,
           {"--momentum", "X", &train.momentum, "sgd: [" + defaults.momentum + "]"},
           {"--schedule", "NAME", &train.schedule,
            "sgd: cosine or constant [" + defaults.schedule + "]"},
+          {"--no-verify", "", &arguments.no_verify,
+           "Skip the check of the workers' data and arithmetic"},
       });
 }
 

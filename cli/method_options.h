@@ -38,6 +38,7 @@ struct FitArguments {
   std::string loss;
   std::string batch;
   bool no_intercept = false;
+  bool no_verify = false;
 
   /// Throws InputError.
   [[nodiscard]] TrainOptions options() const;

@@ -51,4 +51,7 @@ std::unique_ptr<Program> iterating_program(ProgramHost host, DataId data);
 /// Follows Stint, in the team of the order. Throws RunError where the model is unknown.
 std::unique_ptr<Program> team_program(ProgramHost host, Enlist order);
 
+/// Answers the order, and then rests.
+std::unique_ptr<Program> audit_program(ProgramHost host, Audit order, Time now);
+
 }  // namespace firstk

@@ -7,15 +7,31 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/wire/frame.h"
 #include "lib/wire/messages.h"
 
 namespace firstk {
+
+/// Of a piece that is a chunk of training data.
+inline std::uint32_t checksum_of(const Panel& piece) {
+  Crc32c crc;
+  crc.add(std::as_bytes(std::span(&piece.chunk->coefficient, 1)));
+  for (const Bytes& part : {piece.block.values, piece.block.columns, piece.block.offsets,
+                            piece.chunk->labels, piece.chunk->weights}) {
+    crc.add(part.view());
+  }
+  return crc.value();
+}
 
 /// The panels that a worker holds.
 class ShareStore {
  public:
   struct Held {
     std::vector<Panel> pieces;
+    /// For each piece that is a chunk, taken on its arrival.
+    std::vector<std::uint32_t> checksums;
+    /// Whether any work has asked for it.
+    bool used = false;
     Time arrival = 0;
     /// What the unit's work keeps from one round to the next.
     std::any state;
@@ -42,6 +58,7 @@ class ShareStore {
     }
     if (piece.chunk && piece.pieces == 1)
       unit_of_chunk_[piece.data][piece.chunk->number] = piece.unit;
+    held->checksums.push_back(piece.chunk ? checksum_of(piece) : 0);
     held->pieces.push_back(std::move(piece));
     held->arrival = now;
   }
@@ -72,8 +89,9 @@ class ShareStore {
     const auto share = shares_.find(data);
     if (share == shares_.end()) return nullptr;
     const auto found = share->second.find(unit);
-    if (found == share->second.end()) return nullptr;
-    return found->second->complete() ? found->second : nullptr;
+    if (found == share->second.end() || !found->second->complete()) return nullptr;
+    found->second->used = true;
+    return found->second;
   }
 
   /// Null unless the chunk is held as a unit of its own.
@@ -82,6 +100,22 @@ class ShareStore {
     if (units == unit_of_chunk_.end() || !units->second.contains(number)) return nullptr;
     const std::shared_ptr<Held> held = find(data, units->second.at(number));
     return held ? held->pieces.data() : nullptr;
+  }
+
+  struct UsedChunk {
+    Panel piece;
+    std::uint32_t checksum = 0;
+  };
+
+  [[nodiscard]] std::vector<UsedChunk> used_chunks(DataId data) const {
+    std::vector<UsedChunk> chunks;
+    if (!shares_.contains(data)) return chunks;
+    for (const auto& [unit, held] : shares_.at(data)) {
+      for (std::size_t i = 0; held->used && i < held->pieces.size(); ++i) {
+        if (held->pieces[i].chunk) chunks.push_back({held->pieces[i], held->checksums[i]});
+      }
+    }
+    return chunks;
   }
 
  private:

@@ -139,7 +139,7 @@ void Worker::serve(Message& message, Time now) {
   } else if (const auto* order = std::get_if<OpenPort>(&message)) {
     attempt([&] { open_port(*order); });
   } else if (std::holds_alternative<Iterate>(message) || std::holds_alternative<Enlist>(message) ||
-             std::holds_alternative<Stint>(message)) {
+             std::holds_alternative<Stint>(message) || std::holds_alternative<Audit>(message)) {
     attempt([&] { obey(message, now); });
   } else if (auto* relay = std::get_if<Relay>(&message)) {
     attempt([&] { on_peer_message(relay->peer, std::move(relay->segment), now); });
@@ -178,6 +178,8 @@ void Worker::obey(Message& order, Time now) {
                          [this](const Message& message) { outbox_.send(link_, message, {}); }};
   if (auto* enlist = std::get_if<Enlist>(&order)) {
     program_ = team_program(host, std::move(*enlist));
+  } else if (auto* audit = std::get_if<Audit>(&order)) {
+    program_ = audit_program(host, std::move(*audit), now);
   } else {
     program_ = iterating_program(host, std::get<Iterate>(order).data);
     program_->follow(order, now);

@@ -109,6 +109,7 @@ class Simulator final : public Runtime, private Outbox {
     settings.identity.memory_limit = scenario_.worker_memory;
     settings.secret = settings_->secret;
     settings.toolkit.add(scenario_.models);
+    if (scenario_.other_models.contains(id)) settings.toolkit.add({scenario_.other_models.at(id)});
     processes_.push_back({id, pid,
                           std::make_unique<SimulatedWorker>(
                               events_, *mesh_, scenario_.link, settings_->seed, std::move(settings),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -57,6 +58,8 @@ struct Scenario {
   std::function<void(WorkerId, Reply&)> tamper;
   /// The user's own models, which the workers know.
   std::vector<CustomModel> models;
+  /// What some workers know in place of the model of the same name.
+  std::map<WorkerId, CustomModel> other_models;
   /// Of each worker, in bytes.
   std::uint64_t worker_memory = UINT64_MAX;
 };

@@ -64,6 +64,9 @@ struct TrainOptions {
   std::function<void(const TrainProgress&)> on_step;
 
   CheckpointOptions checkpoint;
+  /// Checks the workers' data and arithmetic at the end. If one was wrong, the fit starts again
+  /// without it, and `on_step` counts from 1 again.
+  bool verify = true;
 
   static constexpr int all_rows = 2'147'483'647;
 };

@@ -12,6 +12,7 @@
 #include "lib/base/memory_limit.h"
 #include "lib/base/time.h"
 #include "lib/matrix/block.h"
+#include "lib/wire/audit_messages.h"
 #include "lib/wire/code_description.h"
 #include "lib/wire/peer_messages.h"
 #include "lib/wire/terms.h"
@@ -251,6 +252,6 @@ struct Reply {
 using Message =
     std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel, Stored, Drop,
                  Start, Steer, Reply, Shard, Inventory, Status, OpenPort, Peer, Unreachable,
-                 Iterate, Push, Help, Enlist, Stint, StintDone, Segment, Relay>;
+                 Iterate, Push, Help, Enlist, Stint, StintDone, Segment, Relay, Audit, AuditAnswer>;
 
 }  // namespace firstk

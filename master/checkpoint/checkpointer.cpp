@@ -137,10 +137,17 @@ std::optional<DataId> Checkpointer::data_key(std::string_view layout) const {
 void Checkpointer::track(std::function<void(SavedState&)> list_state) {
   list_state_ = std::move(list_state);
   if (enabled()) due_ = session_.now() + options_.every.value_or(usual_interval);
+  if (std::exchange(is_outdated_, false)) save(false);
   if (!found_) return;
   SavedState state(std::move(found_->state));
   list_state_(state);
   found_.reset();
+}
+
+void Checkpointer::start_over() {
+  steps_ = 0;
+  had_finished_ = false;
+  is_outdated_ = true;
 }
 
 void Checkpointer::take_steps(const std::function<std::size_t()>& work) {

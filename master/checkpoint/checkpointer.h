@@ -48,6 +48,8 @@ class Checkpointer {
   /// The same for several, of which `work` returns the number.
   void take_steps(const std::function<std::size_t()>& work);
   void finish() { save(true); }
+  /// The steps so far were wrong. The next call of `track` saves its state in their place.
+  void start_over();
 
  private:
   [[nodiscard]] bool enabled() const { return !options_.directory.empty(); }
@@ -63,6 +65,7 @@ class Checkpointer {
   std::size_t steps_ = 0;
   Time due_ = never;
   bool had_finished_ = false;
+  bool is_outdated_ = false;
   bool disk_failed_ = false;
 };
 

@@ -22,7 +22,8 @@ class Conductor {
 
 inline bool is_for_conductor(const Message& message) {
   return std::holds_alternative<Push>(message) || std::holds_alternative<StintDone>(message) ||
-         std::holds_alternative<Unreachable>(message) || std::holds_alternative<Relay>(message);
+         std::holds_alternative<Unreachable>(message) || std::holds_alternative<Relay>(message) ||
+         std::holds_alternative<AuditAnswer>(message);
 }
 
 }  // namespace firstk

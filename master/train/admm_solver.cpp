@@ -29,7 +29,7 @@ void run_team(const SolverTask& task, double tolerance, std::uint64_t last_step,
     });
     for (const double objective : objectives) {
       if (!std::isfinite(objective + norm(state.x))) {
-        fail<RunError>(
+        fail<Diverged>(
             "the objective is not finite at step {}; check the data for huge values, or use "
             "--solver auto",
             step);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "lib/base/random.h"
+#include "lib/model/curvature_request.h"
 
 namespace firstk {
 namespace {
@@ -22,7 +23,7 @@ SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::uint64_t seed) {
 }
 
 std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
-                                 std::size_t partitions) {
+                                 std::size_t partitions, bool for_hessians) {
   // Finer chunks end a round more evenly, but each has to clear and add a whole gradient.
   constexpr std::size_t best = 32;
   constexpr std::size_t least_work_per_parameter = 6;
@@ -30,8 +31,12 @@ std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
   constexpr std::size_t most_in_all = 16384;
   const std::size_t entries = set.features().entries() / partitions;
   const std::size_t affordable = entries * set.outputs() / (least_work_per_parameter * parameters);
+  // To clear and add a whole Hessian takes about as long as to sum it over a few dozen rows.
+  const std::size_t least_rows = for_hessians && parameters <= most_factored_parameters
+                                     ? std::clamp<std::size_t>(parameters / 2, 1, 256)
+                                     : 1;
   const std::size_t wanted =
-      std::min({best, affordable, set.rows() / partitions, most_in_all / partitions});
+      std::min({best, affordable, set.rows() / partitions / least_rows, most_in_all / partitions});
   // The master holds a chunk on its way to each worker, so only a large model earns large ones.
   const std::size_t most_numbers = std::clamp(least_work_per_parameter * parameters / set.outputs(),
                                               std::size_t{1} << 20U, std::size_t{1} << 22U);
@@ -43,9 +48,9 @@ std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
 }  // namespace
 
 Chunks::Chunks(const TrainingSet& set, std::size_t parameters, std::size_t partitions,
-               std::uint64_t seed)
+               std::uint64_t seed, bool for_hessians)
     : order_(shuffled_rows(set.rows(), seed)),
-      per_partition_(chunks_per_partition(set, parameters, partitions)),
+      per_partition_(chunks_per_partition(set, parameters, partitions, for_hessians)),
       count_(partitions * per_partition_),
       partition_weights_(partitions) {
   const RowSource& features = set.features();

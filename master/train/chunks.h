@@ -9,11 +9,11 @@
 namespace firstk {
 
 /// The rows, shuffled and cut into chunks. The cut depends only on the data, the size of the model,
-/// the number of workers and the seed, since the bits of the model depend on it.
+/// the solver, the number of workers and the seed, since the bits of the model depend on it.
 class Chunks {
  public:
-  Chunks(const TrainingSet& set, std::size_t parameters, std::size_t partitions,
-         std::uint64_t seed);
+  Chunks(const TrainingSet& set, std::size_t parameters, std::size_t partitions, std::uint64_t seed,
+         bool for_hessians = false);
 
   /// A power of two.
   [[nodiscard]] std::size_t per_partition() const { return per_partition_; }

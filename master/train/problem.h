@@ -29,6 +29,7 @@ class Problem {
   [[nodiscard]] const TrainingSet& set() const { return set_; }
   /// By which the workers know the model.
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const RowFunction& function() const { return *function_; }
   [[nodiscard]] const std::vector<double>& start() const { return start_; }
   /// The L1 penalty of each coordinate. Empty where there is none.
   [[nodiscard]] const std::vector<double>& l1_weights() const { return l1_weights_; }

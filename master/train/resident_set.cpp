@@ -10,7 +10,8 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
       set_(set),
       scheme_(plan.scheme),
       model_(std::move(plan.model)),
-      chunks_(set, plan.parameters, session.settings().workers, session.settings().seed) {
+      chunks_(set, plan.parameters, session.settings().workers, session.settings().seed,
+              plan.sums_hessians) {
   plan.request.chunks_per_partition = chunks_.per_partition();
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_.entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
@@ -56,6 +57,11 @@ double ResidentSet::run_round(GradientTask gradient, Block operand, double flops
                               std::span<double> means) {
   const MiniBatch batch = gradient.batch;
   const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(batch.step, means.size() + 1);
+  const std::optional<CurvatureRequest>& curvature = gradient.curvature;
+  contributions_.has_hessians |= curvature && curvature->kind == CurvatureRequest::Kind::hessian;
+  contributions_.parameters = operand.slice({0, set_.outputs()});
+  contributions_.sums.clear();
+  NotingDecoder noting(*decoder, contributions_, curvature.has_value());
   RoundTask task;
   task.data = data_;
   task.operand = std::move(operand);
@@ -64,7 +70,7 @@ double ResidentSet::run_round(GradientTask gradient, Block operand, double flops
   task.useful_flops = flops_per_entry * static_cast<double>(set_.features().entries());
   task.schedule = schedule();
   task.patience = plan_.patience;
-  task.decoder = decoder.get();
+  task.decoder = &noting;
   session_.run_round(std::move(task));
 
   const Time start = session_.now();
@@ -83,6 +89,11 @@ double ResidentSet::run_round(GradientTask gradient, Block operand, double flops
   const std::span<const double> sum = result.sum.values.as<double>();
   for (std::size_t i = 0; i < means.size(); ++i) means[i] = factor * sum[i];
   return factor * sum.back();
+}
+
+void ResidentSet::forget_rounds() {
+  contributions_ = {};
+  rounds_ = rows_recovered_ = 0;
 }
 
 double ResidentSet::recovered_fraction() const {

@@ -6,6 +6,7 @@
 #include "master/schemes/scheme.h"
 #include "master/session.h"
 #include "master/train/chunks.h"
+#include "master/train/contributions.h"
 
 namespace firstk {
 
@@ -21,6 +22,8 @@ class ResidentSet {
     std::size_t parameters = 0;
     /// See DataRequest.
     std::optional<DataId> key;
+    /// Whether the solver may ask for Hessians, which need larger chunks.
+    bool sums_hessians = false;
   };
 
   /// Returns while the chunks are still being sent. Throws InputError.
@@ -42,6 +45,9 @@ class ResidentSet {
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }
   [[nodiscard]] DataId data() const { return data_; }
+  [[nodiscard]] const Contributions& contributions() const { return contributions_; }
+  /// For a fit that starts again.
+  void forget_rounds();
   /// The part of the rows that a round covered, on average.
   [[nodiscard]] double recovered_fraction() const;
 
@@ -61,6 +67,7 @@ class ResidentSet {
   GradientPlan plan_;
   BufferPool pool_;
   DataId data_ = 0;
+  Contributions contributions_;
   std::size_t rounds_ = 0;
   std::size_t rows_recovered_ = 0;
 };

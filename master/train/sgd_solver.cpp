@@ -147,7 +147,7 @@ class Descent {
   }
 
   [[noreturn]] void diverged(std::size_t step) const {
-    fail<RunError>(
+    fail<Diverged>(
         "the fit diverged by step {}; lower --learning-rate from {:.3g}, or raise --batch", step,
         plan_.schedule.learning_rate);
   }

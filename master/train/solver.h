@@ -48,9 +48,15 @@ struct Solution {
   std::string shortfall;
 };
 
+/// The fit has left the finite numbers, or ended far above its start.
+class Diverged : public RunError {
+ public:
+  using RunError::RunError;
+};
+
 struct Solver {
   std::string_view name;
-  /// Throws RunError where the fit diverges.
+  /// Throws Diverged, or RunError where the workers fail.
   Solution (*solve)(const SolverTask&) = nullptr;
   /// Whether it copes with gradients that are partial or stale.
   bool stochastic = false;

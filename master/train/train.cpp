@@ -3,6 +3,7 @@
 #include "firstk/predict.h"
 #include "lib/base/fail.h"
 #include "master/api/dataset_content.h"
+#include "master/train/audit.h"
 #include "master/train/method.h"
 
 namespace firstk {
@@ -72,6 +73,31 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
   return facts;
 }
 
+/// Nothing where a worker was wrong, and has been dropped.
+std::optional<Solution> solve_and_audit(const Solver& solver, const SolverTask& task) {
+  if (!task.options.verify) return solver.solve(task);
+  const Time start = task.session.now();
+  std::optional<Solution> solution;
+  try {
+    solution = solver.solve(task);
+  } catch (const Diverged&) {
+    if (passes_audit(task, solver, nullptr, task.session.now() - start)) throw;
+    return std::nullopt;
+  }
+  if (!passes_audit(task, solver, &*solution, task.session.now() - start)) return std::nullopt;
+  return solution;
+}
+
+/// Nobody knows since when a worker was wrong, so the fit starts again from its first step.
+Solution solve_until_right(const Solver& solver, const SolverTask& task) {
+  while (true) {
+    if (std::optional<Solution> solution = solve_and_audit(solver, task))
+      return std::move(*solution);
+    task.checkpointer.start_over();
+    task.resident.forget_rounds();
+  }
+}
+
 }  // namespace
 
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
@@ -94,8 +120,9 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   });
   const std::optional<DataId> key =
       checkpointer.data_key(fmt::format("{} {}", method.scheme.name, options.placement));
-  ResidentSet resident(
-      session, set, {method.scheme, method.request, problem.name(), problem.start().size(), key});
+  ResidentSet resident(session, set,
+                       {method.scheme, method.request, problem.name(), problem.start().size(), key,
+                        problem.linear() && method.solver.name == "auto"});
   {
     const auto lock = session.hold();
     session.recorder().job().solver = method.solver.name;
@@ -111,9 +138,9 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
     if (curve) curve->note(step, session.now(), parameters);
     monitor.on_step(step, parameters, objective, done);
   };
-  const Solution solution =
-      method.solver.solve({session, problem, resident, options, checkpointer,
-                           method.solver.allreduce_under(options), extras.most_steps, on_step});
+  const Solution solution = solve_until_right(
+      method.solver, {session, problem, resident, options, checkpointer,
+                      method.solver.allreduce_under(options), extras.most_steps, on_step});
   session.spent(Recorder::Phase::rounds, start);
   if (extras.warns && !solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);

@@ -188,6 +188,7 @@ TrainOptions train_options(const py::dict& given) {
   reader.read("learning_rate", options.learning_rate);
   reader.read("momentum", options.momentum);
   reader.read("schedule", options.schedule);
+  reader.read("verify", options.verify);
   read_checkpoint(reader, options.checkpoint);
   reader.finish();
   return options;

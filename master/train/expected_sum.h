@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "lib/wire/audit_messages.h"
+#include "master/train/problem.h"
+
+namespace firstk {
+
+/// The master's own value of a sum over rows, to hold a worker's against.
+///
+/// Two processors may round differently, and cancellation can make that matter. So the master
+/// measures how much the sum moves when parameters and row weights change in their last digits,
+/// and allows a worker a hundred times that.
+class ExpectedSum {
+ public:
+  using Visit = std::function<void(const Examples&, double coefficient)>;
+  using Rows = std::function<void(const Visit&)>;
+
+  ExpectedSum(const Problem& problem, AuditSum sum, Rows rows);
+
+  [[nodiscard]] std::size_t size() const { return exact_.size(); }
+  /// `found` is the whole sum, or only its last number, the loss.
+  [[nodiscard]] bool agrees_with(std::span<const double> found);
+
+ private:
+  /// With parameters and row weights changed at random by about this part.
+  [[nodiscard]] Vector compute(double nudge) const;
+
+  const Problem& problem_;
+  AuditSum sum_;
+  Rows rows_;
+  Vector exact_;
+  /// Computed only once a worker differs.
+  Vector nudged_;
+};
+
+}  // namespace firstk
