@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -186,6 +187,11 @@ void check(const WorkerOptions& options) {
 
 void run_worker(const WorkerOptions& options) {
   check(options);
+#ifdef M_TRIM_THRESHOLD
+  // Each round frees large results. Given back to the kernel, their pages would fault in the next.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
   Career career(options);
   std::signal(SIGTERM, on_termination);
   career.run();

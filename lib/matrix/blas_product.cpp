@@ -137,15 +137,20 @@ class OnOneBlasThread final : public Computation {
 }  // namespace
 
 void add_blas_gram(std::span<const double> a, std::size_t cols, std::span<double> sums) {
-  // Bands keep the work to little more than the triangle, and the scratch small.
-  constexpr std::size_t band = 48;
-  std::vector<double> lines(a.empty() ? 0 : std::min(band, cols) * cols);
+  // Bands keep the scratch small.
+  constexpr std::size_t band = 512;
+  if (a.empty()) return;
+  const Buffer scratch(std::min(band, cols) * cols * sizeof(double));
+  const std::span<double> lines = scratch.as<double>();
   const auto stride = static_cast<int>(cols);
-  for (std::size_t top = 0; top < cols && !a.empty(); top += band) {
+  const auto rows = static_cast<int>(a.size() / cols);
+  for (std::size_t top = 0; top < cols; top += band) {
     const std::size_t end = std::min(cols, top + band);
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, static_cast<int>(end - top),
-                static_cast<int>(end), static_cast<int>(a.size() / cols), 1, &a[top], stride,
-                a.data(), stride, 0, lines.data(), stride);
+    const auto height = static_cast<int>(end - top);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, height, static_cast<int>(top), rows, 1,
+                &a[top], stride, a.data(), stride, 0, lines.data(), stride);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, height, rows, 1, &a[top], stride, 0,
+                &lines[top], stride);
     for (std::size_t i = top; i < end; ++i) {
       add_scaled(1, std::span<const double>(lines).subspan((i - top) * cols, i + 1),
                  sums.subspan(i * (i + 1) / 2));

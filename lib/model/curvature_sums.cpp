@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "lib/matrix/convert.h"
 #include "lib/matrix/vector_kernels.h"
@@ -95,30 +96,40 @@ class CurvatureSums {
     }
   }
 
-  void add_hessian(AddGram add_gram) {
-    const std::size_t pairs = class_pairs(outputs_);
-    const std::size_t cols = request_.features.size() + 1;
-    const auto sums_of = [&](std::size_t pair) {
-      return sums_.subspan(size_ + (pair * triangle(cols)), triangle(cols));
-    };
-    const bool by_blas = add_gram != nullptr && !block_.sparse;
-    // For each pair, the rows times the roots of their curvatures.
-    std::vector<std::vector<double>> scaled(by_blas ? pairs : 0);
-    const std::size_t batch = std::clamp<std::size_t>((1U << 21U) / (pairs * cols), 1, 256);
+  void add_hessian() {
     ChosenFeatures chosen(request_.features, block_);
     for (std::size_t i = 0; i < block_.rows; ++i) {
       add_gradient(i);
       const Row<double> x = chosen.of_row(i);
+      for_each_pair(
+          [&](std::size_t pair, double curvature) { add_outer(curvature, x, sums_of(pair)); });
+    }
+  }
+
+  /// For dense rows. Each pair's rows are scaled by the roots of their curvatures, in batches.
+  void add_hessian(AddGram add_gram) {
+    const std::size_t pairs = class_pairs(outputs_);
+    const std::size_t cols = request_.features.size() + 1;
+    const std::size_t batch = std::clamp<std::size_t>((1U << 21U) / (pairs * cols), 1, 256);
+    const Buffer memory(pairs * batch * cols * sizeof(double));
+    const std::span<double> scaled = memory.as<double>();
+    std::vector<std::size_t> filled(pairs);
+    ChosenFeatures chosen(request_.features, block_);
+    for (std::size_t i = 0; i < block_.rows; ++i) {
+      add_gradient(i);
+      const std::span<const double> x =
+          cols == width_ ? block_.row<double>(i).values : chosen.of_row(i).values.first(cols - 1);
       for_each_pair([&](std::size_t pair, double curvature) {
-        if (!by_blas) return add_outer(curvature, x, sums_of(pair));
         if (curvature == 0) return;
-        scaled[pair].resize(scaled[pair].size() + cols);
-        add_scaled(std::sqrt(curvature), x.values, std::span(scaled[pair]).last(cols));
+        const std::span<double> line =
+            scaled.subspan(((pair * batch) + filled[pair]++) * cols, cols);
+        const double root = line.back() = std::sqrt(curvature);
+        std::ranges::transform(x, line.begin(), [root](double value) { return root * value; });
       });
       if ((i + 1) % batch != 0 && i + 1 != block_.rows) continue;
-      for (std::size_t pair = 0; pair < scaled.size(); ++pair) {
-        add_gram(scaled[pair], cols, sums_of(pair));
-        scaled[pair].clear();
+      for (std::size_t pair = 0; pair < pairs; ++pair) {
+        add_gram(scaled.subspan(pair * batch * cols, std::exchange(filled[pair], 0) * cols), cols,
+                 sums_of(pair));
       }
     }
   }
@@ -149,6 +160,11 @@ class CurvatureSums {
   }
 
  private:
+  [[nodiscard]] std::span<double> sums_of(std::size_t pair) const {
+    const std::size_t numbers = triangle(request_.features.size() + 1);
+    return sums_.subspan(size_ + (pair * numbers), numbers);
+  }
+
   void evaluate(std::size_t row) {
     sums_.back() +=
         loss_.evaluate(block_.row<double>(row), examples_.label(row), examples_.weight(row));
@@ -190,6 +206,7 @@ void add_curvature(const CurvatureRequest& request, Loss loss, const Block& oper
     case CurvatureRequest::Kind::diagonal:
       return pass.add_diagonal();
     case CurvatureRequest::Kind::hessian:
+      if (add_gram == nullptr || examples.features.sparse) return pass.add_hessian();
       return pass.add_hessian(add_gram);
     case CurvatureRequest::Kind::section:
       return pass.add_section();

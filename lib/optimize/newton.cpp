@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/matrix/vector_kernels.h"
+#include "lib/optimize/least_norm.h"
 #include "lib/optimize/line_search.h"
 #include "lib/optimize/objective.h"
 
@@ -17,7 +17,8 @@ bool fits_a_factor(const NewtonProblem& problem) {
 
 }  // namespace
 
-bool Newton::suits(const NewtonProblem& problem, std::size_t nonzeros) {
+bool Newton::suits(const NewtonProblem& problem, const Vector& x) {
+  const std::size_t nonzeros = x.size() - static_cast<std::size_t>(std::ranges::count(x, 0.0));
   return problem.l1.empty() || fits_a_factor(problem) || 2 * nonzeros <= problem.most_factored;
 }
 
@@ -100,21 +101,9 @@ bool Newton::has_lost_curvature() {
 }
 
 void Newton::move_to_least_norm(const Indices& measured) {
-  Vectors basis = stepper_->null_space();
-  if (basis.empty()) return;
-  // Gram and Schmidt's method, in the inner product of the measured entries.
-  Vector x = x_;
-  for (std::size_t i = 0; i < basis.size(); ++i) {
-    Vector part = spread_to(entries_at(basis[i], measured), measured, x.size());
-    const double square = dot(part, part);
-    if (square == 0) continue;
-    for (double& entry : part) entry /= square;
-    add_scaled(-dot(part, x), basis[i], x);
-    for (std::size_t k = i + 1; k < basis.size(); ++k) {
-      const double overlap = dot(part, basis[k]);
-      if (overlap != 0) add_scaled(-overlap, basis[i], basis[k]);
-    }
-  }
+  Vector x = fits_a_factor(problem_) ? without_parts_along(stepper_->null_space(), x_, measured)
+                                     : shortest_equivalent(problem_, x_, measured);
+  if (x == x_) return;
   // A direction may be flat only near x, as where it moves rows that are beyond a hinge.
   const double value = problem_.objective.expand(x, {}).value;
   if (!(value <= value_ + (allowed_gap(value_) / 10))) return;

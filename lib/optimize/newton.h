@@ -30,8 +30,8 @@ class Newton {
     double first_value = 0;
   };
 
-  /// Whether the method can go on from a point with this many nonzero coordinates.
-  static bool suits(const NewtonProblem& problem, std::size_t nonzeros);
+  /// Whether the method can go on from a point with as many nonzero coordinates as this.
+  static bool suits(const NewtonProblem& problem, const Vector& x);
 
   Newton(NewtonProblem problem, Vector start, double value, Goal goal);
   Newton(const Newton&) = delete;

@@ -17,6 +17,8 @@ struct NewtonProblem {
   std::size_t most_factored = 0;
   /// Whether the Hessian is the same everywhere.
   bool quadratic = false;
+  /// Whether an L2 penalty curves it in every direction.
+  bool has_ridge = false;
 };
 
 /// The step to the minimum of the quadratic model at a point.

@@ -30,7 +30,7 @@ FolderLock::FolderLock(const std::string& folder) {
                      error.code().message());
   }
   // NFS locks only a file that is open for writing, so the folder itself will not do.
-  file_ = Descriptor(open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  file_ = Descriptor(open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file_) {
     fail<InputError>("cannot write in {}: {}; give --checkpoint another directory", folder,
                      describe_errno(errno));

@@ -9,8 +9,7 @@
 
 // The solver `auto` starts with L-BFGS, whose rounds are cheap, and is done if that proves its
 // convergence. Otherwise Newton's method takes over: once L-BFGS has cost as much as Newton's
-// method is likely to, or as soon as it can get no further. So no fit costs much over twice the
-// better one.
+// method is likely to, or as soon as it can get no further.
 
 namespace firstk {
 namespace {
@@ -88,18 +87,17 @@ class AutoFit {
       if (lbfgs_.status() != Lbfgs::Status::not_finite) consider_newton();
     });
     if (lbfgs_.status() == Lbfgs::Status::not_finite) {
-      fail<RunError>("the objective or its gradient is not finite at the start; check {}",
+      fail<Diverged>("the objective or its gradient is not finite at the start; check {}",
                      problem_.linear() ? "the data for huge values" : "the model and its start");
     }
     tell(steps());
   }
 
   void consider_newton() {
-    if (!problem_.linear() || lbfgs_.is_proven() || is_separated()) return;
-    const auto zeros = static_cast<std::size_t>(std::ranges::count(lbfgs_.x(), 0.0));
-    if (!Newton::suits(newton_problem_, lbfgs_.x().size() - zeros)) {
+    // Even an exact fit needs Newton's method for the weights of least norm.
+    if (!problem_.linear() || (problem_.penalised() && lbfgs_.is_proven()) || is_separated())
       return;
-    }
+    if (!Newton::suits(newton_problem_, lbfgs_.x())) return;
     // Only a penalty lets the gradient prove anything.
     if (problem_.penalised()) lbfgs_.insist();
     const bool is_stuck = !is_running() || (lbfgs_.is_in_doubt() && !problem_.penalised());
@@ -114,7 +112,7 @@ class AutoFit {
   void newton_step() {
     rounds_in_step_ = 0;
     task_.checkpointer.take_steps([&] {
-      // The state changes only after the last round, so that a failed one loses nothing.
+      // A move counts only together with its conclusion, which takes further rounds.
       SavedState before;
       newton_->list_state(before);
       const auto undo = [&] {

@@ -30,8 +30,7 @@ double lowest_by_newton(const Problem& problem, const Lbfgs& from, Newton::Goal 
         return problem.local_mean_curvature(request, operand);
       });
   const NewtonProblem whole = problem.for_newton(derivatives, most_factored_by_master);
-  const auto zeros = static_cast<std::size_t>(std::ranges::count(from.x(), 0.0));
-  if (!Newton::suits(whole, from.x().size() - zeros)) return from.value();
+  if (!Newton::suits(whole, from.x())) return from.value();
   Newton newton(whole, problem.parameters_at(from.x()), from.value(), goal);
   try {
     while (newton.status() == Newton::Status::running && !suffices(newton.value())) newton.step();

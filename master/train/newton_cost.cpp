@@ -14,6 +14,8 @@ constexpr double flops_per_second = 5e9;
 constexpr double numbers_per_second = 2e8;
 /// Conjugate gradients need about as many passes as L-BFGS, unless that is in trouble.
 constexpr std::size_t rounds_before_sketching = 300;
+/// What L-BFGS takes on easy data.
+constexpr double usual_lbfgs_rounds = 20;
 
 }  // namespace
 
@@ -48,8 +50,10 @@ std::size_t rounds_worth_newton(const Problem& problem, const Chunks& chunks, st
       seconds_of_round(hessian.cost(operand, set.features().shape(), set.features().entries()),
                        hessian.result_size(operand)) +
       seconds_of_round(3, parameters) + ((lasso ? 4 * cube : cube / 3) / flops_per_second);
-  const double steps = set.loss() == Loss::squared ? 1 : 2;
-  return static_cast<std::size_t>(std::ceil(steps * step / seconds_of_round(1, 2 * parameters)));
+  const double rounds = step / seconds_of_round(1, 2 * parameters);
+  if (set.loss() != Loss::squared) return static_cast<std::size_t>(std::ceil(2 * rounds));
+  // One step solves least squares, so L-BFGS is worth a try only if it might end sooner.
+  return rounds < usual_lbfgs_rounds ? 1 : static_cast<std::size_t>(std::ceil(rounds));
 }
 
 }  // namespace firstk

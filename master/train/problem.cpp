@@ -116,6 +116,7 @@ Vector Problem::local_mean_curvature(const CurvatureRequest& request, const Bloc
 NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {
   NewtonProblem problem{derivatives};
   problem.quadratic = set_.loss() == Loss::squared;
+  problem.has_ridge = l2_ > 0;
   // A Hessian is summed for every class of each feature in it.
   problem.most_factored =
       start_.size() <= most_factored ? most_factored : most_factored / set_.outputs();

@@ -2,8 +2,10 @@
 
 import os
 import warnings
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from precise_reference import Task, is_separated, objective_and_optimum
 from scipy import sparse
@@ -137,7 +139,7 @@ def test_partly_separated_classes_have_no_optimum(cluster, rng, loss, turned):
 
 
 @pytest.mark.parametrize("intercept", [False, True])
-@pytest.mark.parametrize("shape", [(50, 8), (12, 30)])
+@pytest.mark.parametrize("shape", [(50, 8), (12, 30), (30, 4200)])
 def test_dependent_columns_get_the_weights_of_least_norm(cluster, rng, shape, intercept):
     features = rng.normal(size=shape) * rng.uniform(0.1, 10, shape[1])
     features[:, 0] = 3 * features[:, 1] - features[:, 2]
@@ -147,6 +149,28 @@ def test_dependent_columns_get_the_weights_of_least_norm(cluster, rng, shape, in
     centred = features - intercept * features.mean(axis=0)
     expected = np.linalg.pinv(centred, rcond=1e-12) @ (labels - intercept * labels.mean())
     np.testing.assert_allclose(ridge.coef_, expected, atol=1e-10)
+
+
+def test_an_exact_fit_gets_the_weights_of_least_norm(cluster):
+    ridge = firstk.Ridge(alpha=0, fit_intercept=False, cluster=cluster).fit([[1, 2]], [4])
+    np.testing.assert_allclose(ridge.coef_, [0.8, 1.6])
+
+
+def assert_digits_of_qr(cluster, x, labels):
+    """Of a polynomial of degree 5 whose right coefficients are all 1."""
+    powers = x[:, None] ** np.arange(6)
+    ridge = firstk.Ridge(alpha=0, cluster=cluster).fit(powers[:, 1:], labels)
+    q, r = np.linalg.qr(powers)
+    error_of_qr = abs(np.linalg.solve(r, q.T @ labels) - 1).max()
+    assert abs(np.r_[ridge.intercept_, ridge.coef_] - 1).max() <= 10 * error_of_qr
+
+
+@pytest.mark.parametrize("name", ["wampler1", "wampler3"])
+def test_nists_polynomials_have_the_digits_of_qr(cluster, name):
+    if "FIRSTK_TEST_DATA" not in os.environ:
+        pytest.skip("needs FIRSTK_TEST_DATA")
+    table = pd.read_csv(Path(os.environ["FIRSTK_TEST_DATA"], "nist", f"{name}.csv"))
+    assert_digits_of_qr(cluster, table["x"].to_numpy(float), table["y"].to_numpy(float))
 
 
 def correlated(rng, rows, cols, loss):
@@ -182,10 +206,6 @@ def test_a_wide_lasso_finds_a_feature_behind_a_huge_value(cluster):
 @pytest.mark.parametrize("size", [1, 1e4, 1e7])
 def test_a_polynomial_with_large_residuals_has_the_digits_of_qr(cluster, size):
     """As in NIST's Wampler sets, the residuals are whole and leave every coefficient exactly 1."""
-    powers = np.arange(21.0)[:, None] ** np.arange(6)
+    x = np.arange(21.0)
     sixth_differences = np.convolve(np.arange(15) % 4 - 1, [1, -6, 15, -20, 15, -6, 1])
-    labels = powers.sum(axis=1) + size * sixth_differences
-    ridge = firstk.Ridge(alpha=0, cluster=cluster).fit(powers[:, 1:], labels)
-    q, r = np.linalg.qr(powers)
-    error_of_qr = abs(np.linalg.solve(r, q.T @ labels) - 1).max()
-    assert abs(np.r_[ridge.intercept_, ridge.coef_] - 1).max() <= 10 * error_of_qr
+    assert_digits_of_qr(cluster, x, np.polyval(np.ones(6), x) + size * sixth_differences)
