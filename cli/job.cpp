@@ -6,6 +6,8 @@
 #include "cli/output.h"
 #include "cli/summary.h"
 #include "lib/base/fail.h"
+#include "lib/base/file_mapping.h"
+#include "lib/base/input_watch.h"
 #include "master/launch/tcp_runtime.h"
 
 namespace firstk::cli {
@@ -14,6 +16,15 @@ namespace {
 ClusterOptions job_options(const JobArguments& arguments, Console& console) {
   ClusterOptions options = arguments.options(console, !arguments.checkpoint.directory.empty());
   options.trace = !arguments.trace.empty();
+  options.on_progress = [show = options.on_progress](const Progress& progress) {
+    show(progress);
+    require_unchanged_inputs();
+  };
+  // Panels are sent from the mapping, so a change can break a link through no fault of the
+  // worker's.
+  options.on_log = [log = options.on_log](LogLevel level, std::string_view text) {
+    if (level != LogLevel::warning || !changed_input()) log(level, text);
+  };
   return options;
 }
 
@@ -77,6 +88,7 @@ Session& Job::start() {
 }
 
 OutputFile& Job::output() {
+  require_unchanged_inputs();
   console_.erase_bar();
   return output_;
 }
@@ -85,6 +97,7 @@ void Job::finish(const std::string& outcome, const std::function<void(Report&)>&
                  std::string_view exported_text) {
   // The result comes first, so that it is kept whatever happens to the others.
   const Time start = session_->now();
+  require_unchanged_inputs();
   output_.commit();
   if (exported_) write_whole(std::move(*exported_), exported_text);
   session_->spent(Recorder::Phase::write, start);

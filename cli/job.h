@@ -40,7 +40,8 @@ class Job {
   /// Starts the workers, or listens for them.
   Session& start();
 
-  /// Erases the progress bar, since the output may go to the same terminal.
+  /// Erases the progress bar, since the output may go to the same terminal. Like `finish`, it
+  /// throws InputError where an input has changed.
   [[nodiscard]] OutputFile& output();
 
   [[nodiscard]] bool exports() const { return exported_.has_value(); }

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "cli/command.h"
+#include "cli/input_faults.h"
 #include "cli/interrupt.h"
+#include "lib/base/input_watch.h"
 #include "master/session.h"
 
 namespace {
@@ -20,10 +22,22 @@ int report(std::string cause, int status) {
   return status;
 }
 
+// A change to an input can cause any other error, and is then the one to tell.
+void run_command(const firstk::cli::Command& command) {
+  const firstk::InputWatch watch;
+  try {
+    command.run();
+  } catch (const std::exception&) {
+    firstk::require_unchanged_inputs();
+    throw;
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   firstk::cli::exit_on_interrupt();
+  firstk::cli::explain_input_faults(status_bad_input);
   // A write that fails then gives an error, rather than a silent death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -34,7 +48,7 @@ int main(int argc, char** argv) {
         firstk::cli::status_command(),       firstk::cli::bench_command(),
         firstk::cli::bench_matmul_command(), firstk::cli::bench_train_command(),
         firstk::cli::plan_command()};
-    if (const auto* command = firstk::cli::parse(commands, argc, argv)) command->run();
+    if (const auto* command = firstk::cli::parse(commands, argc, argv)) run_command(*command);
     return 0;
   } catch (const firstk::Interrupted& interrupt) {
     std::fputs("firstk: interrupted\n", stderr);

@@ -1,13 +1,12 @@
 #include "lib/io/input_file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <memory>
 
 #include "lib/base/fail.h"
+#include "lib/base/file_mapping.h"
 #include "lib/io/descriptor.h"
 
 namespace firstk {
@@ -17,7 +16,6 @@ namespace {
   std::string_view remedy;
   if (code == ENOENT || code == ENOTDIR) remedy = "; check the path";
   if (code == EISDIR) remedy = "; name a file";
-  if (code == ENOMEM) remedy = "; raise ulimit -v, or give a smaller file";
   if (code == EACCES) remedy = "; check the permissions of the file and its folders";
   fail<InputError>("cannot read {}: {}{}", path, describe_errno(code), remedy);
 }
@@ -41,15 +39,14 @@ Bytes map_open_file(const std::string& path, int file, const ByteSink::Watch& wa
     return read_stream(path, file, watch);
   }
 
-  const auto size = static_cast<std::size_t>(status.st_size);
-  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  if (start == MAP_FAILED && errno == ENOMEM) cannot_read(path, errno);
-  if (start == MAP_FAILED) return read_stream(path, file, watch);
-  Bytes content({static_cast<const std::byte*>(start), size},
-                std::shared_ptr<void>(start, [size](void* memory) { munmap(memory, size); }));
+  bool watched = false;
+  const Bytes content = map_input(path, file, status, "\x93NUMPY", [&] {
+    watched = true;
+    return read_stream(path, file, watch);
+  });
   // Large pieces, since each costs a page fault.
   constexpr std::size_t piece_bytes = std::size_t{1} << 22U;
-  for (std::size_t at = 0; watch && at < size; at += piece_bytes) {
+  for (std::size_t at = 0; watch && !watched && at < content.size(); at += piece_bytes) {
     watch(as_text(content).substr(at, piece_bytes));
   }
   return content;

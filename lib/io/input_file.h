@@ -8,10 +8,9 @@
 
 namespace firstk {
 
-/// The whole content of a file, mapped read-only. What cannot be mapped, such as a pipe, is read
-/// into memory, or past the memory budget into a spool file. Throws InputError. The file may be
-/// replaced or removed meanwhile, but not shortened.
-/// `watch` sees all of it first.
+/// The whole content of a file, as `map_input` gives it. What is not mapped, such as a pipe, is
+/// read into memory, or past the memory budget into a spool file. Throws InputError. `watch` sees
+/// all of it first.
 Bytes map_file(const std::string& path, const ByteSink::Watch& watch = nullptr);
 Bytes map_standard_input(const ByteSink::Watch& watch);
 

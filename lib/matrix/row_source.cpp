@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lib/base/file_mapping.h"
 #include "lib/base/interruption.h"
 #include "lib/matrix/convert.h"
+#include "lib/matrix/mapped_rows.h"
 
 namespace firstk {
 namespace {
@@ -134,7 +136,11 @@ Source source_of(Block block) {
   return source_of(StoredArray{.shape = block, .items = block.values});
 }
 
-Source source_of(StoredArray array) { return std::make_shared<ArraySource>(std::move(array)); }
+Source source_of(StoredArray array) {
+  auto file = reads_inputs_in_place() ? nullptr : input_mapped_at(array.items.data());
+  if (file) return source_of(std::move(array), std::move(file));
+  return std::make_shared<ArraySource>(std::move(array));
+}
 
 Source converted(Source source, Element element, bool sparse) {
   sparse = sparse && source->shape().sparse;

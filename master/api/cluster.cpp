@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "lib/base/input_watch.h"
 #include "master/api/dataset_content.h"
 #include "master/api/matrix_data.h"
 #include "master/launch/tcp_runtime.h"
@@ -12,9 +13,22 @@
 #include "master/train/train.h"
 
 namespace firstk {
+namespace {
+
+// A job whose input has changed then ends at once, rather than after its last round.
+ClusterOptions watching_inputs(ClusterOptions options) {
+  options.on_progress = [show = std::move(options.on_progress)](const Progress& progress) {
+    if (show) show(progress);
+    require_unchanged_inputs();
+  };
+  return options;
+}
+
+}  // namespace
 
 struct detail::ClusterState {
-  explicit ClusterState(const ClusterOptions& options) : session(Settings(options), tcp_runtime()) {
+  explicit ClusterState(const ClusterOptions& options)
+      : session(Settings(watching_inputs(options)), tcp_runtime()) {
     session.master().set_idle(true);
   }
 
@@ -92,7 +106,9 @@ Fit Cluster::train(const Dataset& data, const CustomModel& model, const TrainOpt
 Fit Cluster::fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options) {
   const auto turn = state_->take_turn();
   const Report before = state_->session.report();
-  Trained trained = firstk::train(state_->session, content_of(data), options, {.custom = custom});
+  Trained trained = with_unchanged_inputs([&] {
+    return firstk::train(state_->session, content_of(data), options, {.custom = custom});
+  });
   Report report = since(before, state_->session.report());
   trained.add_to(report);
   return {std::move(trained.model), std::move(report), trained.validation};

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
 #include "lib/model/predict.h"
 #include "master/api/dataset_content.h"
 #include "master/api/matrix_data.h"
@@ -45,12 +46,13 @@ Dataset::Dataset(LabelledData data)
     : data_(std::make_shared<const LabelledData>(std::move(data))) {}
 
 Dataset Dataset::read(const std::string& path, const ReadOptions& options) {
-  return Dataset(read_training_data(path, options));
+  return Dataset(with_unchanged_inputs([&] { return read_training_data(path, options); }));
 }
 
 Dataset Dataset::read_for(const Model& model, const std::string& path, const ReadOptions& options) {
+  const auto features = static_cast<std::size_t>(model.weights.cols());
   return Dataset(
-      read_data_like(path, options, model.layout, static_cast<std::size_t>(model.weights.cols())));
+      with_unchanged_inputs([&] { return read_data_like(path, options, model.layout, features); }));
 }
 
 Eigen::Index Dataset::rows() const {
@@ -66,7 +68,7 @@ const std::vector<std::string>& Dataset::warnings() const { return data_->warnin
 const LabelledData& content_of(const Dataset& data) { return *data.data_; }
 
 Prediction predict(const Model& model, const Dataset& data) {
-  return predict(model, content_of(data));
+  return with_unchanged_inputs([&] { return predict(model, content_of(data)); });
 }
 
 }  // namespace firstk

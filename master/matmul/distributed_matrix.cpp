@@ -19,10 +19,15 @@ DistributedMatrix::DistributedMatrix(Session& session, Factor a, const Distribut
   const Time start = session.now();
   const ProductMethod method(options);
   const Element working = working_element(method, shape_.element, shape_);
-  a.source = as_working(a, working);
-  matrix_ =
-      ResidentMatrix::place(session, std::move(a), {method, {shape_.cols, columns_, working}});
-  matrix_->await_placement();
+  const InputWatch watch;
+  matrix_ = with_unchanged_inputs([&] {
+    a.source = as_working(a, working);
+    auto matrix =
+        ResidentMatrix::place(session, std::move(a), {method, {shape_.cols, columns_, working}});
+    matrix->await_placement();
+    return matrix;
+  });
+  files_ = watch.files();
   session.spent(Recorder::Phase::distribute, start);
 }
 
@@ -44,7 +49,10 @@ Block DistributedMatrix::times(const Factor& x) {
   }
   const Time start = session_.now();
   session_.set_stage("multiplying", 0, 1);
-  const Block product = matrix_->multiply(read_operand(x, matrix_->shape().element));
+  const Block product = with_unchanged_inputs([&] {
+    for (const auto& file : files_) InputWatch::add(file);
+    return matrix_->multiply(read_operand(x, matrix_->shape().element));
+  });
   session_.spent(Recorder::Phase::rounds, start);
   return narrow_result(product, operand.element);
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "firstk/options.h"
+#include "lib/base/input_watch.h"
 #include "master/matmul/resident_matrix.h"
 
 namespace firstk {
@@ -32,6 +33,8 @@ class DistributedMatrix {
   /// Those of the operand, as the report has them.
   std::size_t columns_;
   std::unique_ptr<ResidentMatrix> matrix_;
+  /// The mapped file that the matrix is resent from, if there is one.
+  InputWatch::Files files_;
 };
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
 #include "lib/matrix/convert.h"
 #include "lib/matrix/reductions.h"
 #include "master/checkpoint/checkpointer.h"
@@ -55,6 +56,57 @@ void list_product(SavedState& state, Block& product, Element working) {
   product = to_element(product, working);
 }
 
+Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
+                         const MultiplyOptions& options) {
+  Time start = session.now();
+  const ProductMethod method(options);
+  check_checkpoints(options);
+  check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
+  const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
+  const Arithmetic arithmetic = choose_arithmetic(method, a, b, options.power);
+  const bool held_as_float =
+      arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
+
+  Block product = read_operand(b, arithmetic.working);
+  const Source given_a = a.source;
+  a.source = as_working(a, arithmetic.working);
+  Checkpointer checkpointer(session, options.checkpoint, [&] {
+    return JobFacts{{"the command", "matmul"},
+                    {"A", describe_content(*given_a)},
+                    {"B", describe_content(*b.source)},
+                    {"--power", std::to_string(options.power)},
+                    {"--field", options.field}};
+  });
+  const std::string layout =
+      fmt::format("{} {} {} {}", options.scheme, options.split.value_or(Split{0}).text(),
+                  options.reencode.value_or(Split{0}).text(), options.reencode_auto);
+  const auto matrix = ResidentMatrix::place(
+      session, std::move(a),
+      {method, product, arithmetic.integer_operand_norm, checkpointer.data_key(layout)});
+  // A single round works on the first panels while the others are still on their way, unless it
+  // has to measure the workers' speeds.
+  if (options.power > 1 || method.reencode_auto) matrix->await_placement();
+  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+
+  checkpointer.track([&](SavedState& state) {
+    require_unchanged_inputs();
+    list_product(state, product, arithmetic.working);
+  });
+  for (auto round = static_cast<int>(checkpointer.steps()); round < options.power; ++round) {
+    session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
+    checkpointer.step([&] {
+      product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
+      if (held_as_float && round + 1 < options.power) {
+        product = to_element(to_element(product, Element::int64), arithmetic.working);
+      }
+    });
+  }
+  checkpointer.finish();
+  product = narrow_result(product, arithmetic.result);
+  session.spent(Recorder::Phase::rounds, start);
+  return sparse ? to_sparse(product) : to_dense(product);
+}
+
 }  // namespace
 
 // The sparse kernels sum term by term, which in float32 would lose too much on long rows. A
@@ -91,50 +143,8 @@ void check_checkpoints(const MultiplyOptions& options) {
 }
 
 Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options) {
-  Time start = session.now();
-  const ProductMethod method(options);
-  check_checkpoints(options);
-  check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
-  const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
-  const Arithmetic arithmetic = choose_arithmetic(method, a, b, options.power);
-  const bool held_as_float =
-      arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
-
-  Block product = read_operand(b, arithmetic.working);
-  const Source given_a = a.source;
-  a.source = as_working(a, arithmetic.working);
-  Checkpointer checkpointer(session, options.checkpoint, [&] {
-    return JobFacts{{"the command", "matmul"},
-                    {"A", describe_content(*given_a)},
-                    {"B", describe_content(*b.source)},
-                    {"--power", std::to_string(options.power)},
-                    {"--field", options.field}};
-  });
-  const std::string layout =
-      fmt::format("{} {} {} {}", options.scheme, options.split.value_or(Split{0}).text(),
-                  options.reencode.value_or(Split{0}).text(), options.reencode_auto);
-  const auto matrix = ResidentMatrix::place(
-      session, std::move(a),
-      {method, product, arithmetic.integer_operand_norm, checkpointer.data_key(layout)});
-  // A single round works on the first panels while the others are still on their way, unless it
-  // has to measure the workers' speeds.
-  if (options.power > 1 || method.reencode_auto) matrix->await_placement();
-  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
-
-  checkpointer.track([&](SavedState& state) { list_product(state, product, arithmetic.working); });
-  for (auto round = static_cast<int>(checkpointer.steps()); round < options.power; ++round) {
-    session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
-    checkpointer.step([&] {
-      product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
-      if (held_as_float && round + 1 < options.power) {
-        product = to_element(to_element(product, Element::int64), arithmetic.working);
-      }
-    });
-  }
-  checkpointer.finish();
-  product = narrow_result(product, arithmetic.result);
-  session.spent(Recorder::Phase::rounds, start);
-  return sparse ? to_sparse(product) : to_dense(product);
+  return with_unchanged_inputs(
+      [&] { return multiply_in_rounds(session, std::move(a), b, options); });
 }
 
 }  // namespace firstk
