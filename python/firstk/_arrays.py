@@ -2,6 +2,8 @@
 
 import mmap
 import os
+import sys
+from copy import copy as shallow_copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,6 +13,8 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from firstk._errors import InputError
+from firstk._mapped import Mapped, detached, is_mapped
+from firstk._native import WatchedFile
 
 Array: TypeAlias = NDArray[Any]
 if TYPE_CHECKING:
@@ -34,12 +38,37 @@ class Compressed:
 
 
 # A dense one has two dimensions and no gaps, in either order.
-Prepared: TypeAlias = Array | Compressed
+Prepared: TypeAlias = Array | Mapped | Compressed
 Returned: TypeAlias = Array | tuple[tuple[int, int], Array, Array, Array]
 
 
 def is_sparse(matrix: object) -> bool:
     return sparse.issparse(matrix)
+
+
+def from_pandas(given: Any, name: str) -> Any:
+    """NumPy would make objects of nullable columns, and of booleans beside numbers."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(given, pandas.DataFrame | pandas.Series):
+        return given
+    frame = pandas.DataFrame(given).infer_objects()
+    types = set(frame.dtypes)
+    if len(types) <= 1 and all(isinstance(t, np.dtype) and t.kind != "O" for t in types):
+        return frame.to_numpy().reshape(given.shape)
+    columns = []
+    for number, (label, column) in enumerate(frame.items(), 1):
+        if (missing := np.flatnonzero(column.isna())).size:
+            raise InputError(
+                f"{name} lacks a value at row {missing[0] + 1}, column {number} (counting from "
+                "1); give it one, as with fillna()"
+            )
+        columns.append(column.to_numpy(getattr(column.dtype, "numpy_dtype", None)))
+        if columns[-1].dtype.kind not in "biufc":
+            raise TypeError(
+                f"column {label!r} of {name} holds {column.dtype}, and must hold numbers; convert "
+                "or drop it"
+            )
+    return np.stack(columns).T.reshape(given.shape)
 
 
 def as_matrix(given: MatrixLike, name: str) -> Any:
@@ -50,7 +79,7 @@ def as_matrix(given: MatrixLike, name: str) -> Any:
         raise TypeError(f"{name} is {given!r}, and must be an array; load it, as with np.load")
     if np.ma.is_masked(given):
         raise InputError(f"{name} has masked entries; give them a value, as with filled()")
-    matrix: Any = given if is_sparse(given) else np.asarray(given)
+    matrix: Any = given if is_sparse(given) else np.asarray(from_pandas(given, name))
     if matrix.dtype.kind == "c":
         raise TypeError(f"{name} is complex; multiply its real and imaginary parts separately")
     if matrix.dtype.kind not in "biuf":
@@ -76,13 +105,18 @@ def prepare(matrix: Any, name: str, *, copy: bool = False) -> Prepared:
     """With `copy`, the result shares no memory that the caller can change."""
     if is_sparse(matrix):
         return _compress(matrix, name, copy=copy)
+    in_place = matrix.flags.forc and (not copy or _is_frozen(matrix))
+    if is_mapped(matrix):
+        if in_place and not _may_wrap(matrix):
+            return Mapped(np.asarray(matrix), WatchedFile(matrix))
+        matrix, in_place = detached(matrix), True
     _refuse_wrapping(matrix, name)
-    if not matrix.flags.forc or (copy and not _is_frozen(matrix)):
-        return np.array(matrix, order="C")
-    return np.asarray(matrix)
+    return np.asarray(matrix) if in_place else np.array(matrix, order="C")
 
 
 def transposed(matrix: Prepared) -> Prepared:
+    if isinstance(matrix, Mapped):
+        return Mapped(matrix.array.T, matrix.file)
     if not isinstance(matrix, Compressed):
         return matrix.T
     rows, columns = matrix.shape
@@ -108,13 +142,22 @@ def _is_frozen(memory: object) -> bool:
     return isinstance(memory, bytes | mmap.mmap) and memoryview(memory).readonly
 
 
+def _may_wrap(values: Array) -> bool:
+    return values.dtype.kind == "u" and values.itemsize == 8
+
+
 def _refuse_wrapping(values: Array, name: str) -> None:
-    if values.dtype.kind == "u" and values.itemsize == 8 and values.max(initial=0) >= 2**63:
+    if _may_wrap(values) and values.max(initial=0) >= 2**63:
         raise InputError(f"{name} holds integers beyond int64; convert it with astype(float)")
 
 
 def _compress(given: Any, name: str, *, copy: bool) -> Compressed:
     matrix = given if given.format in ("csr", "csc") else given.tocsr()
+    # Indices are checked only once, so they cannot stay in a file that may change.
+    matrix = shallow_copy(matrix)
+    matrix.data, matrix.indices, matrix.indptr = map(
+        detached, (matrix.data, matrix.indices, matrix.indptr)
+    )
     _refuse_damage(matrix, name)
     # SciPy remembers whether indices are sorted, which is wrong once they have been edited.
     matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -19,7 +19,8 @@ from firstk._arrays import (
     transposed,
 )
 from firstk._errors import InputError
-from firstk._operators import CheckedOperator, check_operand
+from firstk._mapped import detached, is_mapped
+from firstk._operators import CheckedOperator, checked_operand
 
 if TYPE_CHECKING:
     from firstk._cluster import Cluster
@@ -83,13 +84,13 @@ class CodedMatrix(CheckedOperator):
     def matvec(self, x: Any) -> Any:
         if self._is_plain_vector(x):
             return self._turns.call(self._turns.engine.times, self._number, x)
-        return super().matvec(x)
+        return super().matvec(checked_operand(x))
 
     def __matmul__(self, x: Any) -> Any:
         if self._is_plain_vector(x):
             return self._turns.call(self._turns.engine.times, self._number, x)
         self._check_rows(x)
-        return super().__matmul__(x)
+        return super().__matmul__(checked_operand(x))
 
     def _check_rows(self, x: object) -> None:
         """SciPy's own error names neither shape."""
@@ -106,6 +107,7 @@ class CodedMatrix(CheckedOperator):
             and x.dtype is self.dtype
             and x.strides == self._plain_strides
             and len(x) == self.shape[1]
+            and (x.base is None or not is_mapped(x))
         )
 
     def _place(self, matrix: Prepared) -> int:
@@ -116,8 +118,8 @@ class CodedMatrix(CheckedOperator):
         return number
 
     def _times(self, number: int, x: Any) -> Array:
-        check_operand(x)
-        x = x.toarray() if is_sparse(x) else np.asarray(x)
+        x = checked_operand(x)
+        x = x.toarray() if is_sparse(x) else detached(np.asarray(x))
         if self.dtype == np.float32 and x.dtype in (np.float64, np.complex128):
             # A solver would believe that it had reached a double's accuracy.
             warnings.warn(_ROUNDED, RuntimeWarning, stacklevel=1)

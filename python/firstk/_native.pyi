@@ -4,9 +4,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from firstk._arrays import Compressed, Prepared, Returned
+from firstk._arrays import Prepared, Returned
 
 __version__: str
+
+class WatchedFile:
+    def __init__(self, array: NDArray[Any], /) -> None: ...
+    def copy(self, matrix: NDArray[Any], /) -> NDArray[Any]: ...
+    def require_unchanged(self) -> None: ...
 
 class Engine:
     def __init__(self, options: dict[str, Any], log: Callable[[str, str], None], /) -> None: ...
@@ -18,7 +23,7 @@ class Engine:
     def drop(self, matrix: int, /) -> None: ...
     def train(
         self,
-        features: NDArray[Any] | Compressed,
+        features: Prepared,
         labels: NDArray[np.float64],
         weights: NDArray[np.float64],
         options: dict[str, Any],

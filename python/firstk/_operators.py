@@ -5,30 +5,29 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
+from firstk._arrays import from_pandas
 from firstk._errors import InputError
 
 
-def check_operand(x: Any) -> None:
+def checked_operand(x: Any) -> Any:
     if np.ma.is_masked(x):
         raise InputError("the operand has masked entries; give them a value, as with filled()")
     if (dimensions := getattr(x, "ndim", 1)) > 2:
         raise InputError(f"the operand has {dimensions} dimensions, and must have 1 or 2")
+    return from_pandas(x, "the operand")
 
 
 class CheckedOperator(LinearOperator):
     """SciPy drops an operand's mask before a subclass sees it, so these look first."""
 
     def dot(self, x: Any) -> Any:
-        check_operand(x)
-        return super().dot(x)
+        return super().dot(checked_operand(x))
 
     def __rmatmul__(self, x: Any) -> Any:
-        check_operand(x)
-        return super().__rmatmul__(x)
+        return super().__rmatmul__(checked_operand(x))
 
     def __rmul__(self, x: Any) -> Any:
-        check_operand(x)
-        return super().__rmul__(x)
+        return super().__rmul__(checked_operand(x))
 
     def _transpose(self) -> "CheckedOperator":
         return Transposed(self)

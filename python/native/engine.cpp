@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
 #include "lib/base/interruption.h"
 #include "master/launch/tcp_runtime.h"
 #include "master/matmul/multiply.h"
@@ -97,6 +98,7 @@ void Engine::on_progress() {
     flush();
   });
   require_open();
+  require_unchanged_inputs();
 }
 
 void Engine::on_log(LogLevel level, std::string_view text) {
@@ -185,7 +187,9 @@ py::tuple Engine::train(py::handle features, const Numbers& labels, const Number
     const std::uint64_t own_seed = session_->settings().seed;
     const AtExit restore([&] { session_->set_seed(own_seed); });
     session_->set_seed(seed.value_or(own_seed));
-    return firstk::train(*session_, data, chosen, {.most_steps = most_steps, .warns = false});
+    return with_unchanged_inputs([&] {
+      return firstk::train(*session_, data, chosen, {.most_steps = most_steps, .warns = false});
+    });
   });
   const Model& model = trained.model;
   return py::make_tuple(py::array_t<double, py::array::f_style>(

@@ -4,6 +4,8 @@
 
 #include <system_error>
 
+#include "lib/base/file_mapping.h"
+#include "python/native/arrays.h"
 #include "python/native/engine.h"
 
 namespace firstk::python {
@@ -29,6 +31,10 @@ void translate(std::exception_ptr thrown) {
 void define(py::module_& module) {
   py::register_local_exception_translator(translate);
   module.attr("__version__") = FIRSTK_VERSION;
+  py::class_<WatchedFile, std::shared_ptr<WatchedFile>>(module, "WatchedFile")
+      .def(py::init([](const py::array& array) { return watch_host_mapping(array.data()); }))
+      .def("copy", &copy_mapped)
+      .def("require_unchanged", &WatchedFile::require_unchanged);
   py::class_<Engine>(module, "Engine")
       .def(py::init<const py::dict&, py::function>())
       .def("multiply", &Engine::multiply)

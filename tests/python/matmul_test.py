@@ -191,3 +191,54 @@ def test_bad_input_is_named_and_the_cluster_goes_on(cluster, a, options, error, 
     with pytest.raises(error, match=words):
         cluster.matmul(a, np.ones((2, 2)), **options)
     assert_allclose(cluster.matmul(np.eye(2), [3.0, 4]), [3, 4])
+
+
+@pytest.mark.parametrize(
+    ("types", "result"),
+    [
+        (["Int64", "bool"], np.int64),
+        (["UInt8", "boolean"], np.int64),
+        (["Float32", "bool"], np.float32),
+        (["float64", "bool"], np.float64),
+        (["Float64", "Int32"], np.float64),
+        (["category", "Sparse[int64]"], np.int64),
+        (["object", "object"], np.int64),
+    ],
+)
+def test_a_data_frame_of_any_columns_of_numbers(cluster, types, result):
+    plain = np.array([[3, 1], [5, 0], [7, 1]])
+    frame = pd.DataFrame(plain).astype(dict(enumerate(types)))
+    product = cluster.matmul(plain.T.astype(result), frame)
+    assert product.dtype == result
+    assert product.tolist() == [[83, 10], [10, 2]]
+    assert cluster.matmul(frame, [1, 10]).tolist() == [13, 5, 17]
+    assert cluster.matmul(frame[1], frame[0]) == 10
+    assert_allclose(cluster.distribute(plain.T) @ frame, product)
+    assert_allclose(cluster.distribute(plain).T @ frame, product)
+
+
+def test_nullable_integers_stay_exact(cluster):
+    frame = pd.DataFrame({"n": pd.array([2**60 + 1], "Int64"), "flag": [True]})
+    assert cluster.matmul(frame, [1, 1]).tolist() == [2**60 + 2]
+
+
+def test_a_data_frame_names_its_missing_value_or_text_column(cluster):
+    frame = pd.DataFrame({"flag": [True, False], "n": pd.array([1, None], "Int64")})
+    with pytest.raises(firstk.InputError, match="row 2, column 2"):
+        cluster.matmul(frame, [1, 1])
+    with pytest.raises(TypeError, match="column 'n' of a"):
+        cluster.matmul(frame.assign(n=["1", "2"]), [1, 1])
+
+
+@pytest.mark.parametrize(
+    "a",
+    [
+        sparse.coo_array(([True] * 3, ([0, 0, 1], [1, 1, 0])), shape=(2, 2)),
+        sparse.csr_array(([True] * 3, [1, 1, 0], [0, 2, 3]), shape=(2, 2)),
+        sparse.csc_array(([True] * 3, [1, 0, 0], [0, 1, 3]), shape=(2, 2)),
+    ],
+    ids=["coo", "csr", "csc"],
+)
+def test_duplicate_booleans_count_once(cluster, a):
+    assert cluster.matmul(a, [10, 1]).tolist() == [1, 10]
+    assert_allclose(cluster.distribute(a) @ np.array([10.0, 1]), [1, 10])

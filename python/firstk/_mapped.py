@@ -1,0 +1,49 @@
+"""Arrays that lie in a mapped file, which another program may change or shorten."""
+
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from firstk._native import WatchedFile
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """An array without gaps, and its file as it was when the array was handed to us."""
+
+    array: NDArray[Any]
+    file: WatchedFile
+
+
+def is_mapped(memory: object) -> bool:
+    """Other writable mappings than NumPy's are shared memory, whose times say nothing."""
+    is_memmap = False
+    while isinstance(memory, np.ndarray | memoryview):
+        is_memmap = is_memmap or isinstance(memory, np.memmap)
+        memory = memory.base if isinstance(memory, np.ndarray) else memory.obj
+    return isinstance(memory, mmap.mmap) and (is_memmap or memoryview(memory).readonly)
+
+
+def detached(array: NDArray[Any]) -> NDArray[Any]:
+    """The array itself, or a copy without gaps if it is mapped. A large copy is spooled."""
+    if not is_mapped(array):
+        return array
+    if array.ndim == 2 and abs(array.strides[0]) < abs(array.strides[1]):
+        return detached(array.T).T
+    return WatchedFile(array).copy(np.atleast_2d(array)).reshape(array.shape)
+
+
+@contextmanager
+def unchanged(array: Any) -> Iterator[None]:
+    """For code that reads an array through NumPy: raises InputError if its file changes."""
+    file = WatchedFile(array) if is_mapped(array) else None
+    try:
+        yield
+    finally:
+        if file is not None:
+            file.require_unchanged()
