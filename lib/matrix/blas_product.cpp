@@ -16,12 +16,6 @@ struct Extent {
   std::size_t cols = 0;
 };
 
-// Rounding errors of equal terms add up. To keep the accuracy that we promise in float32, BLAS sums
-// only this many terms at a time (gemv in several lanes), and longer sums go on in float64.
-constexpr std::size_t deepest_sgemm = 512;
-constexpr std::size_t deepest_sgemv = 1024;
-constexpr std::size_t longest_float32_sum = 16384;
-
 // OpenBLAS itself cuts the inner dimension into runs of about 256, so such slices cost no speed.
 Extent slice_extent(const Block& a, const Block& b) {
   constexpr std::size_t multiplications = std::size_t{1} << 29U;

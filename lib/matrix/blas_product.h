@@ -6,6 +6,12 @@
 
 namespace firstk {
 
+// Rounding errors of equal terms add up. To keep the accuracy that we promise in float32, BLAS sums
+// only this many terms at a time (gemv in several lanes), and longer sums go on in float64.
+inline constexpr std::size_t deepest_sgemm = 512;
+inline constexpr std::size_t deepest_sgemv = 1024;
+inline constexpr std::size_t longest_float32_sum = 16384;
+
 /// a·b for dense float64 or float32 blocks with no dimension of zero.
 std::unique_ptr<Computation> start_blas_product(Block a, Block b);
 

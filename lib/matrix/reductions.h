@@ -15,6 +15,21 @@ void row_norms(const Block& block, std::span<double> norms);
 /// sum += weightsᵀ · block
 void add_weighted_rows(const Block& block, std::span<const double> weights, std::span<double> sum);
 
+/// Norms of weighted rows.
+struct RowSizes {
+  /// Of all of them together.
+  double all = 0;
+  double least = 0;
+};
+
+/// The same, and measures the weighted rows in that pass. `unit` is about the largest size to
+/// expect, and keeps their squares in range.
+RowSizes add_and_measure_rows(const Block& block, std::span<const double> weights, double unit,
+                              std::span<double> sum);
+
+/// One row of a·b, in float64.
+std::vector<double> row_times(const Block& a, std::size_t row, const Block& b);
+
 /// block · x
 std::vector<double> times_vector(const Block& block, std::span<const double> x);
 

@@ -18,17 +18,18 @@ struct Accuracy {
   /// Below the smallest normal number, errors are absolute rather than relative.
   double underflow;
   double largest_number;
+  double epsilon;
 };
 
 constexpr Accuracy accuracy_of(Element element) {
   using Single = std::numeric_limits<float>;
   using Double = std::numeric_limits<double>;
   if (element == Element::float32) {
-    return {1e-5, 2 * Single::epsilon(), 64 * Single::epsilon(), Single::denorm_min(),
-            Single::max()};
+    return {1e-5,          2 * Single::epsilon(), 64 * Single::epsilon(), Single::denorm_min(),
+            Single::max(), Single::epsilon()};
   }
-  return {1e-12, 4 * Double::epsilon(), 64 * Double::epsilon(), Double::denorm_min(),
-          Double::max()};
+  return {1e-12,         4 * Double::epsilon(), 64 * Double::epsilon(), Double::denorm_min(),
+          Double::max(), Double::epsilon()};
 }
 
 }  // namespace firstk

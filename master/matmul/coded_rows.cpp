@@ -16,8 +16,9 @@ StripeCode code_for(const Placement& placement, std::uint64_t seed) {
 
 }  // namespace
 
-CodedRows::CodedRows(Source source, Survey survey, const Placement& placement, std::uint64_t seed)
-    : source_(std::move(source)), survey_(std::move(survey)), code_(code_for(placement, seed)) {
+CodedRows::CodedRows(Source source, const Survey& survey, const Placement& placement,
+                     std::uint64_t seed)
+    : source_(std::move(source)), survey_(survey), code_(code_for(placement, seed)) {
   for (const Stripe& stripe : placement.stripes) panels_.push_back(stripe.panels);
 }
 

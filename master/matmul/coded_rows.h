@@ -12,7 +12,8 @@ namespace firstk {
 /// A, and the code that its panels are under.
 class CodedRows {
  public:
-  CodedRows(Source source, Survey survey, const Placement& placement, std::uint64_t seed);
+  /// `survey` must outlive it.
+  CodedRows(Source source, const Survey& survey, const Placement& placement, std::uint64_t seed);
 
   [[nodiscard]] const RowSource& source() const { return *source_; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
@@ -28,7 +29,7 @@ class CodedRows {
 
  private:
   Source source_;
-  Survey survey_;
+  const Survey& survey_;
   std::vector<std::vector<RowRange>> panels_;
   StripeCode code_;
 };

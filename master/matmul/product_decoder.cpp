@@ -8,6 +8,7 @@
 #include "lib/matrix/reductions.h"
 #include "lib/matrix/vector_kernels.h"
 #include "master/matmul/accuracy.h"
+#include "master/matmul/exact_check.h"
 
 namespace firstk {
 
@@ -54,6 +55,9 @@ bool ProductDecoder::decode(std::size_t stripe) {
     if (recipe.gain * (expected_error() + bias) <= accuracy.tolerance) continue;
     if (!proves_accurate(a_.panels(stripe)[recipe.symbol])) return false;
   }
+  for (const StripeCode::Recipe& recipe : recipes) {
+    decoded_.push_back(a_.panels(stripe)[recipe.symbol]);
+  }
   stripes_[stripe] = {};
   return true;
 }
@@ -65,13 +69,23 @@ Block ProductDecoder::product() const {
   return stack_sparse(parts);
 }
 
-std::vector<Suspect> ProductDecoder::suspects() const {
-  const RowCheck check(b_);
+bool ProductDecoder::decoded(std::size_t row) const {
+  return std::ranges::any_of(decoded_,
+                             [&](RowRange rows) { return rows.begin <= row && row < rows.end; });
+}
+
+std::vector<Suspect> ProductDecoder::suspects(bool integers) const {
+  const RowCheck rounded(b_);
+  const std::optional exact = integers ? std::make_optional<ExactRowCheck>(b_) : std::nullopt;
   std::vector<Suspect> all;
-  all.reserve(accepted_.size());
   for (const auto& [unit, result] : accepted_) {
-    all.push_back(
-        {unit.worker, check.excess(a_.panel(unit), result, accuracy_of(shape_.element).tolerance)});
+    const Block panel = a_.panel(unit);
+    const bool plain = unit.symbol < a_.panels(unit.stripe).size();
+    if (exact && plain && !exact->wrong_rows(panel, to_element(result, Element::int64)).empty()) {
+      all.push_back({unit.worker, HUGE_VAL});
+    } else if (shape_.element != Element::int64) {
+      all.push_back({unit.worker, rounded.excess_over_rounding(panel, result)});
+    }
   }
   return all;
 }

@@ -22,8 +22,11 @@ class ProductDecoder final : public Decoder {
 
   /// Call once every stripe is decoded.
   [[nodiscard]] Block product() const;
-  /// Checks each result by itself, which costs a pass over A.
-  [[nodiscard]] std::vector<Suspect> suspects() const;
+  /// Whether this row of it was solved for.
+  [[nodiscard]] bool decoded(std::size_t row) const;
+  /// Checks each result by itself, which costs a pass over A. With `integers`, a plain one must be
+  /// exact.
+  [[nodiscard]] std::vector<Suspect> suspects(bool integers) const;
 
  private:
   struct Received {
@@ -45,6 +48,7 @@ class ProductDecoder final : public Decoder {
   Buffer dense_;
   std::vector<Received> stripes_;
   std::vector<std::pair<Unit, Block>> accepted_;
+  std::vector<RowRange> decoded_;
   std::optional<RowCheck> row_check_;
   double flops_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
 #include "lib/matrix/product.h"
 #include "master/matmul/striped_matrix.h"
 #include "master/polynomial/polynomial_matrix.h"
@@ -22,7 +23,10 @@ std::unique_ptr<ResidentMatrix> ResidentMatrix::place(Session& session, Factor a
 
 Block ResidentMatrix::multiply(const Block& b, std::size_t rounds_after) {
   while (true) {
-    if (std::optional<Block> product = try_round(b, rounds_after)) return std::move(*product);
+    std::optional<Block> product = try_round(b, rounds_after);
+    if (!product) continue;
+    first_round_ = false;
+    return std::move(*product);
   }
 }
 
@@ -61,16 +65,18 @@ void refuse_large_integers(std::string_view scheme) {
       scheme);
 }
 
-void expel_culprit(Session& session, const std::vector<Suspect>& suspects) {
+bool expel_culprit(Session& session, const std::vector<Suspect>& suspects,
+                   const std::function<void()>& require_same_a) {
+  require_unchanged_inputs();
+  require_same_a();
   Suspect worst{any_worker, 1};
   for (const Suspect& suspect : suspects) {
     if (!(suspect.excess <= worst.excess))
       worst = {suspect.worker, std::isnan(suspect.excess) ? never : suspect.excess};
   }
-  if (worst.worker != any_worker) return session.expel(worst.worker);
-  fail<RunError>(
-      "the result failed Freivalds' test, though no single reply is wrong; check this machine's "
-      "memory, and that the input has not changed, and run again");
+  if (worst.worker == any_worker) return false;
+  session.expel(worst.worker);
+  return true;
 }
 
 }  // namespace firstk

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -22,6 +23,10 @@ class ResidentMatrix {
     double integer_operand_norm = 0;
     /// See DataRequest.
     std::optional<DataId> key;
+
+    [[nodiscard]] bool integers() const {
+      return operand.element == Element::int64 || integer_operand_norm > 0;
+    }
   };
 
   /// Returns while the panels are still being sent. Throws InputError.
@@ -33,7 +38,7 @@ class ResidentMatrix {
   virtual void await_placement() = 0;
 
   /// One round. `b` is finite, and matches A's columns and element type. `rounds_after` is how
-  /// many more will follow, as far as is known.
+  /// many more will follow, as far as is known. A verified product of integers is int64.
   [[nodiscard]] Block multiply(const Block& b, std::size_t rounds_after = SIZE_MAX);
 
   /// That of the latest round, for a polynomial code.
@@ -41,9 +46,15 @@ class ResidentMatrix {
   /// From the next round on; without a split, as the speeds suggest. Throws InputError.
   virtual void reencode(std::optional<Split> split);
 
+ protected:
+  /// Whether no round has given a product yet.
+  [[nodiscard]] bool first_round() const { return first_round_; }
+
  private:
   /// Nothing where a worker gave wrong numbers, and has been dropped.
   virtual std::optional<Block> try_round(const Block& b, std::size_t rounds_after) = 0;
+
+  bool first_round_ = true;
 };
 
 // What the kinds of resident matrix share.
@@ -55,7 +66,9 @@ void densify(Session& session, Factor& a, std::string_view scheme, std::size_t p
 [[noreturn]] void refuse_large_integers(std::string_view scheme);
 
 /// After a product has failed its test: drops the worker whose result is furthest off, so that the
-/// round can be run again. Throws RunError where none is to blame.
-void expel_culprit(Session& session, const std::vector<Suspect>& suspects);
+/// round can be run again. False where none is to blame. An input may have changed instead, so this
+/// first looks at the files, and then calls `require_same_a`; both throw InputError.
+bool expel_culprit(Session& session, const std::vector<Suspect>& suspects,
+                   const std::function<void()>& require_same_a);
 
 }  // namespace firstk

@@ -23,7 +23,8 @@ StripedMatrix::StripedMatrix(Session& session, Factor a, const Plan& plan)
     : session_(session), scheme_(*plan.method.scheme), verify_(plan.method.verify) {
   const Settings& settings = session.settings();
   const Time start = session.now();
-  Survey survey(a, verify_, settings.seed);
+  check_ = std::make_unique<ProductCheck>(a, verify_, plan.integers(), settings.seed);
+  const Survey& survey = check_->survey();
   const bool exact = rounds_safely(a.source->shape(), survey, plan);
   if (scheme_.products.mixing == Mixing::always) {
     if (!exact) refuse_large_integers(scheme_.name);
@@ -43,7 +44,7 @@ StripedMatrix::StripedMatrix(Session& session, Factor a, const Plan& plan)
       .least_panels = counts.least,
       .best_panels = counts.best,
   });
-  rows_ = std::make_unique<CodedRows>(a.source, std::move(survey), placement, settings.seed);
+  rows_ = std::make_unique<CodedRows>(a.source, survey, placement, settings.seed);
   const auto element_bytes = static_cast<double>(size_of(source.shape().element));
   DataRequest request{std::move(placement), [this](const Unit& unit, std::size_t /*piece*/) {
                         return Panel{.block = rows_->panel(unit)};
@@ -81,12 +82,19 @@ std::optional<Block> StripedMatrix::try_round(const Block& b, std::size_t /*roun
   if (!(survey.largest_norm() * norm_of_b < accuracy_of(c.element).largest_number / 2)) {
     refuse_overflow(c);
   }
-  if (verify_ && !survey.confirms(b, norm_of_b, c, accuracy_of(c.element).tolerance)) {
-    expel_culprit(session_, decoder.suspects());
-    return std::nullopt;
+  const double flops = verify_ ? product_flops(c.entries(), 1) : 0;
+  std::optional<Block> product = std::move(c);
+  if (verify_) {
+    const ProductOrigin origin{accuracy_of(b.element).tolerance,
+                               [&](std::size_t row) { return decoder.decoded(row); },
+                               first_round()};
+    product = check_->verified(b, norm_of_b, *product, origin, [&] {
+      return expel_culprit(session_, decoder.suspects(check_->integers()),
+                           [&] { check_->require_unchanged(); });
+    });
   }
-  session_.coded(Payload::result, start, verify_ ? product_flops(c.entries(), 1) : 0);
-  return c;
+  if (product) session_.coded(Payload::result, start, flops);
+  return product;
 }
 
 }  // namespace firstk

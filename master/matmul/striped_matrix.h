@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "master/matmul/coded_rows.h"
+#include "master/matmul/product_check.h"
 #include "master/matmul/resident_matrix.h"
 
 namespace firstk {
@@ -24,6 +25,7 @@ class StripedMatrix final : public ResidentMatrix {
   Session& session_;
   const Scheme& scheme_;
   bool verify_;
+  std::unique_ptr<const ProductCheck> check_;
   std::unique_ptr<const CodedRows> rows_;
   DataId data_ = 0;
 };

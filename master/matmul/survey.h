@@ -1,19 +1,21 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <span>
-#include <vector>
 
 #include "lib/base/spool.h"
 #include "master/matmul/factor.h"
 
 namespace firstk {
 
-/// What one pass over A yields: the scale of each row, and the left half of Freivalds' test.
+/// What one pass over A yields: the scale of each row.
 class Survey {
  public:
-  /// Throws InputError where A is not finite. Without `verify`, `confirms` must not be called.
-  Survey(const Factor& a, bool verify, std::uint64_t seed);
+  /// Sees each piece of A once its norms are known, and so shares the pass.
+  using Visit = std::function<void(const Survey& so_far, std::size_t first_row, const Block&)>;
+
+  /// Throws InputError where A is not finite.
+  Survey(const Factor& a, const Visit& visit);
 
   /// What making one costs.
   static double flops(const RowSource& a) { return 4 * static_cast<double>(a.entries()); }
@@ -34,10 +36,6 @@ class Survey {
   /// What underflow may add to the error of a scaled row of a product.
   [[nodiscard]] double underflow_error() const;
 
-  /// Freivalds' test: with a random r, whether rᵀC is (rᵀA)·B to within the promised accuracy.
-  [[nodiscard]] bool confirms(const Block& b, double norm_of_b, const Block& c,
-                              double tolerance) const;
-
  private:
   static bool scalable(double norm) { return norm > 1e-290 && norm < 1e290; }
 
@@ -46,8 +44,6 @@ class Survey {
   double smallest_ = 1;  // Among the scalable norms, and at most 1.
   double largest_ = 0;
   bool all_scalable_ = true;
-  SpoolVector<double> probe_;
-  std::vector<double> probe_times_a_;
 };
 
 }  // namespace firstk

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "lib/wire/terms.h"
 
 namespace firstk {
@@ -9,5 +11,11 @@ struct Suspect {
   WorkerId worker = 0;
   double excess = 0;
 };
+
+/// Throws the RunError for a wrong product that no worker is to blame for.
+[[noreturn]] void refuse_unexplained();
+
+/// Throws the InputError for a factor that is no longer what was sent.
+[[noreturn]] void refuse_changed(std::string_view name);
 
 }  // namespace firstk

@@ -4,6 +4,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/random.h"
 #include "lib/matrix/gf256.h"
+#include "master/matmul/suspect.h"
 #include "master/polynomial/field.h"
 
 namespace firstk {
@@ -14,13 +15,9 @@ constexpr std::size_t probes = 4;
 
 class ByteMatrix final : public FieldMatrix {
  public:
-  ByteMatrix(const Factor& a, bool verify, std::uint64_t seed) : source(a.source), seed_(seed) {
-    if (!verify) return;
-    std::vector<std::uint8_t> sum(probes * source->shape().cols);
-    source->for_each_piece([&](std::size_t first, const Block& piece) {
-      gf256::add_scaled(1, probed(piece, first).values.as<std::uint8_t>(), sum);
-    });
-    probed_a = dense_block(probes, source->shape().cols, std::move(sum));
+  ByteMatrix(const Factor& a, bool verify, std::uint64_t seed)
+      : source(a.source), name_(a.name), seed_(seed) {
+    if (verify) probed_a = probe_all_rows();
   }
 
   [[nodiscard]] ScaledRows read(RowRange rows) const override { return {source->read(rows)}; }
@@ -34,6 +31,12 @@ class ByteMatrix final : public FieldMatrix {
                : HUGE_VAL;
   }
   [[nodiscard]] std::unique_ptr<FieldOperand> operand(const Block& b) const override;
+  void require_unchanged() const override {
+    if (probed_a.rows == 0) return;
+    if (!std::ranges::equal(probed_a.values.view(), probe_all_rows().values.view())) {
+      refuse_changed(name_);
+    }
+  }
 
   /// R · these rows, for a random R with a column for each row of A.
   [[nodiscard]] Block probed(const Block& rows, std::size_t first_row) const {
@@ -49,6 +52,15 @@ class ByteMatrix final : public FieldMatrix {
   Block probed_a;
 
  private:
+  [[nodiscard]] Block probe_all_rows() const {
+    std::vector<std::uint8_t> sum(probes * source->shape().cols);
+    source->for_each_piece([&](std::size_t first, const Block& piece) {
+      gf256::add_scaled(1, probed(piece, first).values.as<std::uint8_t>(), sum);
+    });
+    return dense_block(probes, source->shape().cols, std::move(sum));
+  }
+
+  std::string name_;
   std::uint64_t seed_;
 };
 
@@ -67,9 +79,14 @@ class ByteOperand final : public FieldOperand {
                        firstk::decode(code, recipe, products, shape).bytes());
   }
 
-  [[nodiscard]] bool confirms(const Block& c) const override {
-    return std::ranges::equal(a_.probed(c, 0).values.view(),
-                              gf256::product(a_.probed_a, b_).values.view());
+  [[nodiscard]] std::optional<Block> verified(const Block& c, bool /*first_round*/,
+                                              const std::function<bool()>& expel) const override {
+    if (std::ranges::equal(a_.probed(c, 0).values.view(),
+                           gf256::product(a_.probed_a, b_).values.view())) {
+      return c;
+    }
+    if (!expel()) refuse_unexplained();
+    return std::nullopt;
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "codes/combine.h"
@@ -20,8 +21,9 @@ class FieldOperand {
   [[nodiscard]] virtual std::optional<Block> decode(const PolynomialCode& code,
                                                     const PolynomialRecipe& recipe,
                                                     std::span<const Block> products) const = 0;
-  /// Freivalds' test.
-  [[nodiscard]] virtual bool confirms(const Block& c) const = 0;
+  /// Freivalds' test, as in ProductCheck::verified.
+  [[nodiscard]] virtual std::optional<Block> verified(const Block& c, bool first_round,
+                                                      const std::function<bool()>& expel) const = 0;
 };
 
 /// The same for A. Making one scans it, and throws InputError.
@@ -35,6 +37,8 @@ class FieldMatrix {
   /// How far c is from a·b, as a multiple of what rounding explains.
   [[nodiscard]] virtual double excess(const Block& a, const Block& b, const Block& c) const = 0;
   [[nodiscard]] virtual std::unique_ptr<FieldOperand> operand(const Block& b) const = 0;
+  /// As in ProductCheck.
+  virtual void require_unchanged() const = 0;
 };
 
 /// See ResidentMatrix::Plan for `integer_operand_norm`.

@@ -85,15 +85,18 @@ class PolynomialMatrix final : public ResidentMatrix {
     const std::unique_ptr<FieldOperand> operand = field_->operand(to_dense(b));
     PolynomialDecoder decoder(recoder_.code(), *field_, *operand, shape_, workers());
     session_.run_round(task_for(*operand, decoder, rounds_after));
-    const std::optional<Block>& product = decoder.product();
+    const auto expel = [&] {
+      return expel_culprit(session_, decoder.suspects(), [&] { field_->require_unchanged(); });
+    };
+    std::optional<Block> product = decoder.product();
+    if (!product && !expel()) refuse_unexplained();
     const Time start = session_.now();
-    if (product && (!method_.verify || operand->confirms(*product))) {
+    if (product && method_.verify) product = operand->verified(*product, first_round(), expel);
+    if (product) {
       session_.coded(Payload::result, start,
                      method_.verify ? product_flops(product->entries(), 1) : 0);
-      return product;
     }
-    expel_culprit(session_, decoder.suspects());
-    return std::nullopt;
+    return product;
   }
 
   [[nodiscard]] std::size_t workers() const { return session_.settings().workers; }

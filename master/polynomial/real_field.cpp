@@ -3,8 +3,8 @@
 
 #include "lib/base/fail.h"
 #include "master/matmul/accuracy.h"
+#include "master/matmul/product_check.h"
 #include "master/matmul/row_check.h"
-#include "master/matmul/survey.h"
 #include "master/polynomial/field.h"
 
 // Rows of A and columns of B are scaled to a norm of 1 before they are mixed, so that each entry of
@@ -56,7 +56,7 @@ std::vector<double> column_norms(const Block& b) {
 class RealMatrix final : public FieldMatrix {
  public:
   RealMatrix(const Factor& a, bool verify, std::uint64_t seed, double integer_operand_norm)
-      : source(a.source), survey(a, verify, seed) {
+      : source(a.source), check(a, verify, integer_operand_norm > 0, seed) {
     if (std::isinf(survey.largest_norm())) {
       fail<InputError>("the norm of a row of {} overflows; scale it down, or use --scheme steered",
                        a.name);
@@ -85,9 +85,11 @@ class RealMatrix final : public FieldMatrix {
   }
 
   [[nodiscard]] std::unique_ptr<FieldOperand> operand(const Block& b) const override;
+  void require_unchanged() const override { check.require_unchanged(); }
 
   Source source;
-  Survey survey;
+  ProductCheck check;
+  const Survey& survey = check.survey();
   double tolerance = 0;
 };
 
@@ -123,8 +125,10 @@ class RealOperand final : public FieldOperand {
     return surely || proves_accurate(product) ? std::optional(product) : std::nullopt;
   }
 
-  [[nodiscard]] bool confirms(const Block& c) const override {
-    return a_.survey.confirms(b_, norm_of_b_, c, promised_tolerance);
+  [[nodiscard]] std::optional<Block> verified(const Block& c, bool first_round,
+                                              const std::function<bool()>& expel) const override {
+    const ProductOrigin origin{promised_tolerance, [](std::size_t) { return true; }, first_round};
+    return a_.check.verified(b_, norm_of_b_, c, origin, expel);
   }
 
  private:
