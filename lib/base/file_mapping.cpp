@@ -50,6 +50,14 @@ Bytes register_mapping(void* memory, std::size_t size, const std::shared_ptr<Wat
   return Bytes(content, owner);
 }
 
+// A write dates its file as it begins, so one that is still under way would go unnoticed. It holds
+// the file's lock, which the usual local file systems also take for one of these calls.
+void await_write_under_way(int descriptor) {
+  char first = 0;
+  if (lseek(descriptor, 0, SEEK_DATA) > 0) lseek(descriptor, 0, SEEK_SET);
+  [[maybe_unused]] const auto count = pread(descriptor, &first, 1, 0);
+}
+
 bool starts_with_magic(int descriptor, std::string_view magic) {
   std::string start(magic.size(), 0);
   return pread(descriptor, start.data(), start.size(), 0) > 0 && start == magic;
@@ -75,6 +83,7 @@ Bytes map_input(const std::string& name, int descriptor, const struct stat& stat
   const std::string path =
       std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), no_proc);
   const auto file = std::make_shared<WatchedFile>(name, no_proc ? name : path, status);
+  await_write_under_way(descriptor);
   if (inputs_in_place || starts_with_magic(descriptor, array_magic)) {
     file->await_next_tick();
     const auto size = static_cast<std::size_t>(status.st_size);

@@ -17,9 +17,10 @@ namespace firstk {
 void read_inputs_in_place();
 bool reads_inputs_in_place();
 
-/// The content of an open, regular file that is not empty: a mapping, which joins the thread's
-/// InputWatch, or else what `read_whole` returns. Unless inputs are read in place, a file is mapped
-/// only if it starts with `array_magic`, and only its header may be touched. Throws InputError.
+/// The content of an open, regular file that is neither empty nor partly read: a mapping, which
+/// joins the thread's InputWatch, or else what `read_whole` returns. Unless inputs are read in
+/// place, a file is mapped only if it starts with `array_magic`, and only its header may be
+/// touched. Throws InputError.
 Bytes map_input(const std::string& name, int descriptor, const struct stat& status,
                 std::string_view array_magic, const std::function<Bytes()>& read_whole);
 
