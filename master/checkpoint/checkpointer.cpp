@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "lib/base/fingerprint.h"
+#include "lib/base/input_watch.h"
 #include "lib/io/input_file.h"
 #include "lib/io/output_file.h"
 
@@ -167,6 +168,7 @@ void Checkpointer::take_steps(const std::function<std::size_t()>& work) {
 
 void Checkpointer::save(bool finished) {
   if (!enabled()) return;
+  require_unchanged_inputs();
   const Time start = session_.now();
   SavedState state;
   list_state_(state);

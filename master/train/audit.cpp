@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
 #include "lib/model/loss.h"
 #include "master/train/audit_poll.h"
 #include "master/train/expected_sum.h"
@@ -148,6 +149,7 @@ bool passes_audit(const SolverTask& task, const Solver& solver, const Solution* 
       culprits[sum.unit.worker] = wrong_result;
     }
   }
+  require_unchanged_inputs();
   if (!culprits.empty()) drop_culprits(task.session, culprits);
   return culprits.empty();
 }

@@ -19,6 +19,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from firstk._arrays import Array, MatrixLike, Prepared, prepare
 from firstk._cluster import Cluster
 from firstk._errors import InputError, in_python_terms
+from firstk._mapped import unchanged
 
 PICKLE_FORMAT = 1
 
@@ -82,17 +83,19 @@ class LinearEstimator(BaseEstimator):
     def _training_data(
         self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, **checks: bool
     ) -> tuple[Any, Array, Array]:
-        X, y = validate_data(
-            self, X, y, accept_sparse=("csr", "csc"), dtype=(np.float64, np.float32), **checks
-        )
+        with unchanged(X), unchanged(y):
+            X, y = validate_data(
+                self, X, y, accept_sparse=("csr", "csc"), dtype=(np.float64, np.float32), **checks
+            )
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         return X, np.asarray(y), weights
 
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self)
-        rows = validate_data(self, X, accept_sparse=("csr", "csc", "coo"), reset=False)
-        # Weights stay float64, since a feature far from zero cancels against the intercept.
-        return np.asarray(rows @ self.coef_.T + self.intercept_)
+        with unchanged(X):
+            rows = validate_data(self, X, accept_sparse=("csr", "csc", "coo"), reset=False)
+            # Weights stay float64, since a feature far from zero cancels against the intercept.
+            return np.asarray(rows @ self.coef_.T + self.intercept_)
 
     def _solve(self, X: Any, weights: Array, problems: Iterable[Problem]) -> Solution:
         if not (self.cluster is None or isinstance(self.cluster, Cluster)):

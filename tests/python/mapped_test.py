@@ -111,3 +111,16 @@ def test_a_fit_names_the_file(cluster, a, path, rows):
     assert_allclose(fitted.coef_, np.arange(30), atol=1e-6)
     with names_the_file():
         SavesAsItStarts(cluster=cluster).fit(np.load(path, mmap_mode="r"), y)
+
+
+def test_a_prediction_names_the_file(cluster, a, path):
+    class SavesAsItPredicts(firstk.Ridge):
+        def __getattribute__(self, name):
+            if name == "coef_":
+                np.save(path, -a)
+            return super().__getattribute__(name)
+
+    model = firstk.Ridge(cluster=cluster).fit(a, a[:, 0])
+    model.__class__ = SavesAsItPredicts
+    with names_the_file():
+        model.predict(np.load(path, mmap_mode="r"))

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "lib/base/input_watch.h"
 #include "tests/lib/io/data_files.h"
 
 namespace firstk::test {
@@ -42,14 +43,15 @@ TEST_F(LabelledFiles, AMatrixTakesLabelsAndWeightsFromFiles) {
   }
 }
 
-TEST_F(LabelledFiles, AMappedArrayIsNotCopied) {
+TEST_F(LabelledFiles, AnArrayStaysMappedAndWatched) {
   const std::string path = save("x.npy", matrix);
   const LabelledData data = read_training_data(path, {.labels = folder.write("y", "1\n0\n1\n")});
   const double changed = 9;
   std::fstream(path, std::ios::in | std::ios::out | std::ios::binary)
       .seekp(-8, std::ios::end)
       .write(reinterpret_cast<const char*>(&changed), sizeof(changed));
-  EXPECT_EQ(features_of(data).back(), changed);
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { with_unchanged_inputs([&] { return features_of(data); }); }, {path, "changed"}));
 }
 
 TEST_F(LabelledFiles, ATextOfLabelsMayHaveAHeader) {

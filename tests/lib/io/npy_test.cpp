@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "firstk/error.h"
+#include "lib/io/npy.h"
 #include "tests/lib/io/values.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -100,9 +101,9 @@ TEST_F(Npy, ServesNativeValuesUncopied) {
   for (const std::string dtype : {"<f8", "<f4", "<i8"}) {
     std::string header = literal(dtype, "(1, 2)");
     header.resize(118, ' ');
-    const MatrixFile file = open_matrix(folder.write("a", npy(header, std::string(16, 0))));
-    const Block first = file.load()->read_all();
-    EXPECT_EQ(first.values.data(), file.load()->read_all().values.data());
+    const std::string content = npy(header, std::string(16, 0));
+    const Bytes bytes(std::as_bytes(std::span(content)));
+    EXPECT_EQ(open_npy("a", bytes).load()->read_all().values.data(), bytes.data() + 128);
   }
 }
 
