@@ -74,7 +74,7 @@ bool unwrap(Content& content) {
   return true;
 }
 
-Content map_input(const std::string& path, const std::string& member) {
+Content map_content(const std::string& path, const std::string& member) {
   const std::string name = path == "-" ? "standard input" : path;
   const LineWatch watch(name);
   return {name, path == "-" ? map_standard_input(watch) : map_file(path, watch), member};
@@ -108,7 +108,7 @@ InputParts load_input(const std::string& path, const ReadOptions& options) {
   InputParts parts;
   for (const std::string& name : names) {
     const InputPaths input = resolve_input(name);
-    for (const std::string& file : input.files) parts.push_back(map_input(file, input.member));
+    for (const std::string& file : input.files) parts.push_back(map_content(file, input.member));
   }
   // A partition without rows is written as an empty text, but in no other format as an empty file.
   const bool may_be_empty = std::ranges::all_of(parts, [](const Content& part) {
