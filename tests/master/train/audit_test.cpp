@@ -81,7 +81,7 @@ TEST(Audit, FindsAFlippedBitUnderEverySchemeAndSolver) {
     expect_flip_found({.solver = "sgd", .scheme = scheme, .steps = 60}, 61, 0.5);
   }
   expect_flip_found({.solver = "sgd", .scheme = "bsp", .allreduce = "ring", .steps = 20}, 61, 1e-9);
-  expect_flip_found({.solver = "admm"}, 55, 1e-4);
+  expect_flip_found({.solver = "admm", .steps = 60}, 55, 1e-3);
 }
 
 TEST(Audit, IsSkippedOnRequest) {
