@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "firstk/error.h"
+#include "lib/base/printable.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
@@ -32,8 +33,8 @@ void Worker::on_message(LinkId link, Message message, Time now) {
   silence_.restart(now);
   time_sheet_.on_message(now);
   if (const auto* refusal = std::get_if<Refusal>(&message)) {
-    stop(State::failed,
-         fmt::format("the master at {} refused this worker: {}", master_, refusal->reason));
+    stop(State::failed, fmt::format("the master at {} refused this worker: {}", master_,
+                                    printable(refusal->reason)));
   } else if (std::holds_alternative<Goodbye>(message)) {
     stop(State::dismissed);
     kept_ = {};

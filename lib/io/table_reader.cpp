@@ -58,6 +58,40 @@ void check_for_row_index(const TextFile& file, const TableHead& head, const Tabl
   }
 }
 
+// A point may group thousands until a number such as 0.5 shows that it is decimal. Beside 950, as
+// from a spreadsheet, 1.250 is likely to be 1250.
+void check_points(const TextFile& file, const TableHead& head, const TableColumns& columns,
+                  LabelledData& data) {
+  std::vector<std::string_view> grouped(head.width());
+  std::vector<bool> small(head.width());
+  for (const std::string_view piece : head.body) {
+    for (FieldCursor cursor(piece, head.separator); cursor.next_row(); cursor.finish_row()) {
+      for (std::size_t column = 0; column < head.width() && cursor.has_field(); ++column) {
+        const std::string_view word = without_quotes(cursor.next_field());
+        const std::optional<double> number = parse_number(word, '.');
+        if (!number || columns.roles[column] == ColumnRole::ignored) continue;
+        if (word.find('.') == std::string_view::npos) {
+          small[column] = small[column] || (*number != 0 && std::abs(*number) < 1000);
+        } else if (!may_group_thousands(word, '.')) {
+          return;
+        } else if (grouped[column].empty()) {
+          grouped[column] = word;
+        }
+      }
+    }
+  }
+  std::string warning;
+  for (std::size_t column = 0; column < head.width(); ++column) {
+    if (grouped[column].empty() || !(small[column] || head.separator == ';')) continue;
+    const std::string cause = fmt::format(
+        "the point in {} is ambiguous, as it may separate thousands", excerpt(grouped[column]));
+    const char* remedy = "remove such points, or give --decimal point if they are decimal";
+    if (small[column] && !columns.for_a_model) file.refuse(grouped[column], {}, cause, remedy);
+    warning = fmt::format("{}: {}; {}", file.locate(grouped[column]), cause, remedy);
+  }
+  if (!warning.empty()) data.warnings.push_back(warning);
+}
+
 void take_labels(const TextFile& file, const TableHead& head, const std::string& column,
                  std::span<const std::string_view> words, LabelledData& data) {
   const auto interpret = [&](std::span<const std::string_view> given) {
@@ -94,6 +128,10 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
       read_table_head(file, Dialect(request.options, file.text), known_names(request), data);
   const TableColumns columns = choose_columns(head, request, data);
   const TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing, data);
+  if (request.options.decimal.empty() && head.decimal_mark == '.' && head.separator != ',' &&
+      file.text.find('.') != std::string_view::npos) {
+    check_points(file, head, columns, data);
+  }
   const bool by_position = request.training() || request.layout->column_names.empty();
   if (by_position && columns.roles.front() == ColumnRole::feature) {
     check_for_row_index(file, head, columns, rows, data);

@@ -97,70 +97,41 @@ bool beats(const Candidate& challenger, const Candidate& best) {
   return challenger.fitting_rows >= best.fitting_rows;
 }
 
-// Such as 1,234 where the mark is a comma.
+char detect_decimal_mark(const TableSample& sample, std::string_view text) {
+  std::size_t points = 0;
+  std::size_t commas = 0;
+  // Where semicolons separate, a comma does not group thousands.
+  bool certain = sample.separator == ';';
+  for (const SampleRow& row : sample.rows) {
+    if (row.is_comment() || !sample.fits(row)) continue;
+    for (const std::string_view field : row.fields) {
+      if (kind_of(field) != FieldKind::number) continue;
+      if (field.find('.') != std::string_view::npos &&
+          !may_group_thousands(without_quotes(field), '.'))
+        ++points;
+      if (field.find(',') == std::string_view::npos) continue;
+      ++commas;
+      certain = certain || !may_group_thousands(without_quotes(field), ',');
+    }
+  }
+  if (!certain) return '.';
+  if (points + commas > 0) return commas > points ? ',' : '.';
+  // No number has shown the mark so far, so the first fraction further down decides.
+  for (std::size_t i = sample.rows.back().place() - text.data() + 1; i + 1 < text.size(); ++i) {
+    const bool mark = text[i] == '.' || text[i] == ',';
+    if (mark && is_digit(text[i - 1]) && is_digit(text[i + 1])) return text[i];
+  }
+  return '.';
+}
+
+}  // namespace
+
 bool may_group_thousands(std::string_view number, char mark) {
   if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
   const std::size_t at = number.find(mark);
   return at >= 1 && at <= 3 && number.size() == at + 4 && !number.starts_with('0') &&
          number.find_first_not_of("0123456789", at + 1) == std::string_view::npos;
 }
-
-// The first number with a mark that is surely decimal, or else `doubtful`, or else one like 1.250.
-std::string_view find_fraction(std::string_view text, char separator, std::string_view doubtful) {
-  const std::string ends = std::string("\" \t\r\n") + separator;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '.' && text[i] != ',') continue;
-    const std::size_t first = text.find_last_of(ends, i) + 1;
-    const std::string_view word = text.substr(first, text.find_first_of(ends, i) - first);
-    i = first + word.size();
-    if (kind_of(word) != FieldKind::number) continue;
-    if (!may_group_thousands(word, '.')) return word;
-    if (doubtful.empty()) doubtful = word;
-  }
-  return doubtful;
-}
-
-char detect_decimal_mark(const TextFile& file, const TableSample& sample, std::string_view text) {
-  std::size_t points = 0;
-  std::size_t commas = 0;
-  // Where semicolons separate, a comma does not group thousands, but a point may.
-  const bool semicolons = sample.separator == ';';
-  bool certain = semicolons;
-  std::string_view doubtful;
-  // For each column, whether it has a number like 950, and whether it has one like 1.250.
-  std::vector<std::pair<bool, bool>> sizes(sample.width);
-  for (const SampleRow& row : sample.rows) {
-    if (row.is_comment() || !sample.fits(row)) continue;
-    for (std::size_t column = 0; column < row.fields.size(); ++column) {
-      const std::string_view word = without_quotes(row.fields[column]);
-      if (kind_of(word) != FieldKind::number) continue;
-      const bool grouped = may_group_thousands(word, '.');
-      const bool comma = word.find(',') != std::string_view::npos;
-      const bool point = word.find('.') != std::string_view::npos;
-      if (grouped && doubtful.empty()) doubtful = word;
-      points += static_cast<std::size_t>(point && !grouped);
-      commas += static_cast<std::size_t>(comma);
-      certain |= comma && !may_group_thousands(word, ',');
-      sizes[column].first |= word.size() <= 3;
-      sizes[column].second |= grouped;
-    }
-  }
-  if (points + commas > 0) return certain && commas > points ? ',' : '.';
-  const bool mixed = std::ranges::count(sizes, std::pair(true, true)) > 0;
-  if (sample.separator == ',' || !(semicolons || mixed)) return '.';
-  // No number has shown the mark so far, so the first fraction further down decides.
-  const std::string_view number = find_fraction(
-      text.substr(sample.rows.back().place() - text.data()), sample.separator, doubtful);
-  if (may_group_thousands(number, '.')) {
-    file.refuse(
-        number, {},
-        fmt::format("the point in {} is ambiguous, as it may separate thousands", excerpt(number)),
-        "remove such points, or give --decimal point if they are decimal");
-  }
-  return number.find(',') == std::string_view::npos ? '.' : ',';
-}
-
-}  // namespace
 
 FieldKind kind_of(std::string_view field) {
   const std::string_view content = without_quotes(field);
@@ -211,7 +182,7 @@ TableSample sample_table(const TextFile& file, std::string_view text, const Dial
   }
   if (best.sample.width > 0)
     best.sample.decimal_mark =
-        dialect.decimal_mark ? *dialect.decimal_mark : detect_decimal_mark(file, best.sample, text);
+        dialect.decimal_mark ? *dialect.decimal_mark : detect_decimal_mark(best.sample, text);
   return std::move(best.sample);
 }
 

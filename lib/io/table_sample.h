@@ -15,6 +15,9 @@ enum class FieldKind : std::uint8_t { missing, number, text };
 /// A number may have either decimal mark, or be TRUE or FALSE.
 FieldKind kind_of(std::string_view field);
 
+/// Such as 1,234 where the mark is a comma.
+bool may_group_thousands(std::string_view number, char mark);
+
 /// Whether a row with this first field is a comment. Not so for #DIV/0! or #ff0000.
 bool starts_comment(std::string_view field);
 
@@ -50,7 +53,7 @@ inline constexpr std::size_t most_columns = 1'000'000;
 /// The rest of the cursor's row. It stops one field above `most_columns`.
 SampleRow read_row(FieldCursor& cursor);
 
-/// `text` is a part of the file. Throws InputError for too wide a row, or an ambiguous mark.
+/// `text` is a part of the file. Throws InputError for too wide a row.
 TableSample sample_table(const TextFile& file, std::string_view text, const Dialect& dialect);
 
 }  // namespace firstk

@@ -1,5 +1,7 @@
 #include "lib/io/text_data.h"
 
+#include <filesystem>
+
 #include "lib/base/fail.h"
 #include "lib/io/dialect.h"
 #include "lib/io/text.h"
@@ -9,7 +11,9 @@ namespace {
 
 // Octave's text is a table only where it holds one variable, written out in rows and columns.
 bool is_octave_but_no_table(std::string_view text) {
-  if (!text.starts_with("# Created by Octave")) return false;
+  if (!text.starts_with("# Created by Octave") &&
+      !(text.starts_with("# name: ") && text.substr(0, 200).find("# type: ") < 200))
+    return false;
   const auto has = [&](std::string_view words) { return text.find(words) < text.size(); };
   const bool plain = has("# type: matrix") || has("# type: float matrix") || has("# type: scalar");
   return !plain || has("# ndims:") || text.find("# name:") != text.rfind("# name:");
@@ -35,17 +39,31 @@ DataFormat format_of(const TextFile& file, const ReadRequest& request) {
   return is_libsvm(file.text, request) ? DataFormat::libsvm : DataFormat::table;
 }
 
+// The key of split=test or label=1 is in no column, and rows that differ in it may not belong
+// together.
+void warn_of_partitions(const TextFile& file, LabelledData& data) {
+  const auto folder = std::filesystem::path(file.parts.front().path).parent_path();
+  for (const TextFile::Part& part : file.parts) {
+    const auto other = std::filesystem::path(part.path).parent_path();
+    if (other == folder || other.filename().string().find('=') == std::string::npos) continue;
+    return data.warnings.push_back(
+        fmt::format("{} and {} are read as one, and the key in their names is no column; name one "
+                    "to keep them apart",
+                    folder.string(), other.string()));
+  }
+}
+
 }  // namespace
 
 LabelledData read_text_data(InputParts parts, const ReadRequest& request) {
   const TextFile file = open_text(std::move(parts));
   const DataFormat format = format_of(file, request);
   refuse_idle_options(file.path, request.options, format);
-  if (format == DataFormat::table) return read_table(file, request);
-
   // Its rows have no width that would show a cut.
-  file.require_whole_lines();
-  return read_libsvm(file, request);
+  if (format == DataFormat::libsvm) file.require_whole_lines();
+  LabelledData data = (format == DataFormat::table ? read_table : read_libsvm)(file, request);
+  warn_of_partitions(file, data);
+  return data;
 }
 
 }  // namespace firstk

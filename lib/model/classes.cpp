@@ -34,22 +34,28 @@ std::string count_of(std::size_t classes) {
   return std::to_string(classes);
 }
 
-// Such as 3.5% or $12: one number each, and either the same unit after all or a fraction in some.
+// Such as 3.5% or $12. Classes such as 3G and 4G look alike, but are whole, few and repeated.
 bool are_numbers_with_a_unit(const Labels& labels) {
   std::set<std::string_view> units;
   bool fractions = false;
   for (const auto& [rank, spelling] : labels.spellings) {
-    if (!starts_like_number(spelling)) return false;
     const std::string_view text = spelling;
     const std::size_t first = std::min(text.find_first_of("0123456789"), text.size());
+    // A currency may have letters, as R$ does.
+    const bool is_money = first < text.size() && text.substr(0, first).ends_with('$');
+    if (!is_money && !starts_like_number(text)) return false;
     const std::size_t end = text.find_last_of("0123456789") + 1;
     const std::string_view number = text.substr(first, end - first);
     if (number.find_first_not_of("0123456789.,' \u00A0\u202F") != std::string_view::npos)
       return false;
-    fractions = fractions || number.find_first_of(".,") != std::string_view::npos;
+    fractions =
+        fractions || (number != text && number.find_first_of(".,") != std::string_view::npos);
     units.insert(text.substr(end));
   }
-  return fractions || units.size() == 1;
+  constexpr std::size_t many = 10;
+  const std::size_t count = labels.spellings.size();
+  return fractions ||
+         (count * count > labels.values.size() && (units.size() == 1 || count >= many));
 }
 
 Loss choose_loss(const LabelledData& data, std::size_t classes) {

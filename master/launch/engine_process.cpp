@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "lib/base/fail.h"
+#include "lib/base/printable.h"
 
 namespace firstk {
 namespace {
@@ -34,7 +35,7 @@ std::vector<std::string> worded_lines(const std::string& text) {
   std::istringstream stream(text);
   for (std::string line; std::getline(stream >> std::ws, line);) {
     if (line.find_first_not_of("- \r") == std::string::npos) continue;
-    lines.push_back(line.substr(0, line.find_last_not_of(" \r") + 1));
+    lines.push_back(printable(line.substr(0, line.find_last_not_of(" \r") + 1)));
   }
   return lines;
 }

@@ -63,14 +63,15 @@ TEST_F(Launch, AnEngineThatStillRunsAtTheTimeoutIsQuoted) {
   const auto wait_in_vain = [&] {
     const std::string written = folder.path("written");
     Session session(Settings({.workers = 1,
-                              .launch = "echo queued >&2; touch '" + written +
+                              .launch = "echo 'queued\x1b' >&2; touch '" + written +
                                         "'; tail -f /dev/null; {command}",
                               .timeout = 0.05}),
                     tcp_runtime());
     while (!std::filesystem::exists(written)) std::this_thread::yield();
     session.await_all_workers();
   };
-  EXPECT_TRUE(fails_with<RunError>(wait_in_vain, {"never joined", "is still running: queued"}));
+  EXPECT_TRUE(
+      fails_with<RunError>(wait_in_vain, {"never joined", "is still running: queued\\x1b"}));
 }
 
 TEST_F(Launch, WithAllWorkersDeadTheRunFails) {

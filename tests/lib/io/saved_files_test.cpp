@@ -54,7 +54,12 @@ TEST_F(SavedFiles, APointThatMayGroupThousandsIsRefused) {
   std::string sorted;
   for (int row = 0; row < 1500; ++row) sorted += "950;1\n";
   EXPECT_TRUE(refuses(kilometres, {"line 3", "'1.250'", "ambiguous", "--decimal point"}));
-  EXPECT_TRUE(refuses("1.250;31.12.2020\n12.400;1.1.2021\n", {"line 1", "ambiguous"}));
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { read("date;km;y\n01.02;950;0\n02.02;1.250;1\n", {.ignore = {"date"}}); },
+      {"line 3", "ambiguous"}));
+  EXPECT_TRUE(contains(read("1.250;0\n12.400;1\n").warnings.at(0), {"line 1", "ambiguous"}));
+  EXPECT_TRUE(read("a\ty\n0\t0\n1.250\t1\n").warnings.empty());
+  EXPECT_TRUE(read("km;a;y\n950;5;0\n1.250;3;1\n", {.ignore = {"km"}}).warnings.empty());
   EXPECT_TRUE(refuses("950\t0\n-1.250\t1\n", {"line 2", "ambiguous"}));
   EXPECT_TRUE(refuses(sorted + "1.250;0\n", {"line 1501", "ambiguous"}));
   EXPECT_EQ(features_of(read(kilometres, {.decimal = "point"})).at(3), 1.25);
@@ -104,9 +109,9 @@ TEST_F(SavedFiles, LabelsWithAUnitAreNoClassesUnlessTheLossSaysSo) {
   const auto with = [&](const Names& labels) {
     return read(fmt::format("a,y\n1,{}\n2,{}\n3,{}\n", labels[0], labels[1], labels[2]));
   };
-  for (const Names& labels :
-       {Names{"3.5%", "6.0%", "8.5%"}, Names{"$5", "-$7", "\"$1,200\""},
-        Names{"1.5 kg", "900 g", "2 kg"}, Names{"5 \u20AC", "6 \u20AC", "7 \u20AC"}}) {
+  for (const Names& labels : {Names{"3.5%", "6.0%", "8.5%"}, Names{"$5", "-$7", "\"$1,200\""},
+                              Names{"R$5.5", "R$4", "R$10"}, Names{"1.5 kg", "900 g", "2 kg"},
+                              Names{"5 \u20AC", "6 \u20AC", "7 \u20AC"}}) {
     EXPECT_TRUE(fails_with<InputError>([&] { encode_labels(with(labels), {}); },
                                        {"numbers with a unit", labels[0], "--loss softmax"}));
     EXPECT_EQ(encode_labels(with(labels), Loss::softmax).classes.size(), 3);
@@ -115,6 +120,9 @@ TEST_F(SavedFiles, LabelsWithAUnitAreNoClassesUnlessTheLossSaysSo) {
                               Names{"18-25", "26-35", "36-45"}}) {
     EXPECT_EQ(encode_labels(with(labels), {}).classes, labels);
   }
+  std::string repeated = "a,y\n";
+  for (int row = 0; row < 12; ++row) repeated += fmt::format("{},{}G\n", row % 5, 3 + (row % 3));
+  EXPECT_EQ(encode_labels(read(repeated), {}).classes, (Names{"3G", "4G", "5G"}));
 }
 
 TEST_F(SavedFiles, LongWholeLabelsStayApart) {
@@ -173,7 +181,9 @@ TEST_F(SavedFiles, AFolderMayHavePartitions) {
   folder.write("set/year=2020/month=10/part-00000-3f2a-c000.csv", "a,y\n3,0\n");
   folder.write("set/year=2021/part-00001-3f2a-c000.csv", "a,y\n5,1\n");
   folder.write("set/year=2021/.part-00001-3f2a-c000.csv.crc", "crc");
-  EXPECT_EQ(features_of(read_training_data(folder.path("set"), {})), (Values{1, 2, 3, 5}));
+  const LabelledData data = read_training_data(folder.path("set"), {});
+  EXPECT_EQ(features_of(data), (Values{1, 2, 3, 5}));
+  EXPECT_TRUE(contains(data.warnings.at(0), {"month=9", "month=10", "no column"}));
 }
 
 TEST_F(SavedFiles, ALongZstdWindowIsNamed) {
