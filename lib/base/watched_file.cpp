@@ -1,5 +1,6 @@
 #include "lib/base/watched_file.h"
 
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -16,6 +17,10 @@
 
 namespace firstk {
 namespace {
+
+// A descriptor follows a file that is renamed, but thousands of parts would use up all there are.
+constexpr int most_files_followed = 64;
+std::atomic<int> files_followed = 0;
 
 std::chrono::nanoseconds since_epoch(const timespec& time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
@@ -41,11 +46,20 @@ WatchedFile::WatchedFile(const std::string& name, std::string path, const struct
                              "and save a new version under another name, or rename it over the old",
                              name)),
       path_(std::move(path)),
-      status_(status) {}
+      status_(status) {
+  if (files_followed++ >= most_files_followed) return;
+  descriptor_ = open(path_.c_str(), O_PATH | O_CLOEXEC);
+}
+
+WatchedFile::~WatchedFile() {
+  --files_followed;
+  if (descriptor_ >= 0) close(descriptor_);
+}
 
 bool WatchedFile::changed() const {
   struct stat now{};
-  if (!changed_ && watching_ && stat(path_.c_str(), &now) == 0 && now.st_dev == status_.st_dev &&
+  const int error = descriptor_ >= 0 ? fstat(descriptor_, &now) : stat(path_.c_str(), &now);
+  if (!changed_ && watching_ && error == 0 && now.st_dev == status_.st_dev &&
       now.st_ino == status_.st_ino &&
       (now.st_size != status_.st_size || now.st_mtim.tv_sec != status_.st_mtim.tv_sec ||
        now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec)) {

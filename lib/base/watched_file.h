@@ -16,6 +16,9 @@ class WatchedFile {
  public:
   /// Messages call it `name`, and `path` leads to it from any folder.
   WatchedFile(const std::string& name, std::string path, const struct stat& status);
+  WatchedFile(const WatchedFile&) = delete;
+  WatchedFile& operator=(const WatchedFile&) = delete;
+  ~WatchedFile();
 
   /// Once true, it stays so. A signal handler may call this.
   [[nodiscard]] bool changed() const;
@@ -37,6 +40,7 @@ class WatchedFile {
  private:
   std::string complaint_;
   std::string path_;
+  int descriptor_ = -1;
   struct stat status_;
   std::atomic<bool> watching_ = true;
   mutable std::atomic<bool> changed_ = false;

@@ -66,7 +66,7 @@ Vector shortest_equivalent(const NewtonProblem& problem, const Vector& x, const 
     direction = with_intercept(std::move(next));
     const Vector product = times_hessian(direction);
     const double length = square / dot(direction, product);
-    if (!(length > 0 && std::isfinite(length))) break;
+    if (length <= 0 || !std::isfinite(length)) break;
     add_scaled(-length, direction, missing);
     add_scaled(-length, product, residual);
   }

@@ -38,12 +38,17 @@ bool LineSearch::is_no_higher(const LinePoint& point, double value) const {
 LinePoint LineSearch::lengthen(LinePoint point, bool far) const {
   // This far out, a logistic loss has underflowed.
   constexpr int longest = 1024;
-  for (int length = 2; length <= longest && (far || point.slope < -step_.gain / 2); length *= 2) {
+  const LinePoint whole = point;
+  int length = 2;
+  for (; length <= longest && (far || point.slope < -step_.gain / 2); length *= 2) {
     LinePoint further = at(length);
     if (!is_no_higher(further, point.value)) break;
     point = std::move(further);
   }
-  return point;
+  // Twice the step mirrors the other coordinates about their optimum. Their error would then stay,
+  // and keep each later search just as short.
+  const bool only_mirrors = length == 4 && is_no_higher(whole, point.value);
+  return only_mirrors ? whole : point;
 }
 
 // A row with a huge value is a wall: its loss is flat, and then rises at once. The search must end

@@ -118,6 +118,7 @@ void Checkpointer::find_checkpoint() {
         where, shards.back().needed);
   }
   steps_ = found_ ? found_->steps : 0;
+  has_resumed_ = found_.has_value();
   had_finished_ = found_ && found_->finished;
   session_.log(LogLevel::info,
                found_ ? fmt::format("resuming after step {}, from the checkpoint {}", steps_, where)
@@ -147,7 +148,7 @@ void Checkpointer::track(std::function<void(SavedState&)> list_state) {
 
 void Checkpointer::start_over() {
   steps_ = 0;
-  had_finished_ = false;
+  has_resumed_ = had_finished_ = false;
   is_outdated_ = true;
 }
 

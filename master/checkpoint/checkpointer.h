@@ -34,6 +34,8 @@ class Checkpointer {
   void track(std::function<void(SavedState&)> list_state);
 
   [[nodiscard]] std::size_t steps() const { return steps_; }
+  /// Whether some of the steps were taken by an earlier run.
+  [[nodiscard]] bool has_resumed() const { return has_resumed_; }
   /// Whether it resumes a job that had already ended.
   [[nodiscard]] bool had_finished() const { return had_finished_; }
 
@@ -64,6 +66,7 @@ class Checkpointer {
   std::function<void(SavedState&)> list_state_;
   std::size_t steps_ = 0;
   Time due_ = never;
+  bool has_resumed_ = false;
   bool had_finished_ = false;
   bool is_outdated_ = false;
   bool disk_failed_ = false;

@@ -73,7 +73,9 @@ Solution solve_by_admm(const SolverTask& task) {
   task.checkpointer.finish();
 
   Solution solution{task.problem.parameters_at(state.x), verdict.objective};
-  if (verdict.reachable || verdict.diverged || (!steps && !state.converged)) {
+  if (verdict.separated) {
+    solution.shortfall = separated_classes;
+  } else if (verdict.reachable || verdict.diverged || (!steps && !state.converged)) {
     solution.shortfall = fmt::format(
         "it was still improving after {} steps; raise --steps or --l2, or use --solver auto",
         state.steps);

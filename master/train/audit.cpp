@@ -13,8 +13,8 @@
 // of any chunk, so it serves every scheme, and a difference points at one worker. Each worker also
 // compares the chunks that it has used with their checksums.
 //
-// Nothing waits for a worker that is silent or gone. But the last round is the proof that a fit has
-// converged, so the master computes such a worker's part of that round again.
+// Nothing waits for a worker that is silent or gone, and those of an earlier run cannot be asked.
+// In such a case the master computes the values on which the verdict rests again.
 
 namespace firstk {
 namespace {
@@ -24,8 +24,9 @@ using Culprits = std::map<WorkerId, std::string_view>;
 constexpr std::string_view wrong_data = "its copy of the data has changed; check its memory";
 constexpr std::string_view wrong_arithmetic =
     "its sums differ from the master's; check its processor, its BLAS and its program";
-constexpr std::string_view wrong_result =
-    "its part of the last step was wrong; check its memory, its processor and its program";
+constexpr std::string_view unchecked =
+    "it did not answer the check, and the fit had wrong numbers; check its memory and its "
+    "processor";
 
 Examples audit_sample(const SolverTask& task) {
   constexpr std::size_t entries = 8192;
@@ -50,7 +51,7 @@ std::vector<AuditSum> audit_sums(const SolverTask& task, const Solution* solutio
     add_gradient(problem.parameters_at(problem.start()));
   }
   // Only Hessians use BLAS. A small one of the simplest loss tries it.
-  if (task.resident.contributions().has_hessians) {
+  if (task.resident.has_summed_hessians()) {
     const std::size_t cols = problem.set().cols();
     CurvatureRequest request{CurvatureRequest::Kind::hessian,
                              std::vector<std::uint64_t>(std::min<std::size_t>(cols, 32))};
@@ -65,9 +66,7 @@ Culprits wrong_answers(const Problem& problem, const Audit& order,
                        const std::map<WorkerId, AuditAnswer>& answers) {
   Culprits culprits;
   for (std::size_t i = 0; i < order.sums.size(); ++i) {
-    ExpectedSum expected(problem, order.sums[i], [&](const ExpectedSum::Visit& visit) {
-      visit({order.features, order.labels, order.weights}, 1);
-    });
+    ExpectedSum expected(problem, order.sums[i], {order.features, order.labels, order.weights});
     for (const auto& [worker, answer] : answers) {
       if (!answer.data_is_intact) {
         culprits[worker] = wrong_data;
@@ -80,24 +79,24 @@ Culprits wrong_answers(const Problem& problem, const Audit& order,
   return culprits;
 }
 
-bool is_right(const SolverTask& task, const Contributions::Sum& sum) {
-  const ResidentSet& resident = task.resident;
-  BufferPool pool;
-  const auto rows = [&](const ExpectedSum::Visit& visit) {
-    for (Unit unit = sum.unit; unit.stripe < sum.unit.stripe + sum.stripes; ++unit.stripe) {
-      for (const ChunkTerm& term : resident.plan().terms(unit)) {
-        visit(task.problem.set().gather(resident.chunks().rows(term.chunk), pool),
-              term.coefficient);
-      }
-    }
-  };
-  return ExpectedSum(task.problem, {{task.problem.name()}, resident.contributions().parameters},
-                     rows)
-      .agrees_with(sum.numbers.as<double>());
+bool holds(const Problem& problem, const Premise& premise) {
+  const std::size_t outputs = problem.set().outputs();
+  const Vector& at = premise.parameters;
+  // The same kind of pass as on the workers rounds each row alike.
+  const double value =
+      premise.of_curvature
+          ? problem.local_mean_curvature({}, dense_block(outputs, at.size() / outputs, at)).back()
+          : problem.value_at(at);
+  // A gradient code's decoding adds errors, and a model of the user's own may sum in float32.
+  const double allowed = (problem.linear() ? 1e-7 : 1e-4) * std::abs(value);
+  const double error = std::abs(value - premise.value);
+  // An exact fit has only rounding errors left, which the objective at the start puts in scale.
+  return error <= allowed || value == premise.value ||
+         error <= 1e-15 * std::abs(problem.value_at(problem.parameters_at(problem.start())));
 }
 
 std::set<WorkerId> workers_to_audit(const SolverTask& task) {
-  std::set<WorkerId> workers = task.resident.contributions().workers;
+  std::set<WorkerId> workers = task.resident.contributors();
   if (!workers.empty()) return workers;
   const auto lock = task.session.hold();
   for (WorkerId id = 0; id < task.session.master().members().size(); ++id) workers.insert(id);
@@ -122,15 +121,14 @@ void drop_culprits(Session& session, const Culprits& culprits) {
   for (const auto& [worker, fault] : culprits) {
     members.expel(worker, std::string(fault), session.now());
   }
-  session.settings().log(
-      LogLevel::warning,
-      "starting the fit again, as it has wrong numbers from " + members.describe(all));
+  const std::string source = all.empty() ? "its checkpoint" : members.describe(all);
+  session.settings().log(LogLevel::warning,
+                         "starting the fit again, as it has wrong numbers from " + source);
 }
 
 }  // namespace
 
-bool passes_audit(const SolverTask& task, const Solver& solver, const Solution* solution,
-                  Seconds length_of_fit) {
+bool passes_audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit) {
   Examples sample = audit_sample(task);
   const Audit order{.data = task.resident.data(),
                     .features = std::move(sample.features),
@@ -139,19 +137,24 @@ bool passes_audit(const SolverTask& task, const Solver& solver, const Solution* 
                     .sums = audit_sums(task, solution)};
   const Seconds patience =
       std::min(std::max(1.0, length_of_fit), task.session.settings().timeout / 2);
+  const std::set<WorkerId> workers = workers_to_audit(task);
   const std::map<WorkerId, AuditAnswer> answers =
-      poll_workers(task.session, workers_to_audit(task), order, patience);
+      poll_workers(task.session, workers, order, patience);
   Culprits culprits = wrong_answers(task.problem, order, answers);
 
-  // The master has judged the result of a stochastic solver itself.
-  for (const Contributions::Sum& sum : task.resident.contributions().sums) {
-    if (!solver.stochastic && !answers.contains(sum.unit.worker) && !is_right(task, sum)) {
-      culprits[sum.unit.worker] = wrong_result;
-    }
+  const bool all_are_checked = answers.size() == workers.size() && !task.checkpointer.has_resumed();
+  const bool verdict_holds =
+      all_are_checked || !culprits.empty() || solution == nullptr ||
+      std::ranges::all_of(solution->premises, std::bind_front(holds, std::cref(task.problem)));
+  // After a resume, the fault may be that of a worker of the earlier run.
+  const bool blames_the_silent = !verdict_holds && !task.checkpointer.has_resumed();
+  for (const WorkerId worker : workers) {
+    if (blames_the_silent && !answers.contains(worker)) culprits[worker] = unchecked;
   }
   require_unchanged_inputs();
-  if (!culprits.empty()) drop_culprits(task.session, culprits);
-  return culprits.empty();
+  if (verdict_holds && culprits.empty()) return true;
+  drop_culprits(task.session, culprits);
+  return false;
 }
 
 }  // namespace firstk

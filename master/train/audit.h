@@ -8,7 +8,6 @@ namespace firstk {
 /// wrong. Returns whether all were right. `solution` is null where the fit has diverged.
 ///
 /// Throws RunError where every worker computes otherwise than the master.
-bool passes_audit(const SolverTask& task, const Solver& solver, const Solution* solution,
-                  Seconds length_of_fit);
+bool passes_audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit);
 
 }  // namespace firstk

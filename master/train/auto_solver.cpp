@@ -4,6 +4,7 @@
 #include "lib/base/fail.h"
 #include "lib/optimize/lbfgs.h"
 #include "lib/optimize/newton.h"
+#include "master/train/judge.h"
 #include "master/train/newton_cost.h"
 #include "master/train/solver.h"
 
@@ -51,12 +52,18 @@ class AutoFit {
       }
     }
     task_.checkpointer.finish();
-    return {parameters(), value(), shortfall()};
+    return {parameters(), value(), shortfall(), premises()};
   }
 
  private:
   /// Ends a Newton step that has used the last of --steps.
   struct OutOfSteps {};
+
+  /// Where a Newton move got its derivatives. Least squares keeps its first Hessian.
+  struct Expansions {
+    Premise hessian{.of_curvature = true};
+    Premise gradient{.of_curvature = true};
+  };
 
   [[nodiscard]] std::size_t steps() const { return task_.checkpointer.steps(); }
   [[nodiscard]] double value() const { return newton_ ? newton_->value() : lbfgs_.value(); }
@@ -121,7 +128,9 @@ class AutoFit {
       };
       try {
         newton_->step();
+        Expansions of_move = latest_;
         if (!is_running()) conclude();
+        of_last_move_ = std::move(of_move);
       } catch (const OutOfSteps&) {
         undo();
       } catch (...) {
@@ -148,10 +157,15 @@ class AutoFit {
     tell(steps());
   }
 
-  Vector curvature_round(const CurvatureRequest& request, Block operand) {
+  Vector curvature_round(const CurvatureRequest& request, const Block& operand) {
     if (steps() + rounds_in_step_ == last_step_) throw OutOfSteps();
     if (rounds_in_step_ > 0) tell(steps() + rounds_in_step_);
-    Vector mean = task_.resident.mean_curvature(request, std::move(operand));
+    Vector mean = task_.resident.mean_curvature(request, operand);
+    if (request.kind != CurvatureRequest::Kind::section) {
+      const std::span<const double> at = operand.values.as<double>();
+      latest_.gradient = {{at.begin(), at.end()}, mean.back(), true};
+      if (request.kind == CurvatureRequest::Kind::hessian) latest_.hessian = latest_.gradient;
+    }
     ++rounds_in_step_;
     return mean;
   }
@@ -163,7 +177,23 @@ class AutoFit {
     state.keep("by newton", by_newton);
     state.keep("separated", separated_);
     if (by_newton && !newton_) start_newton({});
-    if (by_newton) newton_->list_state(state);
+    if (!by_newton) return;
+    newton_->list_state(state);
+    state.keep("hessian at", of_last_move_.hessian.parameters);
+    state.keep("loss at hessian", of_last_move_.hessian.value);
+    state.keep("gradient at", of_last_move_.gradient.parameters);
+    state.keep("loss at gradient", of_last_move_.gradient.value);
+  }
+
+  [[nodiscard]] std::vector<Premise> premises() const {
+    if (!newton_) return {{parameters(), value()}};
+    const auto& [hessian, gradient] = of_last_move_;
+    std::vector<Premise> all{gradient};
+    if (hessian.parameters != gradient.parameters || hessian.value != gradient.value) {
+      all.push_back(hessian);
+    }
+    std::erase_if(all, [](const Premise& premise) { return premise.parameters.empty(); });
+    return all;
   }
 
   /// Format 1 has only the state of L-BFGS, and for narrow data in decorrelated coordinates.
@@ -178,8 +208,7 @@ class AutoFit {
 
   [[nodiscard]] std::string shortfall() const {
     if (is_separated()) {
-      return "the classes can be separated, wholly or in part, so without a penalty the weights "
-             "grow for ever; raise --l2 above 0";
+      return std::string(separated_classes);
     }
     if (is_running()) {
       return fmt::format("it was still improving after {} steps; raise --steps or --l2",
@@ -207,6 +236,8 @@ class AutoFit {
   /// The step at which Newton's method takes over at the latest.
   std::size_t patience_;
   std::optional<Newton> newton_;
+  Expansions latest_;
+  Expansions of_last_move_;
   std::size_t rounds_in_step_ = 0;
   bool separated_ = false;
 };

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "lib/base/random.h"
-#include "lib/matrix/vector_kernels.h"
 #include "lib/model/curvature_sums.h"
 #include "lib/model/loss.h"
 
@@ -24,7 +23,7 @@ double largest_difference(std::span<const double> a, std::span<const double> b) 
 
 }  // namespace
 
-ExpectedSum::ExpectedSum(const Problem& problem, AuditSum sum, Rows rows)
+ExpectedSum::ExpectedSum(const Problem& problem, AuditSum sum, Examples rows)
     : problem_(problem), sum_(std::move(sum)), rows_(std::move(rows)), exact_(compute(0)) {}
 
 bool ExpectedSum::agrees_with(std::span<const double> found) {
@@ -56,20 +55,16 @@ Vector ExpectedSum::compute(double nudge) const {
 
   const std::optional<CurvatureRequest>& curvature = sum_.task.curvature;
   Vector total(curvature ? curvature->result_size(given) : given.entries() + 1);
-  Vector part;
-  rows_([&](Examples rows, double coefficient) {
-    Vector weights(rows.rows());
-    for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = nudged(rows.weight(row));
-    if (nudge > 0) rows.weights = Bytes::adopt(std::move(weights));
-    part.assign(total.size(), 0);
-    if (curvature) {
-      add_curvature(*curvature, loss_named(sum_.task.model), parameters, rows, part);
-    } else {
-      part.back() = problem_.function().add_gradient(rows, parameters.values.as<double>(),
-                                                     std::span(part).first(given.entries()));
-    }
-    add_scaled(coefficient, part, total);
-  });
+  Vector weights(rows_.rows());
+  for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = nudged(rows_.weight(row));
+  Examples rows = rows_;
+  if (nudge > 0) rows.weights = Bytes::adopt(std::move(weights));
+  if (curvature) {
+    add_curvature(*curvature, loss_named(sum_.task.model), parameters, rows, total);
+  } else {
+    total.back() = problem_.function().add_gradient(rows, parameters.values.as<double>(),
+                                                    std::span(total).first(given.entries()));
+  }
   return total;
 }
 

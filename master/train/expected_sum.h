@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "lib/wire/audit_messages.h"
@@ -15,13 +14,10 @@ namespace firstk {
 /// and allows a worker a hundred times that.
 class ExpectedSum {
  public:
-  using Visit = std::function<void(const Examples&, double coefficient)>;
-  using Rows = std::function<void(const Visit&)>;
-
-  ExpectedSum(const Problem& problem, AuditSum sum, Rows rows);
+  ExpectedSum(const Problem& problem, AuditSum sum, Examples rows);
 
   [[nodiscard]] std::size_t size() const { return exact_.size(); }
-  /// `found` is the whole sum, or only its last number, the loss.
+  /// `found` has that size.
   [[nodiscard]] bool agrees_with(std::span<const double> found);
 
  private:
@@ -30,7 +26,7 @@ class ExpectedSum {
 
   const Problem& problem_;
   AuditSum sum_;
-  Rows rows_;
+  Examples rows_;
   Vector exact_;
   /// Computed only once a worker differs.
   Vector nudged_;

@@ -15,9 +15,14 @@ constexpr int most_judging_steps = 30;
 // The master has no BLAS.
 constexpr std::size_t most_factored_by_master = 512;
 
+struct Reached {
+  double value = 0;
+  bool separated = false;
+};
+
 /// Goes on from L-BFGS until a value `suffices`, nothing is left to gain, or the budget is spent.
-double lowest_by_newton(const Problem& problem, const Lbfgs& from, Newton::Goal goal,
-                        const std::function<bool(double)>& suffices) {
+Reached lowest_by_newton(const Problem& problem, const Lbfgs& from, Newton::Goal goal,
+                         const std::function<bool(double)>& suffices) {
   struct OverBudget {};
   const TrainingSet& set = problem.set();
   const double pass = gradient_flops(static_cast<double>(set.features().entries()), set.outputs());
@@ -30,14 +35,17 @@ double lowest_by_newton(const Problem& problem, const Lbfgs& from, Newton::Goal 
         return problem.local_mean_curvature(request, operand);
       });
   const NewtonProblem whole = problem.for_newton(derivatives, most_factored_by_master);
-  if (!Newton::suits(whole, from.x())) return from.value();
+  if (!Newton::suits(whole, from.x())) return {from.value()};
   Newton newton(whole, problem.parameters_at(from.x()), from.value(), goal);
   try {
     while (newton.status() == Newton::Status::running && !suffices(newton.value())) newton.step();
+    const bool has_ended = newton.status() != Newton::Status::running;
+    return {newton.value(),
+            problem.may_have_no_optimum() && (newton.value() < 1e-9 * goal.first_value ||
+                                              (has_ended && newton.has_lost_curvature()))};
   } catch (const OverBudget&) {
-    return newton.value();
+    return {newton.value()};
   }
-  return newton.value();
 }
 
 }  // namespace
@@ -69,8 +77,12 @@ Verdict judge(const Problem& problem, const std::vector<double>& x, double tol) 
   }
 
   double lowest = better.value();
-  if (problem.linear() && !matters(lowest) && is_open()) {
-    lowest = lowest_by_newton(problem, better, {tol / 100, at_start}, matters);
+  if (problem.linear() && !matters(lowest) && (is_open() || problem.may_have_no_optimum())) {
+    // Weights that grow for ever show only once their rows have no loss left.
+    const double goal = problem.may_have_no_optimum() ? 1e-13 : tol / 100;
+    const Reached reached = lowest_by_newton(problem, better, {goal, at_start}, matters);
+    lowest = reached.value;
+    verdict.separated = reached.separated;
   }
   if (matters(lowest)) verdict.reachable = lowest;
   return verdict;

@@ -4,6 +4,32 @@
 #include "master/round/roll_call.h"
 
 namespace firstk {
+namespace {
+
+/// Notes the worker of each result on its way to the round's own decoder.
+class NotingDecoder final : public Decoder {
+ public:
+  NotingDecoder(Decoder& decoder, std::set<WorkerId>& workers)
+      : decoder_(decoder), workers_(workers) {}
+
+  [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override {
+    return decoder_.fits(unit, result);
+  }
+
+  void accept(const Unit& unit, Result result) override {
+    workers_.insert(unit.worker);
+    decoder_.accept(unit, std::move(result));
+  }
+
+  bool decode(std::size_t stripe) override { return decoder_.decode(stripe); }
+  [[nodiscard]] double flops() const override { return decoder_.flops(); }
+
+ private:
+  Decoder& decoder_;
+  std::set<WorkerId>& workers_;
+};
+
+}  // namespace
 
 ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
     : session_(session),
@@ -45,6 +71,7 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
 }
 
 std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request, Block operand) {
+  has_summed_hessians_ |= request.kind == CurvatureRequest::Kind::hessian;
   std::vector<double> means(request.result_size(operand));
   const double passes = request.cost(operand, set_.features().shape(), set_.features().entries());
   means.back() =
@@ -57,11 +84,7 @@ double ResidentSet::run_round(GradientTask gradient, Block operand, double flops
                               std::span<double> means) {
   const MiniBatch batch = gradient.batch;
   const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(batch.step, means.size() + 1);
-  const std::optional<CurvatureRequest>& curvature = gradient.curvature;
-  contributions_.has_hessians |= curvature && curvature->kind == CurvatureRequest::Kind::hessian;
-  contributions_.parameters = operand.slice({0, set_.outputs()});
-  contributions_.sums.clear();
-  NotingDecoder noting(*decoder, contributions_, curvature.has_value());
+  NotingDecoder noting(*decoder, contributors_);
   RoundTask task;
   task.data = data_;
   task.operand = std::move(operand);
@@ -92,7 +115,7 @@ double ResidentSet::run_round(GradientTask gradient, Block operand, double flops
 }
 
 void ResidentSet::forget_rounds() {
-  contributions_ = {};
+  contributors_.clear();
   rounds_ = rows_recovered_ = 0;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "master/schemes/scheme.h"
 #include "master/session.h"
 #include "master/train/chunks.h"
-#include "master/train/contributions.h"
 
 namespace firstk {
 
@@ -45,7 +45,9 @@ class ResidentSet {
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }
   [[nodiscard]] DataId data() const { return data_; }
-  [[nodiscard]] const Contributions& contributions() const { return contributions_; }
+  /// The workers whose results the rounds have taken.
+  [[nodiscard]] const std::set<WorkerId>& contributors() const { return contributors_; }
+  [[nodiscard]] bool has_summed_hessians() const { return has_summed_hessians_; }
   /// For a fit that starts again.
   void forget_rounds();
   /// The part of the rows that a round covered, on average.
@@ -67,7 +69,8 @@ class ResidentSet {
   GradientPlan plan_;
   BufferPool pool_;
   DataId data_ = 0;
-  Contributions contributions_;
+  std::set<WorkerId> contributors_;
+  bool has_summed_hessians_ = false;
   std::size_t rounds_ = 0;
   std::size_t rows_recovered_ = 0;
 };

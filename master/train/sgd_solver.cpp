@@ -102,7 +102,9 @@ class Descent {
     task_.session.coded(Payload::result, start, problem_.take_flops());
     if (verdict.diverged) diverged(plan_.schedule.steps);
     Solution solution{problem_.parameters_at(sgd_.x()), verdict.objective};
-    if (verdict.reachable) {
+    if (verdict.separated) {
+      solution.shortfall = separated_classes;
+    } else if (verdict.reachable) {
       solution.shortfall = fmt::format(
           "an objective of {:.6g} or less can be reached; raise --epochs or --steps, change "
           "--learning-rate, or use --solver auto",

@@ -40,12 +40,22 @@ inline Team::Job team_job(const SolverTask& task, Recipe::Method method) {
            task.problem.set().total_weight()}};
 }
 
+/// A value from the workers on which a verdict rests, and which the master can compute again.
+struct Premise {
+  std::vector<double> parameters;
+  double value = 0;
+  /// Whether it is the mean loss of a CurvatureRequest, rather than the objective of a gradient.
+  bool of_curvature = false;
+};
+
 struct Solution {
   std::vector<double> parameters;
   /// Over all rows, with the penalties.
   double objective = 0;
   /// Why it has not converged, with the remedy. Empty where it has.
   std::string shortfall;
+  /// Empty where the master has judged the result itself.
+  std::vector<Premise> premises;
 };
 
 /// The fit has left the finite numbers, or ended far above its start.

@@ -81,10 +81,10 @@ std::optional<Solution> solve_and_audit(const Solver& solver, const SolverTask& 
   try {
     solution = solver.solve(task);
   } catch (const Diverged&) {
-    if (passes_audit(task, solver, nullptr, task.session.now() - start)) throw;
+    if (passes_audit(task, nullptr, task.session.now() - start)) throw;
     return std::nullopt;
   }
-  if (!passes_audit(task, solver, &*solution, task.session.now() - start)) return std::nullopt;
+  if (!passes_audit(task, &*solution, task.session.now() - start)) return std::nullopt;
   return solution;
 }
 

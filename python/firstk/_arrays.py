@@ -77,8 +77,7 @@ def as_matrix(given: MatrixLike, name: str) -> Any:
         raise TypeError(f"{name} is an operator, without entries to send; multiply it with @")
     if given is None or isinstance(given, str | os.PathLike):
         raise TypeError(f"{name} is {given!r}, and must be an array; load it, as with np.load")
-    if np.ma.is_masked(given):
-        raise InputError(f"{name} has masked entries; give them a value, as with filled()")
+    refuse_masked(given, name)
     matrix: Any = given if is_sparse(given) else np.asarray(from_pandas(given, name))
     if matrix.dtype.kind == "c":
         raise TypeError(f"{name} is complex; multiply its real and imaginary parts separately")
@@ -144,6 +143,11 @@ def _is_frozen(memory: object) -> bool:
 
 def _may_wrap(values: Array) -> bool:
     return values.dtype.kind == "u" and values.itemsize == 8
+
+
+def refuse_masked(given: object, name: str) -> None:
+    if np.ma.is_masked(given):
+        raise InputError(f"{name} has masked entries; give them a value, as with filled()")
 
 
 def _refuse_wrapping(values: Array, name: str) -> None:

@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from firstk._arrays import Array, MatrixLike, Prepared, prepare
+from firstk._arrays import Array, MatrixLike, Prepared, prepare, refuse_masked
 from firstk._cluster import Cluster
 from firstk._errors import InputError, in_python_terms
 from firstk._mapped import unchanged
@@ -83,6 +83,8 @@ class LinearEstimator(BaseEstimator):
     def _training_data(
         self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, **checks: bool
     ) -> tuple[Any, Array, Array]:
+        for name, given in ("X", X), ("y", y), ("sample_weight", sample_weight):
+            refuse_masked(given, name)
         with unchanged(X), unchanged(y):
             X, y = validate_data(
                 self, X, y, accept_sparse=("csr", "csc"), dtype=(np.float64, np.float32), **checks
@@ -92,6 +94,7 @@ class LinearEstimator(BaseEstimator):
 
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self)
+        refuse_masked(X, "X")
         with unchanged(X):
             rows = validate_data(self, X, accept_sparse=("csr", "csc", "coo"), reset=False)
             # Weights stay float64, since a feature far from zero cancels against the intercept.

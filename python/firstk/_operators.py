@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
-from firstk._arrays import from_pandas
+from firstk._arrays import from_pandas, refuse_masked
 from firstk._errors import InputError
 
 
 def checked_operand(x: Any) -> Any:
-    if np.ma.is_masked(x):
-        raise InputError("the operand has masked entries; give them a value, as with filled()")
+    refuse_masked(x, "the operand")
     if (dimensions := getattr(x, "ndim", 1)) > 2:
         raise InputError(f"the operand has {dimensions} dimensions, and must have 1 or 2")
     return from_pandas(x, "the operand")
@@ -21,13 +19,25 @@ class CheckedOperator(LinearOperator):
     """SciPy drops an operand's mask before a subclass sees it, so these look first."""
 
     def dot(self, x: Any) -> Any:
-        return super().dot(checked_operand(x))
+        return _checked(super().dot(checked_operand(x)))
 
     def __rmatmul__(self, x: Any) -> Any:
-        return super().__rmatmul__(checked_operand(x))
+        return _checked(super().__rmatmul__(checked_operand(x)))
 
     def __rmul__(self, x: Any) -> Any:
-        return super().__rmul__(checked_operand(x))
+        return _checked(super().__rmul__(checked_operand(x)))
+
+    def __add__(self, x: Any) -> Any:
+        return _checked(super().__add__(x))
+
+    def __neg__(self) -> Any:
+        return _checked(super().__neg__())
+
+    def __pow__(self, p: Any) -> Any:
+        return _checked(super().__pow__(p))
+
+    def __truediv__(self, other: Any) -> Any:
+        return _checked(super().__truediv__(other))
 
     def _transpose(self) -> "CheckedOperator":
         return Transposed(self)
@@ -35,6 +45,30 @@ class CheckedOperator(LinearOperator):
     # All our matrices are real.
     def _adjoint(self) -> "CheckedOperator":
         return self._transpose()
+
+
+def _checked(result: Any) -> Any:
+    return Derived(result) if isinstance(result, LinearOperator) else result
+
+
+class Derived(CheckedOperator):
+    """A multiple, sum, product or power that SciPy has made."""
+
+    def __init__(self, operator: LinearOperator) -> None:
+        super().__init__(operator.dtype, operator.shape)  # type: ignore[call-arg]
+        self._operator = operator
+
+    def _matmat(self, x: Any) -> Any:
+        return self._operator.matmat(x)
+
+    def _rmatmat(self, x: Any) -> Any:
+        return self._operator.rmatmat(x)
+
+    def _adjoint(self) -> CheckedOperator:
+        return Derived(self._operator.H)
+
+    def _transpose(self) -> CheckedOperator:
+        return Derived(self._operator.T)
 
 
 class Transposed(CheckedOperator):

@@ -87,8 +87,8 @@ def test_other_solvers_warn_just_when_they_miss(cluster, solver, seed):
     assert is_within(task, weights, intercepts, TOLERANCE[solver]) == (not warning), warning
 
 
-def with_sentinel(sentinel, cols=2):
-    rng = np.random.default_rng(0)
+def with_sentinel(sentinel, cols=2, seed=0):
+    rng = np.random.default_rng(seed)
     features = rng.normal(size=(200, 2))
     labels = features @ [2, 1] + rng.logistic(size=200) > 0
     others = np.delete(np.arange(200), labels.argmax())
@@ -101,7 +101,7 @@ def with_sentinel(sentinel, cols=2):
 
 
 @pytest.mark.parametrize("cols", [2, 5000])
-@pytest.mark.parametrize("sentinel", [999_999_999, 1e14, 3.4e38, 1e100])
+@pytest.mark.parametrize("sentinel", [999_999_999, 1e14, 3.4e38, 1e80, 1e100])
 def test_one_huge_value_does_not_hide_a_feature(cluster, sentinel, cols):
     task, expected = with_sentinel(sentinel, cols)
     weights, _, _, warning = fit(cluster, task)
@@ -109,11 +109,21 @@ def test_one_huge_value_does_not_hide_a_feature(cluster, sentinel, cols):
     np.testing.assert_allclose(weights, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("solver", "sentinel"), [("sgd", 999_999_999), ("admm", 9_999_999_999)])
+@pytest.mark.parametrize(
+    ("solver", "sentinel"), [("sgd", 999_999_999), ("admm", 9_999_999_999), ("admm", 9.96921e36)]
+)
 def test_other_solvers_say_when_a_huge_value_has_stopped_them(cluster, solver, sentinel):
     task, expected = with_sentinel(sentinel)
     weights, _, _, warning = fit(cluster, task, solver=solver)
     assert warning or np.allclose(weights, expected, atol=0.2)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_huge_value_hides_nothing_whatever_the_other_rows(cluster, seed):
+    task, expected = with_sentinel(10.0 ** (30 + 15 * seed), seed=seed)
+    weights, _, _, warning = fit(cluster, task)
+    assert not warning
+    np.testing.assert_allclose(weights, expected, atol=1e-4)
 
 
 def test_a_polynomial_in_the_year(cluster, rng):
@@ -135,6 +145,10 @@ def test_partly_separated_classes_have_no_optimum(cluster, rng, loss, turned):
     only_in_class_1 = (labels == 1) & (rng.random(200) < 0.2)
     features = np.column_stack([features, only_in_class_1 + turned * features[:, 0]])
     assert "can be separated" in fit(cluster, Task(loss, features, labels, 0, 0, True))[3]
+    for solver in "sgd", "admm":
+        assert fit(cluster, Task(loss, features, labels, 0, 0, True), solver=solver, max_iter=200)[
+            3
+        ]
     assert not fit(cluster, Task(loss, features[:, :2], labels, 0, 0, True))[3]
 
 

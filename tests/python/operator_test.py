@@ -187,3 +187,20 @@ def test_masked_and_stacked_operands_are_refused(cluster, rng):
         np.testing.assert_allclose(product(np.ma.array(masked.data)), product(masked.data))
     with pytest.raises(firstk.InputError, match="3 dimensions"):
         m @ np.ones((3, 3, 3))
+
+
+def test_masked_entries_are_refused_by_derived_operators_and_estimators(cluster, rng):
+    a = rng.normal(size=(4, 4))
+    m = cluster.distribute(a)
+    x = np.ma.masked_greater(np.arange(4.0), 2)
+    for derived, plain in (
+        (2 * m, 2 * a),
+        (m + m, 2 * a),
+        (m - m.T, a - a.T),
+        ((m @ m).T, (a @ a).T),
+    ):
+        np.testing.assert_allclose(derived @ x.data, plain @ x.data)
+        with pytest.raises(firstk.InputError, match="masked"):
+            derived @ x
+    with pytest.raises(firstk.InputError, match="masked"):
+        firstk.Ridge(cluster=cluster).fit(np.ma.masked_greater(a, 0), x.data)

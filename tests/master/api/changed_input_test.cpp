@@ -61,6 +61,16 @@ TEST_F(ChangedDataset, AFileThatIsReplacedKeepsItsOldContent) {
   EXPECT_EQ(entries_of(rows), entries_of(x));
 }
 
+TEST_F(ChangedDataset, AFileIsStillWatchedUnderANewName) {
+  const Dataset data = read();
+  const std::string moved = folder.path("moved");
+  std::filesystem::rename(path, moved);
+  std::ofstream(moved, std::ios::app) << "more";
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { with_unchanged_inputs([&] { return content_of(data).features->read_all(); }); },
+      {path, "changed"}));
+}
+
 TEST_F(ChangedDataset, AFileThatShrinksBeforeItIsParsedRaisesNoSignal) {
   std::string lines;
   for (int row = 0; row < 3000; ++row) lines += "7\n";

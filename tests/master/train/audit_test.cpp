@@ -8,6 +8,7 @@
 #include "master/train/train.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
+#include "tests/support/files.h"
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
 #include "tests/support/training.h"
@@ -105,26 +106,52 @@ Scenario with_wrong_sums() {
   return scenario;
 }
 
-TEST(Audit, TheMasterChecksTheLastStepOfAWorkerThatIsThenSilentOrGone) {
+// The fit goes on after its verdict, so its last round is as right as any.
+TEST(Audit, TheMasterChecksAVerdictThatRestsOnAWorkerWhoIsThenSilentOrGone) {
   const LabelledData data = small_regression();
   for (const char* scheme : {"steered", "bsp"}) {
+    TrainOptions options{.loss = Loss::squared, .scheme = scheme, .steps = 40};
     Simulation calm({.workers = 4, .tolerate = 1});
-    const Trained right = train(calm.session, data, {.loss = Loss::squared, .scheme = scheme});
+    const Trained right = train(calm.session, data, options);
     for (const Fault::Kind kind : {Fault::Kind::freeze, Fault::Kind::kill}) {
       for (const bool is_wrong : {false, true}) {
         Scenario scenario = is_wrong ? with_wrong_sums() : Scenario{};
         Simulation trial({.workers = 4, .tolerate = 1}, scenario);
-        train(trial.session, data, {.loss = Loss::squared, .scheme = scheme, .verify = false});
-        scenario.faults = {{kind, 2, trial.session.now()}};
+        TrainOptions timed = options;
+        timed.verify = false;
+        timed.on_step = [&](const TrainProgress& progress) {
+          if (progress.step == (kind == Fault::Kind::kill ? 30 : 40)) {
+            scenario.faults = {{kind, 2, trial.session.now()}};
+          }
+        };
+        train(trial.session, data, timed);
 
         Simulation simulation({.workers = 4, .tolerate = 1}, scenario);
-        const Trained trained =
-            train(simulation.session, data, {.loss = Loss::squared, .scheme = scheme});
+        EXPECT_EQ(train(simulation.session, data, options).model.to_json(), right.model.to_json());
         EXPECT_EQ(corrupt_workers(simulation.session.report()),
                   is_wrong ? std::vector{2} : std::vector<int>{});
-        EXPECT_EQ(trained.model.to_json(), right.model.to_json());
       }
     }
+  }
+}
+
+TEST(Audit, TheMasterChecksAVerdictFromACheckpoint) {
+  const LabelledData data = small_regression();
+  for (const bool is_wrong : {false, true}) {
+    const TempFolder folder;
+    TrainOptions options{.loss = Loss::squared, .steps = 40};
+    Simulation calm({.workers = 4});
+    const Trained right = train(calm.session, data, options);
+
+    options.checkpoint.directory = folder.path("saved");
+    options.verify = false;
+    Simulation first({.workers = 4}, is_wrong ? with_wrong_sums() : Scenario{});
+    train(first.session, data, options);
+    options.checkpoint.resume = options.verify = true;
+    Simulation second({.workers = 4});
+    EXPECT_EQ(train(second.session, data, options).model.to_json(), right.model.to_json());
+    EXPECT_EQ(second.warnings.find("its checkpoint") != std::string::npos, is_wrong)
+        << second.warnings;
   }
 }
 
