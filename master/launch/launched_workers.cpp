@@ -24,10 +24,17 @@ void LaunchedWorkers::start(const Settings& settings, const Address& bound, Time
 }
 
 void LaunchedWorkers::run(Engine& engine) {
-  try {
-    parent_thread_->run([&] { engine.process = std::make_unique<EngineProcess>(engine.call); });
-  } catch (const RunError& error) {
-    fail<RunError>("{}; check that it is in PATH, or choose another --launch", error.what());
+  // Only the text crosses threads. ThreadSanitizer cannot see who frees a shared exception.
+  std::string failure;
+  parent_thread_->run([&] {
+    try {
+      engine.process = std::make_unique<EngineProcess>(engine.call);
+    } catch (const RunError& error) {
+      failure = error.what();
+    }
+  });
+  if (!failure.empty()) {
+    fail<RunError>("{}; check that it is in PATH, or choose another --launch", failure);
   }
   ++engine.runs;
   engine.retry.reset();

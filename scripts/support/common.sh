@@ -13,6 +13,8 @@ build_packages=(
 )
 # shellcheck disable=SC2034  # for the scripts that run tests
 test_packages=(iproute2 strace util-linux python3-numpy python3-scipy python3-pandas liblinear-tools)
+# shellcheck disable=SC2034  # the last one names the functions in a report
+sanitizer_packages=(clang-22 lld-22 libclang-rt-22-dev libomp-22-dev llvm-22)
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/firstk
 venv=$cache/venv-$(cksum <scripts/support/requirements.txt | cut -d ' ' -f 1)
