@@ -58,36 +58,47 @@ void check_for_row_index(const TextFile& file, const TableHead& head, const Tabl
   }
 }
 
-// A point may group thousands until a number such as 0.5 shows that it is decimal. Beside 950, as
-// from a spreadsheet, 1.250 is likely to be 1250.
-void check_points(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                  LabelledData& data) {
-  std::vector<std::string_view> grouped(head.width());
-  std::vector<bool> small(head.width());
+/// What a column has of numbers like 1.250, and like 950.
+struct Points {
+  std::string_view grouped;
+  bool small = false;
+
+  /// Returns false for a number such as 0.5, which shows that the point is decimal.
+  bool note(std::string_view word) {
+    const std::optional<double> number = parse_number(word, '.');
+    if (!number) return true;
+    const bool whole = word.find('.') == std::string_view::npos;
+    small |= whole && *number != 0 && std::abs(*number) < 1000;
+    if (!whole && grouped.empty()) grouped = word;
+    return whole || may_group_thousands(word, '.');
+  }
+};
+
+// Empty where a column in use shows that the point is decimal.
+std::vector<Points> doubtful_points(const TableHead& head, const TableColumns& columns) {
+  std::vector<Points> points(head.width());
   for (const std::string_view piece : head.body) {
     for (FieldCursor cursor(piece, head.separator); cursor.next_row(); cursor.finish_row()) {
       for (std::size_t column = 0; column < head.width() && cursor.has_field(); ++column) {
         const std::string_view word = without_quotes(cursor.next_field());
-        const std::optional<double> number = parse_number(word, '.');
-        if (!number || columns.roles[column] == ColumnRole::ignored) continue;
-        if (word.find('.') == std::string_view::npos) {
-          small[column] = small[column] || (*number != 0 && std::abs(*number) < 1000);
-        } else if (!may_group_thousands(word, '.')) {
-          return;
-        } else if (grouped[column].empty()) {
-          grouped[column] = word;
-        }
+        if (columns.roles[column] != ColumnRole::ignored && !points[column].note(word)) return {};
       }
     }
   }
+  return points;
+}
+
+// Beside 950, as from a spreadsheet, 1.250 is likely to be 1250.
+void check_points(const TextFile& file, const TableHead& head, const TableColumns& columns,
+                  LabelledData& data) {
   std::string warning;
-  for (std::size_t column = 0; column < head.width(); ++column) {
-    if (grouped[column].empty() || !(small[column] || head.separator == ';')) continue;
-    const std::string cause = fmt::format(
-        "the point in {} is ambiguous, as it may separate thousands", excerpt(grouped[column]));
+  for (const auto& [grouped, small] : doubtful_points(head, columns)) {
+    if (grouped.empty() || (!small && head.separator != ';')) continue;
+    const std::string cause =
+        fmt::format("the point in {} is ambiguous, as it may separate thousands", excerpt(grouped));
     const char* remedy = "remove such points, or give --decimal point if they are decimal";
-    if (small[column] && !columns.for_a_model) file.refuse(grouped[column], {}, cause, remedy);
-    warning = fmt::format("{}: {}; {}", file.locate(grouped[column]), cause, remedy);
+    if (small && !columns.for_a_model) file.refuse(grouped, {}, cause, remedy);
+    if (warning.empty()) warning = fmt::format("{}: {}; {}", file.locate(grouped), cause, remedy);
   }
   if (!warning.empty()) data.warnings.push_back(warning);
 }

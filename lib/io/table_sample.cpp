@@ -106,9 +106,8 @@ char detect_decimal_mark(const TableSample& sample, std::string_view text) {
     if (row.is_comment() || !sample.fits(row)) continue;
     for (const std::string_view field : row.fields) {
       if (kind_of(field) != FieldKind::number) continue;
-      if (field.find('.') != std::string_view::npos &&
-          !may_group_thousands(without_quotes(field), '.'))
-        ++points;
+      const bool point = field.find('.') != std::string_view::npos;
+      points += static_cast<std::size_t>(point && !may_group_thousands(without_quotes(field), '.'));
       if (field.find(',') == std::string_view::npos) continue;
       ++commas;
       certain = certain || !may_group_thousands(without_quotes(field), ',');

@@ -11,9 +11,8 @@ namespace {
 
 // Octave's text is a table only where it holds one variable, written out in rows and columns.
 bool is_octave_but_no_table(std::string_view text) {
-  if (!text.starts_with("# Created by Octave") &&
-      !(text.starts_with("# name: ") && text.substr(0, 200).find("# type: ") < 200))
-    return false;
+  const bool typed = text.starts_with("# name: ") && text.substr(0, 200).find("# type: ") < 200;
+  if (!typed && !text.starts_with("# Created by Octave")) return false;
   const auto has = [&](std::string_view words) { return text.find(words) < text.size(); };
   const bool plain = has("# type: matrix") || has("# type: float matrix") || has("# type: scalar");
   return !plain || has("# ndims:") || text.find("# name:") != text.rfind("# name:");
