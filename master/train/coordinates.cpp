@@ -48,10 +48,15 @@ Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const R
       set.cols() > most_features_to_decorrelate)
     return;
   const std::size_t affordable = correlation_budget / (set.cols() * set.cols());
-  if (set.rows() <= affordable) {
+  const std::size_t enough = std::max(sample_rows_per_feature * set.cols(), affordable / 4);
+  if (request.decorrelation == Decorrelation::where_cheap) {
+    // Then it costs about as much as one gradient over dense rows.
+    if (enough * set.cols() * set.cols() <= 5 * set.features().entries()) {
+      factor_correlations(set, curvature, std::min(set.rows(), enough));
+    }
+  } else if (set.rows() <= affordable) {
     factor_correlations(set, curvature, set.rows());
   } else if (request.decorrelation == Decorrelation::sampled) {
-    const std::size_t enough = std::max(sample_rows_per_feature * set.cols(), affordable / 4);
     factor_correlations(set, curvature, std::min(set.rows(), enough));
   }
 }

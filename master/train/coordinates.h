@@ -8,9 +8,13 @@
 
 namespace firstk {
 
-/// Whether a solver's coordinates undo the correlations of few features, and whether those of large
-/// data may come from a sample.
-enum class Decorrelation : std::uint8_t { none, exact, sampled };
+/// When a solver's coordinates undo the correlations of few features.
+enum class Decorrelation : std::uint8_t {
+  none,
+  exact,        ///< For small data.
+  sampled,      ///< For large data too, from a sample.
+  where_cheap,  ///< Only for data so large that the sample costs less than the steps it saves.
+};
 
 /// The coordinates in which a solver works, chosen to bring the Hessian near the identity.
 /// The data itself is never centred or scaled, so sparse data stays sparse.

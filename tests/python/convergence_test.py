@@ -223,3 +223,18 @@ def test_a_polynomial_with_large_residuals_has_the_digits_of_qr(cluster, size):
     x = np.arange(21.0)
     sixth_differences = np.convolve(np.arange(15) % 4 - 1, [1, -6, 15, -20, 15, -6, 1])
     assert_digits_of_qr(cluster, x, np.polyval(np.ones(6), x) + size * sixth_differences)
+
+
+def test_large_data_is_decorrelated_from_a_sample_that_misses_its_huge_value(cluster, rng):
+    features = rng.normal(size=(320_000, 50))
+    features += features[:, :1]
+    labels = features[:, :3] @ [2, -1, 1] + rng.logistic(size=len(features)) > 0
+    row = labels.argmax()
+    others = Task("logistic", np.delete(features, row, 0), np.delete(labels, row), 1e-5, 0, True)
+    expected, _, _, warning = fit(cluster, others)
+    assert not warning
+    np.testing.assert_allclose(expected[0, :4], [2, -1, 1, 0], atol=0.05)
+    features[row, 0] = 1e14
+    weights, _, _, warning = fit(cluster, Task("logistic", features, labels, 1e-5, 0, True))
+    assert not warning
+    np.testing.assert_allclose(weights, expected, atol=2e-3)
