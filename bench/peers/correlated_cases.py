@@ -11,7 +11,9 @@ def train_correlated(bench: Bench) -> None:
     """The fits need the Python package, which is built for another interpreter than this one."""
     build = bench.programs.build
     command = [interpreter_of(build), Path(__file__).with_name("correlated_fits.py"), bench.repeats]
-    print(run(command, {"PYTHONPATH": str(build / "python")})[0], end="")
+    # NumPy and SciPy each bring an OpenBLAS, whose spinning threads would slow the other's.
+    environment = {"PYTHONPATH": str(build / "python"), "OPENBLAS_THREAD_TIMEOUT": "4"}
+    print(run(command, environment)[0], end="")
 
 
 CASES = {"train-correlated": train_correlated}
