@@ -73,7 +73,7 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
   return facts;
 }
 
-/// Nothing where a worker was wrong, and has been dropped.
+/// Returns nothing where the fit had wrong numbers, and must start again.
 std::optional<Solution> solve_and_audit(const Solver& solver, const SolverTask& task) {
   if (!task.options.verify) return solver.solve(task);
   const Time start = task.session.now();
