@@ -29,6 +29,10 @@ if(FIRSTK_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# Sanitizers keep Clang from vectorising, and it would say so for each loop.
+if(FIRSTK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Wno-pass-failed)
+endif()
 if(FIRSTK_SANITIZE STREQUAL thread)
   add_compile_options(-fsanitize=thread)
   add_link_options(-fsanitize=thread)
