@@ -23,10 +23,7 @@ std::unique_ptr<ResidentMatrix> ResidentMatrix::place(Session& session, Factor a
 
 Block ResidentMatrix::multiply(const Block& b, std::size_t rounds_after) {
   while (true) {
-    std::optional<Block> product = try_round(b, rounds_after);
-    if (!product) continue;
-    first_round_ = false;
-    return std::move(*product);
+    if (std::optional<Block> product = try_round(b, rounds_after)) return std::move(*product);
   }
 }
 

@@ -46,15 +46,9 @@ class ResidentMatrix {
   /// From the next round on; without a split, as the speeds suggest. Throws InputError.
   virtual void reencode(std::optional<Split> split);
 
- protected:
-  /// Whether no round has given a product yet.
-  [[nodiscard]] bool first_round() const { return first_round_; }
-
  private:
   /// Nothing where a worker gave wrong numbers, and has been dropped.
   virtual std::optional<Block> try_round(const Block& b, std::size_t rounds_after) = 0;
-
-  bool first_round_ = true;
 };
 
 // What the kinds of resident matrix share.

@@ -163,14 +163,11 @@ Findings RoundedCheck::examine(const RowSource& a, const Survey& survey, const B
 
     const bool breaks_promise = !(residual <= 4 * root_of_rows * promised);
     findings.alarming = findings.alarming || breaks_promise;
-    // Reading rows of A in each round would slow an iteration, so later rounds let tiny errors
-    // pass.
-    const bool tiny = hidden <= accuracy_of(Element::float32).tolerance * norm_of_b / 2;
     std::vector<std::size_t> rows;
     if (breaks_promise || residual > (harmless_part * typical) + (4 * root_of_rows * own_error)) {
       rows.resize(band.size());
       std::iota(rows.begin(), rows.end(), top);
-    } else if ((origin.first_round || !tiny) && wrong_part * sizes.least <= hidden) {
+    } else if (wrong_part * sizes.least <= hidden) {
       rows = small_rows(survey, c, band, weights, hidden);
     }
     if (rows.empty()) continue;

@@ -15,8 +15,6 @@ struct ProductOrigin {
   double tolerance = 0;
   /// Whether a row was decoded, and so shares the rounding errors of other rows.
   std::function<bool(std::size_t row)> decoded;
-  /// Whether it is the first product with this A.
-  bool first_round = true;
 };
 
 /// What a test has found wrong with a product.

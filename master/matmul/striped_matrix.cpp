@@ -86,8 +86,7 @@ std::optional<Block> StripedMatrix::try_round(const Block& b, std::size_t /*roun
   std::optional<Block> product = std::move(c);
   if (verify_) {
     const ProductOrigin origin{accuracy_of(b.element).tolerance,
-                               [&](std::size_t row) { return decoder.decoded(row); },
-                               first_round()};
+                               [&](std::size_t row) { return decoder.decoded(row); }};
     product = check_->verified(b, norm_of_b, *product, origin, [&] {
       return expel_culprit(session_, decoder.suspects(check_->integers()),
                            [&] { check_->require_unchanged(); });

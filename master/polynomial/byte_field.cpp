@@ -79,7 +79,7 @@ class ByteOperand final : public FieldOperand {
                        firstk::decode(code, recipe, products, shape).bytes());
   }
 
-  [[nodiscard]] std::optional<Block> verified(const Block& c, bool /*first_round*/,
+  [[nodiscard]] std::optional<Block> verified(const Block& c,
                                               const std::function<bool()>& expel) const override {
     if (std::ranges::equal(a_.probed(c, 0).values.view(),
                            gf256::product(a_.probed_a, b_).values.view())) {

@@ -22,7 +22,7 @@ class FieldOperand {
                                                     const PolynomialRecipe& recipe,
                                                     std::span<const Block> products) const = 0;
   /// Freivalds' test, as in ProductCheck::verified.
-  [[nodiscard]] virtual std::optional<Block> verified(const Block& c, bool first_round,
+  [[nodiscard]] virtual std::optional<Block> verified(const Block& c,
                                                       const std::function<bool()>& expel) const = 0;
 };
 

@@ -91,7 +91,7 @@ class PolynomialMatrix final : public ResidentMatrix {
     std::optional<Block> product = decoder.product();
     if (!product && !expel()) refuse_unexplained();
     const Time start = session_.now();
-    if (product && method_.verify) product = operand->verified(*product, first_round(), expel);
+    if (product && method_.verify) product = operand->verified(*product, expel);
     if (product) {
       session_.coded(Payload::result, start,
                      method_.verify ? product_flops(product->entries(), 1) : 0);

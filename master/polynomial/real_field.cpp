@@ -125,9 +125,9 @@ class RealOperand final : public FieldOperand {
     return surely || proves_accurate(product) ? std::optional(product) : std::nullopt;
   }
 
-  [[nodiscard]] std::optional<Block> verified(const Block& c, bool first_round,
+  [[nodiscard]] std::optional<Block> verified(const Block& c,
                                               const std::function<bool()>& expel) const override {
-    const ProductOrigin origin{promised_tolerance, [](std::size_t) { return true; }, first_round};
+    const ProductOrigin origin{promised_tolerance, [](std::size_t) { return true; }};
     return a_.check.verified(b_, norm_of_b_, c, origin, expel);
   }
 

@@ -208,6 +208,20 @@ TEST(VerificationLimits, AWrongRowOfATallMatrixIsCaughtInALaterRound) {
   }
 }
 
+TEST(VerificationLimits, ATinyRowIsHeldToItsOwnNormInALaterRound) {
+  // The terms of each row cancel, but for a small rest.
+  const Block a = make_block({90, 3, Element::float32},
+                             [](auto, auto k) { return std::array{1.0, -1.0, 1e-3}[k]; });
+  const Block x = make_block({3, 1, Element::float32}, [](auto, auto) { return 1; });
+  bool armed = false;
+  const auto scaled = [](long double value, std::size_t) { return value * 1.02; };
+  Simulation simulation({.workers = 3, .tolerate = 0}, one_wrong_row(7, scaled, armed));
+  DistributedMatrix matrix(simulation.session, {source_of(a), "A"}, {});
+  std::ignore = matrix.times({source_of(x), "x"});
+  armed = true;
+  EXPECT_TRUE(rows_are_close(a, x, matrix.times({source_of(x), "x"})));
+}
+
 /// A check by itself, for which no worker is ever to blame.
 struct LoneCheck {
   LoneCheck(const Block& a, bool integers) : check({source_of(a), "A"}, true, integers, 0) {}
