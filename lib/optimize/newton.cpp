@@ -17,21 +17,22 @@ bool fits_a_factor(const NewtonProblem& problem) {
 
 }  // namespace
 
-bool Newton::suits(const NewtonProblem& problem, const Vector& x) {
+bool Newton::can_factor(const NewtonProblem& problem, const Vector& x) {
   const std::size_t nonzeros = x.size() - static_cast<std::size_t>(std::ranges::count(x, 0.0));
-  return problem.l1.empty() || fits_a_factor(problem) || 2 * nonzeros <= problem.most_factored;
+  return fits_a_factor(problem) || (!problem.l1.empty() && 2 * nonzeros <= problem.most_factored);
 }
 
 Newton::Newton(NewtonProblem problem, Vector start, double value, Goal goal)
     : problem_(std::move(problem)),
       goal_(goal),
-      stepper_(fits_a_factor(problem_) || !problem_.l1.empty() ? factoring_stepper(problem_)
-                                                               : sketching_stepper(problem_)),
+      factoring_(factoring_stepper(problem_)),
+      sketching_(sketching_stepper(problem_)),
       x_(std::move(start)),
       value_(value) {}
 
 void Newton::step() {
-  const NewtonStep step = stepper_->step_from(x_, allowed_gap(value_), std::isinf(last_gain_));
+  NewtonStepper& stepper = can_factor(problem_, x_) ? *factoring_ : *sketching_;
+  const NewtonStep step = stepper.step_from(x_, allowed_gap(value_), std::isinf(last_gain_));
   const double allowed = allowed_gap(step.value);
   // No loss is negative, so a tiny objective needs no further proof.
   bool proven = step.value <= allowed;
@@ -73,7 +74,8 @@ bool Newton::pulls_held(const NewtonStep& step, const Section& section) const {
   for (std::size_t i = 0; i < step.held.size(); ++i) {
     const std::size_t j = step.held[i];
     const double slope = step.held_gradient[i] + section.products[0][j];
-    if (x_[j] != 0 || std::abs(slope) > (1 + 1e-7) * problem_.l1[j]) return true;
+    if (x_[j] + step.direction[j] != 0 || std::abs(slope) > (1 + 1e-7) * problem_.l1[j])
+      return true;
   }
   return false;
 }
@@ -101,7 +103,7 @@ bool Newton::has_lost_curvature() {
 }
 
 void Newton::move_to_least_norm(const Indices& measured) {
-  Vector x = fits_a_factor(problem_) ? without_parts_along(stepper_->null_space(), x_, measured)
+  Vector x = fits_a_factor(problem_) ? without_parts_along(factoring_->null_space(), x_, measured)
                                      : shortest_equivalent(problem_, x_, measured);
   if (x == x_) return;
   // A direction may be flat only near x, as where it moves rows that are beyond a hinge.

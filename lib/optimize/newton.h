@@ -30,8 +30,8 @@ class Newton {
     double first_value = 0;
   };
 
-  /// Whether the method can go on from a point with as many nonzero coordinates as this.
-  static bool suits(const NewtonProblem& problem, const Vector& x);
+  /// Whether a step from x factors the Hessian. Otherwise it uses conjugate gradients.
+  static bool can_factor(const NewtonProblem& problem, const Vector& x);
 
   Newton(NewtonProblem problem, Vector start, double value, Goal goal);
   Newton(const Newton&) = delete;
@@ -63,7 +63,8 @@ class Newton {
 
   NewtonProblem problem_;
   Goal goal_;
-  std::unique_ptr<NewtonStepper> stepper_;
+  std::unique_ptr<NewtonStepper> factoring_;
+  std::unique_ptr<NewtonStepper> sketching_;
   std::size_t rank_ = 0;
 
   Status status_ = Status::running;

@@ -32,7 +32,7 @@ struct NewtonStep {
   double gain = 0;
   /// False where the model's minimum may be lower still.
   bool optimal = true;
-  /// Free coordinates that were held at zero, and the gradient in them.
+  /// Free coordinates that the step leaves at zero, and the gradient in them.
   Indices held;
   Vector held_gradient;
   /// In how many independent directions the model is known to curve.
@@ -56,7 +56,7 @@ class NewtonStepper {
 /// only the others and those nearest to leaving zero.
 std::unique_ptr<NewtonStepper> factoring_stepper(const NewtonProblem& problem);
 
-/// Conjugate gradients, for any number of coordinates but no L1 penalty.
+/// Conjugate gradients, for any number of coordinates.
 std::unique_ptr<NewtonStepper> sketching_stepper(const NewtonProblem& problem);
 
 }  // namespace firstk

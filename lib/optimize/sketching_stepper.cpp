@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "lib/base/random.h"
 #include "lib/matrix/vector_kernels.h"
@@ -14,7 +15,8 @@
 namespace firstk {
 namespace {
 
-constexpr int most_iterations = 300;
+constexpr int most_passes = 300;
+constexpr int most_tries_beyond_zero = 4;
 constexpr std::size_t most_sketch_columns = 64;
 // The sketch is sent to every worker, and comes back from each.
 constexpr std::size_t most_sketch_numbers = std::size_t{1} << 22U;
@@ -80,40 +82,154 @@ Vectors nystrom_factor(const Section& section) {
   return factor;
 }
 
+/// Minimises the quadratic model at x by conjugate gradients, and leaves the result in `step`.
+///
+/// An L1 penalty is linear for as long as no coordinate changes its sign. So a coordinate that
+/// reaches zero is held there, and the iteration starts again without it.
+class ModelSearch {
+ public:
+  ModelSearch(const NewtonProblem& problem, const Vector& x, const Expansion& expansion)
+      : problem_(problem),
+        x_(x),
+        step_(start_step(problem, x, expansion)),
+        gradient_(expansion.gradient),
+        diagonal_(spread_to(entries_at(expansion.diagonal, problem.free), problem.free, x.size())),
+        signs_(problem.l1.size()) {
+    step_.rank = static_cast<std::size_t>(
+        std::ranges::count_if(diagonal_, [](double entry) { return std::isnormal(entry); }));
+    for (std::size_t j = 0; j < signs_.size(); ++j) {
+      const double l1 = problem.l1[j];
+      if (l1 == 0) continue;
+      if (!std::isnormal(diagonal_[j]) || (x[j] == 0 && std::abs(gradient_[j]) <= l1)) {
+        step_.gain += l1 * std::abs(x[j]);
+        hold_at_zero(j);
+      } else {
+        signs_[j] = std::copysign(1.0, x[j] != 0 ? x[j] : -gradient_[j]);
+        gradient_[j] += signs_[j] * l1;
+      }
+    }
+  }
+
+  /// The Hessian's diagonal, with zeros for the coordinates that do not move.
+  [[nodiscard]] const Vector& diagonal() const { return diagonal_; }
+
+  NewtonStep run(const Vectors& sketch, double small_gain) && {
+    std::optional<Preconditioner> preconditioner;
+    Vectors search(1);
+    double size = 0;
+    double first_size = 0;
+    while (passes_ < most_passes) {
+      if (!preconditioner) {
+        search[0] = preconditioner.emplace(sketch, diagonal_).apply(gradient_);
+        size = dot(gradient_, search[0]);
+        first_size = std::max(first_size, size);
+      }
+      const double enough = step_.gain > small_gain ? 1e-4 : 1e-8;
+      if (!(size > enough * first_size)) return std::move(step_);
+      const Section along = section(search);
+      const double curvature = along.curvatures[0][0];
+      const double room = length_to_first_zero(search[0]);
+      if (!(curvature > 0) && std::isinf(room)) break;
+      if (room * curvature < size) {
+        move_to_zeros(search[0], along, room, curvature > 0 ? size / curvature : room);
+        preconditioner.reset();
+        continue;
+      }
+      move(-size / curvature, search[0], along);
+      Vector next = preconditioner->apply(gradient_);
+      const double next_size = dot(gradient_, next);
+      add_scaled(next_size / size, search[0], next);
+      search[0] = std::move(next);
+      size = next_size;
+    }
+    step_.optimal = false;
+    return std::move(step_);
+  }
+
+ private:
+  Section section(const Vectors& directions) {
+    ++passes_;
+    return problem_.objective.section(x_, directions);
+  }
+
+  [[nodiscard]] double gain_of(double length, const Vector& direction, const Section& along) const {
+    return -length * (dot(gradient_, direction) + (length * along.curvatures[0][0] / 2));
+  }
+
+  void move(double length, const Vector& direction, const Section& along) {
+    step_.gain += gain_of(length, direction, along);
+    add_scaled(length, direction, step_.direction);
+    add_scaled(length, along.products[0], gradient_);
+  }
+
+  /// How far coordinate j can go against `search` before it reaches zero.
+  [[nodiscard]] double length_to_zero(const Vector& search, std::size_t j) const {
+    if (!(signs_[j] * search[j] > 0)) return HUGE_VAL;
+    return std::max(0.0, (x_[j] + step_.direction[j]) / search[j]);
+  }
+
+  [[nodiscard]] double length_to_first_zero(const Vector& search) const {
+    double length = HUGE_VAL;
+    for (std::size_t j = 0; j < signs_.size(); ++j) {
+      length = std::min(length, length_to_zero(search, j));
+    }
+    return length;
+  }
+
+  /// Many coordinates may have to reach zero, so this first tries to go on beyond the first one,
+  /// with each of them stopped at zero.
+  void move_to_zeros(const Vector& search, const Section& along, double room, double best_length) {
+    Vector lengths(signs_.size());
+    for (std::size_t j = 0; j < lengths.size(); ++j) lengths[j] = length_to_zero(search, j);
+    double length = best_length;
+    for (int tries = 0;; ++tries) {
+      if (length <= room || tries == most_tries_beyond_zero) {
+        length = room;
+        move(-length, search, along);
+        break;
+      }
+      Vectors stopped{search};
+      for (std::size_t j = 0; j < lengths.size(); ++j)
+        stopped[0][j] *= std::min(length, lengths[j]);
+      const Section beyond = section(stopped);
+      if (gain_of(-1, stopped[0], beyond) > gain_of(-room, search, along)) {
+        move(-1, stopped[0], beyond);
+        break;
+      }
+      length /= 8;
+    }
+    for (std::size_t j = 0; j < lengths.size(); ++j) {
+      if (lengths[j] <= length) hold_at_zero(j);
+    }
+  }
+
+  void hold_at_zero(std::size_t j) {
+    step_.direction[j] = -x_[j];
+    step_.held.push_back(j);
+    diagonal_[j] = signs_[j] = 0;
+  }
+
+  const NewtonProblem& problem_;
+  const Vector& x_;
+  NewtonStep step_;
+  /// That of the model at the end of the step so far, with the L1 penalty's slope.
+  Vector gradient_;
+  Vector diagonal_;
+  /// The side of zero on which each moving coordinate with an L1 penalty stays, and else 0.
+  Vector signs_;
+  int passes_ = 0;
+};
+
 class SketchingStepper final : public NewtonStepper {
  public:
   explicit SketchingStepper(const NewtonProblem& problem) : problem_(problem) {}
 
   NewtonStep step_from(const Vector& x, double small_gain, bool /*is_first*/) override {
-    Expansion expansion = problem_.objective.expand(x, {});
-    const Vector diagonal =
-        spread_to(entries_at(expansion.diagonal, problem_.free), problem_.free, x.size());
-    const Preconditioner preconditioner(sketch(x, diagonal), diagonal);
-
-    NewtonStep step = start_step(problem_, x, expansion);
-    step.rank = static_cast<std::size_t>(
-        std::ranges::count_if(diagonal, [](double entry) { return std::isnormal(entry); }));
-    Vector& gradient = expansion.gradient;
-    Vectors search{preconditioner.apply(gradient)};
-    double size = dot(gradient, search[0]);
-    const double first_size = size;
-    for (int iteration = 0; iteration < most_iterations; ++iteration) {
-      const double enough = step.gain > small_gain ? 1e-4 : 1e-8;
-      if (!(size > enough * first_size)) return step;
-      const Section section = problem_.objective.section(x, search);
-      if (!(section.curvatures[0][0] > 0)) break;
-      const double length = size / section.curvatures[0][0];
-      add_scaled(-length, search[0], step.direction);
-      add_scaled(-length, section.products[0], gradient);
-      step.gain += length * size / 2;
-
-      Vector next = preconditioner.apply(gradient);
-      const double next_size = dot(gradient, next);
-      add_scaled(next_size / size, search[0], next);
-      search[0] = std::move(next);
-      size = next_size;
-    }
-    step.optimal = false;
+    const Expansion expansion = problem_.objective.expand(x, {});
+    ModelSearch search(problem_, x, expansion);
+    const Vectors columns = sketch(x, search.diagonal());
+    NewtonStep step = std::move(search).run(columns, small_gain);
+    step.held_gradient = entries_at(expansion.gradient, step.held);
     return step;
   }
 

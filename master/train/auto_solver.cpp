@@ -76,7 +76,7 @@ class AutoFit {
                    : lbfgs_.status() == Lbfgs::Status::running;
   }
   [[nodiscard]] bool is_separated() const {
-    return separated_ || (problem_.may_have_no_optimum() && value() < 1e-9 * lbfgs_.first_value());
+    return separated_ || problem_.separates_classes(value(), lbfgs_.first_value());
   }
   [[nodiscard]] bool is_finished() const {
     return !is_running() || (steps() > 0 && is_separated());
@@ -104,11 +104,12 @@ class AutoFit {
     // Even an exact fit needs Newton's method for the weights of least norm.
     if (!problem_.linear() || (problem_.penalised() && lbfgs_.is_proven()) || is_separated())
       return;
-    if (!Newton::suits(newton_problem_, lbfgs_.x())) return;
     // Only a penalty lets the gradient prove anything.
     if (problem_.penalised()) lbfgs_.insist();
     const bool is_stuck = !is_running() || (lbfgs_.is_in_doubt() && !problem_.penalised());
-    if (is_stuck || steps() + 1 >= patience_) start_newton(parameters());
+    const std::size_t patience =
+        Newton::can_factor(newton_problem_, lbfgs_.x()) ? patience_ : rounds_worth_sketching;
+    if (is_stuck || steps() + 1 >= patience) start_newton(parameters());
   }
 
   void start_newton(Vector parameters) {
@@ -233,7 +234,7 @@ class AutoFit {
   Lbfgs lbfgs_;
   Derivatives derivatives_;
   NewtonProblem newton_problem_;
-  /// The step at which Newton's method takes over at the latest.
+  /// The step at which Newton's method takes over at the latest, if it can factor the Hessian.
   std::size_t patience_;
   std::optional<Newton> newton_;
   Expansions latest_;

@@ -20,32 +20,18 @@ struct Reached {
   bool separated = false;
 };
 
-/// Goes on from L-BFGS until a value `suffices`, nothing is left to gain, or the budget is spent.
+/// Goes on from L-BFGS until a value `suffices`, or nothing is left to gain.
 Reached lowest_by_newton(const Problem& problem, const Lbfgs& from, Newton::Goal goal,
                          const std::function<bool(double)>& suffices) {
-  struct OverBudget {};
-  const TrainingSet& set = problem.set();
-  const double pass = gradient_flops(static_cast<double>(set.features().entries()), set.outputs());
-  // A hundred passes, or a few seconds on small data.
-  double passes_left = std::max(100.0, 2e10 / (pass + 1e5));
   Derivatives derivatives =
-      problem.derivatives([&](const CurvatureRequest& request, const Block& operand) {
-        if (passes_left < 0) throw OverBudget();
-        passes_left -= request.cost(operand, set.features().shape(), set.features().entries());
-        return problem.local_mean_curvature(request, operand);
-      });
-  const NewtonProblem whole = problem.for_newton(derivatives, most_factored_by_master);
-  if (!Newton::suits(whole, from.x())) return {from.value()};
-  Newton newton(whole, problem.parameters_at(from.x()), from.value(), goal);
-  try {
-    while (newton.status() == Newton::Status::running && !suffices(newton.value())) newton.step();
-    const bool has_ended = newton.status() != Newton::Status::running;
-    return {newton.value(),
-            problem.may_have_no_optimum() && (newton.value() < 1e-9 * goal.first_value ||
-                                              (has_ended && newton.has_lost_curvature()))};
-  } catch (const OverBudget&) {
-    return {newton.value()};
-  }
+      problem.derivatives(std::bind_front(&Problem::local_mean_curvature, &problem));
+  Newton newton(problem.for_newton(derivatives, most_factored_by_master),
+                problem.parameters_at(from.x()), from.value(), goal);
+  while (newton.status() == Newton::Status::running && !suffices(newton.value())) newton.step();
+  const bool has_ended = newton.status() != Newton::Status::running;
+  return {newton.value(),
+          problem.separates_classes(newton.value(), goal.first_value) ||
+              (has_ended && problem.may_have_no_optimum() && newton.has_lost_curvature())};
 }
 
 }  // namespace

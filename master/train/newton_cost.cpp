@@ -12,8 +12,6 @@ constexpr double seconds_of_latency = 1e-3;
 constexpr double flops_per_second = 5e9;
 /// Over the master's link.
 constexpr double numbers_per_second = 2e8;
-/// Conjugate gradients need about as many passes as L-BFGS, unless that is in trouble.
-constexpr std::size_t rounds_before_sketching = 300;
 /// What L-BFGS takes on easy data.
 constexpr double usual_lbfgs_rounds = 20;
 
@@ -31,7 +29,6 @@ std::size_t rounds_worth_newton(const Problem& problem, const Chunks& chunks, st
   const std::size_t parameters = problem.start().size();
   const std::size_t most = most_factored_on(workers);
   const bool lasso = !problem.l1_weights().empty();
-  if (parameters > most && !lasso) return rounds_before_sketching;
 
   const auto count = static_cast<double>(workers);
   const double pass = gradient_flops(static_cast<double>(set.features().entries()), set.outputs());

@@ -5,6 +5,9 @@
 
 namespace firstk {
 
+/// Conjugate gradients need about as many passes as L-BFGS, unless that is in trouble.
+inline constexpr std::size_t rounds_worth_sketching = 300;
+
 /// The largest Hessian that a fit on this many workers sums and factors.
 std::size_t most_factored_on(std::size_t workers);
 

@@ -39,6 +39,10 @@ class Problem {
   [[nodiscard]] bool may_have_no_optimum() const {
     return (set_.loss() == Loss::logistic || set_.loss() == Loss::softmax) && !penalised();
   }
+  /// Whether an objective this far below the first one shows that they can be.
+  [[nodiscard]] bool separates_classes(double value, double first_value) const {
+    return may_have_no_optimum() && value < 1e-9 * first_value;
+  }
 
   /// The smooth part of the objective. The problem must outlive it.
   [[nodiscard]] Objective objective(MeanLoss mean_loss) const;

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from precise_reference import Task, is_separated, objective_and_optimum
-from scipy import sparse
+from scipy import sparse, special
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 
@@ -215,6 +215,23 @@ def test_a_wide_lasso_finds_a_feature_behind_a_huge_value(cluster):
     assert not weights[:, 2:].any()
     task.features = task.features[:, :2]
     assert is_within(task, weights[:, :2], intercepts, TOLERANCE["auto"])
+
+
+@pytest.mark.parametrize("sentinel", [1, 1e14, 1e80])
+def test_more_nonzero_weights_than_a_hessian_holds_hide_nothing(cluster, sentinel):
+    task, _ = with_sentinel(sentinel, cols=5000)
+    task.l1 = 1e-5
+    weights, intercepts, _, warning = fit(cluster, task)
+    assert not warning
+    assert 2048 < np.count_nonzero(weights) < 5000
+    # At the optimum a huge value's row has no loss, and the penalty balances the slopes.
+    kept = task.features[:, 0] < 1e6
+    scores = task.features @ weights[0] + intercepts
+    assert (scores[~kept] > 30).all()
+    slopes = task.features[kept].T @ (special.expit(scores) - task.labels)[kept] / 200
+    slopes += task.l2 * weights[0]
+    expected = np.where(weights[0], -task.l1 * np.sign(weights[0]), slopes.clip(-task.l1, task.l1))
+    np.testing.assert_allclose(slopes, expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("size", [1, 1e4, 1e7])

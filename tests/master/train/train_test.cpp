@@ -315,5 +315,46 @@ TEST(CustomModel, WorkersThatLackItOrThrowSayWhy) {
                            {"worker 1", "a bad count"}));
 }
 
+// Nothing scales the features of such a model, and nothing is known of its curvature.
+TEST(CustomFit, WithAHugeValueIsRightOrSaysThatItIsNot) {
+  const CustomModel model{"own logistic", [](const Rows& rows, auto weights, auto gradient) {
+                            double sum = 0;
+                            for (std::size_t i = 0; i < rows.count; ++i) {
+                              const double margin = rows.labels[i] * rows.dot(i, weights);
+                              sum +=
+                                  std::log1p(std::exp(-std::abs(margin))) + std::fmax(-margin, 0);
+                              rows.add_to(i, -rows.labels[i] / (1 + std::exp(margin)), gradient);
+                            }
+                            return sum;
+                          }};
+  const auto fit = [&](std::uint64_t seed, double huge, const TrainOptions& options) {
+    Random random{seed};
+    std::vector<double> features;
+    LabelledData data;
+    for (int row = 0; row < 200; ++row) {
+      const double x = row == 0 ? huge : random.gaussian();
+      const double y = random.gaussian();
+      features.insert(features.end(), {x, y});
+      data.labels.values.push_back((2 * x) + y + (2 * random.gaussian()) > 0 ? 1 : -1);
+    }
+    data.features = source_of(dense_block(200, 2, features));
+    Simulation simulation({.workers = 2}, {.models = {model}});
+    return train(simulation.session, data, options, {.custom = &model});
+  };
+  for (std::uint64_t seed = 0; seed < trials(3); ++seed) {
+    for (const TrainOptions& options :
+         {TrainOptions{}, TrainOptions{.l2 = 0.005}, TrainOptions{.solver = "sgd", .steps = 100}}) {
+      // At the optimum the huge value's row has no loss, whatever its size.
+      const double optimum = fit(seed, 1e3, {.l2 = options.l2}).objective;
+      for (const double huge : {1e9, 1e14, 1e30, 1e100}) {
+        const Trained trained = fit(seed, huge, options);
+        const double allowed = options.solver.empty() ? 1e-6 : 0.01;
+        EXPECT_EQ(trained.converged, trained.objective <= (1 + allowed) * optimum)
+            << seed << ' ' << options.solver << ' ' << huge;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace firstk::test
