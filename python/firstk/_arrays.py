@@ -3,7 +3,6 @@
 import mmap
 import os
 import sys
-from copy import copy as shallow_copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -158,10 +157,7 @@ def _refuse_wrapping(values: Array, name: str) -> None:
 def _compress(given: Any, name: str, *, copy: bool) -> Compressed:
     matrix = given if given.format in ("csr", "csc") else given.tocsr()
     # Indices are checked only once, so they cannot stay in a file that may change.
-    matrix = shallow_copy(matrix)
-    matrix.data, matrix.indices, matrix.indptr = map(
-        detached, (matrix.data, matrix.indices, matrix.indptr)
-    )
+    matrix = detached(matrix)
     _refuse_damage(matrix, name)
     # SciPy remembers whether indices are sorted, which is wrong once they have been edited.
     matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)

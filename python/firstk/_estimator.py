@@ -19,7 +19,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from firstk._arrays import Array, MatrixLike, Prepared, prepare, refuse_masked
 from firstk._cluster import Cluster
 from firstk._errors import InputError, in_python_terms
-from firstk._mapped import unchanged
+from firstk._mapped import detached, is_mapped
 
 PICKLE_FORMAT = 1
 
@@ -85,20 +85,29 @@ class LinearEstimator(BaseEstimator):
     ) -> tuple[Any, Array, Array]:
         for name, given in ("X", X), ("y", y), ("sample_weight", sample_weight):
             refuse_masked(given, name)
-        with unchanged(X), unchanged(y):
-            X, y = validate_data(
-                self, X, y, accept_sparse=("csr", "csc"), dtype=(np.float64, np.float32), **checks
-            )
-        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        types = np.float64, np.float32
+        # The engine reads such a file safely, and checks its values itself.
+        in_file = isinstance(X, np.ndarray) and is_mapped(X) and X.dtype in types
+        X, y = validate_data(
+            self,
+            X if in_file else detached(X),
+            detached(y),
+            accept_sparse=("csr", "csc"),
+            dtype=types,
+            ensure_all_finite=not in_file,
+            **checks,
+        )
+        weights = _check_sample_weight(
+            detached(sample_weight), X, dtype=np.float64, ensure_non_negative=True
+        )
         return X, np.asarray(y), weights
 
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self)
         refuse_masked(X, "X")
-        with unchanged(X):
-            rows = validate_data(self, X, accept_sparse=("csr", "csc", "coo"), reset=False)
-            # Weights stay float64, since a feature far from zero cancels against the intercept.
-            return np.asarray(rows @ self.coef_.T + self.intercept_)
+        rows = validate_data(self, detached(X), accept_sparse=("csr", "csc", "coo"), reset=False)
+        # Weights stay float64, since a feature far from zero cancels against the intercept.
+        return np.asarray(rows @ self.coef_.T + self.intercept_)
 
     def _solve(self, X: Any, weights: Array, problems: Iterable[Problem]) -> Solution:
         if not (self.cluster is None or isinstance(self.cluster, Cluster)):

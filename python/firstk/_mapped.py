@@ -1,13 +1,13 @@
 """Arrays that lie in a mapped file, which another program may change or shorten."""
 
 import mmap
-from collections.abc import Iterator
-from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from firstk._native import WatchedFile
 
@@ -29,21 +29,18 @@ def is_mapped(memory: object) -> bool:
     return isinstance(memory, mmap.mmap) and (is_memmap or memoryview(memory).readonly)
 
 
-def detached(array: NDArray[Any]) -> NDArray[Any]:
-    """The array itself, or a copy without gaps if it is mapped. A large copy is spooled."""
-    if not is_mapped(array):
+def detached(array: Any) -> Any:
+    """The array itself, or a copy without gaps of what is mapped. A large copy is spooled.
+
+    NumPy would end with SIGBUS if it read a mapped file that has been shortened.
+    """
+    if sparse.issparse(array) and array.format in ("csr", "csc"):
+        array = copy(array)
+        array.data, array.indices, array.indptr = map(
+            detached, (array.data, array.indices, array.indptr)
+        )
+    if not (isinstance(array, np.ndarray) and array.ndim in (1, 2) and is_mapped(array)):
         return array
     if array.ndim == 2 and abs(array.strides[0]) < abs(array.strides[1]):
         return detached(array.T).T
     return WatchedFile(array).copy(np.atleast_2d(array)).reshape(array.shape)
-
-
-@contextmanager
-def unchanged(array: Any) -> Iterator[None]:
-    """For code that reads an array through NumPy: raises InputError if its file changes."""
-    file = WatchedFile(array) if is_mapped(array) else None
-    try:
-        yield
-    finally:
-        if file is not None:
-            file.require_unchanged()

@@ -113,14 +113,37 @@ def test_a_fit_names_the_file(cluster, a, path, rows):
         SavesAsItStarts(cluster=cluster).fit(np.load(path, mmap_mode="r"), y)
 
 
-def test_a_prediction_names_the_file(cluster, a, path):
+def test_a_prediction_is_of_the_rows_as_they_were(cluster, a, path):
     class SavesAsItPredicts(firstk.Ridge):
         def __getattribute__(self, name):
             if name == "coef_":
-                np.save(path, -a)
+                np.save(path, -a[:1])
             return super().__getattribute__(name)
 
     model = firstk.Ridge(cluster=cluster).fit(a, a[:, 0])
+    expected = model.predict(a)
     model.__class__ = SavesAsItPredicts
-    with names_the_file():
-        model.predict(np.load(path, mmap_mode="r"))
+    assert_allclose(model.predict(np.load(path, mmap_mode="r")), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int32])
+def test_an_estimator_raises_no_signal_on_a_shortened_file(cluster, a, path, dtype):
+    np.save(path, a.astype(dtype))
+    mapped = np.load(path, mmap_mode="r")
+    model = firstk.Ridge(cluster=cluster).fit(mapped, a[:, 0])
+    os.truncate(path, 0)
+    for job in (
+        lambda: model.predict(mapped),
+        lambda: model.fit(mapped, a[:, 0]),
+        lambda: model.fit(a, mapped[:, 0]),
+        lambda: model.fit(a, a[:, 0], sample_weight=mapped[:, 0]),
+    ):
+        with names_the_file():
+            job()
+
+
+def test_a_fit_refuses_a_mapped_value_that_is_not_finite(cluster, a, path):
+    a[4, 2] = np.nan
+    np.save(path, a)
+    with pytest.raises(ValueError, match="row 5, column 3"):
+        firstk.Ridge(cluster=cluster).fit(np.load(path, mmap_mode="r"), a[:, 0])
