@@ -16,10 +16,6 @@ namespace {
 ClusterOptions job_options(const JobArguments& arguments, Console& console) {
   ClusterOptions options = arguments.options(console, !arguments.checkpoint.directory.empty());
   options.trace = !arguments.trace.empty();
-  options.on_progress = [show = options.on_progress](const Progress& progress) {
-    show(progress);
-    require_unchanged_inputs();
-  };
   // Panels are sent from the mapping, so a change can break a link through no fault of the
   // worker's.
   options.on_log = [log = options.on_log](LogLevel level, std::string_view text) {

@@ -6,6 +6,7 @@
 
 #include "lib/base/countdown.h"
 #include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
 
 namespace firstk {
 namespace {
@@ -259,6 +260,8 @@ void Session::report_progress(const Goal& goal, Time time) {
   reported_stage_ = stage_;
   const double fraction = std::lerp(stage_from_, stage_to_, goal.fraction());
   master_.set_progress(stage_, fraction);
+  // A job whose input has changed ends now, rather than after its last round.
+  require_unchanged_inputs();
   if (!settings_.on_progress) return;
   try {
     settings_.on_progress(

@@ -1,5 +1,6 @@
 #include "lib/base/input_watch.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "lib/base/watched_file.h"
@@ -21,11 +22,20 @@ void InputWatch::add(const std::shared_ptr<const WatchedFile>& file) {
   }
 }
 
-void require_unchanged_inputs() {
+const InputWatch::Files& InputWatch::all_files() {
+  static const Files none;
   const InputWatch* outermost = innermost_watch;
-  if (outermost == nullptr) return;
+  if (outermost == nullptr) return none;
   while (outermost->outer_ != nullptr) outermost = outermost->outer_;
-  for (const auto& file : outermost->files_) file->require_unchanged();
+  return outermost->files_;
+}
+
+void require_unchanged_inputs() {
+  for (const auto& file : InputWatch::all_files()) file->require_unchanged();
+}
+
+bool has_mapped_inputs() {
+  return std::ranges::any_of(InputWatch::all_files(), &WatchedFile::is_watched);
 }
 
 }  // namespace firstk

@@ -29,6 +29,10 @@ class InputWatch {
 
  private:
   friend void require_unchanged_inputs();
+  friend bool has_mapped_inputs();
+
+  /// Those of all watches of this thread.
+  static const Files& all_files();
 
   mutable Files files_;
   const InputWatch* outer_;
@@ -37,6 +41,9 @@ class InputWatch {
 /// Throws the InputError that names the file, if one in a watch of this thread has changed. It
 /// costs a system call for each that is still mapped.
 void require_unchanged_inputs();
+
+/// Whether a file in a watch of this thread is still mapped.
+bool has_mapped_inputs();
 
 /// Runs `job` under a watch. If one of its files has changed, the error that says so takes the
 /// place of the job's result, or of the error that the change may have caused.

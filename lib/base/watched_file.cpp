@@ -57,10 +57,10 @@ WatchedFile::~WatchedFile() {
 }
 
 bool WatchedFile::changed() const {
+  if (changed_ || !watching_) return changed_;
   struct stat now{};
   const int error = descriptor_ >= 0 ? fstat(descriptor_, &now) : stat(path_.c_str(), &now);
-  if (!changed_ && watching_ && error == 0 && now.st_dev == status_.st_dev &&
-      now.st_ino == status_.st_ino &&
+  if (error == 0 && now.st_dev == status_.st_dev && now.st_ino == status_.st_ino &&
       (now.st_size != status_.st_size || now.st_mtim.tv_sec != status_.st_mtim.tv_sec ||
        now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec)) {
     mark_changed();

@@ -31,6 +31,7 @@ class WatchedFile {
   void await_next_tick() const;
   /// The file will not be read again, so later changes do not count.
   void stop_watching();
+  [[nodiscard]] bool is_watched() const { return watching_; }
 
   /// Copies `runs` runs of `size` bytes out of a mapping of the file, one behind the other. Where
   /// touching them would raise SIGBUS, this gives zeros, and the file counts as changed.

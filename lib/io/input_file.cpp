@@ -8,6 +8,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/file_mapping.h"
 #include "lib/io/descriptor.h"
+#include "lib/io/npy.h"
 
 namespace firstk {
 namespace {
@@ -40,7 +41,7 @@ Bytes map_open_file(const std::string& path, int file, const ByteSink::Watch& wa
   }
 
   bool watched = false;
-  const Bytes content = map_input(path, file, status, "\x93NUMPY", [&] {
+  const Bytes content = map_input(path, file, status, npy_magic, [&] {
     watched = true;
     return read_stream(path, file, watch);
   });

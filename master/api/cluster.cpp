@@ -13,22 +13,9 @@
 #include "master/train/train.h"
 
 namespace firstk {
-namespace {
-
-// A job whose input has changed then ends at once, rather than after its last round.
-ClusterOptions watching_inputs(ClusterOptions options) {
-  options.on_progress = [show = std::move(options.on_progress)](const Progress& progress) {
-    if (show) show(progress);
-    require_unchanged_inputs();
-  };
-  return options;
-}
-
-}  // namespace
 
 struct detail::ClusterState {
-  explicit ClusterState(const ClusterOptions& options)
-      : session(Settings(watching_inputs(options)), tcp_runtime()) {
+  explicit ClusterState(const ClusterOptions& options) : session(Settings(options), tcp_runtime()) {
     session.master().set_idle(true);
   }
 

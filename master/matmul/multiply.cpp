@@ -88,10 +88,7 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
   if (options.power > 1 || method.reencode_auto) matrix->await_placement();
   session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
-  checkpointer.track([&](SavedState& state) {
-    require_unchanged_inputs();
-    list_product(state, product, arithmetic.working);
-  });
+  checkpointer.track([&](SavedState& state) { list_product(state, product, arithmetic.working); });
   for (auto round = static_cast<int>(checkpointer.steps()); round < options.power; ++round) {
     session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
     checkpointer.step([&] {

@@ -128,7 +128,7 @@ void drop_culprits(Session& session, const Culprits& culprits) {
 
 }  // namespace
 
-bool passes_audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit) {
+AuditResult audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit) {
   Examples sample = audit_sample(task);
   const Audit order{.data = task.resident.data(),
                     .features = std::move(sample.features),
@@ -152,9 +152,11 @@ bool passes_audit(const SolverTask& task, const Solution* solution, Seconds leng
     if (blames_the_silent && !answers.contains(worker)) culprits[worker] = unchecked;
   }
   require_unchanged_inputs();
-  if (verdict_holds && culprits.empty()) return true;
+  if (verdict_holds && culprits.empty()) {
+    return all_are_checked ? AuditResult::passed : AuditResult::incomplete;
+  }
   drop_culprits(task.session, culprits);
-  return false;
+  return AuditResult::failed;
 }
 
 }  // namespace firstk

@@ -4,10 +4,18 @@
 
 namespace firstk {
 
+enum class AuditResult : std::uint8_t {
+  passed,
+  /// No fault was found, but some worker could not be asked.
+  incomplete,
+  /// The fit had wrong numbers, and must start again.
+  failed,
+};
+
 /// Checks the data and the arithmetic of the workers that a fit has used, and drops those that are
-/// wrong. Returns false where the fit must start again. `solution` is null where it has diverged.
+/// wrong. `solution` is null where the fit has diverged.
 ///
 /// Throws RunError where every worker computes otherwise than the master.
-bool passes_audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit);
+AuditResult audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit);
 
 }  // namespace firstk

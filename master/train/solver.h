@@ -73,6 +73,8 @@ struct Solver {
   /// Where its workers always sum among themselves: the default way.
   std::string_view allreduce;
   Decorrelation decorrelation = Decorrelation::none;
+  /// Whether it may ask the workers for Hessians.
+  bool sums_hessians = false;
 
   /// Empty where the master sums.
   [[nodiscard]] std::string_view allreduce_under(const TrainOptions& options) const {

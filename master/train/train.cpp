@@ -73,26 +73,22 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
   return facts;
 }
 
-/// Returns nothing where the fit had wrong numbers, and must start again.
-std::optional<Solution> solve_and_audit(const Solver& solver, const SolverTask& task) {
-  if (!task.options.verify) return solver.solve(task);
-  const Time start = task.session.now();
-  std::optional<Solution> solution;
-  try {
-    solution = solver.solve(task);
-  } catch (const Diverged&) {
-    if (passes_audit(task, nullptr, task.session.now() - start)) throw;
-    return std::nullopt;
-  }
-  if (!passes_audit(task, &*solution, task.session.now() - start)) return std::nullopt;
-  return solution;
-}
-
 /// Nobody knows since when a worker was wrong, so the fit starts again from its first step.
 Solution solve_until_right(const Solver& solver, const SolverTask& task) {
-  while (true) {
-    if (std::optional<Solution> solution = solve_and_audit(solver, task))
-      return std::move(*solution);
+  if (!task.options.verify) return solver.solve(task);
+  for (bool has_diverged = false;;) {
+    const Time start = task.session.now();
+    try {
+      Solution solution = solver.solve(task);
+      if (audit(task, &solution, task.session.now() - start) != AuditResult::failed) {
+        return solution;
+      }
+    } catch (const Diverged&) {
+      // A worker that is gone cannot be checked, so the fit gets one more try without it.
+      const AuditResult result = audit(task, nullptr, task.session.now() - start);
+      if (result == AuditResult::passed) throw;
+      if (result == AuditResult::incomplete && std::exchange(has_diverged, true)) throw;
+    }
     task.checkpointer.start_over();
     task.resident.forget_rounds();
   }
@@ -122,7 +118,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
       checkpointer.data_key(fmt::format("{} {}", method.scheme.name, options.placement));
   ResidentSet resident(session, set,
                        {method.scheme, method.request, problem.name(), problem.start().size(), key,
-                        problem.linear() && method.solver.name == "auto"});
+                        problem.linear() && method.solver.sums_hessians});
   {
     const auto lock = session.hold();
     session.recorder().job().solver = method.solver.name;
@@ -136,11 +132,13 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   const auto on_step = [&](std::size_t step, std::span<const double> parameters, double objective,
                            double done) {
     if (curve) curve->note(step, session.now(), parameters);
+    set.require_unchanged();
     monitor.on_step(step, parameters, objective, done);
   };
   const Solution solution = solve_until_right(
       method.solver, {session, problem, resident, options, checkpointer,
                       method.solver.allreduce_under(options), extras.most_steps, on_step});
+  set.require_unchanged();
   session.spent(Recorder::Phase::rounds, start);
   if (extras.warns && !solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);

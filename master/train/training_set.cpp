@@ -5,6 +5,9 @@
 #include <numeric>
 
 #include "lib/base/fail.h"
+#include "lib/base/fingerprint.h"
+#include "lib/base/input_watch.h"
+#include "master/matmul/suspect.h"
 
 namespace firstk {
 namespace {
@@ -14,6 +17,11 @@ Bytes gather_numbers(const Bytes& numbers, std::span<const std::size_t> rows) {
   std::vector<double> chosen(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) chosen[i] = numbers.as<double>()[rows[i]];
   return Bytes::adopt(std::move(chosen));
+}
+
+std::uint32_t checksum_of_row(const Block& dense, std::size_t row) {
+  const std::size_t size = dense.cols * size_of(dense.element);
+  return static_cast<std::uint32_t>(fingerprint(dense.values.view().subspan(row * size, size)));
 }
 
 Source as_floating(const Source& features, Loss loss) {
@@ -44,6 +52,22 @@ TrainingSet::TrainingSet(const LabelledData& data, EncodedLabels labels)
                      max_dimension);
   }
   if (features_->shape().sparse && loss_ != Loss::custom) drop_unused_columns();
+  if (!features_->shape().sparse) note_checksums();
+}
+
+void TrainingSet::note_checksums() {
+  // Reading makes a file known to the InputWatch.
+  std::ignore = features_->read({0, 0});
+  if (!has_mapped_inputs()) return;
+  checksums_ = SpoolVector<std::uint32_t>(rows());
+  features_->for_each_piece([&](std::size_t first_row, const Block& piece) {
+    for (std::size_t i = 0; i < piece.rows; ++i)
+      checksums_[first_row + i] = checksum_of_row(piece, i);
+  });
+}
+
+void TrainingSet::require_unchanged() const {
+  if (has_changed_) refuse_changed(name_);
 }
 
 void TrainingSet::for_each_piece(
@@ -56,8 +80,11 @@ void TrainingSet::for_each_piece(
 }
 
 Examples TrainingSet::gather(std::span<const std::size_t> rows, BufferPool& pool) const {
-  return {features_->gather(rows, pool), gather_numbers(labels_, rows),
-          gather_numbers(weights_, rows)};
+  Block features = features_->gather(rows, pool);
+  for (std::size_t i = 0; !checksums_.empty() && i < rows.size(); ++i) {
+    if (checksum_of_row(features, i) != checksums_[rows[i]]) has_changed_ = true;
+  }
+  return {std::move(features), gather_numbers(labels_, rows), gather_numbers(weights_, rows)};
 }
 
 // Hashed features leave most columns empty, and each would cost every round and every solver step.

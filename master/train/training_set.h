@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -52,8 +53,13 @@ class TrainingSet {
 
   [[nodiscard]] Examples gather(std::span<const std::size_t> rows, BufferPool& pool) const;
 
+  /// Throws InputError if `gather` has met a row of a mapped file that is no longer what it was.
+  /// A program that has the file mapped too can write to it and leave its size and time unchanged.
+  void require_unchanged() const;
+
  private:
   void drop_unused_columns();
+  void note_checksums();
 
   std::string name_;
   Loss loss_;
@@ -65,6 +71,9 @@ class TrainingSet {
   Bytes labels_;
   Bytes weights_;
   double total_weight_;
+  /// One for each row. Empty where the rows lie in no file.
+  SpoolVector<std::uint32_t> checksums_;
+  mutable std::atomic<bool> has_changed_ = false;
 };
 
 }  // namespace firstk

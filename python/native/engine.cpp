@@ -98,7 +98,6 @@ void Engine::on_progress() {
     flush();
   });
   require_open();
-  require_unchanged_inputs();
 }
 
 void Engine::on_log(LogLevel level, std::string_view text) {

@@ -53,6 +53,19 @@ TEST_F(ChangedDataset, AFitNamesTheFileAndTheClusterGoesOn) {
   }
 }
 
+TEST_F(ChangedDataset, AFitFindsAChangeThatLeavesTheSizeAndTheTime) {
+  const auto written = std::filesystem::last_write_time(path);
+  ClusterOptions two{.workers = 2};
+  // The first call comes after the master has scanned the rows, and before it sends any.
+  two.on_progress = [&](const Progress&) {
+    overwrite();
+    std::filesystem::last_write_time(path, written);
+  };
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] { std::ignore = Cluster(two).train(read(), {.loss = Loss::squared}); },
+      {path, "changed"}));
+}
+
 TEST_F(ChangedDataset, AFileThatIsReplacedKeepsItsOldContent) {
   const Dataset data = read();
   save(path, random_block({5, 8}, random));

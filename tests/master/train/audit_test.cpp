@@ -135,6 +135,28 @@ TEST(Audit, TheMasterChecksAVerdictThatRestsOnAWorkerWhoIsThenSilentOrGone) {
   }
 }
 
+TEST(Audit, TheDataIsNotBlamedForTheDivergenceOfAWorkerThatIsGone) {
+  const LabelledData data = small_regression();
+  TrainOptions options{.loss = Loss::squared, .solver = "sgd", .scheme = "bsp", .steps = 40};
+  Simulation calm({.workers = 4});
+  const Trained right = train(calm.session, data, options);
+
+  Scenario scenario;
+  TrainOptions timed = options;
+  Simulation again({.workers = 4});
+  timed.on_step = [&](const TrainProgress& progress) {
+    if (progress.step == 30) scenario.faults = {{Fault::Kind::kill, 2, again.session.now()}};
+  };
+  train(again.session, data, timed);
+  scenario.tamper = [](WorkerId worker, Reply& reply) {
+    for (Result& result : reply.results) {
+      if (worker == 2) result.block = make_block(result.block, [](auto, auto) { return 1e6; });
+    }
+  };
+  Simulation simulation({.workers = 4}, scenario);
+  EXPECT_NEAR(train(simulation.session, data, options).objective, right.objective, 1e-9);
+}
+
 TEST(Audit, TheMasterChecksAVerdictFromACheckpoint) {
   const LabelledData data = small_regression();
   for (const bool is_wrong : {false, true}) {
