@@ -155,9 +155,10 @@ def _refuse_wrapping(values: Array, name: str) -> None:
 
 
 def _compress(given: Any, name: str, *, copy: bool) -> Compressed:
-    matrix = given if given.format in ("csr", "csc") else given.tocsr()
     # Indices are checked only once, so they cannot stay in a file that may change.
-    matrix = detached(matrix)
+    matrix = detached(given)
+    if matrix.format not in ("csr", "csc"):
+        matrix = matrix.tocsr()
     _refuse_damage(matrix, name)
     # SciPy remembers whether indices are sorted, which is wrong once they have been edited.
     matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)

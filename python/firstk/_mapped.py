@@ -34,13 +34,15 @@ def detached(array: Any) -> Any:
 
     NumPy would end with SIGBUS if it read a mapped file that has been shortened.
     """
-    if sparse.issparse(array) and array.format in ("csr", "csc"):
+    if sparse.issparse(array) and array.format != "dok":
         array = copy(array)
-        array.data, array.indices, array.indptr = map(
-            detached, (array.data, array.indices, array.indptr)
-        )
-    if not (isinstance(array, np.ndarray) and array.ndim in (1, 2) and is_mapped(array)):
+        for name, part in vars(array).items():
+            parts = tuple(map(detached, part)) if isinstance(part, tuple) else detached(part)
+            setattr(array, name, parts)
+    if not (isinstance(array, np.ndarray) and array.ndim > 0 and is_mapped(array)):
         return array
+    if array.ndim > 2:
+        return detached(array.reshape(len(array), -1)).reshape(array.shape)
     if array.ndim == 2 and abs(array.strides[0]) < abs(array.strides[1]):
         return detached(array.T).T
     return WatchedFile(array).copy(np.atleast_2d(array)).reshape(array.shape)

@@ -142,6 +142,20 @@ def test_an_estimator_raises_no_signal_on_a_shortened_file(cluster, a, path, dty
             job()
 
 
+@pytest.mark.parametrize("kind", [sparse.coo_array, sparse.bsr_array, sparse.dia_array])
+def test_no_sparse_format_raises_a_signal_on_a_shortened_file(cluster, a, path, kind):
+    a = a[:20, :20]
+    model = firstk.Ridge(cluster=cluster).fit(a, a[:, 0])
+    matrix = kind(a)
+    np.save(path, matrix.data)
+    matrix.data = np.load(path, mmap_mode="r")
+    assert_allclose(model.predict(matrix), model.predict(a))
+    os.truncate(path, 0)
+    for job in lambda: model.predict(matrix), lambda: cluster.matmul(matrix, a.T):
+        with names_the_file():
+            job()
+
+
 def test_a_fit_refuses_a_mapped_value_that_is_not_finite(cluster, a, path):
     a[4, 2] = np.nan
     np.save(path, a)
