@@ -152,6 +152,7 @@ AuditResult audit(const SolverTask& task, const Solution* solution, Seconds leng
     if (blames_the_silent && !answers.contains(worker)) culprits[worker] = unchecked;
   }
   require_unchanged_inputs();
+  task.problem.set().require_unchanged();
   if (verdict_holds && culprits.empty()) {
     return all_are_checked ? AuditResult::passed : AuditResult::incomplete;
   }

@@ -95,6 +95,7 @@ double ResidentSet::run_round(GradientTask gradient, Block operand, double flops
   task.patience = plan_.patience;
   task.decoder = &noting;
   session_.run_round(std::move(task));
+  set_.require_unchanged();
 
   const Time start = session_.now();
   const PartitionSum result = decoder->result();

@@ -88,6 +88,11 @@ Solution solve_until_right(const Solver& solver, const SolverTask& task) {
       const AuditResult result = audit(task, nullptr, task.session.now() - start);
       if (result == AuditResult::passed) throw;
       if (result == AuditResult::incomplete && std::exchange(has_diverged, true)) throw;
+      if (result == AuditResult::incomplete) {
+        task.session.log(
+            LogLevel::warning,
+            "starting the fit again, as it diverged with workers that cannot be checked");
+      }
     }
     task.checkpointer.start_over();
     task.resident.forget_rounds();

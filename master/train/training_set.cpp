@@ -52,18 +52,10 @@ TrainingSet::TrainingSet(const LabelledData& data, EncodedLabels labels)
                      max_dimension);
   }
   if (features_->shape().sparse && loss_ != Loss::custom) drop_unused_columns();
-  if (!features_->shape().sparse) note_checksums();
-}
-
-void TrainingSet::note_checksums() {
   // Reading makes a file known to the InputWatch.
   std::ignore = features_->read({0, 0});
-  if (!has_mapped_inputs()) return;
-  checksums_ = SpoolVector<std::uint32_t>(rows());
-  features_->for_each_piece([&](std::size_t first_row, const Block& piece) {
-    for (std::size_t i = 0; i < piece.rows; ++i)
-      checksums_[first_row + i] = checksum_of_row(piece, i);
-  });
+  if (!features_->shape().sparse && has_mapped_inputs())
+    checksums_ = SpoolVector<std::uint32_t>(rows());
 }
 
 void TrainingSet::require_unchanged() const {
@@ -74,6 +66,10 @@ void TrainingSet::for_each_piece(
     const std::function<void(std::size_t first_row, const Examples&)>& visit) const {
   features_->for_each_piece([&](std::size_t first_row, const Block& piece) {
     const RowRange range{first_row, first_row + piece.rows};
+    // The first pass takes the checksums, while it has the rows in the cache.
+    for (; noted_ < std::min(range.end, checksums_.size()); ++noted_) {
+      checksums_[noted_] = checksum_of_row(piece, noted_ - first_row);
+    }
     visit(first_row, {piece, Examples::slice_numbers(labels_, range),
                       Examples::slice_numbers(weights_, range)});
   });
@@ -81,8 +77,9 @@ void TrainingSet::for_each_piece(
 
 Examples TrainingSet::gather(std::span<const std::size_t> rows, BufferPool& pool) const {
   Block features = features_->gather(rows, pool);
-  for (std::size_t i = 0; !checksums_.empty() && i < rows.size(); ++i) {
-    if (checksum_of_row(features, i) != checksums_[rows[i]]) has_changed_ = true;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] < noted_ && checksum_of_row(features, i) != checksums_[rows[i]])
+      has_changed_ = true;
   }
   return {std::move(features), gather_numbers(labels_, rows), gather_numbers(weights_, rows)};
 }

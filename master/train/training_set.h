@@ -59,7 +59,6 @@ class TrainingSet {
 
  private:
   void drop_unused_columns();
-  void note_checksums();
 
   std::string name_;
   Loss loss_;
@@ -71,8 +70,9 @@ class TrainingSet {
   Bytes labels_;
   Bytes weights_;
   double total_weight_;
-  /// One for each row. Empty where the rows lie in no file.
-  SpoolVector<std::uint32_t> checksums_;
+  /// One for each row, of which the first `noted_` are known. Empty where the rows lie in no file.
+  mutable SpoolVector<std::uint32_t> checksums_;
+  mutable std::size_t noted_ = 0;
   mutable std::atomic<bool> has_changed_ = false;
 };
 
