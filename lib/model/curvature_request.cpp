@@ -30,10 +30,11 @@ bool CurvatureRequest::suits(const Shape& operand) const {
     return false;
   }
   if (operand.rows == 0 || operand.rows % (1 + directions) != 0) return false;
-  if (kind != Kind::hessian) return features.empty();
-  return outputs_in(operand) * features.size() <= most_factored_parameters &&
-         outputs_in(operand) <= most_factored_parameters &&
-         std::ranges::adjacent_find(features, std::greater_equal()) == features.end() &&
+  const bool fits = kind == Kind::hessian
+                        ? outputs_in(operand) * features.size() <= most_factored_parameters &&
+                              outputs_in(operand) <= most_factored_parameters
+                        : features.size() == origins.size();
+  return fits && std::ranges::adjacent_find(features, std::greater_equal()) == features.end() &&
          (features.empty() || features.back() < operand.cols - 1);
 }
 

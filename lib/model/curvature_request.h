@@ -11,7 +11,8 @@ namespace firstk {
 
 /// Asks for second derivatives of a built-in loss, summed over rows. With P parameters:
 ///
-///   diagonal  The gradient and the Hessian's diagonal, P numbers each.
+///   diagonal  The gradient and the Hessian's diagonal, P numbers each. In the diagonal, each
+///             chosen feature is measured from its origin.
 ///   hessian   The gradient, and for each pair of classes the lower triangle of Σ d·xxᵀ, by rows.
 ///             Here x is a row's chosen features and then a 1. A loss with one output has one
 ///             triangle, and d is its curvature; under softmax d is the pair's probabilities'
@@ -24,10 +25,12 @@ struct CurvatureRequest {
   enum class Kind : std::uint8_t { diagonal, hessian, section, last = section };
 
   Kind kind = Kind::diagonal;
-  /// For a Hessian. Ascending.
+  /// The chosen features, ascending.
   std::vector<std::uint64_t> features;
   /// For a section.
   std::uint64_t directions = 0;
+  /// For a diagonal: one for each chosen feature.
+  std::vector<double> origins;
 
   /// The rows of the parameters in an operand.
   [[nodiscard]] std::size_t outputs_in(const Shape& operand) const {
@@ -40,7 +43,7 @@ struct CurvatureRequest {
   /// For a request that comes from outside the process.
   [[nodiscard]] bool suits(const Shape& operand) const;
 
-  static auto fields(auto& m) { return std::tie(m.kind, m.features, m.directions); }
+  static auto fields(auto& m) { return std::tie(m.kind, m.features, m.directions, m.origins); }
 };
 
 /// The numbers in the lower triangle of a matrix of this size, and so before that row in a larger.

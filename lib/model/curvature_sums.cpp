@@ -82,12 +82,29 @@ class CurvatureSums {
         loss_(loss, operand.values.as<double>().first(size_), outputs_),
         sums_(sums) {}
 
+  /// Measures the row's value of the n-th chosen feature from its origin. A zero that the row does
+  /// not store goes straight into the diagonal.
+  void centre(Row<double> row, std::size_t n, std::span<double> values) {
+    const std::size_t feature = request_.features[n];
+    const double origin = request_.origins[n];
+    const auto place = std::ranges::lower_bound(row.columns, feature);
+    if (!block_.sparse || (place != row.columns.end() && *place == feature)) {
+      values[block_.sparse ? static_cast<std::size_t>(place - row.columns.begin()) : feature] -=
+          origin;
+      return;
+    }
+    for (std::size_t k = 0; k < outputs_; ++k) {
+      sums_[size_ + (k * width_) + feature] += loss_.curvature(k) * origin * origin;
+    }
+  }
+
   void add_diagonal() {
     std::vector<double> squares;
     for (std::size_t i = 0; i < block_.rows; ++i) {
       add_gradient(i);
       const Row<double> row = block_.row<double>(i);
       squares.assign(row.values.begin(), row.values.end());
+      for (std::size_t n = 0; n < request_.features.size(); ++n) centre(row, n, squares);
       for (double& value : squares) value *= value;
       for (std::size_t k = 0; k < outputs_; ++k) {
         add_row(loss_.curvature(k), {squares, row.columns},

@@ -42,7 +42,6 @@ class FactoringStepper final : public NewtonStepper {
 
     NewtonStep step = start_step(problem_, x, expansion);
     step.held = std::move(held);
-    step.held_gradient = entries_at(expansion.gradient, step.held);
     step.rank = factor_->rank();
     step.optimal = factor_->is_complete();
     if (problem_.l1.empty()) {

@@ -29,7 +29,7 @@ Vector without_parts_along(Vectors basis, Vector x, const Indices& measured) {
 Vector shortest_equivalent(const NewtonProblem& problem, const Vector& x, const Indices& measured) {
   constexpr std::size_t most_iterations_to_shorten = 1000;
   constexpr std::size_t most_numbers_kept = std::size_t{1} << 26U;
-  if (!problem.quadratic || problem.has_ridge) return x;
+  if (!problem.quadratic || problem.l2 > 0) return x;
   const auto times_hessian = [&](const Vector& vector) {
     return std::move(problem.objective.section(x, {vector}).products[0]);
   };

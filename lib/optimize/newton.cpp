@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/matrix/vector_kernels.h"
 #include "lib/optimize/least_norm.h"
 #include "lib/optimize/line_search.h"
 #include "lib/optimize/objective.h"
@@ -71,13 +72,12 @@ double Newton::allowed_gap(double value) const {
 
 // The step changes the gradient in the held coordinates too, and may push one beyond its penalty.
 bool Newton::pulls_held(const NewtonStep& step, const Section& section) const {
-  for (std::size_t i = 0; i < step.held.size(); ++i) {
-    const std::size_t j = step.held[i];
-    const double slope = step.held_gradient[i] + section.products[0][j];
-    if (x_[j] + step.direction[j] != 0 || std::abs(slope) > (1 + 1e-7) * problem_.l1[j])
-      return true;
-  }
-  return false;
+  Vector slopes = step.gradient;
+  add_scaled(1, section.products[0], slopes);
+  problem_.centre(slopes);
+  return std::ranges::any_of(step.held, [&](std::size_t j) {
+    return x_[j] + step.direction[j] != 0 || std::abs(slopes[j]) > (1 + 1e-7) * problem_.l1[j];
+  });
 }
 
 void Newton::list_state(SavedState& state) {

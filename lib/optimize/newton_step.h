@@ -6,6 +6,16 @@
 
 namespace firstk {
 
+/// A weight whose feature lies far from zero, so that it moves the scores almost as its intercept
+/// does. In centred coordinates, the intercept follows the weight and takes that part off.
+struct Offset {
+  std::size_t weight = 0;
+  std::size_t intercept = 0;
+  /// These two describe the feature.
+  double mean = 0;
+  bool is_constant = false;
+};
+
 /// What Newton's method minimises: objective + Σ l1[i]·|x[i]|, over the free coordinates.
 struct NewtonProblem {
   SecondOrderObjective& objective;
@@ -17,8 +27,14 @@ struct NewtonProblem {
   std::size_t most_factored = 0;
   /// Whether the Hessian is the same everywhere.
   bool quadratic = false;
-  /// Whether an L2 penalty curves it in every direction.
-  bool has_ridge = false;
+  /// The curvature that the L2 penalty gives each weight.
+  double l2 = 0;
+  std::vector<Offset> offsets;
+
+  /// Turns slopes into those along the centred coordinates.
+  void centre(Vector& slopes) const;
+  /// Turns a direction in the centred coordinates into one in the parameters.
+  void uncentre(Vector& direction) const;
 };
 
 /// The step to the minimum of the quadratic model at a point.
@@ -32,9 +48,10 @@ struct NewtonStep {
   double gain = 0;
   /// False where the model's minimum may be lower still.
   bool optimal = true;
-  /// Free coordinates that the step leaves at zero, and the gradient in them.
+  /// Free coordinates that the step leaves at zero.
   Indices held;
-  Vector held_gradient;
+  /// At the point, without the L1 penalty.
+  Vector gradient;
   /// In how many independent directions the model is known to curve.
   std::size_t rank = 0;
 };

@@ -15,7 +15,7 @@ using Indices = std::vector<std::size_t>;
 struct Expansion {
   double value = 0;
   Vector gradient;
-  /// The Hessian's diagonal, where no coordinates were chosen.
+  /// The Hessian's diagonal, where no coordinates were chosen. It is centred: see Offset.
   Vector diagonal;
   /// The Hessian among the chosen coordinates.
   Vectors hessian;

@@ -82,7 +82,15 @@ Vectors nystrom_factor(const Section& section) {
   return factor;
 }
 
-/// Minimises the quadratic model at x by conjugate gradients, and leaves the result in `step`.
+/// Without centring, a feature far from zero would take many passes to tell from the intercept.
+Section centred_section(const NewtonProblem& problem, const Vector& x, Vectors directions) {
+  for (Vector& direction : directions) problem.uncentre(direction);
+  Section section = problem.objective.section(x, directions);
+  for (Vector& product : section.products) problem.centre(product);
+  return section;
+}
+
+/// Minimises the quadratic model at x by conjugate gradients, in centred coordinates.
 ///
 /// An L1 penalty is linear for as long as no coordinate changes its sign. So a coordinate that
 /// reaches zero is held there, and the iteration starts again without it.
@@ -95,6 +103,10 @@ class ModelSearch {
         gradient_(expansion.gradient),
         diagonal_(spread_to(entries_at(expansion.diagonal, problem.free), problem.free, x.size())),
         signs_(problem.l1.size()) {
+    problem.centre(gradient_);
+    for (const Offset& offset : problem.offsets) {
+      if (offset.is_constant) diagonal_[offset.weight] = 0;
+    }
     step_.rank = static_cast<std::size_t>(
         std::ranges::count_if(diagonal_, [](double entry) { return std::isnormal(entry); }));
     for (std::size_t j = 0; j < signs_.size(); ++j) {
@@ -149,7 +161,7 @@ class ModelSearch {
  private:
   Section section(const Vectors& directions) {
     ++passes_;
-    return problem_.objective.section(x_, directions);
+    return centred_section(problem_, x_, directions);
   }
 
   [[nodiscard]] double gain_of(double length, const Vector& direction, const Section& along) const {
@@ -229,7 +241,7 @@ class SketchingStepper final : public NewtonStepper {
     ModelSearch search(problem_, x, expansion);
     const Vectors columns = sketch(x, search.diagonal());
     NewtonStep step = std::move(search).run(columns, small_gain);
-    step.held_gradient = entries_at(expansion.gradient, step.held);
+    problem_.uncentre(step.direction);
     return step;
   }
 
@@ -251,7 +263,7 @@ class SketchingStepper final : public NewtonStepper {
           column[j] = std::isnormal(diagonal[j]) ? column[j] / diagonal[j] : 0;
         }
       }
-      columns = nystrom_factor(problem_.objective.section(x, columns));
+      columns = nystrom_factor(centred_section(problem_, x, std::move(columns)));
     }
     return columns;
   }

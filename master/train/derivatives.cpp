@@ -51,9 +51,10 @@ Vector copy_of(std::span<const double> numbers) { return {numbers.begin(), numbe
 
 Expansion Derivatives::expand(const Vector& x, const Indices& chosen) {
   const std::size_t width = x.size() / ridge_.outputs;
-  const CurvatureRequest request{
-      chosen.empty() ? CurvatureRequest::Kind::diagonal : CurvatureRequest::Kind::hessian,
-      features_among(chosen, width)};
+  const CurvatureRequest request =
+      chosen.empty()
+          ? diagonal_
+          : CurvatureRequest{CurvatureRequest::Kind::hessian, features_among(chosen, width)};
   const Vector sums = mean_(request, dense_block(ridge_.outputs, width, x));
   const std::span<const double> second = std::span(sums).subspan(x.size());
 

@@ -15,8 +15,12 @@ class Derivatives final : public SecondOrderObjective {
   /// Returns what the request asks for, over the total weight of the rows.
   using MeanOverRows = std::function<Vector(const CurvatureRequest&, Block operand)>;
 
-  Derivatives(MeanOverRows mean, Ridge ridge, double total_weight)
-      : mean_(std::move(mean)), ridge_(ridge), total_weight_(total_weight) {}
+  /// `diagonal` is the request for a diagonal, which says which features to centre.
+  Derivatives(MeanOverRows mean, Ridge ridge, double total_weight, CurvatureRequest diagonal)
+      : mean_(std::move(mean)),
+        ridge_(ridge),
+        total_weight_(total_weight),
+        diagonal_(std::move(diagonal)) {}
 
   Expansion expand(const Vector& x, const Indices& chosen) override;
   Section section(const Vector& x, const Vectors& directions) override;
@@ -30,6 +34,7 @@ class Derivatives final : public SecondOrderObjective {
   MeanOverRows mean_;
   Ridge ridge_;
   double total_weight_;
+  CurvatureRequest diagonal_;
 };
 
 }  // namespace firstk

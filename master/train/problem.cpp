@@ -47,6 +47,12 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
     coordinates_ = Coordinates(
         set, moments, {l2_, options.intercept, l1_ > 0 ? Decorrelation::none : decorrelation});
     flops_ += coordinates_.flops();
+    // One huge value moves a mean too, but never this far beyond the deviation that it causes.
+    for (std::size_t j = 0; j < set.cols(); ++j) {
+      if (std::abs(coordinates_.mean[j]) <= 10 * std::sqrt(moments.variance[j])) continue;
+      diagonal_.features.push_back(j);
+      diagonal_.origins.push_back(coordinates_.mean[j]);
+    }
     start_.resize(set.outputs() * (set.cols() + 1));
     if (set.loss() == Loss::squared && options.intercept) {
       start_.back() = moments.mean_label / coordinates_.intercept_scale;
@@ -116,7 +122,7 @@ Vector Problem::local_mean_curvature(const CurvatureRequest& request, const Bloc
 NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {
   NewtonProblem problem{derivatives};
   problem.quadratic = set_.loss() == Loss::squared;
-  problem.has_ridge = l2_ > 0;
+  problem.l2 = l2_;
   // A Hessian is summed for every class of each feature in it.
   problem.most_factored =
       start_.size() <= most_factored ? most_factored : most_factored / set_.outputs();
@@ -126,6 +132,12 @@ NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_fac
     // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
     const bool is_spare = set_.loss() == Loss::softmax && i + 1 == start_.size();
     if (is_weight || (coordinates_.intercept_scale > 0 && !is_spare)) problem.free.push_back(i);
+  }
+  for (std::size_t first = 0; first < start_.size(); first += width()) {
+    for (const std::size_t j : diagonal_.features) {
+      problem.offsets.push_back(
+          {first + j, first + weights(), coordinates_.mean[j], coordinates_.scale[j] == 0});
+    }
   }
   return problem;
 }

@@ -54,7 +54,7 @@ class Problem {
   // Newton's method works in the parameters themselves, and only for a linear model.
 
   [[nodiscard]] Derivatives derivatives(Derivatives::MeanOverRows mean) const {
-    return {std::move(mean), ridge(), set_.total_weight()};
+    return {std::move(mean), ridge(), set_.total_weight(), diagonal_};
   }
   /// A MeanOverRows, by one pass of the master.
   [[nodiscard]] Vector local_mean_curvature(const CurvatureRequest& request,
@@ -93,6 +93,8 @@ class Problem {
   double l2_;
   double l1_;
   Coordinates coordinates_;
+  /// Names the features that lie far from zero, with their means.
+  CurvatureRequest diagonal_;
   std::vector<double> start_;
   std::vector<double> l1_weights_;
   mutable double flops_ = 0;

@@ -234,6 +234,21 @@ def test_more_nonzero_weights_than_a_hessian_holds_hide_nothing(cluster, sentine
     np.testing.assert_allclose(slopes, expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("l1", [0, 3e-3])
+def test_offsets_change_nothing_with_more_parameters_than_a_hessian_holds(cluster, l1):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(60, 5)) @ rng.normal(size=(5, 140)) + rng.normal(size=(60, 140)) / 3
+    features = np.round(features * 2**16) / 2**16
+    labels = np.arange(60) % 30
+    plain = fit(cluster, Task("softmax", features, labels, 0.01, l1, True), tol=1e-9)
+    far = np.c_[features + np.r_[1.7e9, np.full(139, 1e6)], np.full(60, 1e12)]
+    task = Task("softmax", far, labels, 0.01, l1, True)
+    weights, _, rounds, warning = fit(cluster, task, as_sparse=l1 > 0, tol=1e-9)
+    assert not warning
+    assert rounds < plain[2] + 300
+    np.testing.assert_allclose(weights, np.c_[plain[0], np.zeros(30)], atol=1e-4)
+
+
 @pytest.mark.parametrize("size", [1, 1e4, 1e7])
 def test_a_polynomial_with_large_residuals_has_the_digits_of_qr(cluster, size):
     """As in NIST's Wampler sets, the residuals are whole and leave every coefficient exactly 1."""
