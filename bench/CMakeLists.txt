@@ -6,6 +6,6 @@ target_link_libraries(firstk_bench PUBLIC firstk_master firstk_worker
                       PRIVATE nlohmann_json::nlohmann_json)
 
 if(FIRSTK_WHOLE_PROJECT)
-  add_subdirectory(peers)
+  add_subdirectory(baselines)
   add_subdirectory(kernels)
 endif()

@@ -4,7 +4,7 @@
 
 #include "cli/lists.h"
 #include "lib/base/fail.h"
-#include "lib/io/input_paths.h"
+#include "lib/io/common/input_paths.h"
 #include "lib/io/labelled_data.h"
 #include "master/api/dataset_content.h"
 

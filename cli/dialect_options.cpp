@@ -2,7 +2,7 @@
 
 #include "firstk/error.h"
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
 
 namespace firstk::cli {
 

@@ -8,7 +8,7 @@
 #include "cli/cluster_options.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "lib/io/output_file.h"
+#include "lib/io/common/output_file.h"
 #include "master/session.h"
 
 namespace firstk::cli {

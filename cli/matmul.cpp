@@ -8,8 +8,8 @@
 #include "cli/method_options.h"
 #include "lib/base/fail.h"
 #include "lib/io/matrix_file.h"
-#include "master/matmul/multiply.h"
-#include "master/polynomial/splits.h"
+#include "master/jobs/matmul/multiply.h"
+#include "master/jobs/polynomial/splits.h"
 
 namespace firstk::cli {
 namespace {

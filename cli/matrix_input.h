@@ -7,7 +7,7 @@
 #include "cli/console.h"
 #include "cli/dialect_options.h"
 #include "lib/io/matrix_file.h"
-#include "master/matmul/factor.h"
+#include "master/jobs/matmul/factor.h"
 
 namespace firstk::cli {
 

@@ -2,7 +2,7 @@
 
 #include "firstk/error.h"
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
 #include "lib/model/loss.h"
 
 namespace firstk::cli {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "codes/split.h"
+#include "codes/polynomial/split.h"
 #include "firstk/options.h"
 #include "firstk/train_options.h"
 

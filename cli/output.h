@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/io/output_file.h"
+#include "lib/io/common/output_file.h"
 
 namespace firstk::cli {
 

@@ -8,7 +8,7 @@
 #include "cli/simulation_options.h"
 #include "lib/base/fail.h"
 #include "lib/matrix/blas_product.h"
-#include "master/straggle/replay.h"
+#include "master/membership/straggle_replay.h"
 
 namespace firstk::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include "cli/data_options.h"
 #include "cli/output.h"
 #include "lib/base/fail.h"
-#include "lib/io/csv_writer.h"
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
+#include "lib/io/table/csv_writer.h"
 #include "lib/model/loss.h"
 
 namespace firstk::cli {

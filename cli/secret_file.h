@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/command.h"
-#include "lib/io/secret_file.h"
+#include "lib/io/common/secret_file.h"
 
 namespace firstk::cli {
 

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "cli/sweep_folder.h"
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
 #include "lib/matrix/blas_product.h"
 
 namespace firstk::cli {

@@ -1,4 +1,4 @@
-#include "master/train/train.h"
+#include "master/jobs/train/train.h"
 
 #include <memory>
 
@@ -7,12 +7,12 @@
 #include "cli/job.h"
 #include "cli/method_options.h"
 #include "lib/base/fail.h"
-#include "lib/io/input_paths.h"
+#include "lib/io/common/input_paths.h"
 #include "lib/model/classes.h"
 #include "lib/model/liblinear_file.h"
 #include "lib/model/loss.h"
 #include "master/api/dataset_content.h"
-#include "master/train/method.h"
+#include "master/jobs/train/method.h"
 
 namespace firstk::cli {
 namespace {

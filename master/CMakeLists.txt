@@ -1,6 +1,6 @@
 firstk_sources(sources
-  TOGETHER .+launch+membership+straggle round+conduct+schemes+supply matmul+polynomial train+api
-           report+checkpoint
+  TOGETHER .+launch+membership drivers+drivers/round+schemes+data jobs/matmul+jobs/polynomial
+           jobs/train+api report+jobs/checkpoint
   ALONE launch/worker_program.cpp)
 firstk_optimize(-O2 . report)
 add_library(firstk_master STATIC ${sources})

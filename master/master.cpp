@@ -15,7 +15,7 @@ Master::Master(Outbox& outbox, const Settings& settings, Recorder& recorder)
     : settings_(settings),
       recorder_(recorder),
       members_(outbox, settings, recorder, *this),
-      supply_(members_, settings, recorder),
+      distributor_(members_, settings, recorder),
       directory_(members_, settings),
       reply_due_(settings.workers) {}
 
@@ -32,16 +32,16 @@ void Master::on_message(LinkId link, Message message, Time now) {
     recorder_.replied(*worker, reply->spent, first_byte);
     on_reply(*worker, std::move(*reply), now);
   } else if (const auto* stored = std::get_if<Stored>(&message)) {
-    supply_.on_stored(*worker, stored->data, now);
-    if (conductor_ != nullptr) conductor_->on_change();
+    distributor_.on_stored(*worker, stored->data, now);
+    if (driver_ != nullptr) driver_->on_change();
   } else if (auto* inventory = std::get_if<Inventory>(&message)) {
-    supply_.on_inventory(*worker, std::move(*inventory));
-    if (conductor_ != nullptr) conductor_->on_change();
+    distributor_.on_inventory(*worker, std::move(*inventory));
+    if (driver_ != nullptr) driver_->on_change();
   } else if (auto* peer = std::get_if<Peer>(&message)) {
     directory_.on_answer(*worker, std::move(*peer));
-    if (conductor_ != nullptr) conductor_->on_change();
+    if (driver_ != nullptr) driver_->on_change();
   } else if (is_for_conductor(message)) {
-    if (conductor_ != nullptr) conductor_->on_message(*worker, std::move(message), now);
+    if (driver_ != nullptr) driver_->on_message(*worker, std::move(message), now);
   } else if (std::holds_alternative<Goodbye>(message)) {
     return members_.on_leave(*worker, now);
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
@@ -74,35 +74,35 @@ Time Master::on_time(Time now) {
     if (now >= running_->start_the_rest) start_the_rest();
     wake = std::min(wake, running_->start_the_rest);
   }
-  if (conductor_ != nullptr) wake = std::min(wake, conductor_->on_time(now));
-  wake = std::min(wake, supply_.on_time(now));
-  if (running_) running_->round.board().grow();
+  if (driver_ != nullptr) wake = std::min(wake, driver_->on_time(now));
+  wake = std::min(wake, distributor_.on_time(now));
+  if (running_) running_->round.state().grow();
   return wake;
 }
 
 void Master::drop(DataId data) {
-  supply_.drop(data, !members_.abandoned());
+  distributor_.drop(data, !members_.abandoned());
   if (listener_data_ == data) listener_.reset();
 }
 
-void Master::start_round(RoundTask task, Time now) {
-  PlacedData& data = supply_.prepare_round(task.data, now);
+void Master::start_round(RoundRequest task, Time now) {
+  PlacedData& data = distributor_.prepare_round(task.data, now);
   listener_ = task.listener;
   listener_data_ = task.data;
-  Round round(Board(recorder_.rounds(), data.placement(), data.rates(), now),
-              std::move(task.schedule), *task.decoder, task.patience);
+  Round round(RoundState(recorder_.rounds(), data.placement(), data.rates(), now),
+              std::move(task.schedule), *task.decoder, task.partial);
   running_ = std::make_unique<Running>(recorder_.rounds(), std::move(task), std::move(round));
   recorder_.start_round();
 
-  Board& board = running_->round.board();
+  RoundState& state = running_->round.state();
   IdealTime ideal;
-  bool any_struck = false;
+  bool any_killed_by_injection = false;
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     if (!members_.present(worker)) continue;
-    board.admit(worker);
+    state.admit(worker);
     const Pace pace = settings_.pace_of(worker, running_->id);
     ideal.add_worker(pace);
-    any_struck = any_struck || std::isinf(pace.slowdown);
+    any_killed_by_injection = any_killed_by_injection || std::isinf(pace.slowdown);
   }
   running_->ideal = ideal.of(running_->task.useful_flops);
   running_->round.start(now);
@@ -110,20 +110,20 @@ void Master::start_round(RoundTask task, Time now) {
   send_orders();
   // Workers without units are told of the round only if it lasts long enough to need helpers.
   running_->start_the_rest = now + hold_off;
-  if (any_struck) start_the_rest();
+  if (any_killed_by_injection) start_the_rest();
 }
 
 void Master::end_round(Time now) {
-  Board& board = running_->round.board();
-  if (running_->round.decoded()) recorder_.finish_round(board.start(), now, running_->ideal);
+  RoundState& state = running_->round.state();
+  if (running_->round.decoded()) recorder_.finish_round(state.start(), now, running_->ideal);
   if (listener_) listener_->on_end(now);
-  board.cancel_all(now);
-  std::vector<double>& rates = supply_.data(running_->task.data).rates();
+  state.cancel_all(now);
+  std::vector<double>& rates = distributor_.data(running_->task.data).rates();
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     members_.withdraw(worker, round_topic);
-    rates[worker] = board.backlog(worker).rate_to_remember();
+    rates[worker] = state.backlog(worker).rate_to_remember();
     reply_due_[worker] =
-        members_.present(worker) && running_->started[worker] && !board.backlog(worker).awake();
+        members_.present(worker) && running_->started[worker] && !state.backlog(worker).awake();
   }
   send_orders();
   record_spans(true);
@@ -135,21 +135,21 @@ bool Master::expects_replies() const {
 }
 
 void Master::on_joined(WorkerId worker, bool fresh, Time now) {
-  supply_.on_joined(worker, fresh);
+  distributor_.on_joined(worker, fresh);
   if (fresh) directory_.forget(worker);
-  if (conductor_ != nullptr) conductor_->on_change();
+  if (driver_ != nullptr) driver_->on_change();
   reply_due_.resize(members_.size());
   last_progress_ = now;
   if (!running_) return;
-  running_->round.board().grow();
+  running_->round.state().grow();
   running_->started.resize(members_.size());
   send_start(worker, {});
   running_->round.on_joined(worker, now);
 }
 
 void Master::on_lost(WorkerId worker, Time now) {
-  supply_.on_lost(worker);
-  if (conductor_ != nullptr) conductor_->on_lost(worker);
+  distributor_.on_lost(worker);
+  if (driver_ != nullptr) driver_->on_lost(worker);
   reply_due_[worker] = false;
   if (!running_) return;
   running_->round.on_lost(worker, now);
@@ -167,17 +167,17 @@ void Master::on_reply(WorkerId worker, Reply reply, Time now) {
   if (reply.round + 1 == recorder_.rounds()) reply_due_[worker] = false;
   if (listener_) listener_->on_reply(worker, reply, now);
   if (running_ && reply.round == running_->id &&
-      reply.attempt == running_->round.board().attempt()) {
+      reply.attempt == running_->round.state().attempt()) {
     running_->round.on_reply(worker, std::move(reply.results), now);
   }
 }
 
 void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
-  const RoundTask& task = running_->task;
+  const RoundRequest& task = running_->task;
   running_->started[worker] = true;
   members_.withdraw(worker, round_topic);
   if (task.coded) {
-    for (const UnitId unit : running_->round.board().placement().held[worker])
+    for (const UnitId unit : running_->round.state().placement().held[worker])
       running_->supplied.erase(unit);
   }
   std::optional<CodedOrder> coded = coded_order(units);
@@ -190,25 +190,25 @@ void Master::send_start(WorkerId worker, std::vector<UnitId> units) {
 std::optional<CodedOrder> Master::coded_order(std::span<const UnitId> units) {
   const std::optional<CodedTask>& task = running_->task.coded;
   if (!task) return std::nullopt;
-  const Board& board = running_->round.board();
+  const RoundState& state = running_->round.state();
   CodedOrder order = task->order();
-  order.attempt = board.attempt();
+  order.attempt = state.attempt();
   for (const UnitId unit : units) {
-    const std::size_t role = board.placement().units[unit].symbol;
+    const std::size_t symbol = state.placement().units[unit].symbol;
     if (running_->supplied.insert(unit).second)
-      order.operands.push_back({unit, role, task->operand(role)});
+      order.operands.push_back({unit, symbol, task->operand(symbol)});
   }
   return order;
 }
 
 void Master::send_orders() {
-  std::map<WorkerId, Steer> orders = running_->round.board().take_orders();
+  std::map<WorkerId, Steer> orders = running_->round.state().take_orders();
   // Who is told first tends to reply first, and a scheme that takes the first must hear from all.
-  const WorkerId first = running_->task.patience.lenient ? running_->id % members_.size() : 0;
+  const WorkerId first = running_->task.partial.lenient ? running_->id % members_.size() : 0;
   for (auto next = orders.lower_bound(first); !orders.empty(); next = orders.erase(next)) {
     if (next == orders.end()) next = orders.begin();
     auto& [worker, order] = *next;
-    supply_.hurry(running_->task.data, order.append);
+    distributor_.hurry(running_->task.data, order.append);
     order.round = running_->id;
     if (running_->started[worker]) {
       if (!order.append.empty()) order.coded = coded_order(order.append);
@@ -229,7 +229,7 @@ void Master::start_the_rest() {
 
 void Master::record_spans(bool round_is_over) {
   if (running_->task.coded && !round_is_over) return;
-  const std::vector<BusySpan> spans = running_->round.board().take_spans();
+  const std::vector<BusySpan> spans = running_->round.state().take_spans();
   double flops_per_entry = running_->task.flops_per_entry;
   if (running_->task.coded) {
     std::size_t entries = 0;

@@ -7,16 +7,16 @@
 #include <set>
 #include <vector>
 
-#include "master/conduct/conductor.h"
-#include "master/conduct/directory.h"
+#include "master/data/data_distributor.h"
+#include "master/drivers/driver.h"
+#include "master/drivers/peer_directory.h"
+#include "master/drivers/round/round_request.h"
 #include "master/membership/membership.h"
-#include "master/round/round_task.h"
-#include "master/supply/supply.h"
 
 namespace firstk {
 
 /// The master's side of the protocol: it keeps the workers supplied with data, and runs one round
-/// at a time or lets a Conductor run them.
+/// at a time or lets a Driver run them.
 class Master final : public Node, private Membership::Listener {
  public:
   Master(Outbox& outbox, const Settings& settings, Recorder& recorder);
@@ -31,7 +31,7 @@ class Master final : public Node, private Membership::Listener {
   /// When a worker last joined, took data or computed.
   [[nodiscard]] Time last_progress() const { return last_progress_; }
 
-  [[nodiscard]] Supply& supply() { return supply_; }
+  [[nodiscard]] DataDistributor& distributor() { return distributor_; }
   /// Afterwards nothing refers to the input any more.
   void drop(DataId data);
 
@@ -40,15 +40,15 @@ class Master final : public Node, private Membership::Listener {
   /// Needs no lock.
   void set_idle(bool idle) { idle_ = idle; }
 
-  [[nodiscard]] Directory& directory() { return directory_; }
+  [[nodiscard]] PeerDirectory& directory() { return directory_; }
 
   /// Passes events on to the conductor, until it is called with null. No round may run meanwhile.
-  void set_conductor(Conductor* conductor) { conductor_ = conductor; }
+  void set_driver(Driver* driver) { driver_ = driver; }
 
   /// For a conductor's tasks and teams. Never the same twice.
   std::uint64_t new_number() { return ++last_number_; }
 
-  void start_round(RoundTask task, Time now);
+  void start_round(RoundRequest task, Time now);
   /// Only between start_round and end_round.
   [[nodiscard]] const Round& round() const { return running_->round; }
   /// Cancels what is left. Afterwards nothing refers to the task any more.
@@ -60,7 +60,7 @@ class Master final : public Node, private Membership::Listener {
  private:
   struct Running {
     RoundId id;
-    RoundTask task;
+    RoundRequest task;
     Round round;
     /// Who has been sent the round's Start.
     std::vector<bool> started;
@@ -84,9 +84,9 @@ class Master final : public Node, private Membership::Listener {
   const Settings& settings_;
   Recorder& recorder_;
   Membership members_;
-  Supply supply_;
-  Directory directory_;
-  Conductor* conductor_ = nullptr;
+  DataDistributor distributor_;
+  PeerDirectory directory_;
+  Driver* driver_ = nullptr;
   std::uint64_t last_number_ = 0;
   std::unique_ptr<Running> running_;
   std::optional<RoundListener> listener_;

@@ -21,7 +21,7 @@ Session::Session(Settings settings, std::unique_ptr<Runtime> runtime)
     : settings_(std::move(settings)),
       runtime_(std::move(runtime)),
       recorder_(settings_, runtime_->now()),
-      meter_(*runtime_, recorder_),
+      timer_(*runtime_, recorder_),
       master_(runtime_->outbox(), settings_, recorder_) {
   runtime_->start(settings_, master_, recorder_);
 }
@@ -45,8 +45,8 @@ DataId Session::place(DataRequest request) {
   double entries = 0;
   for (const Unit& unit : request.placement.units) entries += static_cast<double>(unit.entries);
   recorder_.job().placed_bytes = entries * request.bytes_per_entry;
-  meter_.watch(request);
-  return master_.supply().place(std::move(request), now());
+  timer_.watch(request);
+  return master_.distributor().place(std::move(request), now());
 }
 
 void Session::await_workers(Seconds patience_with_few) {
@@ -72,7 +72,7 @@ void Session::await_workers(Seconds patience_with_few) {
 
 void Session::await_placement(DataId data) {
   const std::lock_guard lock(*runtime_);
-  const PlacedData& placed = master_.supply().data(data);
+  const PlacedData& placed = master_.distributor().data(data);
   const Membership& members = master_.members();
   const auto waits_for = [&](WorkerId id) { return members.present(id) && !placed.complete(id); };
   const Time start = now();
@@ -97,15 +97,15 @@ void Session::drop(DataId data) noexcept {
   master_.drop(data);
 }
 
-void Session::run_round(RoundTask task) {
+void Session::run_round(RoundRequest task) {
   const std::lock_guard lock(*runtime_);
-  const std::unique_ptr<Decoder> decoder = meter_.watch(task);
+  const std::unique_ptr<Decoder> decoder = timer_.watch(task);
   master_.start_round(std::move(task), now());
   const Round& round = master_.round();
   try {
     await({[&] { return round.decoded() ? already : never; },
            [&] { return round.fraction_decoded(); },
-           [&](WorkerId worker) { return !round.board().backlog(worker).empty(); }});
+           [&](WorkerId worker) { return !round.state().backlog(worker).empty(); }});
   } catch (...) {
     master_.end_round(now());
     throw;
@@ -122,13 +122,15 @@ void Session::expel(WorkerId worker) {
 std::vector<Shard> Session::shards_on_workers() {
   const std::lock_guard lock(*runtime_);
   if (!assembled_) await_workers(std::min(10.0, settings_.timeout / 2));
-  const Supply& supply = master_.supply();
+  const DataDistributor& distributor = master_.distributor();
   const auto waits_for = [&](WorkerId id) {
-    return supply.inventories_due().contains(id) && master_.members().present(id);
+    return distributor.inventories_due().contains(id) && master_.members().present(id);
   };
-  await({[&] { return std::ranges::any_of(supply.inventories_due(), waits_for) ? never : already; },
+  await({[&] {
+           return std::ranges::any_of(distributor.inventories_due(), waits_for) ? never : already;
+         },
          [] { return 1.0; }, waits_for});
-  return supply.shards();
+  return distributor.shards();
 }
 
 void Session::send_shards(const std::function<std::vector<Shard>(std::size_t workers)>& cut) {
@@ -173,7 +175,7 @@ void Session::spent(Recorder::Phase phase, Time start) {
 
 void Session::coded(Payload payload, Time start, double flops) {
   const std::lock_guard lock(*runtime_);
-  meter_.count(payload, start, flops);
+  timer_.count(payload, start, flops);
 }
 
 void Session::set_job(std::string_view command, const RowSource& data, std::size_t outputs,

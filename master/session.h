@@ -9,7 +9,7 @@
 
 #include "firstk/error.h"
 #include "lib/matrix/row_source.h"
-#include "master/report/meter.h"
+#include "master/report/coding_timer.h"
 #include "master/runtime.h"
 
 namespace firstk {
@@ -59,7 +59,7 @@ class Session {
   void drop(DataId data) noexcept;
 
   /// Returns once the task's decoder has decoded every stripe.
-  void run_round(RoundTask task);
+  void run_round(RoundRequest task);
 
   /// Drops a worker whose results were wrong, and names it.
   void expel(WorkerId worker);
@@ -96,7 +96,7 @@ class Session {
   [[nodiscard]] Report report();
   [[nodiscard]] std::string trace();
 
-  // For a Conductor: `recorder`, `master` and `await` need the lock that `hold` returns.
+  // For a Driver: `recorder`, `master` and `await` need the lock that `hold` returns.
 
   struct Goal {
     /// When the wait may end: already, at some later time, or never as things stand.
@@ -119,7 +119,7 @@ class Session {
   Settings settings_;
   std::unique_ptr<Runtime> runtime_;
   Recorder recorder_;
-  Meter meter_;
+  CodingTimer timer_;
   Master master_;
   bool assembled_ = false;
   std::string_view stage_;

@@ -7,7 +7,7 @@
 #include "firstk/options.h"
 #include "lib/wire/address.h"
 #include "lib/wire/node.h"
-#include "master/straggle/slowness.h"
+#include "master/membership/slowness.h"
 
 namespace firstk {
 

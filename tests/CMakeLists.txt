@@ -11,8 +11,8 @@ endif()
 firstk_sources(sources ${folders}
   TOGETHER support+fuzz bench/lab+bench/output codes+worker
            lib/base+lib/matrix+lib/model+lib/net+lib/optimize+lib/wire
-           master+master/api+master/checkpoint+master/supply
-           master/matmul+master/polynomial+master/schemes master/train+master/conduct
+           master+master/api+master/checkpoint+master/data
+           master/matmul+master/polynomial+master/schemes master/train+master/drivers
   # It holds the checkout's path, so ccache cannot share it.
   ALONE support/paths.cpp
   EXCLUDE install/project/whole_api.cpp)

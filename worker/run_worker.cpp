@@ -68,9 +68,9 @@ void serve(Worker& worker, Network& network) {
 }
 
 /// A worker's life over all its links to masters.
-class Career {
+class ReconnectLoop {
  public:
-  explicit Career(const WorkerOptions& options)
+  explicit ReconnectLoop(const WorkerOptions& options)
       : options_(options), address_(Address::parse(options.master)) {
     settings_.identity = {host_name(), static_cast<std::uint64_t>(getpid())};
     settings_.identity.host_memory = physical_memory();
@@ -80,7 +80,7 @@ class Career {
                                           usable_cores() == sysconf(_SC_NPROCESSORS_ONLN);
     settings_.secret = secret_.text;
     settings_.timeout = options.timeout;
-    settings_.toolkit.add(options.models);
+    settings_.context.add(options.models);
     if (const char* id = std::getenv(worker_id_variable)) {
       // The master has tied its child to itself, but that may be a wrapper that forked us.
       prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -95,7 +95,7 @@ class Career {
     constexpr Seconds settled_link = 1;
     for (Time deadline = steady_time() + patience();;) {
       const auto network = Network::create();
-      Worker worker(*network, settings_, std::exchange(belongings_, {}));
+      Worker worker(*network, settings_, std::exchange(retained_, {}));
       network->attach(worker, secret_.for_network);
       dial(*network, deadline);
       join(worker, *network);
@@ -107,7 +107,7 @@ class Career {
         deadline = steady_time() + patience();
       }
       if (!goes_on(worker, joined, deadline)) return;
-      belongings_ = std::move(worker).belongings();
+      retained_ = std::move(worker).retained();
     }
   }
 
@@ -143,7 +143,7 @@ class Career {
   [[nodiscard]] bool goes_on(const Worker& worker, bool joined, Time deadline) const {
     // Long enough for a master whose job is over to have gone.
     constexpr Seconds between_links = 0.25;
-    if (worker.state() == State::struck) return options_.keep;
+    if (worker.state() == State::killed_by_injection) return options_.keep;
     if (worker.state() == State::dismissed) {
       if (options_.keep) log("the job is over; waiting for the next");
       if (options_.keep) pause_for(between_links);
@@ -170,7 +170,7 @@ class Career {
   Address address_;
   Secret secret_ = choose_secret(options_.secret);
   Worker::Settings settings_;
-  Worker::Belongings belongings_;
+  Worker::RetainedState retained_;
   bool redials_ = options_.keep || (options_.redial && std::getenv(no_redial_variable) == nullptr);
   bool local_ = false;
   bool has_served_ = false;
@@ -192,9 +192,9 @@ void run_worker(const WorkerOptions& options) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 #endif
-  Career career(options);
+  ReconnectLoop loop(options);
   std::signal(SIGTERM, on_termination);
-  career.run();
+  loop.run();
 }
 
 }  // namespace firstk

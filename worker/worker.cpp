@@ -12,10 +12,10 @@
 
 namespace firstk {
 
-Worker::Worker(PeerOutbox& outbox, Settings settings, Belongings belongings)
+Worker::Worker(PeerOutbox& outbox, Settings settings, RetainedState retained)
     : outbox_(outbox),
       settings_(std::move(settings)),
-      kept_(std::move(belongings)),
+      kept_(std::move(retained)),
       inventory_{kept_.store.keep_lasting(), kept_.shards} {
   settings_.identity.has_inventory = !inventory_.holdings.empty() || !inventory_.shards.empty();
 }
@@ -62,37 +62,37 @@ Time Worker::on_time(Time now) {
     stop(State::cut_off, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
                                      settings_.timeout));
   }
-  const Time program_due = run_program(now);
+  const Time task_due = run_task(now);
   if (!running()) return never;
-  if (executor_) {
-    if (auto reply = executor_->poll(now)) send_reply(std::move(*reply), now);
+  if (round_) {
+    if (auto reply = round_->poll(now)) send_reply(std::move(*reply), now);
   }
   // Work that its pace holds back counts as computing too.
-  time_sheet_.set_computing(executor_ && (can_compute() || executor_->next_poll() != never), now);
+  time_sheet_.set_computing(round_ && (can_compute() || round_->next_poll() != never), now);
   if (now >= next_heartbeat_) {
-    if (program_ && peers_ && peers_->take_progress()) progressed_ = true;
+    if (task_ && peers_ && peers_->take_progress()) progressed_ = true;
     const bool progressed = std::exchange(progressed_, false) ||
-                            (executor_ && executor_->progressing(now)) ||
-                            (program_ && program_->runner().progressing(now));
+                            (round_ && round_->progressing(now)) ||
+                            (task_ && task_->runner().progressing(now));
     outbox_.withdraw(link_, heartbeat_topic);
     outbox_.send(link_, Heartbeat{progressed, heartbeat_heard_}, heartbeat_topic);
     next_heartbeat_ = now + welcome_.heartbeat_interval;
   }
-  return std::min({executor_ ? executor_->next_poll() : never, next_heartbeat_, program_due,
+  return std::min({round_ ? round_->next_poll() : never, next_heartbeat_, task_due,
                    peers_ ? peers_->on_time(now) : never, silence_.next_look()});
 }
 
 // Results that come faster than the network takes them would pile up in memory.
 bool Worker::can_compute() const {
-  if (program_) return program_->runner().can_compute();
-  return executor_ && executor_->can_compute() && outbox_.unsent(link_) < 2;
+  if (task_) return task_->runner().can_compute();
+  return round_ && round_->can_compute() && outbox_.unsent(link_) < 2;
 }
 
 void Worker::compute(Time now) {
   progressed_ = true;
   attempt([&] {
-    if (program_) return program_->runner().compute(now);
-    if (executor_) executor_->compute(now);
+    if (task_) return task_->runner().compute(now);
+    if (round_) round_->compute(now);
   });
 }
 
@@ -123,13 +123,13 @@ void Worker::serve(Message& message, Time now) {
   if (const auto* start = std::get_if<Start>(&message)) {
     start_round(*start, now);
   } else if (const auto* steer = std::get_if<Steer>(&message)) {
-    if (executor_ && executor_->round() == steer->round) follow(*steer, now);
+    if (round_ && round_->round() == steer->round) follow(*steer, now);
   } else if (auto* panel = std::get_if<Panel>(&message)) {
     outbox_.send(link_, Stored{panel->data}, {});
     kept_.store.add(std::move(*panel), now);
   } else if (const auto* drop = std::get_if<Drop>(&message)) {
-    if (executor_ && executor_->data() == drop->data && drop->units.empty()) end_round(now);
-    if (program_ && program_->data() == drop->data && drop->units.empty()) end_program();
+    if (round_ && round_->data() == drop->data && drop->units.empty()) end_round(now);
+    if (task_ && task_->data() == drop->data && drop->units.empty()) end_task();
     kept_.store.drop(*drop);
   } else if (auto* shard = std::get_if<Shard>(&message)) {
     if (kept_.shards.size() == 2) kept_.shards.erase(kept_.shards.begin());
@@ -139,8 +139,9 @@ void Worker::serve(Message& message, Time now) {
     stop(State::dismissed);
   } else if (const auto* order = std::get_if<OpenPort>(&message)) {
     attempt([&] { open_port(*order); });
-  } else if (std::holds_alternative<Iterate>(message) || std::holds_alternative<Enlist>(message) ||
-             std::holds_alternative<Stint>(message) || std::holds_alternative<Audit>(message)) {
+  } else if (std::holds_alternative<Iterate>(message) ||
+             std::holds_alternative<JoinTeam>(message) ||
+             std::holds_alternative<RunSteps>(message) || std::holds_alternative<Audit>(message)) {
     attempt([&] { obey(message, now); });
   } else if (auto* relay = std::get_if<Relay>(&message)) {
     attempt([&] { on_peer_message(relay->peer, std::move(relay->segment), now); });
@@ -152,11 +153,11 @@ void Worker::serve(Message& message, Time now) {
 }
 
 void Worker::on_peer_message(WorkerId from, Message message, Time now) {
-  if (program_) program_->on_peer_message(from, std::move(message), now);
+  if (task_) task_->on_peer_message(from, std::move(message), now);
 }
 
 void Worker::on_peer_lost(WorkerId peer, const std::string& reason, Time /*now*/) {
-  if (program_ && program_->on_peer_lost(peer)) outbox_.send(link_, Unreachable{peer, reason}, {});
+  if (task_ && task_->on_peer_lost(peer)) outbox_.send(link_, Unreachable{peer, reason}, {});
 }
 
 void Worker::open_port(const OpenPort& order) {
@@ -172,47 +173,47 @@ void Worker::open_port(const OpenPort& order) {
 }
 
 void Worker::obey(Message& order, Time now) {
-  if ((program_ && program_->follow(order, now)) || std::holds_alternative<Stint>(order)) return;
+  if ((task_ && task_->follow(order, now)) || std::holds_alternative<RunSteps>(order)) return;
   end_round(now);
-  end_program();
-  const ProgramHost host{kept_.store, settings_.toolkit, peers_,
-                         [this](const Message& message) { outbox_.send(link_, message, {}); }};
-  if (auto* enlist = std::get_if<Enlist>(&order)) {
-    program_ = team_program(host, std::move(*enlist));
+  end_task();
+  const TaskHost host{kept_.store, settings_.context, peers_,
+                      [this](const Message& message) { outbox_.send(link_, message, {}); }};
+  if (auto* join = std::get_if<JoinTeam>(&order)) {
+    task_ = team_task(host, std::move(*join));
   } else if (auto* audit = std::get_if<Audit>(&order)) {
-    program_ = audit_program(host, std::move(*audit), now);
+    task_ = audit_task(host, std::move(*audit), now);
   } else {
-    program_ = iterating_program(host, std::get<Iterate>(order).data);
-    program_->follow(order, now);
+    task_ = iterating_task(host, std::get<Iterate>(order).data);
+    task_->follow(order, now);
   }
 }
 
-Time Worker::run_program(Time now) {
-  if (!program_) return never;
+Time Worker::run_task(Time now) {
+  if (!task_) return never;
   Time due = never;
   attempt([&] {
-    program_->runner().poll(now);
-    if (!program_->struck()) due = program_->on_time(now);
-    due = std::min(due, program_->runner().next_poll());
+    task_->runner().poll(now);
+    if (!task_->killed_by_injection()) due = task_->on_time(now);
+    due = std::min(due, task_->runner().next_poll());
   });
-  if (program_ && program_->struck()) stop(State::struck);
+  if (task_ && task_->killed_by_injection()) stop(State::killed_by_injection);
   return due;
 }
 
-void Worker::end_program() {
+void Worker::end_task() {
   if (peers_) peers_->withdraw();
-  program_.reset();
+  task_.reset();
 }
 
 void Worker::start_round(const Start& start, Time now) {
-  end_program();
-  if (std::isinf(start.pace.slowdown)) return stop(State::struck);
+  end_task();
+  if (std::isinf(start.pace.slowdown)) return stop(State::killed_by_injection);
   try {
     auto workload = start.gradient
-                        ? gradient_workload(*start.gradient, start.operand, settings_.toolkit)
-                    : start.coded ? coded_workload()
+                        ? gradient_workload(*start.gradient, start.operand, settings_.context)
+                    : start.coded ? polynomial_workload()
                                   : product_workload(start.operand);
-    end_round(now, std::make_unique<Executor>(kept_.store, start, std::move(workload), now));
+    end_round(now, std::make_unique<RoundTask>(kept_.store, start, std::move(workload), now));
   } catch (const RunError& error) {
     resign(error.what());
   }
@@ -220,14 +221,14 @@ void Worker::start_round(const Start& start, Time now) {
 
 void Worker::follow(const Steer& steer, Time now) {
   if (steer.coded) {
-    if (auto last = executor_->follow(*steer.coded, now)) say_last(std::move(*last), now);
+    if (auto last = round_->follow(*steer.coded, now)) say_last(std::move(*last), now);
   }
-  executor_->steer(steer, now);
+  round_->steer(steer, now);
 }
 
-void Worker::end_round(Time now, std::unique_ptr<Executor> successor) {
-  if (executor_) say_last(executor_->abandon(now, successor.get()), now);
-  executor_ = std::move(successor);
+void Worker::end_round(Time now, std::unique_ptr<RoundTask> successor) {
+  if (round_) say_last(round_->abandon(now, successor.get()), now);
+  round_ = std::move(successor);
 }
 
 void Worker::send_reply(Reply reply, Time now) {
@@ -256,8 +257,8 @@ void Worker::stop(State state, std::string failure) {
   if (!running()) return;
   state_ = state;
   failure_ = std::move(failure);
-  executor_.reset();
-  program_.reset();
+  round_.reset();
+  task_.reset();
   outbox_.close(link_);
 }
 

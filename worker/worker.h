@@ -6,11 +6,11 @@
 
 #include "lib/base/countdown.h"
 #include "lib/wire/node.h"
-#include "worker/executor.h"
 #include "worker/handshake.h"
-#include "worker/program.h"
-#include "worker/share_store.h"
-#include "worker/time_sheet.h"
+#include "worker/store/panel_store.h"
+#include "worker/tasks/round_task.h"
+#include "worker/tasks/time_sheet.h"
+#include "worker/tasks/worker_task.h"
 
 namespace firstk {
 
@@ -23,26 +23,26 @@ class Worker final : public Node, private PeerLinks::Listener {
     std::string secret;
     /// How long the master may stay silent.
     Seconds timeout = never;
-    Toolkit toolkit;
+    ComputeContext context;
   };
 
   enum class State : std::uint8_t {
     joining,
     serving,
-    dismissed,  ///< The master said goodbye.
-    struck,     ///< Told to play dead.
-    cut_off,    ///< The link is lost: see `failure`.
-    failed,     ///< See `failure`.
+    dismissed,            ///< The master said goodbye.
+    killed_by_injection,  ///< Told to play dead.
+    cut_off,              ///< The link is lost: see `failure`.
+    failed,               ///< See `failure`.
   };
 
   /// What a worker takes from one link to the next.
-  struct Belongings {
-    ShareStore store;
+  struct RetainedState {
+    PanelStore store;
     /// Of the last two checkpoints, since a master may die while it sends one.
     std::vector<Shard> shards;
   };
 
-  Worker(PeerOutbox& outbox, Settings settings, Belongings belongings = {});
+  Worker(PeerOutbox& outbox, Settings settings, RetainedState retained = {});
 
   void on_open(LinkId link, const std::string& peer, Time now) override;
   void on_message(LinkId link, Message message, Time now) override;
@@ -50,7 +50,7 @@ class Worker final : public Node, private PeerLinks::Listener {
   void on_close(LinkId link, const std::string& reason, Time now) override;
   Time on_time(Time now) override;
 
-  void set_threads(std::size_t threads) { settings_.toolkit.threads = threads; }
+  void set_threads(std::size_t threads) { settings_.context.threads = threads; }
 
   [[nodiscard]] bool can_compute() const;
   /// Does one slice of arithmetic. Call on_time straight afterwards.
@@ -58,7 +58,7 @@ class Worker final : public Node, private PeerLinks::Listener {
 
   /// Tells the master that it goes, unless it has stopped already.
   void leave();
-  Belongings belongings() && { return std::move(kept_); }
+  RetainedState retained() && { return std::move(kept_); }
 
   /// What the master sent for Identity::asks_status.
   [[nodiscard]] const std::string& status() const { return status_; }
@@ -75,12 +75,12 @@ class Worker final : public Node, private PeerLinks::Listener {
   void on_peer_lost(WorkerId peer, const std::string& reason, Time now) override;
   void open_port(const OpenPort& order);
   void obey(Message& order, Time now);
-  Time run_program(Time now);
-  void end_program();
+  Time run_task(Time now);
+  void end_task();
   /// Resigns where the work throws.
   void attempt(const std::function<void()>& work);
   void start_round(const Start& start, Time now);
-  void end_round(Time now, std::unique_ptr<Executor> successor = nullptr);
+  void end_round(Time now, std::unique_ptr<RoundTask> successor = nullptr);
   void follow(const Steer& steer, Time now);
   void send_reply(Reply reply, Time now);
   /// Replaces the unsent results of work that has been given up.
@@ -105,11 +105,11 @@ class Worker final : public Node, private PeerLinks::Listener {
   Time next_heartbeat_ = never;
   bool progressed_ = false;
   std::string status_;
-  Belongings kept_;
+  RetainedState kept_;
   Inventory inventory_;
-  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<RoundTask> round_;
   std::unique_ptr<PeerLinks> peers_;
-  std::unique_ptr<Program> program_;
+  std::unique_ptr<WorkerTask> task_;
 };
 
 }  // namespace firstk

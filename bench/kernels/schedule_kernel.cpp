@@ -6,7 +6,7 @@
 #include <queue>
 
 #include "lib/base/random.h"
-#include "master/round/round.h"
+#include "master/drivers/round/round.h"
 #include "master/schemes/steered.h"
 
 namespace firstk {
@@ -39,8 +39,8 @@ class Crew {
     round.start(0);
     for (Time now = 0; !round.decoded();) {
       const Time wake = round.on_time(now);
-      for (const auto& [worker, order] : round.board().take_orders()) obey(worker, order, now);
-      round.board().take_spans();
+      for (const auto& [worker, order] : round.state().take_orders()) obey(worker, order, now);
+      round.state().take_spans();
       now = std::min(wake, finishes_.empty() ? never : finishes_.top().first);
       if (now == wake) continue;
       const WorkerId worker = finishes_.top().second;
@@ -89,8 +89,8 @@ void steered_round(benchmark::State& state) {
   NoDecoder decoder;
   std::size_t replies = 0;
   while (state.KeepRunning()) {
-    Round round(Board(0, placement, rates, 0), steered_schedule(tolerate), decoder, {});
-    for (WorkerId worker = 0; worker < workers; ++worker) round.board().admit(worker);
+    Round round(RoundState(0, placement, rates, 0), steered_schedule(tolerate), decoder, {});
+    for (WorkerId worker = 0; worker < workers; ++worker) round.state().admit(worker);
     replies += Crew(workers, random).play(round);
   }
   state.SetItemsProcessed(static_cast<std::int64_t>(replies));

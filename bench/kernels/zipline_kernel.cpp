@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "codes/zipline.h"
+#include "codes/rows/zipline.h"
 #include "lib/base/random.h"
 
 namespace firstk {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "lib/io/labelled_data.h"
-#include "master/matmul/factor.h"
+#include "master/jobs/matmul/factor.h"
 
 namespace firstk::lab {
 

@@ -6,8 +6,8 @@
 #include "lib/base/random.h"
 #include "lib/matrix/product.h"
 #include "lib/matrix/reductions.h"
-#include "master/matmul/multiply.h"
-#include "master/matmul/resident_matrix.h"
+#include "master/jobs/matmul/multiply.h"
+#include "master/jobs/matmul/resident_matrix.h"
 
 namespace firstk::lab {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "bench/lab/generated.h"
 #include "lib/base/fail.h"
-#include "master/straggle/replay.h"
+#include "master/membership/straggle_replay.h"
 
 namespace firstk::lab {
 namespace {

@@ -3,8 +3,8 @@
 #include "bench/lab/workload.h"
 #include "bench/simulator/simulator.h"
 #include "lib/model/loss.h"
-#include "master/train/method.h"
-#include "master/train/train.h"
+#include "master/jobs/train/method.h"
+#include "master/jobs/train/train.h"
 
 namespace firstk::lab {
 namespace {

@@ -7,7 +7,7 @@
 #include "firstk/options.h"
 #include "firstk/train_options.h"
 #include "lib/io/labelled_data.h"
-#include "master/matmul/factor.h"
+#include "master/jobs/matmul/factor.h"
 #include "master/schemes/scheme.h"
 #include "master/session.h"
 

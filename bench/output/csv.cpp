@@ -5,7 +5,7 @@
 #include "bench/output/output.h"
 #include "bench/output/summary.h"
 #include "bench/output/text.h"
-#include "lib/io/csv_writer.h"
+#include "lib/io/table/csv_writer.h"
 
 namespace firstk::lab {
 namespace {

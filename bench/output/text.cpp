@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
 
 namespace firstk::lab::output {
 namespace {

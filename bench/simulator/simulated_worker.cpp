@@ -9,13 +9,13 @@ constexpr LinkId master_link = 1;
 
 SimulatedWorker::SimulatedWorker(EventQueue& events, Mesh& mesh, LinkModel link, std::uint64_t seed,
                                  Worker::Settings settings, std::function<void()> wake_master,
-                                 Tamper tamper, Worker::Belongings belongings)
+                                 Tamper tamper, Worker::RetainedState retained)
     : from_master(events, link, {seed, settings.identity.pid, 0}, [this] { run(); }),
       to_master(events, link, {seed, settings.identity.pid, 1}, std::move(wake_master)),
       station(mesh.add([this] { run(); })),
       events_(events),
       tamper_(std::move(tamper)),
-      worker_(*this, std::move(settings), std::move(belongings)) {}
+      worker_(*this, std::move(settings), std::move(retained)) {}
 
 void SimulatedWorker::connect() { worker_.on_open(master_link, "simulated:0", events_.now()); }
 
@@ -25,9 +25,9 @@ void SimulatedWorker::kill() {
   station.shut_down();
 }
 
-Worker::Belongings SimulatedWorker::disconnect() {
+Worker::RetainedState SimulatedWorker::disconnect() {
   kill();
-  return std::move(worker_).belongings();
+  return std::move(worker_).retained();
 }
 
 void SimulatedWorker::freeze(Time until) {

@@ -17,7 +17,7 @@ class SimulatedWorker final : private PeerOutbox {
 
   SimulatedWorker(EventQueue& events, Mesh& mesh, LinkModel link, std::uint64_t seed,
                   Worker::Settings settings, std::function<void()> wake_master, Tamper tamper,
-                  Worker::Belongings belongings);
+                  Worker::RetainedState retained);
 
   void connect();
   /// As SIGKILL.
@@ -25,7 +25,7 @@ class SimulatedWorker final : private PeerOutbox {
   /// As SIGTERM.
   void leave() { worker_.leave(); }
   /// Kills it, and returns what it would bring to its next link.
-  Worker::Belongings disconnect();
+  Worker::RetainedState disconnect();
   /// As SIGSTOP, with SIGCONT at `until`.
   void freeze(Time until);
 

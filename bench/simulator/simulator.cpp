@@ -97,7 +97,7 @@ class Simulator final : public Runtime, private Outbox {
   }
 
   // A pid of 0 starts a new process.
-  void launch(WorkerId id, std::uint64_t pid = 0, Worker::Belongings belongings = {}) {
+  void launch(WorkerId id, std::uint64_t pid = 0, Worker::RetainedState retained = {}) {
     const LinkId link = current_[id] = processes_.size() + 1;
     SimulatedWorker::Tamper tamper;
     if (scenario_.tamper) tamper = [this, id](Reply& reply) { scenario_.tamper(id, reply); };
@@ -108,12 +108,12 @@ class Simulator final : public Runtime, private Outbox {
     settings.identity.wanted_id = id;
     settings.identity.memory_limit = scenario_.worker_memory;
     settings.secret = settings_->secret;
-    settings.toolkit.add(scenario_.models);
-    if (scenario_.other_models.contains(id)) settings.toolkit.add({scenario_.other_models.at(id)});
+    settings.context.add(scenario_.models);
+    if (scenario_.other_models.contains(id)) settings.context.add({scenario_.other_models.at(id)});
     processes_.push_back({id, pid,
                           std::make_unique<SimulatedWorker>(
                               events_, *mesh_, scenario_.link, settings_->seed, std::move(settings),
-                              [this, link] { deliver(link); }, tamper, std::move(belongings))});
+                              [this, link] { deliver(link); }, tamper, std::move(retained))});
     if (scenario_.master) {
       process(link).worker->from_master.route(&line_out_, nullptr);
       process(link).worker->to_master.route(nullptr, &line_in_);

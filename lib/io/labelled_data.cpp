@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
-#include "lib/io/dialect.h"
-#include "lib/io/input_paths.h"
+#include "lib/io/common/input_paths.h"
+#include "lib/io/common/size_limits.h"
+#include "lib/io/common/text_data.h"
+#include "lib/io/libsvm/side_files.h"
 #include "lib/io/matrix_file.h"
-#include "lib/io/side_files.h"
-#include "lib/io/size_limits.h"
-#include "lib/io/text_data.h"
+#include "lib/io/table/dialect.h"
 
 namespace firstk {
 namespace {

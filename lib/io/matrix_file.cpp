@@ -1,16 +1,16 @@
 #include "lib/io/matrix_file.h"
 
 #include "lib/base/fail.h"
-#include "lib/io/csv_writer.h"
-#include "lib/io/dialect.h"
-#include "lib/io/input_file.h"
-#include "lib/io/mtx.h"
-#include "lib/io/npy.h"
-#include "lib/io/npz.h"
-#include "lib/io/signature.h"
-#include "lib/io/stacked_matrix.h"
-#include "lib/io/text.h"
-#include "lib/io/text_data.h"
+#include "lib/io/common/input_file.h"
+#include "lib/io/common/signature.h"
+#include "lib/io/common/stacked_matrix.h"
+#include "lib/io/common/text.h"
+#include "lib/io/common/text_data.h"
+#include "lib/io/mtx/mtx.h"
+#include "lib/io/numpy/npy.h"
+#include "lib/io/numpy/npz.h"
+#include "lib/io/table/csv_writer.h"
+#include "lib/io/table/dialect.h"
 
 namespace firstk {
 namespace {

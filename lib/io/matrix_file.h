@@ -5,8 +5,8 @@
 #include <string>
 
 #include "firstk/data_format.h"
-#include "lib/io/content.h"
-#include "lib/io/output_file.h"
+#include "lib/io/common/content.h"
+#include "lib/io/common/output_file.h"
 #include "lib/matrix/row_source.h"
 
 namespace firstk {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "lib/base/fail.h"
-#include "lib/io/label_words.h"
-#include "lib/io/text.h"
+#include "lib/io/common/label_words.h"
+#include "lib/io/common/text.h"
 #include "lib/model/loss.h"
 
 namespace firstk {

@@ -9,7 +9,7 @@
 #include "firstk/error.h"
 #include "firstk/model.h"
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
 
 namespace firstk {
 

@@ -5,9 +5,9 @@
 
 #include "firstk/model.h"
 #include "lib/base/fail.h"
-#include "lib/io/input_file.h"
-#include "lib/io/output_file.h"
-#include "lib/io/text.h"
+#include "lib/io/common/input_file.h"
+#include "lib/io/common/output_file.h"
+#include "lib/io/common/text.h"
 #include "lib/model/loss.h"
 #include "lib/model/model_check.h"
 

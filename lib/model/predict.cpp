@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
-#include "lib/io/text.h"
+#include "lib/io/common/text.h"
 #include "lib/matrix/reductions.h"
 #include "lib/model/classes.h"
 #include "lib/model/linear_pass.h"

@@ -47,7 +47,7 @@ void Lbfgs::step() {
     --steps_;
     throw;
   }
-  if (doubt_ && status_ == Status::running) resolve_doubt();
+  if (check_ && status_ == Status::running) resolve_doubt();
 }
 
 void Lbfgs::list_state(SavedState& state) {
@@ -67,9 +67,9 @@ void Lbfgs::list_state(SavedState& state) {
   state.keep("failures", failures_);
 
   std::vector<double> doubt;
-  if (doubt_) doubt = {static_cast<double>(doubt_->last_step), doubt_->gained};
+  if (check_) doubt = {static_cast<double>(check_->last_step), check_->gained};
   state.keep("doubt", doubt);
-  if (doubt.size() == 2) doubt_ = {static_cast<std::size_t>(doubt[0]), doubt[1]};
+  if (doubt.size() == 2) check_ = {static_cast<std::size_t>(doubt[0]), doubt[1]};
 
   std::size_t count = pairs_.size();
   state.keep("pairs", count);
@@ -104,7 +104,7 @@ bool Lbfgs::is_proven() const {
 void Lbfgs::insist() {
   if (status_ != Status::converged || failures_ >= most_failures || norm(steepest_) == 0) return;
   status_ = Status::running;
-  doubt_.reset();
+  check_.reset();
 }
 
 double Lbfgs::progress() const {
@@ -214,7 +214,7 @@ void Lbfgs::accept(double trial_value, double change) {
   std::swap(gradient_, trial_gradient_);
   value_ = trial_value;
   gains_.push_back(-change);
-  if (doubt_) doubt_->gained -= change;
+  if (check_) check_->gained -= change;
   choose_direction();
   const bool settled =
       gains_.size() >= 4 && std::max(recent_gain(), promised_gain_) <= tol_ * scale();
@@ -233,7 +233,7 @@ void Lbfgs::back_off(double factor) {
     choose_direction();
   } else {
     // Rounding errors in badly conditioned data can put the tolerance out of reach.
-    const bool close = doubt_ || promised_gain_ <= std::max(tol_, 1e-8) * scale();
+    const bool close = check_ || promised_gain_ <= std::max(tol_, 1e-8) * scale();
     status_ = close ? Status::converged : Status::stalled;
   }
 }
@@ -241,17 +241,17 @@ void Lbfgs::back_off(double factor) {
 void Lbfgs::doubt_convergence() {
   if (!gap_bound_) {
     status_ = Status::converged;
-  } else if (!doubt_) {
-    doubt_ = Doubt{steps_ + std::max(steps_, fewest_steps_in_doubt)};
+  } else if (!check_) {
+    check_ = ConvergenceCheck{steps_ + std::max(steps_, fewest_steps_in_doubt)};
   }
 }
 
 // L-BFGS finds a flat direction only once the steep ones have next to nothing left to give.
 void Lbfgs::resolve_doubt() {
   const double allowed = allowed_part(tol_) * scale();
-  if (doubt_->gained > allowed) {
-    doubt_.reset();
-  } else if (steps_ >= doubt_->last_step || largest_gap() <= allowed) {
+  if (check_->gained > allowed) {
+    check_.reset();
+  } else if (steps_ >= check_->last_step || largest_gap() <= allowed) {
     status_ = Status::converged;
   }
 }

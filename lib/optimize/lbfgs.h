@@ -46,7 +46,7 @@ class Lbfgs {
   /// The GapBound at x, which needs one to have been given.
   [[nodiscard]] double largest_gap() const { return gap_bound_(value_, steepest_); }
   /// Whether progress has stopped, though the GapBound leaves room for a gain.
-  [[nodiscard]] bool is_in_doubt() const { return doubt_.has_value(); }
+  [[nodiscard]] bool is_in_doubt() const { return check_.has_value(); }
   /// Whether it has converged, and the GapBound agrees.
   [[nodiscard]] bool is_proven() const;
   /// Takes back a convergence that is not proven, unless no further step is possible.
@@ -62,7 +62,7 @@ class Lbfgs {
   };
 
   /// Progress has stopped, but the gradient leaves room for a gain in some flat direction.
-  struct Doubt {
+  struct ConvergenceCheck {
     std::size_t last_step = 0;
     double gained = 0;
   };
@@ -91,7 +91,7 @@ class Lbfgs {
   GapBound gap_bound_;
   Status status_ = Status::running;
   std::size_t steps_ = 0;
-  std::optional<Doubt> doubt_;
+  std::optional<ConvergenceCheck> check_;
 
   std::vector<double> x_;
   std::vector<double> gradient_;

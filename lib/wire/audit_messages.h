@@ -13,7 +13,7 @@ namespace firstk {
 
 /// A sum over rows whose right value the master can compute itself.
 struct AuditSum {
-  GradientTask task;
+  GradientSpec task;
   Block parameters;
   static auto fields(auto& m) { return std::tie(m.task, m.parameters); }
 };

@@ -9,11 +9,11 @@
 #include <variant>
 #include <vector>
 
+#include "codes/polynomial/code_description.h"
 #include "lib/base/memory_limit.h"
 #include "lib/base/time.h"
 #include "lib/matrix/block.h"
 #include "lib/wire/audit_messages.h"
-#include "lib/wire/code_description.h"
 #include "lib/wire/peer_messages.h"
 #include "lib/wire/terms.h"
 
@@ -177,9 +177,9 @@ struct Status {
 /// A unit's share of B, under the first code.
 struct CodedOperand {
   UnitId unit = 0;
-  std::uint64_t role = 0;
+  std::uint64_t symbol = 0;
   Block share;
-  static auto fields(auto& m) { return std::tie(m.unit, m.role, m.share); }
+  static auto fields(auto& m) { return std::tie(m.unit, m.symbol, m.share); }
 };
 
 /// Makes a round's units products of shares under a polynomial code.
@@ -201,7 +201,7 @@ struct Start {
   std::vector<UnitId> units;
   Block operand;
   /// Without either, the units are products with the operand.
-  std::optional<GradientTask> gradient;
+  std::optional<GradientSpec> gradient;
   std::optional<CodedOrder> coded;
   static auto fields(auto& m) {
     return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.gradient, m.coded);
@@ -249,9 +249,9 @@ struct Reply {
 };
 
 /// A message's position here is its number on the wire.
-using Message =
-    std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel, Stored, Drop,
-                 Start, Steer, Reply, Shard, Inventory, Status, OpenPort, Peer, Unreachable,
-                 Iterate, Push, Help, Enlist, Stint, StintDone, Segment, Relay, Audit, AuditAnswer>;
+using Message = std::variant<Hello, Refusal, Challenge, Join, Welcome, Heartbeat, Goodbye, Panel,
+                             Stored, Drop, Start, Steer, Reply, Shard, Inventory, Status, OpenPort,
+                             Peer, Unreachable, Iterate, Push, Help, JoinTeam, RunSteps, StepsDone,
+                             Segment, Relay, Audit, AuditAnswer>;
 
 }  // namespace firstk

@@ -64,7 +64,7 @@ struct Iterate {
   Pace pace;
   std::vector<UnitId> units;
   Block parameters;
-  GradientTask gradient;
+  GradientSpec gradient;
   std::vector<Helper> helpers;
   std::vector<Peer> helpees;
   static auto fields(auto& m) {
@@ -116,11 +116,11 @@ struct Help {
 };
 
 /// The optimiser that every member of a team runs.
-struct Recipe {
+struct OptimizerSpec {
   enum class Method : std::uint8_t { sgd, admm, last = admm };
 
   Method method = Method::sgd;
-  GradientTask gradient;
+  GradientSpec gradient;
   Formulation formulation;
   /// Of all rows.
   double total_weight = 0;
@@ -144,7 +144,7 @@ struct TeamState {
 };
 
 /// Makes a worker a member of a team, which sums by all-reduce. Ends any earlier team.
-struct Enlist {
+struct JoinTeam {
   /// Never reused.
   std::uint64_t team = 0;
   DataId data = 0;
@@ -155,16 +155,16 @@ struct Enlist {
   /// By rank.
   std::vector<Peer> members;
   std::vector<std::size_t> group_sizes;
-  Recipe recipe;
+  OptimizerSpec optimizer;
   TeamState state;
   static auto fields(auto& m) {
     return std::tie(m.team, m.data, m.units, m.share, m.allreduce, m.members, m.group_sizes,
-                    m.recipe, m.state);
+                    m.optimizer, m.state);
   }
 };
 
 /// Steps that a team takes without the master: one for each pace, or until it has converged.
-struct Stint {
+struct RunSteps {
   std::uint64_t team = 0;
   std::vector<Pace> paces;
   static auto fields(auto& m) { return std::tie(m.team, m.paces); }
@@ -177,8 +177,8 @@ struct StepFigures {
   static auto fields(auto& m) { return std::tie(m.objective, m.seconds, m.effort); }
 };
 
-/// Answers Stint, and without steps Enlist.
-struct StintDone {
+/// Answers RunSteps, and without steps JoinTeam.
+struct StepsDone {
   std::uint64_t team = 0;
   std::vector<StepFigures> steps;
   /// Only from rank 0.

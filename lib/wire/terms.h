@@ -26,7 +26,7 @@ inline constexpr std::size_t most_workers = 4096;
 inline constexpr WorkerId any_worker = SIZE_MAX;
 
 /// A part of a worker's own work in a round, from 0 to 1, in which it is slower still.
-struct Spell {
+struct SlowInterval {
   double from = 0;
   double to = 0;
   double factor = 1;
@@ -36,23 +36,23 @@ struct Spell {
 struct Pace {
   double flops_per_second = 0;  ///< 0 is unpaced.
   double slowdown = 1;          ///< Infinity tells the worker to exit without a word.
-  std::vector<Spell> spells;
+  std::vector<SlowInterval> intervals;
 
   /// The mean over a part of the worker's own work. Work for others comes after 1.
   [[nodiscard]] double slowdown_over(double from = 0, double to = 1) const {
     double lost = 0;
-    for (const Spell& spell : spells) {
-      lost +=
-          (spell.factor - 1) * std::max(0.0, std::min(to, spell.to) - std::max(from, spell.from));
+    for (const SlowInterval& interval : intervals) {
+      lost += (interval.factor - 1) *
+              std::max(0.0, std::min(to, interval.to) - std::max(from, interval.from));
     }
     return lost > 0 ? slowdown * (1 + (lost / (to - from))) : slowdown;
   }
 
-  static auto fields(auto& m) { return std::tie(m.flops_per_second, m.slowdown, m.spells); }
+  static auto fields(auto& m) { return std::tie(m.flops_per_second, m.slowdown, m.intervals); }
 };
 
 /// Makes a round's units gradients, at the parameters in its operand.
-struct GradientTask {
+struct GradientSpec {
   enum class Form : std::uint8_t {
     combined,   ///< A result is the combination of the unit's chunks.
     folded,     ///< A unit is one chunk, and a result sums a subtree of them: see TreeSum.

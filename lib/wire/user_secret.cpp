@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "lib/base/descriptor.h"
 #include "lib/base/fail.h"
-#include "lib/io/descriptor.h"
 #include "lib/wire/secret.h"
 
 namespace firstk {

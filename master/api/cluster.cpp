@@ -6,11 +6,11 @@
 #include "lib/base/input_watch.h"
 #include "master/api/dataset_content.h"
 #include "master/api/matrix_data.h"
+#include "master/jobs/matmul/distributed_matrix.h"
+#include "master/jobs/matmul/multiply.h"
+#include "master/jobs/train/train.h"
 #include "master/launch/tcp_runtime.h"
-#include "master/matmul/distributed_matrix.h"
-#include "master/matmul/multiply.h"
 #include "master/report/difference.h"
-#include "master/train/train.h"
 
 namespace firstk {
 

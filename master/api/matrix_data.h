@@ -1,7 +1,7 @@
 #pragma once
 
 #include "firstk/detail/matrix_data.h"
-#include "master/matmul/factor.h"
+#include "master/jobs/matmul/factor.h"
 
 namespace firstk {
 

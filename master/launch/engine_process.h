@@ -3,7 +3,7 @@
 #include <string>
 
 #include "lib/base/child_process.h"
-#include "lib/io/descriptor.h"
+#include "lib/base/descriptor.h"
 #include "master/launch/launch_plan.h"
 
 namespace firstk {

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "firstk/report.h"
+#include "master/drivers/round/round_state.h"
 #include "master/payload.h"
 #include "master/report/link_use.h"
 #include "master/report/speed_history.h"
 #include "master/report/timeline.h"
-#include "master/round/board.h"
 #include "master/settings.h"
 
 namespace firstk {

@@ -1,7 +1,7 @@
 #include "master/schemes/chunk_sums.h"
 
-#include "codes/layouts.h"
-#include "codes/tree_sum.h"
+#include "codes/gradient/tree_sum.h"
+#include "codes/rows/layouts.h"
 
 namespace firstk {
 namespace {
@@ -44,7 +44,7 @@ GradientPlan plan_chunks(const GradientRequest& request, std::size_t spare_copie
   plan.decoder = [partitions = request.workers](std::uint64_t /*step*/, std::size_t size) {
     return std::make_unique<TreeDecoder>(partitions, size);
   };
-  plan.form = GradientTask::Form::folded;
+  plan.form = GradientSpec::Form::folded;
   return plan;
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "codes/zipline.h"
+#include "codes/rows/zipline.h"
 #include "master/schemes/chunk_sums.h"
 
 namespace firstk {

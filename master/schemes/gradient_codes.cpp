@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codes/cyclic_code.h"
+#include "codes/gradient/cyclic_code.h"
 #include "lib/base/fail.h"
 #include "master/schemes/partition_sums.h"
 
@@ -38,18 +38,18 @@ std::size_t replies_to_wait_for(const GradientRequest& request) {
 
 GradientPlan ignore_stragglers(const GradientRequest& request, const Partitions& partitions) {
   PartitionCode code{partitions, replies_to_wait_for(request)};
-  code.combine = [partitions, seed = request.seed](std::span<const std::size_t> roles,
+  code.combine = [partitions, seed = request.seed](std::span<const std::size_t> symbols,
                                                    std::uint64_t step) {
     Random random{seed, tie_stream, step};
-    std::vector<double> weights(roles.size());
-    for (const std::size_t role :
-         partitions.largest_disjoint({roles.begin(), roles.end()}, random)) {
-      weights[std::lower_bound(roles.begin(), roles.end(), role) - roles.begin()] = 1;
+    std::vector<double> weights(symbols.size());
+    for (const std::size_t symbol :
+         partitions.largest_disjoint({symbols.begin(), symbols.end()}, random)) {
+      weights[std::lower_bound(symbols.begin(), symbols.end(), symbol) - symbols.begin()] = 1;
     }
     return std::optional(weights);
   };
   GradientPlan plan = plan_partitions(request, std::move(code));
-  plan.patience = {true, request.deadline.value_or(never)};
+  plan.partial = {true, request.deadline.value_or(never)};
   return plan;
 }
 
@@ -60,16 +60,16 @@ GradientPlan plan_gc(const GradientRequest& request) {
   if (code.partitions.kind() == Partitions::Kind::cyclic) {
     const std::size_t workers = request.workers;
     const auto cyclic = std::make_shared<const CyclicCode>(workers, request.tolerate, request.seed);
-    code.coefficient = [cyclic](std::size_t role, std::size_t slot) {
-      return cyclic->coefficients(role)[slot];
+    code.coefficient = [cyclic](std::size_t symbol, std::size_t slot) {
+      return cyclic->coefficients(symbol)[slot];
     };
     code.combine_flops =
         4.0 / 3 * std::pow(static_cast<double>(workers), 3);  // A QR decomposition.
-    code.combine = [cyclic, workers](std::span<const std::size_t> roles,
+    code.combine = [cyclic, workers](std::span<const std::size_t> symbols,
                                      std::uint64_t /*step*/) -> std::optional<std::vector<double>> {
-      CyclicCode::Recipe recipe = cyclic->recipe(roles);
+      CyclicCode::Recipe recipe = cyclic->recipe(symbols);
       if (recipe.error <= CyclicCode::largest_error) return std::move(recipe.weights);
-      if (roles.size() < workers) return std::nullopt;
+      if (symbols.size() < workers) return std::nullopt;
       fail<RunError>("this cyclic code cannot be decoded accurately; try another --seed");
     };
   }
@@ -88,8 +88,8 @@ GradientPlan plan_is_gc(const GradientRequest& request) {
 // The cyclic form adds plain sums. With gc's coefficients, stale terms would no longer cancel.
 GradientPlan plan_pgc(const GradientRequest& request) {
   GradientPlan plan = plan_partitions(request, fractional_or_cyclic(request));
-  plan.form = GradientTask::Form::pipelined;
-  plan.patience.lenient = true;
+  plan.form = GradientSpec::Form::pipelined;
+  plan.partial.lenient = true;
   plan.staleness = request.tolerate + 1;
   plan.useful_part = 1 / static_cast<double>(plan.staleness);
   return plan;

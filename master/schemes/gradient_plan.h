@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "master/conduct/synchronizer.h"
-#include "master/round/round.h"
+#include "master/drivers/round/round.h"
+#include "master/drivers/synchronizer.h"
 
 namespace firstk {
 
@@ -57,8 +57,8 @@ struct GradientPlan {
   std::function<std::vector<ChunkTerm>(const Unit&)> terms;
   /// For one step, whose results have `size` numbers.
   std::function<std::unique_ptr<GradientDecoder>(std::uint64_t step, std::size_t size)> decoder;
-  GradientTask::Form form = GradientTask::Form::combined;
-  Patience patience;
+  GradientSpec::Form form = GradientSpec::Form::combined;
+  PartialResultPolicy partial;
   /// Of the work on a unit's whole panel, the part that a needed result saves the others.
   double useful_part = 1;
   /// Over how many steps the gradients in a sum are spread.

@@ -11,7 +11,7 @@ using SharedCode = std::shared_ptr<const PartitionCode>;
 
 bool grouped(const PartitionCode& code) { return code.replies == 0; }
 
-std::size_t role_of(const PartitionCode& code, const Unit& unit) {
+std::size_t symbol_of(const PartitionCode& code, const Unit& unit) {
   return grouped(code) ? unit.stripe * code.partitions.copies() : unit.symbol;
 }
 
@@ -25,15 +25,16 @@ class CombiningDecoder final : public GradientDecoder {
   }
 
   void accept(const Unit& unit, Result result) override {
-    replies_[role_of(*code_, unit)] = std::move(result.block);
+    replies_[symbol_of(*code_, unit)] = std::move(result.block);
   }
 
   bool decode(std::size_t /*stripe*/) override {
-    std::vector<std::size_t> roles;
-    roles.reserve(replies_.size());
-    for (const auto& [role, reply] : replies_) roles.push_back(role);
-    const std::optional<std::vector<double>> weights = code_->combine(roles, step_);
-    for (std::size_t i = 0; weights && i < roles.size(); ++i) weights_[roles[i]] = (*weights)[i];
+    std::vector<std::size_t> symbols;
+    symbols.reserve(replies_.size());
+    for (const auto& [symbol, reply] : replies_) symbols.push_back(symbol);
+    const std::optional<std::vector<double>> weights = code_->combine(symbols, step_);
+    for (std::size_t i = 0; weights && i < symbols.size(); ++i)
+      weights_[symbols[i]] = (*weights)[i];
     flops_ += code_->combine_flops;
     return weights.has_value();
   }
@@ -43,12 +44,12 @@ class CombiningDecoder final : public GradientDecoder {
   [[nodiscard]] PartitionSum result() const override {
     std::vector<double> sum(size_);
     std::vector<double> counts(weights_.size());
-    for (const auto& [role, reply] : replies_) {
-      if (weights_[role] == 0) continue;
-      add_scaled(weights_[role], reply.values.as<double>(), sum);
-      const std::span<const std::size_t> held = code_->partitions.held_by(role);
+    for (const auto& [symbol, reply] : replies_) {
+      if (weights_[symbol] == 0) continue;
+      add_scaled(weights_[symbol], reply.values.as<double>(), sum);
+      const std::span<const std::size_t> held = code_->partitions.held_by(symbol);
       for (std::size_t slot = 0; slot < held.size(); ++slot) {
-        counts[held[slot]] += weights_[role] * code_->coefficient(role, slot);
+        counts[held[slot]] += weights_[symbol] * code_->coefficient(symbol, slot);
       }
     }
     return {dense_block(1, size_, std::move(sum)), std::move(counts)};
@@ -63,11 +64,11 @@ class CombiningDecoder final : public GradientDecoder {
   double flops_ = 0;
 };
 
-Placement place_roles(const GradientRequest& request, const PartitionCode& code) {
+Placement place_symbols(const GradientRequest& request, const PartitionCode& code) {
   const std::size_t copies = code.partitions.copies();
   const std::size_t chunks = request.chunks_per_partition;
   Placement placement(request.workers);
-  // Any role can be made again from the input, so all count as plain.
+  // Any symbol can be made again from the input, so all count as plain.
   Stripe stripe{std::vector<RowRange>(grouped(code) ? 1 : request.workers)};
   stripe.enough = code.replies;
   placement.stripes.assign(grouped(code) ? request.workers / copies : 1, stripe);
@@ -88,14 +89,14 @@ Placement place_roles(const GradientRequest& request, const PartitionCode& code)
 GradientPlan plan_partitions(const GradientRequest& request, PartitionCode code) {
   const SharedCode shared = std::make_shared<const PartitionCode>(std::move(code));
   GradientPlan plan;
-  plan.placement = place_roles(request, *shared);
+  plan.placement = place_symbols(request, *shared);
   plan.terms = [shared, chunks = request.chunks_per_partition](const Unit& unit) {
-    const std::size_t role = role_of(*shared, unit);
-    const std::span<const std::size_t> held = shared->partitions.held_by(role);
+    const std::size_t symbol = symbol_of(*shared, unit);
+    const std::span<const std::size_t> held = shared->partitions.held_by(symbol);
     std::vector<ChunkTerm> terms;
     for (std::size_t slot = 0; slot < held.size(); ++slot) {
       for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
-        terms.push_back({(held[slot] * chunks) + chunk, slot, shared->coefficient(role, slot)});
+        terms.push_back({(held[slot] * chunks) + chunk, slot, shared->coefficient(symbol, slot)});
       }
     }
     return terms;

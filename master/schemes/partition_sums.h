@@ -5,27 +5,27 @@
 #include <optional>
 #include <span>
 
-#include "codes/partitions.h"
+#include "codes/gradient/partitions.h"
 #include "master/schemes/gradient_plan.h"
 
 namespace firstk {
 
-/// What the published gradient codes share: each worker has one role, and replies with one
-/// combination of that role's partitions.
+/// What the published gradient codes share: each worker has one symbol, and replies with one
+/// combination of that symbol's partitions.
 struct PartitionCode {
   Partitions partitions;
   /// How many replies to wait for. With 0, the workers that hold the same partitions form a group,
   /// and one reply of each group is awaited.
   std::size_t replies = 0;
-  /// A role's coefficient for one of its partitions.
-  std::function<double(std::size_t role, std::size_t slot)> coefficient = [](auto, auto) {
+  /// A symbol's coefficient for one of its partitions.
+  std::function<double(std::size_t symbol, std::size_t slot)> coefficient = [](auto, auto) {
     return 1.0;
   };
-  /// A weight for each of the roles that replied, or nothing where more are needed.
-  std::function<std::optional<std::vector<double>>(std::span<const std::size_t> roles,
+  /// A weight for each of the symbols that replied, or nothing where more are needed.
+  std::function<std::optional<std::vector<double>>(std::span<const std::size_t> symbols,
                                                    std::uint64_t step)>
-      combine = [](std::span<const std::size_t> roles, auto) {
-        return std::optional(std::vector(roles.size(), 1.0));
+      combine = [](std::span<const std::size_t> symbols, auto) {
+        return std::optional(std::vector(symbols.size(), 1.0));
       };
   /// What one call of `combine` costs.
   double combine_flops = 0;

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "codes/layouts.h"
-#include "master/round/schedule.h"
+#include "codes/rows/layouts.h"
+#include "master/drivers/round/schedule.h"
 #include "master/schemes/gradient_plan.h"
 
 namespace firstk {

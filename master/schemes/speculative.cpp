@@ -16,55 +16,55 @@ class SpeculativeSchedule final : public Schedule {
  public:
   explicit SpeculativeSchedule(std::size_t tolerate) : tolerate_(tolerate) {}
 
-  void on_reply(const Board& board, WorkerId from, Time now) override {
-    const Backlog& backlog = board.backlog(from);
-    if (backlog.empty() && backlog.busy_since() == board.start() && finished_.insert(from).second) {
-      durations_.push_back(now - board.start());
+  void on_reply(const RoundState& state, WorkerId from, Time now) override {
+    const Backlog& backlog = state.backlog(from);
+    if (backlog.empty() && backlog.busy_since() == state.start() && finished_.insert(from).second) {
+      durations_.push_back(now - state.start());
     }
   }
 
-  Time steer(Board& board, Time now) override {
-    const std::size_t workers = board.placement().workers();
+  Time steer(RoundState& state, Time now) override {
+    const std::size_t workers = state.placement().workers();
     std::vector<WorkerId> idle;
     for (WorkerId worker = 0; worker < workers; ++worker) {
-      if (board.backlog(worker).empty() && board.backlog(worker).awake()) idle.push_back(worker);
+      if (state.backlog(worker).empty() && state.backlog(worker).awake()) idle.push_back(worker);
     }
     quorum_ = quorum_ || idle.size() >= std::min(workers * 3 / 4, workers - tolerate_);
 
     Time wake = never;
     for (WorkerId worker = 0; quorum_ && worker < workers && !idle.empty(); ++worker) {
       std::vector<UnitId> late;
-      for (const Backlog::Item& item : board.backlog(worker).items()) {
-        const Time due = copy_due(board, item.unit);
+      for (const Backlog::Item& item : state.backlog(worker).items()) {
+        const Time due = copy_due(state, item.unit);
         if (now >= due) late.push_back(item.unit);
         wake = std::min(wake, due);
       }
       if (late.empty()) continue;
-      const WorkerId helper = take_helper(board, idle, late.front());
-      for (const UnitId unit : late) board.assign_copy(unit, helper, now);
+      const WorkerId helper = take_helper(state, idle, late.front());
+      for (const UnitId unit : late) state.assign_copy(unit, helper, now);
     }
     return wake;
   }
 
  private:
   // Counts from the start of the panel's latest copy.
-  [[nodiscard]] Time copy_due(const Board& board, UnitId unit) const {
-    const Placement& placement = board.placement();
+  [[nodiscard]] Time copy_due(const RoundState& state, UnitId unit) const {
+    const Placement& placement = state.placement();
     Seconds allowed =
         lateness * (durations_.empty() ? assumed_duration : durations_[durations_.size() / 2]);
-    Time latest_start = board.start();
+    Time latest_start = state.start();
     for (const UnitId copy : placement.stripes[placement.units[unit].stripe].units) {
-      if (!board.queued(copy)) continue;
+      if (!state.queued(copy)) continue;
       latest_start =
-          std::max(latest_start, board.backlog(placement.units[copy].worker).busy_since());
+          std::max(latest_start, state.backlog(placement.units[copy].worker).busy_since());
       if (copy != unit) allowed *= patience_with_copies;
     }
     return latest_start + allowed;
   }
 
   // Prefers a worker that still holds the panel from an earlier round.
-  static WorkerId take_helper(const Board& board, std::vector<WorkerId>& idle, UnitId unit) {
-    const Placement& placement = board.placement();
+  static WorkerId take_helper(const RoundState& state, std::vector<WorkerId>& idle, UnitId unit) {
+    const Placement& placement = state.placement();
     const std::vector<UnitId>& copies = placement.stripes[placement.units[unit].stripe].units;
     auto chosen = std::find_first_of(
         idle.begin(), idle.end(), copies.begin(), copies.end(),

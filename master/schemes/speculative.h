@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "master/round/schedule.h"
+#include "master/drivers/round/schedule.h"
 
 namespace firstk {
 

@@ -25,37 +25,37 @@ struct Move {
 
 class SteeredSchedule final : public Schedule {
  public:
-  void on_reply(const Board& /*board*/, WorkerId from, Time /*now*/) override {
+  void on_reply(const RoundState& /*state*/, WorkerId from, Time /*now*/) override {
     candidates_.push_back(from);
   }
 
-  Time steer(Board& board, Time now) override {
-    if (now < board.start() + hold_off) return board.start() + hold_off;
+  Time steer(RoundState& state, Time now) override {
+    if (now < state.start() + hold_off) return state.start() + hold_off;
     if (now >= next_tick_) {
       candidates_.clear();
-      for (WorkerId worker = 0; worker < board.placement().workers(); ++worker) {
+      for (WorkerId worker = 0; worker < state.placement().workers(); ++worker) {
         candidates_.push_back(worker);
       }
       // Predictions change little within a small part of the time that has passed.
-      next_tick_ = now + std::max(shortest_tick, (now - board.start()) / 200);
+      next_tick_ = now + std::max(shortest_tick, (now - state.start()) / 200);
     }
-    serve_helpers(board, now);
+    serve_helpers(state, now);
     return next_tick_;
   }
 
  private:
-  static bool is_helper(const Board& board, WorkerId worker) {
-    return board.present(worker) && board.backlog(worker).awake() &&
-           board.backlog(worker).items().size() < helper_queue &&
-           !board.placement().held[worker].empty();
+  static bool is_helper(const RoundState& state, WorkerId worker) {
+    return state.present(worker) && state.backlog(worker).awake() &&
+           state.backlog(worker).items().size() < helper_queue &&
+           !state.placement().held[worker].empty();
   }
 
   // The helper that would finish a further unit first chooses first.
-  void serve_helpers(Board& board, Time now) {
+  void serve_helpers(RoundState& state, Time now) {
     std::vector<std::pair<Time, WorkerId>> heap;
     const auto offer = [&](WorkerId worker) {
-      if (!is_helper(board, worker)) return;
-      heap.emplace_back(board.finish_if_given(worker, board.placement().held[worker][0], now),
+      if (!is_helper(state, worker)) return;
+      heap.emplace_back(state.finish_if_given(worker, state.placement().held[worker][0], now),
                         worker);
       std::push_heap(heap.begin(), heap.end(), std::greater<>());
     };
@@ -65,54 +65,54 @@ class SteeredSchedule final : public Schedule {
       std::pop_heap(heap.begin(), heap.end(), std::greater<>());
       const WorkerId helper = heap.back().second;
       heap.pop_back();
-      if (!is_helper(board, helper)) continue;
-      const std::optional<Move> move = best_move(board, helper, now);
+      if (!is_helper(state, helper)) continue;
+      const std::optional<Move> move = best_move(state, helper, now);
       if (!move) continue;
-      board.assign(move->unit, now);
+      state.assign(move->unit, now);
       // Work is moved rather than doubled. A running unit may yet come first, so it stays.
-      const WorkerId relieved = board.placement().units[move->displaced.unit].worker;
-      if (!board.backlog(relieved).is_running(move->displaced.unit)) {
-        board.cancel(move->displaced.unit, now);
+      const WorkerId relieved = state.placement().units[move->displaced.unit].worker;
+      if (!state.backlog(relieved).is_running(move->displaced.unit)) {
+        state.cancel(move->displaced.unit, now);
       }
       offer(helper);
     }
   }
 
-  std::optional<Move> best_move(const Board& board, WorkerId helper, Time now) {
+  std::optional<Move> best_move(const RoundState& state, WorkerId helper, Time now) {
     std::optional<Move> best;
-    for (const UnitId unit : open_units(board, helper)) {
-      if (!board.available(unit)) continue;
-      const std::optional<Expected> displaced = displaced_by(board, unit, now);
+    for (const UnitId unit : open_units(state, helper)) {
+      if (!state.available(unit)) continue;
+      const std::optional<Expected> displaced = displaced_by(state, unit, now);
       if (!displaced || (best && displaced->finish <= best->displaced.finish)) continue;
-      if (board.finish_if_given(helper, unit, now) < displaced->finish) best = {unit, *displaced};
+      if (state.finish_if_given(helper, unit, now) < displaced->finish) best = {unit, *displaced};
     }
     return best;
   }
 
   // Those of the helper's units that are still wanted. An idle helper is asked again and again, and
   // by then few are.
-  std::span<const UnitId> open_units(const Board& board, WorkerId helper) {
-    const Placement& placement = board.placement();
+  std::span<const UnitId> open_units(const RoundState& state, WorkerId helper) {
+    const Placement& placement = state.placement();
     open_.resize(placement.workers());
     Open& open = open_[helper];
     const auto added = std::span(placement.held[helper]).subspan(open.seen);
     open.units.insert(open.units.end(), added.begin(), added.end());
     open.seen += added.size();
     std::erase_if(open.units, [&](UnitId unit) {
-      return !board.wanted(placement.units[unit].stripe, placement.units[unit].symbol);
+      return !state.wanted(placement.units[unit].stripe, placement.units[unit].symbol);
     });
     return open.units;
   }
 
   // The queued unit that `unit` could stand in for: the last one that its stripe waits for.
-  std::optional<Expected> displaced_by(const Board& board, UnitId unit, Time now) {
-    const Placement& placement = board.placement();
+  std::optional<Expected> displaced_by(const RoundState& state, UnitId unit, Time now) {
+    const Placement& placement = state.placement();
     const Unit& offered = placement.units[unit];
     expected_.clear();
     for (const UnitId other : placement.stripes[offered.stripe].units) {
       const std::size_t symbol = placement.units[other].symbol;
-      if (!board.queued(other) || !board.wanted(offered.stripe, symbol)) continue;
-      const Expected next{board.finish_of(other, now), other, symbol};
+      if (!state.queued(other) || !state.wanted(offered.stripe, symbol)) continue;
+      const Expected next{state.finish_of(other, now), other, symbol};
       const auto copy = std::find_if(expected_.begin(), expected_.end(),
                                      [&](const Expected& seen) { return seen.symbol == symbol; });
       if (copy == expected_.end()) {
@@ -123,7 +123,7 @@ class SteeredSchedule final : public Schedule {
     }
     std::sort(expected_.begin(), expected_.end(),
               [](const Expected& a, const Expected& b) { return a.finish < b.finish; });
-    const std::size_t lacking = board.lacking(offered.stripe);
+    const std::size_t lacking = state.lacking(offered.stripe);
     if (expected_.size() < lacking) return std::nullopt;
     // A copy can stand in only for its own symbol.
     for (std::size_t index = 0; index < lacking; ++index) {

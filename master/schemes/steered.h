@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "codes/layouts.h"
-#include "master/round/schedule.h"
+#include "codes/rows/layouts.h"
+#include "master/drivers/round/schedule.h"
 
 namespace firstk {
 

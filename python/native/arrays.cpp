@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "lib/base/spool.h"
-#include "lib/io/npy_dtype.h"
+#include "lib/io/numpy/npy_dtype.h"
 #include "lib/matrix/mapped_rows.h"
 #include "master/api/matrix_data.h"
 #include "python/native/gil.h"

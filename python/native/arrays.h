@@ -6,7 +6,7 @@
 #include <string>
 
 #include "lib/base/watched_file.h"
-#include "master/matmul/factor.h"
+#include "master/jobs/matmul/factor.h"
 
 namespace firstk::python {
 

@@ -5,9 +5,9 @@
 #include "lib/base/fail.h"
 #include "lib/base/input_watch.h"
 #include "lib/base/interruption.h"
+#include "master/jobs/matmul/multiply.h"
+#include "master/jobs/train/train.h"
 #include "master/launch/tcp_runtime.h"
-#include "master/matmul/multiply.h"
-#include "master/train/train.h"
 #include "python/native/arrays.h"
 #include "python/native/options.h"
 

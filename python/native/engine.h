@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "master/matmul/distributed_matrix.h"
+#include "master/jobs/matmul/distributed_matrix.h"
 #include "master/session.h"
 #include "python/native/gil.h"
 

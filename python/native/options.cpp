@@ -7,7 +7,7 @@
 #include <array>
 
 #include "lib/base/fail.h"
-#include "lib/io/secret_file.h"
+#include "lib/io/common/secret_file.h"
 #include "lib/model/loss.h"
 
 namespace firstk::python {

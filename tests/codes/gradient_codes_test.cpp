@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "codes/cyclic_code.h"
-#include "codes/partitions.h"
-#include "codes/tree_sum.h"
+#include "codes/gradient/cyclic_code.h"
+#include "codes/gradient/partitions.h"
+#include "codes/gradient/tree_sum.h"
 #include "tests/support/errors.h"
 
 namespace firstk::test {

@@ -1,4 +1,4 @@
-#include "codes/layouts.h"
+#include "codes/rows/layouts.h"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "codes/combine.h"
-#include "codes/polynomial_recipe.h"
-#include "codes/split.h"
+#include "codes/gradient/combine.h"
+#include "codes/polynomial/polynomial_recipe.h"
+#include "codes/polynomial/split.h"
 #include "lib/matrix/product.h"
 #include "lib/wire/wire_error.h"
 #include "tests/support/products.h"

@@ -1,4 +1,4 @@
-#include "codes/stripe_code.h"
+#include "codes/rows/stripe_code.h"
 
 #include <gtest/gtest.h>
 

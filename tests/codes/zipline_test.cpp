@@ -1,4 +1,4 @@
-#include "codes/zipline.h"
+#include "codes/rows/zipline.h"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "firstk/error.h"
-#include "lib/io/descriptor.h"
+#include "lib/base/descriptor.h"
 #include "lib/io/labelled_data.h"
 #include "lib/io/matrix_file.h"
 #include "tests/fuzz/targets.h"

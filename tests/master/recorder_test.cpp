@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "master/straggle/replay.h"
+#include "master/membership/straggle_replay.h"
 
 namespace firstk::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "master/straggle/slowness.h"
+#include "master/membership/slowness.h"
 
 #include <gtest/gtest.h>
 

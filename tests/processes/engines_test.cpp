@@ -7,7 +7,7 @@
 #include <csignal>
 
 #include "firstk/cluster.h"
-#include "lib/io/descriptor.h"
+#include "lib/base/descriptor.h"
 #include "tests/support/errors.h"
 #include "tests/support/matmul_files.h"
 

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "lib/wire/local_worker.h"
-#include "master/straggle/slowness.h"
+#include "master/membership/slowness.h"
 #include "tests/support/errors.h"
 #include "tests/support/matmul_files.h"
 

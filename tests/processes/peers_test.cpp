@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "lib/wire/address.h"
+#include "master/jobs/train/train.h"
 #include "master/launch/tcp_runtime.h"
-#include "master/train/train.h"
 #include "tests/support/namespaces.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"

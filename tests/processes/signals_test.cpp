@@ -3,8 +3,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include "master/jobs/matmul/resident_matrix.h"
 #include "master/launch/tcp_runtime.h"
-#include "master/matmul/resident_matrix.h"
 #include "master/session.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/paths.h"
@@ -39,10 +39,10 @@ class Signals : public SchemeTest {
  protected:
   void run(int signal, Moment moment) {
     SCOPED_TRACE(fmt::format("moment {}", static_cast<int>(moment)));
-    bool struck = moment == Moment::start_up;
+    bool killed_by_injection = moment == Moment::start_up;
     std::vector<Report::Worker> workers;
     const auto strike_at = [&](Moment now) {
-      if (now != moment || std::exchange(struck, true)) return;
+      if (now != moment || std::exchange(killed_by_injection, true)) return;
       for (const int id : {0, 3}) kill(static_cast<pid_t>(workers.at(id).pid), signal);
     };
 
@@ -71,14 +71,14 @@ class Signals : public SchemeTest {
       session.set_stage("multiplying", 0, 1);
       do {
         EXPECT_TRUE(reference.matches(matrix->multiply(b), GetParam()));
-      } while (!struck && moment == Moment::round);
+      } while (!killed_by_injection && moment == Moment::round);
       EXPECT_TRUE(reference.matches(matrix->multiply(b), GetParam()));
       for (const Report::Event& event : session.report().events) {
         EXPECT_TRUE(must_wait || !event.detail.starts_with("silent")) << event.worker;
       }
       strike_at(Moment::shutdown);
     }
-    EXPECT_TRUE(struck);
+    EXPECT_TRUE(killed_by_injection);
     for (const Report::Worker& worker : workers) {
       EXPECT_FALSE(std::filesystem::exists(fmt::format("/proc/{}", worker.pid)));
     }

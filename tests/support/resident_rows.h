@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "master/train/method.h"
-#include "master/train/resident_set.h"
+#include "master/jobs/train/method.h"
+#include "master/jobs/train/resident_set.h"
 #include "tests/support/simulation.h"
 #include "tests/support/training.h"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "master/matmul/multiply.h"
+#include "master/jobs/matmul/multiply.h"
 
 namespace firstk::test {
 namespace {

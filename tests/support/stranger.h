@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "lib/io/descriptor.h"
+#include "lib/base/descriptor.h"
 #include "lib/net/tls.h"
 #include "lib/wire/frame_reader.h"
 #include "tests/support/frames.h"

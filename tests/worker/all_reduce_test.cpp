@@ -1,4 +1,4 @@
-#include "worker/peers/all_reduce.h"
+#include "worker/transfer/all_reduce.h"
 
 #include <gtest/gtest.h>
 

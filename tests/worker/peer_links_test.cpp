@@ -1,4 +1,4 @@
-#include "worker/peers/peer_links.h"
+#include "worker/transfer/peer_links.h"
 
 #include <gtest/gtest.h>
 

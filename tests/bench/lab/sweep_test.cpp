@@ -5,8 +5,8 @@
 #include <set>
 
 #include "bench/lab/generated.h"
-#include "master/straggle/slowness.h"
-#include "master/train/train.h"
+#include "master/jobs/train/train.h"
+#include "master/membership/slowness.h"
 #include "tests/support/simulation.h"
 
 namespace firstk::lab {

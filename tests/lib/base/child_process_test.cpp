@@ -10,7 +10,7 @@
 #include <fstream>
 #include <thread>
 
-#include "lib/io/descriptor.h"
+#include "lib/base/descriptor.h"
 #include "tests/support/files.h"
 
 namespace firstk::test {

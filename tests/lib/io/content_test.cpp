@@ -1,12 +1,12 @@
-#include "lib/io/content.h"
+#include "lib/io/common/content.h"
 
 #include <fmt/format.h>
 
 #include <filesystem>
 
 #include "lib/base/random.h"
-#include "lib/io/input_file.h"
-#include "lib/io/line_watch.h"
+#include "lib/io/common/input_file.h"
+#include "lib/io/common/line_watch.h"
 #include "tests/lib/io/data_files.h"
 #include "tests/support/packing.h"
 

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "firstk/error.h"
-#include "lib/io/input_file.h"
-#include "lib/io/output_file.h"
+#include "lib/io/common/input_file.h"
+#include "lib/io/common/output_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 

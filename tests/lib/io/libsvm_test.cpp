@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "lib/base/random.h"
-#include "lib/io/input_file.h"
+#include "lib/io/common/input_file.h"
 #include "tests/lib/io/data_files.h"
 
 namespace firstk::test {

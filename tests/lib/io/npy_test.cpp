@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "firstk/error.h"
-#include "lib/io/npy.h"
+#include "lib/io/numpy/npy.h"
 #include "tests/lib/io/values.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "firstk/model.h"
-#include "lib/io/csv_writer.h"
+#include "lib/io/table/csv_writer.h"
 #include "lib/model/classes.h"
 #include "lib/model/predict.h"
 #include "tests/lib/io/data_files.h"

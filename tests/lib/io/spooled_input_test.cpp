@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "lib/base/random.h"
-#include "lib/io/input_file.h"
+#include "lib/io/common/input_file.h"
 #include "tests/lib/io/data_files.h"
 #include "tests/support/variable.h"
 

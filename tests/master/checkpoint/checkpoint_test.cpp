@@ -1,11 +1,11 @@
-#include "master/checkpoint/checkpoint.h"
+#include "master/jobs/checkpoint/checkpoint.h"
 
 #include <gtest/gtest.h>
 
 #include <bit>
 
-#include "lib/io/input_file.h"
-#include "master/train/train.h"
+#include "lib/io/common/input_file.h"
+#include "master/jobs/train/train.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/paths.h"

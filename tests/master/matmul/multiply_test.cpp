@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "lib/matrix/convert.h"
-#include "master/matmul/multiply.h"
+#include "master/jobs/matmul/multiply.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "lib/matrix/convert.h"
-#include "master/matmul/distributed_matrix.h"
-#include "master/matmul/multiply.h"
-#include "master/matmul/product_check.h"
+#include "master/jobs/matmul/distributed_matrix.h"
+#include "master/jobs/matmul/multiply.h"
+#include "master/jobs/matmul/product_check.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"

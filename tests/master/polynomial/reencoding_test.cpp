@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "codes/split.h"
-#include "master/matmul/resident_matrix.h"
+#include "codes/polynomial/split.h"
+#include "master/jobs/matmul/resident_matrix.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"

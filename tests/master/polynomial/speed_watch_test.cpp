@@ -1,4 +1,4 @@
-#include "master/polynomial/speed_watch.h"
+#include "master/jobs/polynomial/speed_watch.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "firstk/cluster.h"
-#include "master/train/train.h"
+#include "master/jobs/train/train.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

@@ -2,7 +2,7 @@
 
 #include "lib/model/loss.h"
 #include "lib/model/predict.h"
-#include "master/train/train.h"
+#include "master/jobs/train/train.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

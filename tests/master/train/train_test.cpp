@@ -1,4 +1,4 @@
-#include "master/train/train.h"
+#include "master/jobs/train/train.h"
 
 #include <cmath>
 

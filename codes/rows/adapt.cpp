@@ -1,0 +1,141 @@
+#include "codes/rows/adapt.h"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+namespace firstk {
+namespace {
+
+class Adaptation {
+ public:
+  Adaptation(const Placement& now, std::span<const std::size_t> room)
+      : now_(now), room_(room), plan_(room.size()), stored_(room.size()), load_(room.size()) {
+    plan_.stripes.resize(now.stripes.size());
+  }
+
+  void add(const Unit& unit) {
+    plan_.add(unit);
+    stored_[unit.worker] += unit.entries;
+    if (!unit.spare) load_[unit.worker] += work_of(unit);
+  }
+
+  /// A worker that holds little else of the stripe adds most to its safety.
+  void replace(Unit lost) {
+    std::vector<std::size_t> of_stripe(room_.size());
+    for (const UnitId unit : plan_.stripes[lost.stripe].units)
+      ++of_stripe[plan_.units[unit].worker];
+    std::optional<std::tuple<std::size_t, bool, std::size_t, WorkerId>> best;
+    for (WorkerId worker = 0; worker < room_.size(); ++worker) {
+      if (!fits(lost, worker) || plan_.find(lost, worker)) continue;
+      const std::tuple rank(of_stripe[worker], !holds_already(lost, worker),
+                            lost.spare ? stored_[worker] : load_[worker], worker);
+      if (!best || rank < *best) best = rank;
+    }
+    if (best) {
+      lost.worker = std::get<3>(*best);
+      add(lost);
+    } else if (!lost.spare) {
+      promote_a_copy(lost);
+    }
+  }
+
+  /// Moves work from the busiest worker to the idlest, which then holds it as well.
+  void balance() {
+    std::vector<WorkerId> takers;
+    for (WorkerId worker = 0; worker < room_.size(); ++worker) {
+      if (room_[worker] > 0) takers.push_back(worker);
+    }
+    const auto less_busy = [&](WorkerId a, WorkerId b) { return load_[a] < load_[b]; };
+    while (!takers.empty()) {
+      const auto [idlest, busiest] = std::minmax_element(takers.begin(), takers.end(), less_busy);
+      if (!move_one(*busiest, *idlest)) takers.erase(idlest);
+    }
+  }
+
+  std::vector<Unit> units() && { return std::move(plan_.units); }
+
+ private:
+  static std::size_t work_of(const Unit& unit) { return unit.entries + 1; }
+
+  [[nodiscard]] bool fits(const Unit& unit, WorkerId worker) const {
+    return room_[worker] > stored_[worker] + unit.entries;
+  }
+
+  [[nodiscard]] bool holds_already(const Unit& unit, WorkerId worker) const {
+    const std::optional<UnitId> held = now_.find(unit, worker);
+    return held && !now_.units[*held].retired;
+  }
+
+  void set_spare(UnitId id, bool spare) {
+    Unit& unit = plan_.units[id];
+    unit.spare = spare;
+    load_[unit.worker] =
+        spare ? load_[unit.worker] - work_of(unit) : load_[unit.worker] + work_of(unit);
+  }
+
+  void promote_a_copy(const Unit& lost) {
+    std::optional<UnitId> best;
+    for (const UnitId id : plan_.stripes[lost.stripe].units) {
+      const Unit& copy = plan_.units[id];
+      if (copy.symbol != lost.symbol) continue;
+      if (!copy.spare) return;
+      if (!best || load_[copy.worker] < load_[plan_.units[*best].worker]) best = id;
+    }
+    if (best) set_spare(*best, false);
+  }
+
+  // From the end of the queue, which keeps the subtrees of the rest whole.
+  bool move_one(WorkerId from, WorkerId to) {
+    std::optional<UnitId> chosen;
+    for (const UnitId id : plan_.held[from]) {
+      const Unit& unit = plan_.units[id];
+      if (unit.spare || load_[to] + work_of(unit) >= load_[from]) continue;
+      const std::optional<UnitId> copy = plan_.find(unit, to);
+      if (copy ? !plan_.units[*copy].spare : !fits(unit, to)) continue;
+      const bool is_free = copy || holds_already(unit, to);
+      const bool was_free = chosen && (plan_.find(plan_.units[*chosen], to) ||
+                                       holds_already(plan_.units[*chosen], to));
+      if (is_free || !was_free) chosen = id;
+    }
+    if (!chosen) return false;
+    Unit moved = plan_.units[*chosen];
+    moved.worker = to;
+    set_spare(*chosen, true);
+    if (const std::optional<UnitId> copy = plan_.find(moved, to)) {
+      set_spare(*copy, false);
+    } else {
+      add(moved);
+    }
+    return true;
+  }
+
+  const Placement& now_;
+  std::span<const std::size_t> room_;
+  Placement plan_;
+  std::vector<std::size_t> stored_;
+  std::vector<std::size_t> load_;
+};
+
+}  // namespace
+
+std::vector<Unit> adapt(std::span<const Unit> original, const Placement& now,
+                        std::span<const std::size_t> room) {
+  Adaptation adaptation(now, room);
+  std::vector<Unit> lost;
+  for (const Unit& unit : original) {
+    if (room[unit.worker] > 0) {
+      adaptation.add(unit);
+    } else {
+      lost.push_back(unit);
+    }
+  }
+  for (const Unit& unit : lost) adaptation.replace(unit);
+  const bool has_newcomers =
+      std::any_of(room.begin() + static_cast<std::ptrdiff_t>(now.planned_workers), room.end(),
+                  [](std::size_t each) { return each > 0; });
+  if (!lost.empty() || has_newcomers) adaptation.balance();
+  return std::move(adaptation).units();
+}
+
+}  // namespace firstk

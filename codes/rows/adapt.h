@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "codes/rows/placement.h"
+
+namespace firstk {
+
+/// Who should hold what, now that other workers are there than the placement was made for. What the
+/// absent ones held is copied to others, and the units that start with a round are spread evenly.
+/// With the original workers it gives the original units.
+///
+/// `room` has an entry for each worker: the values that it can store, or 0 where it is absent.
+/// `now` shows what the workers hold already, so that little has to move.
+std::vector<Unit> adapt(std::span<const Unit> original, const Placement& now,
+                        std::span<const std::size_t> room);
+
+}  // namespace firstk

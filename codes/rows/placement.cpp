@@ -1,0 +1,24 @@
+#include "codes/rows/placement.h"
+
+#include <algorithm>
+
+namespace firstk {
+
+UnitId Placement::add(const Unit& unit) {
+  const UnitId id = units.size();
+  units.push_back(unit);
+  held[unit.worker].push_back(id);
+  Stripe& stripe = stripes[unit.stripe];
+  stripe.units.push_back(id);
+  stripe.symbols = std::max(stripe.symbols, unit.symbol + 1);
+  return id;
+}
+
+std::optional<UnitId> Placement::find(const Unit& like, WorkerId worker) const {
+  for (const UnitId id : stripes[like.stripe].units) {
+    if (units[id].worker == worker && units[id].symbol == like.symbol) return id;
+  }
+  return std::nullopt;
+}
+
+}  // namespace firstk

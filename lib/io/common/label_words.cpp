@@ -1,0 +1,164 @@
+#include "lib/io/common/label_words.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+#include "lib/base/fail.h"
+#include "lib/io/common/chunks.h"
+#include "lib/io/common/numbers.h"
+#include "lib/io/common/text.h"
+#include "lib/io/table/table_fields.h"
+
+namespace firstk {
+namespace {
+
+// NaN stands for text.
+double value_of(const TextFile& file, const LabelWords& labels, std::string_view word) {
+  const std::string_view content = without_quotes(word);
+  const std::optional<double> number = parse_number(content, labels.decimal_mark);
+  if (number && std::isfinite(*number)) return *number + 0.0;  // Makes -0 and 0 one class.
+  if (is_missing(content)) {
+    file.refuse(word, labels.part, fmt::format("the label {} is missing or NaN", excerpt(word)),
+                "fill it in or remove the row");
+  }
+  if (number) {
+    file.refuse(word, labels.part, fmt::format("the label {} is infinite", excerpt(word)),
+                "correct it or remove the row");
+  }
+  if (parse_number(content, labels.decimal_mark == '.' ? ',' : '.')) {
+    file.refuse(word, labels.part,
+                fmt::format("the label {} is a number in another notation", excerpt(word)),
+                "write all numbers with a decimal point and no thousands separator");
+  }
+  if (std::ranges::any_of(content, [](unsigned char letter) { return letter < ' '; })) {
+    file.refuse(word, labels.part,
+                fmt::format("the label {} has a control character", excerpt(word)),
+                "check that the file is whole, and correct the label");
+  }
+  return std::numeric_limits<double>::quiet_NaN();
+}
+
+SpoolVector<double> values_of(const TextFile& file, const LabelWords& labels) {
+  constexpr std::size_t batch = std::size_t{1} << 15U;
+  SpoolVector<double> values(labels.words.size());
+  for_each_in_parallel((values.size() + batch - 1) / batch, [&](std::size_t index) {
+    const std::size_t end = std::min(values.size(), (index + 1) * batch);
+    for (std::size_t i = index * batch; i < end; ++i) {
+      values[i] = value_of(file, labels, labels.words[i]);
+    }
+  });
+  return values;
+}
+
+// False where the labels are few enough to be classes, and float64 makes one of two.
+bool keep_spellings(std::span<const std::string_view> words, Labels& labels) {
+  std::unordered_map<double, std::string_view> first_word;
+  bool distinct = true;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const double value = labels.values[i];
+    const std::string_view first = first_word.try_emplace(value, words[i]).first->second;
+    if (first_word.size() > Labels::most_classes) return true;
+    if (!may_be_rounded(value) || first == words[i]) continue;
+    distinct = distinct && exact_spelling(first, value) == exact_spelling(words[i], value);
+  }
+  for (const auto& [value, word] : first_word)
+    labels.spellings.emplace(value, without_quotes(word));
+  return distinct;
+}
+
+// With `numbers`, the words are all numbers, and `labels` has their values.
+void rank_texts(std::span<const std::string_view> words, bool numbers, Labels& labels) {
+  // Words that differ in their quotes alone share one entry of `ranks`.
+  std::map<std::string, double> ranks;
+  std::unordered_map<std::string_view, const double*> rank_of;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (rank_of.contains(word)) continue;
+    rank_of[word] = &ranks[numbers ? exact_spelling(word, labels.values[i]) : text_of_field(word)];
+  }
+  labels.spellings.clear();
+  for (auto& [text, rank] : ranks) {
+    rank = static_cast<double>(labels.spellings.size());
+    labels.spellings.emplace(rank, text);
+  }
+  for (std::size_t i = 0; i < words.size(); ++i) labels.values[i] = *rank_of.at(words[i]);
+  labels.text = true;
+}
+
+// Classes such as 1, 2 and "more" exist, but one typing error must not turn numbers into classes.
+void check_mixture(const TextFile& file, const LabelWords& labels, std::span<const double> values,
+                   std::vector<std::string>& warnings) {
+  const auto is_text = [](double value) { return std::isnan(value); };
+  const auto texts = static_cast<std::size_t>(std::ranges::count_if(values, is_text));
+  if (texts == values.size()) return;
+  const auto row = static_cast<std::size_t>(std::ranges::find_if(values, is_text) - values.begin());
+  const std::string_view word = labels.words[row];
+  const bool fractions = std::ranges::any_of(
+      values, [&](double value) { return !is_text(value) && value != std::floor(value); });
+  if (texts * (fractions ? 2 : 20) <= values.size()) {
+    file.refuse(word, labels.part,
+                fmt::format("the label {} is not a number, unlike most others", excerpt(word)),
+                "correct it, or spell every label as text");
+  }
+  warnings.push_back(fmt::format("{}: the label {} is not a number, so all labels are read as text",
+                                 file.locate(word, labels.part), excerpt(word)));
+}
+
+// A class of one row is a typing error among large classes, and among many it may be a name.
+void check_lone_class(const TextFile& file, const LabelWords& labels, const Labels& ranked,
+                      std::vector<std::string>& warnings) {
+  constexpr std::size_t usual_rows = 5;
+  constexpr std::size_t many = 50;
+  std::vector<std::size_t> rows(ranked.spellings.size());
+  if (rows.size() < 3 || (rows.size() < many && ranked.values.size() < usual_rows * rows.size()))
+    return;
+  for (const double rank : ranked.values) ++rows[static_cast<std::size_t>(rank)];
+  for (std::size_t i = 0; i < ranked.values.size(); ++i) {
+    if (rows[static_cast<std::size_t>(ranked.values[i])] > 1) continue;
+    return warnings.push_back(fmt::format(
+        "{}: no other row has {}, one of {} classes; check the labels",
+        file.locate(labels.words[i], labels.part), excerpt(labels.words[i]), rows.size()));
+  }
+}
+
+void check_lookalikes(const TextFile& file, const Labels& ranked,
+                      std::vector<std::string>& warnings) {
+  std::unordered_map<std::string, std::string_view> first_spelling;
+  for (const auto& [rank, text] : ranked.spellings) {
+    const std::string plain = folded(text.substr(0, text.find_last_not_of('.') + 1));
+    const auto [first, is_new] = first_spelling.emplace(plain, text);
+    if (is_new) continue;
+    warnings.push_back(
+        fmt::format("{}: {} and {} are two classes; spell them alike if they are one", file.path,
+                    excerpt(first->second), excerpt(text)));
+    return;
+  }
+}
+
+}  // namespace
+
+std::string exact_spelling(std::string_view word, double value) {
+  if (!may_be_rounded(value)) return fmt::format("{}", value);
+  const std::string_view digits = without_plus(without_quotes(word));
+  const bool whole = digits.find_first_not_of("-0123456789") == std::string_view::npos;
+  return whole ? std::string(digits) : fmt::format("{:.0f}", value);
+}
+
+Labels interpret_labels(const TextFile& file, const LabelWords& labels,
+                        std::vector<std::string>& warnings) {
+  Labels result;
+  result.values = values_of(file, labels);
+  if (std::ranges::any_of(result.values, [](double value) { return std::isnan(value); })) {
+    const std::size_t earlier = warnings.size();
+    check_mixture(file, labels, result.values, warnings);
+    rank_texts(labels.words, false, result);
+    check_lookalikes(file, result, warnings);
+    if (warnings.size() == earlier) check_lone_class(file, labels, result, warnings);
+  } else if (!keep_spellings(labels.words, result)) {
+    rank_texts(labels.words, true, result);
+  }
+  return result;
+}
+
+}  // namespace firstk

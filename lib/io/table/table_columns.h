@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lib/io/common/text_data.h"
+#include "lib/io/table/table_head.h"
+
+namespace firstk {
+
+enum class ColumnRole : std::uint8_t { feature, label, weight, ignored };
+
+/// As in DataLayout::column_roles. An unknown name stands for `ignored`.
+std::string_view name_of(ColumnRole role);
+ColumnRole role_named(std::string_view name);
+
+/// Whether the request itself says where the labels, or the weights, are.
+bool given_by_option(const ReadRequest& request, ColumnRole role);
+
+/// What becomes of each column of a table.
+struct TableColumns {
+  std::vector<ColumnRole> roles;
+  /// For each column that is a feature, its place among the features.
+  std::vector<std::size_t> positions;
+  std::size_t features = 0;
+  /// See ReadRequest::unlabelled. The options that a message may name are then others.
+  bool of_a_factor = false;
+  /// Whether a model has fixed the features. Its rows need no labels.
+  bool for_a_model = false;
+
+  [[nodiscard]] std::string_view ignore_option() const {
+    return of_a_factor ? "--ignore-a or --ignore-b" : "--ignore";
+  }
+
+  /// The first column with that role, or the number of columns.
+  [[nodiscard]] std::size_t find(ColumnRole role) const;
+  [[nodiscard]] bool has(ColumnRole role) const { return find(role) < roles.size(); }
+  [[nodiscard]] std::size_t count(ColumnRole role) const;
+
+  void number_features_in_order();
+};
+
+/// Follows the options and the model's layout, and sets the layout of `data`. Throws InputError.
+TableColumns choose_columns(const TableHead& head, const ReadRequest& request, LabelledData& data);
+
+}  // namespace firstk

@@ -1,0 +1,162 @@
+#include "master/data/data_distributor.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/base/fingerprint.h"
+#include "lib/wire/secret.h"
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+
+// A worker may still hold data under the numbers of an earlier master.
+DataDistributor::DataDistributor(Membership& members, const Settings& settings, Recorder& recorder)
+    : members_(members),
+      settings_(settings),
+      recorder_(recorder),
+      next_data_(fingerprint(random_token()) / 2) {}
+
+DataId DataDistributor::place(DataRequest request, Time now) {
+  // Late confirmations must not be taken for those of the same data, placed again.
+  const DataId id =
+      request.key && keys_used_.insert(*request.key).second ? *request.key : next_data_++;
+  PlacedData placed(id, std::move(request), now);
+  for (WorkerId worker = settings_.workers; worker < members_.size(); ++worker)
+    placed.start_over(worker);
+  require_room(placed);
+  data_.emplace(id, std::move(placed));
+  if (members_.size() != settings_.workers ||
+      members_.count(Membership::Presence::present) != members_.size()) {
+    outdated_.insert(id);
+  }
+  claim_holdings();
+  return id;
+}
+
+void DataDistributor::drop(DataId id, bool on_workers_too) {
+  for (WorkerId worker = 0; worker < members_.size(); ++worker) {
+    members_.withdraw(worker, {Topic::Kind::data, id});
+    if (on_workers_too) members_.send(worker, Drop{id}, {});
+  }
+  data_.erase(id);
+  outdated_.erase(id);
+}
+
+PlacedData& DataDistributor::prepare_round(DataId id, Time now) {
+  shards_.clear();
+  PlacedData& placed = data(id);
+  placed.start_background(now);
+  adapt();
+  const PlacedData::Settled settled = placed.settle();
+  std::map<WorkerId, Drop> drops;
+  for (const UnitId unit : settled.retired) {
+    drops.try_emplace(placed.placement().units[unit].worker, Drop{id})
+        .first->second.units.push_back(unit);
+  }
+  for (const auto& [worker, message] : drops) members_.send(worker, message, {});
+  if (settled.healed) {
+    for (const WorkerId worker : std::exchange(unhealed_, {})) {
+      recorder_.add_event("healed", worker, "others now hold its data", now);
+      settings_.log(LogLevel::detail, fmt::format("others now hold the data of worker {}", worker));
+    }
+  }
+  return placed;
+}
+
+void DataDistributor::hurry(DataId id, std::span<const UnitId> units) {
+  for (const UnitId unit : units) data(id).hurry(unit);
+}
+
+void DataDistributor::on_joined(WorkerId worker, bool fresh) {
+  unhealed_.erase(worker);
+  for (auto& [id, placed] : data_) {
+    fresh ? placed.start_over(worker) : placed.wake(worker);
+    outdated_.insert(id);
+  }
+  if (!fresh) return;
+  unclaimed_.erase(worker);
+  inventories_due_.erase(worker);
+  if (members_.identity(worker).has_inventory) inventories_due_.insert(worker);
+}
+
+void DataDistributor::on_lost(WorkerId worker) {
+  unhealed_.insert(worker);
+  for (const auto& [id, placed] : data_) outdated_.insert(id);
+}
+
+void DataDistributor::on_stored(WorkerId worker, DataId id, Time now) {
+  if (data_.contains(id)) data(id).on_stored(worker, now);
+}
+
+void DataDistributor::on_inventory(WorkerId worker, Inventory inventory) {
+  if (inventories_due_.erase(worker) == 0) throw WireError("it sent an inventory unasked");
+  unclaimed_[worker] = std::move(inventory.holdings);
+  if (recorder_.rounds() == 0) {
+    shards_.insert(shards_.end(), inventory.shards.begin(), inventory.shards.end());
+  }
+  if (!data_.empty()) claim_holdings();
+  for (auto& [id, placed] : data_) placed.wake(worker);
+}
+
+Time DataDistributor::on_time(Time now) {
+  adapt();
+  send_panels(now);
+  Time due = never;
+  for (const auto& [id, placed] : data_) due = std::min(due, placed.delivery_due(now));
+  return due;
+}
+
+void DataDistributor::require_room(const PlacedData& placed) const {
+  const std::vector<double> bytes = members_.memory();
+  for (WorkerId worker = 0; worker < bytes.size(); ++worker) {
+    double needed = placed.bytes_for(worker);
+    for (const auto& [id, other] : data_) needed += other.bytes_for(worker);
+    if (bytes[worker] == 0 || needed <= bytes[worker]) continue;
+    fail<InputError>(
+        "{} would need {} for this job, and has {}; use more machines, more memory or a lower "
+        "--tolerate",
+        members_.describe({&worker, 1}), describe_bytes(needed), describe_bytes(bytes[worker]));
+  }
+}
+
+void DataDistributor::claim_holdings() {
+  for (const auto& [worker, holdings] : std::exchange(unclaimed_, {})) {
+    for (const Holding& holding : holdings) {
+      Drop unwanted{holding.data};
+      if (data_.contains(holding.data)) {
+        unwanted.units = data(holding.data).adopt(worker, holding.units);
+        if (unwanted.units.empty()) continue;
+      }
+      members_.send(worker, unwanted, {});
+    }
+  }
+}
+
+// Before its first round, data is still on its way to the workers that it was planned for.
+void DataDistributor::adapt() {
+  if (members_.count(Membership::Presence::present) == 0) return;
+  std::erase_if(outdated_, [&](DataId id) {
+    if (!data(id).in_use()) return false;
+    data(id).adapt_to(members_.memory());
+    return true;
+  });
+}
+
+// Coding a panel takes time, so each call does a bounded part and the next goes on from there.
+void DataDistributor::send_panels(Time now) {
+  constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;
+  const auto open = [&](WorkerId worker) {
+    return members_.present(worker) && !inventories_due_.contains(worker);
+  };
+  for (auto& [id, placed] : data_) {
+    for (std::size_t bytes = 0; bytes < bytes_per_turn;) {
+      std::optional<PlacedData::Delivery> next = placed.next_delivery(open, now);
+      if (!next) break;
+      bytes += next->panel.block.bytes();
+      recorder_.sent_panel(next->worker, next->panel.block.bytes());
+      members_.send(next->worker, std::move(next->panel), {Topic::Kind::data, id});
+    }
+  }
+}
+
+}  // namespace firstk

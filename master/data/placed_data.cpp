@@ -1,0 +1,212 @@
+#include "master/data/placed_data.h"
+
+#include <algorithm>
+
+#include "codes/rows/adapt.h"
+#include "lib/wire/wire_error.h"
+
+namespace firstk {
+namespace {
+
+// The bytes that may be unconfirmed: to one worker, and to all together.
+constexpr std::size_t window = std::size_t{4} << 20U;
+constexpr std::size_t all_windows = std::size_t{64} << 20U;
+constexpr double background_part_of_speed = 0.2;
+constexpr Seconds assumed_per_byte = 1e-8;
+
+}  // namespace
+
+PlacedData::PlacedData(DataId id, DataRequest request, Time now)
+    : id_(id), request_(std::move(request)), original_(placement().units), start_(now) {
+  for (WorkerId worker = 0; worker < placement().workers(); ++worker) start_over(worker);
+}
+
+double PlacedData::bytes_for(WorkerId worker) const {
+  double bytes = request_.other_bytes;
+  for (const UnitId id : request_.placement.held[worker]) {
+    bytes += request_.bytes_per_entry * static_cast<double>(unit(id).entries);
+  }
+  return bytes;
+}
+
+void PlacedData::start_over(WorkerId worker) {
+  grow(worker + 1);
+  Feed& feed = feeds_[worker] = {};
+  for (const UnitId id : placement().held[worker]) {
+    pieces_[id] = {};
+    if (unit(id).retired) continue;
+    // Rounds that are under way need not wait for it.
+    placement().units[id].incoming = in_use();
+    feed.rest.push_back(id);
+  }
+  std::stable_partition(feed.rest.begin(), feed.rest.end(),
+                        [&](UnitId id) { return !unit(id).spare; });
+  rates_[worker] = 0;
+  wake(worker);
+}
+
+std::vector<UnitId> PlacedData::adopt(WorkerId worker, std::span<const UnitId> units) {
+  std::vector<UnitId> foreign;
+  for (const UnitId id : units) {
+    if (id >= original_.size() || unit(id).worker != worker) {
+      foreign.push_back(id);
+    } else {
+      pieces_[id] = {unit(id).pieces, unit(id).pieces};
+      placement().units[id].incoming = false;
+    }
+  }
+  return foreign;
+}
+
+void PlacedData::hurry(UnitId id) {
+  grow(0);
+  if (pieces_[id].sent == unit(id).pieces) return;
+  std::deque<UnitId>& urgent = feeds_[unit(id).worker].urgent;
+  if (std::find(urgent.begin(), urgent.end(), id) == urgent.end()) urgent.push_back(id);
+  wake(unit(id).worker);
+}
+
+void PlacedData::adapt_to(std::span<const double> memory) {
+  grow(memory.size());
+  std::vector<std::size_t> room;
+  for (const double bytes : memory) {
+    const double entries = (bytes - request_.other_bytes) / request_.bytes_per_entry;
+    room.push_back(bytes == 0 ? 0 : static_cast<std::size_t>(std::clamp(entries, 1.0, 1e18)));
+  }
+  target_.clear();
+  const auto absent = [&](const Unit& held) { return room[held.worker] == 0; };
+  healing_ = false;
+  for (Unit wanted : adapt(original_, placement(), room)) {
+    const bool spare = std::exchange(wanted.spare, true);
+    wanted.retired = true;
+    const std::optional<UnitId> known = placement().find(wanted, wanted.worker);
+    const UnitId id = known ? *known : placement().add(wanted);
+    Unit& held = placement().units[id];
+    if (std::exchange(held.retired, false)) {
+      held.incoming = true;
+      feeds_[held.worker].rest.push_back(id);
+      wake(held.worker);
+    }
+    healing_ = healing_ || id >= original_.size();
+    target_.emplace_back(id, spare);
+  }
+  healing_ = healing_ && std::any_of(original_.begin(), original_.end(), absent);
+  grow(0);
+}
+
+PlacedData::Settled PlacedData::settle() {
+  const auto ready = [&](const auto& wanted) { return !unit(wanted.first).incoming; };
+  if (target_.empty() || !std::all_of(target_.begin(), target_.end(), ready)) return {};
+  std::vector<bool> wanted(placement().units.size());
+  for (const auto& [id, spare] : std::exchange(target_, {})) {
+    wanted[id] = true;
+    placement().units[id].spare = spare;
+  }
+  Settled settled{healing_};
+  for (UnitId id = original_.size(); id < wanted.size(); ++id) {
+    Unit& held = placement().units[id];
+    if (wanted[id] || held.retired) continue;
+    held.spare = true;
+    // Pieces on their way would arrive unannounced.
+    if (pieces(id).sent != pieces(id).stored) continue;
+    held.retired = true;
+    held.incoming = false;
+    pieces_[id] = {};
+    settled.retired.push_back(id);
+  }
+  return settled;
+}
+
+std::optional<PlacedData::Delivery> PlacedData::next_delivery(
+    const std::function<bool(WorkerId)>& open, Time now) {
+  while (now >= delivery_due(now)) {
+    const bool background_turn = !held_back_.empty() && now >= background_due_;
+    const WorkerId worker = (background_turn ? held_back_ : ready_).take();
+    if (!open(worker)) continue;
+    if (std::optional<Panel> panel = next_panel(worker, now)) {
+      wake(worker);
+      return Delivery{worker, std::move(*panel)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
+  Feed& feed = feeds_[worker];
+  if (feed.bytes_on_the_way >= std::min(window, all_windows / feeds_.size())) return std::nullopt;
+  const auto done = [&](UnitId id) {
+    return unit(id).retired || pieces_[id].sent == unit(id).pieces;
+  };
+  for (std::deque<UnitId>* queue : {&feed.urgent, &feed.rest}) {
+    while (!queue->empty() && done(queue->front())) queue->pop_front();
+    if (queue->empty()) continue;
+    const UnitId id = queue->front();
+    const bool background = queue == &feed.rest && in_background(id);
+    if (background && now < background_due_) {
+      held_back_.add(worker);
+      break;
+    }
+    Panel panel = request_.make_panel(unit(id), pieces_[id].sent);
+    panel.data = id_;
+    panel.unit = id;
+    panel.pieces = unit(id).pieces;
+    panel.lasting = id < original_.size();
+    ++pieces_[id].sent;
+    const std::size_t bytes = panel.block.bytes();
+    feed.on_the_way.push_back({id, bytes});
+    feed.bytes_on_the_way += bytes;
+    const Seconds per_byte = quickest_per_byte_ == never ? assumed_per_byte : quickest_per_byte_;
+    if (background) {
+      background_due_ = now + (static_cast<double>(bytes) * per_byte / background_part_of_speed);
+    }
+    return panel;
+  }
+  return std::nullopt;
+}
+
+void PlacedData::on_stored(WorkerId worker, Time now) {
+  Feed& feed = feeds_[worker];
+  if (feed.on_the_way.empty()) throw WireError("it confirmed a panel that it was not sent");
+  const auto [id, bytes] = feed.on_the_way.front();
+  feed.on_the_way.pop_front();
+  feed.bytes_on_the_way -= bytes;
+  wake(worker);
+  if (!in_background(id) && id < original_.size()) {
+    bytes_stored_ += static_cast<double>(bytes);
+    quickest_per_byte_ = std::min(quickest_per_byte_, (now - start_) / (bytes_stored_ + 1));
+  }
+  ++pieces_[id].stored;
+  if (arrived(id)) placement().units[id].incoming = false;
+}
+
+bool PlacedData::complete(WorkerId worker) const {
+  const std::vector<UnitId>& held = request_.placement.held[worker];
+  return std::all_of(held.begin(), held.end(),
+                     [&](UnitId id) { return in_background(id) || arrived(id); });
+}
+
+double PlacedData::fraction_stored() const {
+  double stored = 0;
+  double all = 0;
+  for (UnitId id = 0; id < original_.size(); ++id) {
+    if (in_background(id)) continue;
+    stored += static_cast<double>(pieces(id).stored);
+    all += static_cast<double>(unit(id).pieces);
+  }
+  return stored == 0 ? 0 : stored / all;
+}
+
+bool PlacedData::in_background(UnitId id) const {
+  return unit(id).incoming || (request_.spares == Spares::in_background && unit(id).spare);
+}
+
+// Rounds add units of their own, and workers may join beyond those planned for.
+void PlacedData::grow(std::size_t workers) {
+  workers = std::max(workers, placement().workers());
+  placement().held.resize(workers);
+  rates_.resize(workers);
+  feeds_.resize(workers);
+  pieces_.resize(placement().units.size());
+}
+
+}  // namespace firstk

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "codes/rows/placement.h"
+#include "master/data/turns.h"
+
+namespace firstk {
+
+/// Reads or codes one piece of a unit's panel from the input, and may be asked for it again. It
+/// fills in only the content.
+using PanelMaker = std::function<Panel(const Unit&, std::size_t piece)>;
+
+/// When the panels of spare units are sent. One that a round asks for always goes at once.
+enum class Spares : std::uint8_t {
+  at_once,
+  /// During the rounds, at a part of the speed at which the other panels went.
+  in_background,
+};
+
+/// With its column, where that is stored.
+inline std::size_t bytes_per_entry(const Shape& shape) {
+  return size_of(shape.element) + (shape.sparse ? sizeof(std::uint32_t) : 0);
+}
+
+struct DataRequest {
+  Placement placement;
+  PanelMaker make_panel;
+  /// What a worker needs for each stored value, and besides its share.
+  double bytes_per_entry = 8;
+  double other_bytes = 0;
+  Spares spares = Spares::at_once;
+  /// Equal keys mean equal panels, also under another master. Workers keep such data for it.
+  std::optional<DataId> key;
+  /// How many parts of the input are read to make the unit's panel, for a simulated clock.
+  std::function<std::size_t(const Unit&)> sources = [](const Unit&) { return 1; };
+};
+
+/// Data that lives on the workers: where it belongs, and how much of it has got there. Panels are
+/// made only as a worker takes them, so a slow worker holds up nobody and costs little memory.
+class PlacedData {
+ public:
+  PlacedData(DataId id, DataRequest request, Time now);
+
+  [[nodiscard]] Placement& placement() { return request_.placement; }
+  /// Each worker's seconds per entry in the last round: see Backlog.
+  [[nodiscard]] std::vector<double>& rates() { return rates_; }
+  [[nodiscard]] double bytes_for(WorkerId worker) const;
+
+  /// The worker is a new process, or has a new link, and is taken to hold nothing.
+  void start_over(WorkerId worker);
+  /// It holds these units after all. Returns those of them that it should drop.
+  std::vector<UnitId> adopt(WorkerId worker, std::span<const UnitId> units);
+  /// The unit is queued in a round, so its panel goes before those that are not.
+  void hurry(UnitId id);
+
+  /// Starts to send what workers with this much memory should hold; 0 marks an absent one.
+  void adapt_to(std::span<const double> memory);
+  struct Settled {
+    /// Whether a lost worker's panels have been copied.
+    bool healed = false;
+    std::vector<UnitId> retired;
+  };
+  /// Once all that has arrived, puts it to use. Only between rounds.
+  Settled settle();
+
+  struct Delivery {
+    WorkerId worker = 0;
+    Panel panel;
+  };
+  /// The panel to send next. The workers take turns, if they are `open` and do not have too much
+  /// on the way. One that is not open is passed over until it is woken.
+  std::optional<Delivery> next_delivery(const std::function<bool(WorkerId)>& open, Time now);
+  void wake(WorkerId worker) { ready_.add(worker); }
+  /// The first round starts, and with it the background.
+  void start_background(Time now) {
+    if (!in_use()) background_due_ = now;
+  }
+  [[nodiscard]] bool in_use() const { return background_due_ != never; }
+  /// When there may next be a delivery.
+  [[nodiscard]] Time delivery_due(Time now) const {
+    if (!ready_.empty()) return now;
+    return held_back_.empty() ? never : background_due_;
+  }
+  /// Throws WireError where nothing is on the way.
+  void on_stored(WorkerId worker, Time now);
+
+  /// Whether the worker has all but what comes in the background.
+  [[nodiscard]] bool complete(WorkerId worker) const;
+  [[nodiscard]] bool arrived(UnitId id) const { return pieces(id).stored == unit(id).pieces; }
+  [[nodiscard]] double fraction_stored() const;
+
+ private:
+  struct OnTheWay {
+    UnitId unit = 0;
+    std::size_t bytes = 0;
+  };
+
+  struct Feed {
+    std::deque<UnitId> urgent;
+    std::deque<UnitId> rest;
+    std::deque<OnTheWay> on_the_way;
+    std::size_t bytes_on_the_way = 0;
+  };
+
+  struct Pieces {
+    std::size_t sent = 0;
+    std::size_t stored = 0;
+  };
+
+  [[nodiscard]] const Unit& unit(UnitId id) const { return request_.placement.units[id]; }
+  [[nodiscard]] Pieces pieces(UnitId id) const {
+    return id < pieces_.size() ? pieces_[id] : Pieces{};
+  }
+  [[nodiscard]] bool in_background(UnitId id) const;
+  std::optional<Panel> next_panel(WorkerId worker, Time now);
+  void grow(std::size_t workers);
+
+  DataId id_;
+  DataRequest request_;
+  std::vector<Unit> original_;
+  std::vector<double> rates_;
+  std::vector<Feed> feeds_;
+  std::vector<Pieces> pieces_;
+
+  /// The units to use once they have arrived, and whether each is spare. Empty when settled.
+  std::vector<std::pair<UnitId, bool>> target_;
+  bool healing_ = false;
+
+  Time start_;
+  double bytes_stored_ = 0;
+  Seconds quickest_per_byte_ = never;
+  Time background_due_ = never;
+  /// The workers that may have a panel to take, and those whose next one is for the background.
+  Turns ready_;
+  Turns held_back_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "master/membership/membership.h"
+
+namespace firstk {
+
+/// Where the workers accept links from each other. No port is opened until one is looked up.
+class PeerDirectory {
+ public:
+  PeerDirectory(Membership& members, const Settings& settings);
+
+  /// Null for a worker that is absent or has not answered yet. Asks it, the first time.
+  const Peer* find(WorkerId worker);
+
+  void on_answer(WorkerId worker, Peer peer);
+  void forget(WorkerId worker) { peers_.erase(worker); }
+
+  /// Says that `from` cannot reach its peer, with the remedy.
+  [[nodiscard]] std::string describe(WorkerId from, const Unreachable& failure);
+
+ private:
+  Membership& members_;
+  OpenPort order_;
+  std::map<WorkerId, std::optional<Peer>> peers_;
+};
+
+}  // namespace firstk

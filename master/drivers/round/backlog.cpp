@@ -1,0 +1,68 @@
+#include "master/drivers/round/backlog.h"
+
+#include <algorithm>
+
+namespace firstk {
+
+void Backlog::append(Item item, Time now) {
+  if (empty()) silent_since_ = busy_since_ = now;
+  items_.push_back(item);
+}
+
+void Backlog::cancel(UnitId unit, Time now) {
+  if (items_.size() == 1 && is_running(unit)) {
+    // It was given all this time for one unit, and did not answer.
+    earlier_rate_ = std::max(earlier_rate_, (now - silent_since_) / items_[0].work);
+    awake_ = false;
+  }
+  std::erase_if(items_, [&](const Item& item) { return item.unit == unit; });
+}
+
+void Backlog::hear(Time now) {
+  if (!empty()) busy_ += now - silent_since_;
+  silent_since_ = now;
+  awake_ = true;
+}
+
+void Backlog::answer(UnitId unit, double work) {
+  if (std::erase_if(items_, [&](const Item& item) { return item.unit == unit; }) > 0) {
+    answered_ += work;
+  }
+}
+
+double Backlog::rate(double typical) const {
+  if (answered_ > 0) return busy_ / answered_;
+  // An old, bad rate must not keep work from a worker that is back.
+  return earlier_rate_ > 0 && !awake_ ? earlier_rate_ : typical;
+}
+
+double Backlog::rate_to_remember() const {
+  return answered_ > 0 ? busy_ / answered_ : earlier_rate_;
+}
+
+Time Backlog::finish_of(UnitId unit, Time now, double typical) const {
+  double later_work = 0;
+  for (std::size_t index = 0; items_[index].unit != unit; ++index) {
+    later_work += items_[index + 1].work;
+  }
+  return finish_after(later_work, now, typical);
+}
+
+Time Backlog::finish_with(double work, Time now, double typical) const {
+  if (empty()) return now + (work * rate(typical));
+  for (std::size_t index = 1; index < items_.size(); ++index) work += items_[index].work;
+  return finish_after(work, now, typical);
+}
+
+// An overdue worker is expected to take as long again as it is late, and to be as slow afterwards
+// as its silence shows. So the predictions for a frozen worker recede until others beat them.
+Time Backlog::finish_after(double later_work, Time now, double typical) const {
+  const double usual_rate = rate(typical);
+  const Seconds expected = usual_rate * items_[0].work;
+  const Seconds silence = now - silent_since_;
+  const Seconds late = silence - std::max(expected, reply_window);
+  if (late <= 0) return std::max(now, silent_since_ + expected + (later_work * usual_rate));
+  return now + late + (later_work * (expected + late) / items_[0].work);
+}
+
+}  // namespace firstk

@@ -1,0 +1,57 @@
+#include "master/drivers/round/progress_poll.h"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace firstk {
+namespace {
+
+class ProgressPoll final : public Schedule {
+ public:
+  explicit ProgressPoll(std::unique_ptr<Schedule> schedule) : schedule_(std::move(schedule)) {}
+
+  void on_reply(const RoundState& state, WorkerId from, Time now) override {
+    if (due_ == never) due_ = now + patience(state, now);
+    schedule_->on_reply(state, from, now);
+  }
+
+  Time steer(RoundState& state, Time now) override {
+    if (phase_ == Phase::before && now >= due_) {
+      for (WorkerId worker = 0; worker < state.placement().workers(); ++worker) {
+        if (!is_unheard(state, worker)) continue;
+        state.ask_for_results(worker);
+        called_.push_back(worker);
+      }
+      due_ = now + patience(state, now);
+      phase_ = Phase::called;
+    }
+    while (!called_.empty() && !is_unheard(state, called_.back())) called_.pop_back();
+    if (phase_ == Phase::called && (now >= due_ || called_.empty())) phase_ = Phase::over;
+    return phase_ == Phase::over ? schedule_->steer(state, now) : due_;
+  }
+
+ private:
+  enum class Phase : std::uint8_t { before, called, over };
+
+  // Long enough for a calm cluster to finish unasked, and too short to matter to the round.
+  static Seconds patience(const RoundState& state, Time now) {
+    return std::max(hold_off, (now - state.start()) / 50);
+  }
+
+  static bool is_unheard(const RoundState& state, WorkerId worker) {
+    return !state.backlog(worker).empty() && !state.backlog(worker).awake();
+  }
+
+  std::unique_ptr<Schedule> schedule_;
+  Phase phase_ = Phase::before;
+  Time due_ = never;
+  std::vector<WorkerId> called_;
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> after_progress_poll(std::unique_ptr<Schedule> schedule) {
+  return std::make_unique<ProgressPoll>(std::move(schedule));
+}
+
+}  // namespace firstk

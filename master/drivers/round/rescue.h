@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "master/drivers/round/round_state.h"
+
+namespace firstk {
+
+/// Queues units that present workers hold, until they can complete the stripe. Returns by how many
+/// symbols they fall short.
+std::size_t cover_with_held(RoundState& state, std::size_t stripe, bool or_incoming, Time now);
+
+/// The same, and then has plain panels sent again from the input. With no worker present it does
+/// nothing.
+void cover(RoundState& state, std::size_t stripe, Time now);
+
+/// Asks an idle worker for one of the stripe's missing plain panels, whoever else has it queued.
+void ask_for_plain_panel(RoundState& state, std::size_t stripe, Time now);
+
+}  // namespace firstk

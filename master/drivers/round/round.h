@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "master/drivers/round/decoder.h"
+#include "master/drivers/round/round_state.h"
+#include "master/drivers/round/schedule.h"
+
+namespace firstk {
+
+/// When a round may end with less than its stripes ask for.
+struct PartialResultPolicy {
+  /// Whether to do without what no present worker holds, rather than send it again.
+  bool lenient = false;
+  /// After this long, any one result is enough.
+  Seconds deadline = never;
+};
+
+/// The driver that all schemes with rounds share. It feeds results to the decoder, keeps every
+/// stripe completable, and lets the schedule steer. Its orders collect in its state.
+class Round {
+ public:
+  /// A null schedule adds nothing to the units that start with the round.
+  Round(RoundState state, std::unique_ptr<Schedule> schedule, Decoder& decoder,
+        PartialResultPolicy partial);
+
+  /// Starts the units that are not spare, on the workers that the state has admitted.
+  void start(Time now);
+
+  /// Throws WireError, and changes nothing, where the results are not the worker's to give.
+  void on_reply(WorkerId from, std::vector<Result> results, Time now);
+  void on_lost(WorkerId worker, Time now);
+  void on_joined(WorkerId worker, Time now);
+  /// Returns when to call it again if nothing happens.
+  Time on_time(Time now);
+
+  [[nodiscard]] bool decoded() const { return stripes_left_ == 0; }
+  [[nodiscard]] double fraction_decoded() const;
+
+  [[nodiscard]] RoundState& state() { return state_; }
+  [[nodiscard]] const RoundState& state() const { return state_; }
+
+ private:
+  [[nodiscard]] bool is_owed(WorkerId from, const Result& result) const;
+  void do_without(std::size_t stripe, std::size_t symbols, Time now);
+  void try_to_decode(std::size_t stripe, Time now);
+  void cover_all(Time now);
+  void forget_earlier_attempts();
+  [[nodiscard]] Time end_of_patience(Time now) const;
+
+  RoundState state_;
+  std::unique_ptr<Schedule> schedule_;
+  Decoder& decoder_;
+  PartialResultPolicy partial_;
+  bool has_result_ = false;
+  std::size_t stripes_left_;
+  /// Stripes whose decode was refused, and how long to wait for one more reply. That reply may be
+  /// due from a frozen worker.
+  std::map<std::size_t, Time> refused_;
+  std::uint64_t attempt_ = 0;
+  /// A decoder's error waits for `on_time`, since from `on_reply` it would close the sender's link.
+  std::exception_ptr failure_;
+};
+
+}  // namespace firstk

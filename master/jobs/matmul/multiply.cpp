@@ -1,0 +1,147 @@
+#include "master/jobs/matmul/multiply.h"
+
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/base/input_watch.h"
+#include "lib/matrix/convert.h"
+#include "lib/matrix/reductions.h"
+#include "master/jobs/checkpoint/checkpointer.h"
+#include "master/jobs/matmul/integer_bound.h"
+#include "master/jobs/matmul/resident_matrix.h"
+#include "master/jobs/polynomial/field.h"
+
+namespace firstk {
+namespace {
+
+struct Arithmetic {
+  Element result = Element::float64;
+  Element working = Element::float64;
+  /// See ResidentMatrix::Plan.
+  double integer_operand_norm = 0;
+};
+
+Arithmetic choose_arithmetic(const ProductMethod& method, const Factor& a, const Factor& b,
+                             int power) {
+  if (method.gf256) return {Element::gf256, Element::gf256};
+  const Shape& left = a.source->shape();
+  const Shape& right = b.source->shape();
+  if (left.element != right.element) return {};
+  if (left.element != Element::int64) {
+    return {left.element,
+            right.sparse ? Element::float64 : working_element(method, left.element, left)};
+  }
+  const IntegerBound bound = integer_bound(*a.source, *b.source, power);
+  if (!bound.fits() && power > 0) {
+    fail<InputError>(
+        "the exact product of the integers in {} and {} may overflow int64; convert one "
+        "of them to float64 for a rounded result",
+        a.name, b.name);
+  }
+  // Below 2^53, float64 arithmetic on integers is exact, and BLAS is far faster than a loop.
+  if (bound.any >= std::uint64_t{1} << 53U) return {Element::int64, Element::int64};
+  const std::size_t entries = power > 1 ? right.rows * right.cols : b.source->entries();
+  return {Element::int64, Element::float64,
+          static_cast<double>(bound.operand) * std::sqrt(static_cast<double>(entries))};
+}
+
+// Another scheme may have worked in another type.
+void list_product(SavedState& state, Block& product, Element working) {
+  state.keep("element", product.element);
+  state.keep("sparse", product.sparse);
+  state.keep("values", product.values);
+  state.keep("columns", product.columns);
+  state.keep("offsets", product.offsets);
+  if (!product.well_formed()) fail<InputError>("the checkpoint's product is damaged; remove it");
+  product = to_element(product, working);
+}
+
+Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
+                         const MultiplyOptions& options) {
+  Time start = session.now();
+  const ProductMethod method(options);
+  check_checkpoints(options);
+  check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
+  const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
+  const Arithmetic arithmetic = choose_arithmetic(method, a, b, options.power);
+  const bool held_as_float =
+      arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
+
+  Block product = read_operand(b, arithmetic.working);
+  const Source given_a = a.source;
+  a.source = as_working(a, arithmetic.working);
+  Checkpointer checkpointer(session, options.checkpoint, [&] {
+    return JobFacts{{"the command", "matmul"},
+                    {"A", describe_content(*given_a)},
+                    {"B", describe_content(*b.source)},
+                    {"--power", std::to_string(options.power)},
+                    {"--field", options.field}};
+  });
+  const std::string layout =
+      fmt::format("{} {} {} {}", options.scheme, options.split.value_or(Split{0}).text(),
+                  options.reencode.value_or(Split{0}).text(), options.reencode_auto);
+  const auto matrix = ResidentMatrix::place(
+      session, std::move(a),
+      {method, product, arithmetic.integer_operand_norm, checkpointer.data_key(layout)});
+  // A single round works on the first panels while the others are still on their way, unless it
+  // has to measure the workers' speeds.
+  if (options.power > 1 || method.reencode_auto) matrix->await_placement();
+  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+
+  checkpointer.track([&](SavedState& state) { list_product(state, product, arithmetic.working); });
+  for (auto round = static_cast<int>(checkpointer.steps()); round < options.power; ++round) {
+    session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
+    checkpointer.step([&] {
+      product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
+      if (held_as_float && round + 1 < options.power) {
+        product = to_element(to_element(product, Element::int64), arithmetic.working);
+      }
+    });
+  }
+  checkpointer.finish();
+  product = narrow_result(product, arithmetic.result);
+  session.spent(Recorder::Phase::rounds, start);
+  return sparse ? to_sparse(product) : to_dense(product);
+}
+
+}  // namespace
+
+// The sparse kernels sum term by term, which in float32 would lose too much on long rows. A
+// polynomial code amplifies rounding errors beyond what float32 has to spare.
+Element working_element(const ProductMethod& method, Element result, const Shape& a) {
+  if (method.gf256) return Element::gf256;
+  return result == Element::float32 && !a.sparse && !method.polynomial ? Element::float32
+                                                                       : Element::float64;
+}
+
+Source as_working(const Factor& factor, Element element) {
+  return element == Element::gf256 ? as_bytes(factor) : converted(factor.source, element, true);
+}
+
+Block read_operand(const Factor& factor, Element element) {
+  if (element == Element::gf256) return as_bytes(factor)->read_all();
+  Block block = to_element(factor.source->read_all(), element);
+  if (!std::isfinite(frobenius_norm(block))) refuse_non_finite(factor, 0, block);
+  return block;
+}
+
+Block narrow_result(const Block& product, Element element) {
+  Block result = to_element(product, element);
+  if (element == Element::float32 && product.element != element) refuse_overflow(result);
+  return result;
+}
+
+void check_checkpoints(const MultiplyOptions& options) {
+  if (!options.checkpoint.directory.empty() && options.power < 2) {
+    fail<InputError>(
+        "--checkpoint has no effect on a single product; leave it out, or give --power");
+  }
+  check_checkpoint_options(options.checkpoint);
+}
+
+Block multiply(Session& session, Factor a, const Factor& b, const MultiplyOptions& options) {
+  return with_unchanged_inputs(
+      [&] { return multiply_in_rounds(session, std::move(a), b, options); });
+}
+
+}  // namespace firstk

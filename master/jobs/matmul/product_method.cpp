@@ -1,0 +1,28 @@
+#include "master/jobs/matmul/product_method.h"
+
+#include "lib/base/fail.h"
+
+namespace firstk {
+
+void ProductMethod::check(std::string_view field) {
+  if (field != "real" && field != "gf256") {
+    fail<InputError>("there is no field '{}'; choose real or gf256", field);
+  }
+  gf256 = field == "gf256";
+  const Scheme::Products& products = scheme->products;
+  polynomial = !products.splits.empty() && (gf256 || products.place == nullptr);
+  if (gf256 && !polynomial) {
+    fail<InputError>(
+        "--scheme {} does not work in GF(2^8); give --scheme mds, polynomial, matdot or entangled",
+        scheme->name);
+  }
+  if (!polynomial && (split || reencode || reencode_auto)) {
+    fail<InputError>(
+        "{} has no effect with --scheme {}; leave it out, or choose polynomial, matdot or "
+        "entangled",
+        split ? "--split" : "--reencode", scheme->name);
+  }
+  if (reencode && reencode_auto) fail<InputError>("set only one of reencode and reencode_auto");
+}
+
+}  // namespace firstk

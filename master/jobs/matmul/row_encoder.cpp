@@ -1,0 +1,53 @@
+#include "master/jobs/matmul/row_encoder.h"
+
+#include <algorithm>
+
+#include "lib/matrix/convert.h"
+#include "lib/matrix/vector_kernels.h"
+
+namespace firstk {
+namespace {
+
+StripeCode code_for(const Placement& placement, std::uint64_t seed) {
+  if (placement.stripes.empty()) return {0, 0, seed};
+  const Stripe& stripe = placement.stripes.front();
+  return {stripe.panels.size(), stripe.symbols - stripe.panels.size(), seed};
+}
+
+}  // namespace
+
+RowEncoder::RowEncoder(Source source, const RowStatistics& statistics, const Placement& placement,
+                       std::uint64_t seed)
+    : source_(std::move(source)), statistics_(statistics), code_(code_for(placement, seed)) {
+  for (const Stripe& stripe : placement.stripes) panels_.push_back(stripe.panels);
+}
+
+Block RowEncoder::panel(const Unit& unit) const {
+  const std::vector<RowRange>& plain = panels_[unit.stripe];
+  if (unit.symbol < plain.size()) return source_->read(plain[unit.symbol]);
+
+  const Shape& shape = source_->shape();
+  const std::size_t height = plain.front().size();
+  const std::span<const double> weights = code_.parity(unit.symbol);
+  const Buffer parity(height * shape.cols * sizeof(double));
+  // A band of the sum stays in the cache while all panels are added to it.
+  const std::size_t band = std::max<std::size_t>(8, (std::size_t{1} << 15U) / (shape.cols + 1));
+  for (std::size_t top = 0; top < height; top += band) {
+    const std::span<double> sum = parity.as<double>().subspan(top * shape.cols);
+    std::fill_n(sum.begin(), std::min(band, height - top) * shape.cols, 0);
+    for (std::size_t index = 0; index < plain.size(); ++index) {
+      const std::size_t first = plain[index].begin + top;
+      const Block rows = source_->read({first, std::min(first + band, plain[index].end)});
+      with_number_type(shape.element, [&]<class T>(T) {
+        for (std::size_t i = 0; i < rows.rows; ++i) {
+          add_scaled(weights[index] * statistics_.scale(first + i), rows.row<T>(i).values,
+                     sum.subspan(i * shape.cols));
+        }
+      });
+    }
+  }
+  return to_element(dense_block(Element::float64, height, shape.cols, parity.bytes()),
+                    shape.element);
+}
+
+}  // namespace firstk

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "codes/rows/placement.h"
+#include "codes/rows/stripe_code.h"
+#include "master/jobs/matmul/row_statistics.h"
+
+namespace firstk {
+
+/// A, and the code that its panels are under.
+class RowEncoder {
+ public:
+  /// `statistics` must outlive it.
+  RowEncoder(Source source, const RowStatistics& statistics, const Placement& placement,
+             std::uint64_t seed);
+
+  [[nodiscard]] const RowSource& source() const { return *source_; }
+  [[nodiscard]] const RowStatistics& statistics() const { return statistics_; }
+  [[nodiscard]] const StripeCode& code() const { return code_; }
+  [[nodiscard]] std::size_t stripes() const { return panels_.size(); }
+  [[nodiscard]] const std::vector<RowRange>& panels(std::size_t stripe) const {
+    return panels_[stripe];
+  }
+
+  /// A plain panel comes from the source as it is. Row i of a parity panel combines row i of each
+  /// plain panel, scaled; a shorter panel counts as padded with zeros.
+  [[nodiscard]] Block panel(const Unit& unit) const;
+
+ private:
+  Source source_;
+  const RowStatistics& statistics_;
+  std::vector<std::vector<RowRange>> panels_;
+  StripeCode code_;
+};
+
+}  // namespace firstk

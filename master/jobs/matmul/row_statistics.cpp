@@ -1,0 +1,31 @@
+#include "master/jobs/matmul/row_statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/matrix/reductions.h"
+#include "master/jobs/matmul/accuracy.h"
+
+namespace firstk {
+
+RowStatistics::RowStatistics(const Factor& a, const Visit& visit)
+    : shape_(a.source->shape()), norms_(shape_.rows) {
+  a.source->for_each_piece([&](std::size_t first, const Block& piece) {
+    row_norms(piece, std::span(norms_).subspan(first));
+    for (std::size_t row = first; row < first + piece.rows; ++row) {
+      const double length = norms_[row];
+      if (!std::isfinite(length))
+        refuse_non_finite(a, row, piece.slice({row - first, row - first + 1}));
+      largest_ = std::max(largest_, length);
+      if (scalable(length)) smallest_ = std::min(smallest_, length);
+      all_scalable_ = all_scalable_ && (length == 0 || scalable(length));
+    }
+    visit(*this, first, piece);
+  });
+}
+
+double RowStatistics::underflow_error() const {
+  return accuracy_of(shape_.element).underflow / smallest_ * static_cast<double>(shape_.cols);
+}
+
+}  // namespace firstk

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "lib/base/spool.h"
+#include "master/jobs/matmul/factor.h"
+
+namespace firstk {
+
+/// What one pass over A yields: the scale of each row.
+class RowStatistics {
+ public:
+  /// Sees each piece of A once its norms are known, and so shares the pass.
+  using Visit =
+      std::function<void(const RowStatistics& so_far, std::size_t first_row, const Block&)>;
+
+  /// Throws InputError where A is not finite.
+  RowStatistics(const Factor& a, const Visit& visit);
+
+  /// What making one costs.
+  static double flops(const RowSource& a) { return 4 * static_cast<double>(a.entries()); }
+
+  [[nodiscard]] double norm(std::size_t row) const { return norms_[row]; }
+  [[nodiscard]] std::span<const double> norms(RowRange rows) const {
+    return std::span(norms_).subspan(rows.begin, rows.size());
+  }
+  /// Rows are scaled to a norm of 1 before they are mixed, so that large rows do not drown small
+  /// ones. 0 for a row of zeros, and for one that cannot be scaled.
+  [[nodiscard]] double scale(std::size_t row) const {
+    return scalable(norms_[row]) ? 1 / norms_[row] : 0;
+  }
+  /// False where a row is so large or small that scaling it would overflow.
+  [[nodiscard]] bool all_scalable() const { return all_scalable_; }
+  [[nodiscard]] double largest_norm() const { return largest_; }
+
+  /// What underflow may add to the error of a scaled row of a product.
+  [[nodiscard]] double underflow_error() const;
+
+ private:
+  static bool scalable(double norm) { return norm > 1e-290 && norm < 1e290; }
+
+  Shape shape_;
+  SpoolVector<double> norms_;
+  double smallest_ = 1;  // Among the scalable norms, and at most 1.
+  double largest_ = 0;
+  bool all_scalable_ = true;
+};
+
+}  // namespace firstk

@@ -1,0 +1,71 @@
+#include "master/jobs/train/audit_poll.h"
+
+#include <algorithm>
+
+namespace firstk {
+namespace {
+
+/// A healthy worker on a busy machine may wait this long for its turn.
+constexpr Seconds least_audit_wait = 0.05;
+
+class AuditPoll final : public Driver {
+ public:
+  AuditPoll(Session& session, Seconds patience)
+      : master_(session.master()),
+        number_(master_.new_number()),
+        start_(session.now()),
+        deadline_(start_ + patience) {
+    master_.set_driver(this);
+  }
+  AuditPoll(const AuditPoll&) = delete;
+  AuditPoll& operator=(const AuditPoll&) = delete;
+  ~AuditPoll() override { master_.set_driver(nullptr); }
+
+  void ask(const std::set<WorkerId>& workers, Audit order) {
+    order.number = number_;
+    const Message message = std::move(order);
+    for (const WorkerId worker : workers) {
+      if (!master_.members().present(worker)) continue;
+      awaited_.insert(worker);
+      master_.members().send(worker, message, round_topic);
+    }
+  }
+
+  [[nodiscard]] Session::Goal goal() const {
+    return {[this] { return awaited_.empty() ? -never : deadline_; }, [] { return 1.0; },
+            [this](WorkerId worker) { return awaited_.contains(worker); }};
+  }
+
+  std::map<WorkerId, AuditAnswer> take_answers() { return std::move(answers_); }
+
+  void on_message(WorkerId from, Message message, Time now) override {
+    auto* answer = std::get_if<AuditAnswer>(&message);
+    if (answer == nullptr || answer->number != number_ || awaited_.erase(from) == 0) return;
+    answers_[from] = std::move(*answer);
+    deadline_ = now + std::max(least_audit_wait, now - start_);
+  }
+  void on_lost(WorkerId worker) override { awaited_.erase(worker); }
+  void on_change() override {}
+  Time on_time(Time /*now*/) override { return never; }
+
+ private:
+  Master& master_;
+  std::uint64_t number_;
+  Time start_;
+  Time deadline_;
+  std::set<WorkerId> awaited_;
+  std::map<WorkerId, AuditAnswer> answers_;
+};
+
+}  // namespace
+
+std::map<WorkerId, AuditAnswer> poll_workers(Session& session, const std::set<WorkerId>& workers,
+                                             Audit order, Seconds patience) {
+  const auto lock = session.hold();
+  AuditPoll poll(session, patience);
+  poll.ask(workers, std::move(order));
+  session.await(poll.goal());
+  return poll.take_answers();
+}
+
+}  // namespace firstk

@@ -1,0 +1,143 @@
+#include "master/jobs/train/coordinates.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/random.h"
+#include "lib/matrix/convert.h"
+#include "lib/matrix/vector_kernels.h"
+#include "lib/model/loss.h"
+
+namespace firstk {
+namespace {
+
+// The correlations cost rows · features², on the master.
+constexpr std::size_t most_features_to_decorrelate = 400;
+constexpr std::size_t correlation_budget = 300'000'000;
+constexpr std::size_t sample_rows_per_feature = 20;
+
+// Cholesky's method in place. A feature that the earlier ones explain gets a small pivot rather
+// than none.
+void factor_in_place(std::span<double> matrix, std::size_t size) {
+  constexpr double smallest_pivot = 1e-10;
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::span<double> row = matrix.subspan(i * size, i + 1);
+    for (std::size_t j = 0; j < i; ++j) {
+      row[j] = (row[j] - dot(row.first(j), matrix.subspan(j * size, j))) / matrix[(j * size) + j];
+    }
+    row[i] = std::sqrt(std::max(row[i] - dot(row.first(i), row.first(i)), 0.0) + smallest_pivot);
+  }
+}
+
+}  // namespace
+
+Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const Request& request)
+    : Basis{false, std::vector<double>(set.cols()), std::vector<double>(set.cols())} {
+  const double curvature = curvature_at_zero(set.loss(), set.outputs());
+  if (request.intercept) {
+    mean = moments.mean;
+    intercept_scale = 1 / std::sqrt(curvature);
+  }
+  for (std::size_t j = 0; j < set.cols(); ++j) {
+    const double offset = moments.mean[j] - mean[j];
+    const double spread = moments.variance[j] + (offset * offset);
+    // The best weight of a feature that says nothing is 0.
+    scale[j] = spread == 0 ? 0 : 1 / std::sqrt((curvature * spread) + request.l2);
+  }
+  if (request.decorrelation == Decorrelation::none || set.cols() < 2 ||
+      set.cols() > most_features_to_decorrelate)
+    return;
+  const std::size_t affordable = correlation_budget / (set.cols() * set.cols());
+  const std::size_t enough = std::max(sample_rows_per_feature * set.cols(), affordable / 4);
+  if (request.decorrelation == Decorrelation::where_cheap) {
+    // Then it costs about as much as one gradient over dense rows.
+    if (enough * set.cols() * set.cols() <= 5 * set.features().entries()) {
+      factor_correlations(set, curvature, std::min(set.rows(), enough));
+    }
+  } else if (set.rows() <= affordable) {
+    factor_correlations(set, curvature, set.rows());
+  } else if (request.decorrelation == Decorrelation::sampled) {
+    factor_correlations(set, curvature, std::min(set.rows(), enough));
+  }
+}
+
+void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
+                                      std::size_t sample_rows) {
+  const std::size_t size = set.cols();
+  factor.assign(size * size, 0);
+  flops_ = static_cast<double>(sample_rows * size * size);
+  Random random{0};
+  double sample_weight = 0;
+  std::vector<double> scaled(size);
+  for (std::size_t i = 0; i < sample_rows; ++i) {
+    const std::size_t row = sample_rows == set.rows() ? i : random.below(set.rows());
+    const Block values =
+        to_dense(to_element(set.features().read({row, row + 1}), Element::float64));
+    sample_weight += set.weight(row);
+    for (std::size_t j = 0; j < size; ++j) {
+      scaled[j] = scale[j] * (values.values.as<double>()[j] - mean[j]);
+      add_scaled(set.weight(row) * scaled[j], std::span(scaled).first(j + 1),
+                 std::span(factor).subspan(j * size));
+    }
+  }
+  if (sample_weight == 0) return factor.clear();
+  // The true diagonal is 1. The penalty supplies a part, and a sample may fall short or overshoot.
+  std::vector<double> norms(size);
+  for (std::size_t j = 0; j < size; ++j) {
+    norms[j] = std::sqrt(std::max(sample_weight / curvature, factor[(j * size) + j]));
+  }
+  const double trust =
+      sample_rows == set.rows() ? 1 : 1 - (0.2 * static_cast<double>(size) / sample_rows);
+  for (std::size_t j = 0; j < size; ++j) {
+    for (std::size_t k = 0; k < j; ++k) factor[(j * size) + k] *= trust / (norms[j] * norms[k]);
+    factor[(j * size) + j] = 1;
+  }
+  factor_in_place(factor, size);
+}
+
+std::vector<double> Coordinates::largest_slopes(std::span<const double> gradient) const {
+  const std::size_t size = scale.size();
+  std::vector<double> slopes(gradient.size());
+  for (std::size_t first = 0; first < gradient.size(); first += size + 1) {
+    const std::span<const double> weights = gradient.subspan(first, size);
+    const double of_intercept =
+        intercept_scale > 0 ? std::abs(gradient[first + size]) / intercept_scale : 0;
+    slopes[first + size] = of_intercept;
+    for (std::size_t j = 0; j < size; ++j) {
+      if (scale[j] == 0) continue;
+      const double slope = factor.empty() ? weights[j] : dot(factor_row(j), weights.first(j + 1));
+      slopes[first + j] = (std::abs(slope) / scale[j]) + (std::abs(mean[j]) * of_intercept);
+    }
+  }
+  return slopes;
+}
+
+double Coordinates::longest_row(const TrainingSet& set) const {
+  const auto square = [](double value) { return value * value; };
+  double of_zeros = square(intercept_scale);
+  for (std::size_t j = 0; j < scale.size(); ++j) of_zeros += square(scale[j] * mean[j]);
+  const auto squared_length = [&](Row<double> row) {
+    double sum = row.columns.empty() && !row.values.empty() ? square(intercept_scale) : of_zeros;
+    for (std::size_t e = 0; e < row.values.size(); ++e) {
+      const std::size_t j = row.column(e);
+      sum += square(scale[j] * (row.values[e] - mean[j]));
+      if (!row.columns.empty()) sum -= square(scale[j] * mean[j]);
+    }
+    return sum;
+  };
+  const auto decorrelated_length = [&](Row<double> row) {
+    std::vector<double> gradient(scale.size() + 1);
+    for (std::size_t e = 0; e < row.values.size(); ++e) gradient[row.column(e)] = row.values[e];
+    gradient.back() = 1;
+    pull_back(gradient);
+    return dot(gradient, gradient);
+  };
+  double longest = 0;
+  set.for_each_row([&](Row<double> row, double /*label*/, double weight) {
+    const double length = factor.empty() ? squared_length(row) : decorrelated_length(row);
+    longest = std::max(longest, weight * length);
+  });
+  return longest * static_cast<double>(set.rows()) / set.total_weight();
+}
+
+}  // namespace firstk

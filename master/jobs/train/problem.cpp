@@ -1,0 +1,221 @@
+#include "master/jobs/train/problem.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "firstk/model.h"
+#include "lib/base/fail.h"
+#include "lib/matrix/vector_kernels.h"
+#include "lib/model/curvature_sums.h"
+#include "lib/model/loss.h"
+#include "lib/optimize/sgd.h"
+
+namespace firstk {
+namespace {
+
+void check_size(const TrainingSet& set) {
+  // The solver's vectors, and the model with its text.
+  const double bytes = 8.0 * static_cast<double>(set.outputs()) *
+                       static_cast<double>((20 * set.cols()) + (2 * set.given_cols()));
+  if (bytes > static_cast<double>(physical_memory())) {
+    fail<InputError>(
+        "a model of {} features and {} outputs needs {} to fit, and this machine has {}; hash the "
+        "features of {} into fewer, or check its labels",
+        set.given_cols(), set.outputs(), describe_bytes(bytes),
+        describe_bytes(static_cast<double>(physical_memory())), set.name());
+  }
+}
+
+}  // namespace
+
+Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
+                 Decorrelation decorrelation)
+    : set_(set),
+      name_(custom != nullptr ? custom->name : name_of(set.loss())),
+      function_(custom != nullptr ? custom_function(*custom) : linear_function(set.loss())),
+      l2_(options.l2.value_or(custom != nullptr ? 0 : 1 / set.total_weight())),
+      l1_(options.l1) {
+  check_size(set);
+  const Moments moments = moments_of(set);
+  count_pass(set.features().entries());
+  if (custom != nullptr) {
+    start_ = custom->start ? custom->start(set.cols()) : std::vector<double>(set.cols());
+    if (start_.empty())
+      fail<InputError>("the model '{}' has no parameters; give it a start", name_);
+  } else {
+    // An L1 penalty needs a coordinate for each weight.
+    coordinates_ = Coordinates(
+        set, moments, {l2_, options.intercept, l1_ > 0 ? Decorrelation::none : decorrelation});
+    flops_ += coordinates_.flops();
+    // One huge value moves a mean too, but never this far beyond the deviation that it causes.
+    for (std::size_t j = 0; j < set.cols(); ++j) {
+      if (std::abs(coordinates_.mean[j]) <= 10 * std::sqrt(moments.variance[j])) continue;
+      diagonal_.features.push_back(j);
+      diagonal_.origins.push_back(coordinates_.mean[j]);
+    }
+    start_.resize(set.outputs() * (set.cols() + 1));
+    if (set.loss() == Loss::squared && options.intercept) {
+      start_.back() = moments.mean_label / coordinates_.intercept_scale;
+    }
+  }
+  for (std::size_t i = 0; l1_ > 0 && i < start_.size(); ++i) {
+    const std::size_t feature = i % width();
+    if (feature >= weights()) {
+      l1_weights_.push_back(0);
+    } else {
+      l1_weights_.push_back(linear() ? l1_ * coordinates_.scale[feature] : l1_);
+    }
+  }
+}
+
+Objective Problem::objective(MeanLoss mean_loss) const {
+  return [this, mean_loss = std::move(mean_loss)](std::span<const double> x,
+                                                  std::span<double> gradient) {
+    const std::vector<double> parameters = coordinates_.parameters_at(x);
+    double value = mean_loss(parameters, gradient);
+    value += ridge().add(parameters, gradient);
+    coordinates_.pull_back(gradient);
+    return value;
+  };
+}
+
+void Problem::count_pass(std::size_t entries) const {
+  flops_ += gradient_flops(static_cast<double>(entries), set_.outputs());
+}
+
+double Problem::local_mean_loss(const std::vector<double>& parameters,
+                                std::span<double> gradient) const {
+  std::fill(gradient.begin(), gradient.end(), 0);
+  count_pass(set_.features().entries());
+  double sum = 0;
+  set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
+    sum += function_->add_gradient(piece, parameters, gradient);
+  });
+  for (double& entry : gradient) entry /= set_.total_weight();
+  return sum / set_.total_weight();
+}
+
+Objective Problem::local_objective() const {
+  return objective(std::bind_front(&Problem::local_mean_loss, this));
+}
+
+double Problem::value_at(const std::vector<double>& parameters) const {
+  std::vector<double> unused(parameters.size());
+  double value = local_mean_loss(parameters, unused);
+  value += ridge().add(parameters, unused);
+  for (const std::size_t i : weight_indices()) value += l1_ * std::abs(parameters[i]);
+  return value;
+}
+
+Vector Problem::local_mean_curvature(const CurvatureRequest& request, const Block& operand) const {
+  const std::size_t entries = set_.features().entries();
+  flops_ += request.cost(operand, set_.features().shape(), entries) *
+            gradient_flops(static_cast<double>(entries), set_.outputs());
+  Vector sums(request.result_size(operand));
+  set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
+    add_curvature(request, set_.loss(), operand, piece, sums);
+  });
+  for (double& sum : sums) sum /= set_.total_weight();
+  return sums;
+}
+
+NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {
+  NewtonProblem problem{derivatives};
+  problem.quadratic = set_.loss() == Loss::squared;
+  problem.l2 = l2_;
+  // A Hessian is summed for every class of each feature in it.
+  problem.most_factored =
+      start_.size() <= most_factored ? most_factored : most_factored / set_.outputs();
+  for (std::size_t i = 0; linear() && i < start_.size(); ++i) {
+    const bool is_weight = i % width() < weights();
+    if (l1_ > 0) problem.l1.push_back(is_weight ? l1_ : 0);
+    // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
+    const bool is_spare = set_.loss() == Loss::softmax && i + 1 == start_.size();
+    if (is_weight || (coordinates_.intercept_scale > 0 && !is_spare)) problem.free.push_back(i);
+  }
+  for (std::size_t first = 0; first < start_.size(); first += width()) {
+    for (const std::size_t j : diagonal_.features) {
+      problem.offsets.push_back(
+          {first + j, first + weights(), coordinates_.mean[j], coordinates_.scale[j] == 0});
+    }
+  }
+  return problem;
+}
+
+Indices Problem::weight_indices() const {
+  Indices indices;
+  for (std::size_t i = 0; i < start_.size(); ++i) {
+    if (i % width() < weights()) indices.push_back(i);
+  }
+  return indices;
+}
+
+double Problem::gap_bound(double value, std::span<const double> slope) const {
+  // Of a user's model nothing is known. Anything flatter than this is lost in rounding errors.
+  if (!linear()) return dot(slope, slope) / (2 * std::max(l2_, 1e-14));
+  const std::vector<double> slopes = coordinates_.largest_slopes(slope);
+  double squares = 0;
+  double steepest = 0;
+  double of_intercepts = 0;
+  for (std::size_t first = 0; first < slopes.size(); first += width()) {
+    const std::span<const double> of_weights = std::span(slopes).subspan(first, weights());
+    squares += dot(of_weights, of_weights);
+    for (const double size : of_weights) steepest = std::max(steepest, size);
+    // An intercept's curvature is 1 under squared loss, and otherwise about the loss.
+    const double size = slopes[first + weights()];
+    if (size > 0) of_intercepts += size * size / (set_.loss() == Loss::squared ? 1 : value / 10);
+  }
+  // No loss is negative. The L2 penalty curves every direction of the weights, and the L1 penalty
+  // keeps the optimum within 2·value / l1 of here.
+  double gap = value;
+  if (l2_ > 0) gap = std::min(gap, of_intercepts + (squares / (2 * l2_)));
+  if (l1_ > 0) gap = std::min(gap, of_intercepts + (steepest * 2 * value / l1_));
+  return gap;
+}
+
+// After Gower and others' expected smoothness: that of the mean, plus what one long row can add.
+double Problem::curvature(const Examples& sample, double batch_rows) const {
+  const auto rows = static_cast<double>(set_.rows());
+  const double sample_weight = set_.total_weight() * static_cast<double>(sample.rows()) / rows;
+  const std::vector<double> at = coordinates_.parameters_at(start_);
+  const double of_sample =
+      largest_eigenvalue(start_.size(), [&](std::span<const double> x, std::span<double> product) {
+        const std::vector<double> direction = coordinates_.parameters_at(x);
+        std::fill(product.begin(), product.end(), 0);
+        count_pass(sample.features.entries());
+        function_->add_hessian_product(sample, at, direction, product);
+        for (double& entry : product) entry /= sample_weight;
+        ridge().add(direction, product);
+        coordinates_.pull_back(product);
+      });
+  if (!linear()) return 2 * of_sample;
+  const double of_longest_row = batch_rows < rows ? curvature_at_zero(set_.loss(), set_.outputs()) *
+                                                        coordinates_.longest_row(set_) *
+                                                        ((1 / batch_rows) - (1 / rows))
+                                                  : 0;
+  // The coordinates give the whole Hessian a diagonal of ones, whatever the sample shows.
+  return std::max(of_sample, 1.0) + of_longest_row;
+}
+
+Model Problem::model_at(std::span<const double> parameters) const {
+  const auto outputs = static_cast<Eigen::Index>(set_.outputs());
+  Model model;
+  model.loss = set_.loss();
+  if (!linear()) model.name = name_;
+  model.classes = set_.classes();
+  model.weights.setZero(outputs, static_cast<Eigen::Index>(linear() ? set_.given_cols() : width()));
+  model.intercept.setZero(outputs);
+  for (std::size_t k = 0; k < set_.outputs(); ++k) {
+    for (std::size_t j = 0; j < weights(); ++j) {
+      model.weights(k, set_.given_column(j)) = parameters[(k * width()) + j];
+    }
+    if (linear()) model.intercept(k) = parameters[(k * width()) + weights()];
+  }
+  // Softmax ignores what is added to all scores alike.
+  if (set_.loss() == Loss::softmax) model.intercept.array() -= model.intercept.mean();
+  model.l2 = l2_;
+  model.l1 = l1_;
+  return model;
+}
+
+}  // namespace firstk

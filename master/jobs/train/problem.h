@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "firstk/train_options.h"
+#include "lib/model/row_function.h"
+#include "lib/optimize/newton_step.h"
+#include "lib/optimize/objective.h"
+#include "master/jobs/train/coordinates.h"
+#include "master/jobs/train/derivatives.h"
+
+namespace firstk {
+
+struct Model;
+
+/// What a fit minimises, in the solver's coordinates: mean loss + (l2/2)·‖w‖² + l1·‖w‖₁.
+class Problem {
+ public:
+  /// Returns the mean loss at the parameters, and writes its gradient.
+  using MeanLoss =
+      std::function<double(std::vector<double> parameters, std::span<double> gradient)>;
+
+  /// `custom` is null for a built-in loss. Scans the data, and throws InputError.
+  Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
+          Decorrelation decorrelation);
+
+  [[nodiscard]] const TrainingSet& set() const { return set_; }
+  /// By which the workers know the model.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const RowFunction& function() const { return *function_; }
+  [[nodiscard]] const std::vector<double>& start() const { return start_; }
+  /// The L1 penalty of each coordinate. Empty where there is none.
+  [[nodiscard]] const std::vector<double>& l1_weights() const { return l1_weights_; }
+  [[nodiscard]] bool penalised() const { return l1_ > 0 || l2_ > 0; }
+  [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
+  /// Whether classes that can be separated would make the weights grow for ever.
+  [[nodiscard]] bool may_have_no_optimum() const {
+    return (set_.loss() == Loss::logistic || set_.loss() == Loss::softmax) && !penalised();
+  }
+  /// Whether an objective this far below the first one shows that they can be.
+  [[nodiscard]] bool separates_classes(double value, double first_value) const {
+    return may_have_no_optimum() && value < 1e-9 * first_value;
+  }
+
+  /// The smooth part of the objective. The problem must outlive it.
+  [[nodiscard]] Objective objective(MeanLoss mean_loss) const;
+  /// The same, computed by the master alone.
+  [[nodiscard]] Objective local_objective() const;
+  /// The whole objective at these parameters, by one pass of the master.
+  [[nodiscard]] double value_at(const std::vector<double>& parameters) const;
+
+  // Newton's method works in the parameters themselves, and only for a linear model.
+
+  [[nodiscard]] Derivatives derivatives(Derivatives::MeanOverRows mean) const {
+    return {std::move(mean), ridge(), set_.total_weight(), diagonal_};
+  }
+  /// A MeanOverRows, by one pass of the master.
+  [[nodiscard]] Vector local_mean_curvature(const CurvatureRequest& request,
+                                            const Block& operand) const;
+  [[nodiscard]] NewtonProblem for_newton(Derivatives& derivatives, std::size_t most_factored) const;
+  /// The parameters that are not intercepts.
+  [[nodiscard]] Indices weight_indices() const;
+
+  /// The most by which a point with this objective and shortest subgradient can miss the optimum.
+  [[nodiscard]] double gap_bound(double value, std::span<const double> slope) const;
+
+  /// Roughly the largest curvature that a step meets, with a batch of this many rows.
+  [[nodiscard]] double curvature(const Examples& sample, double batch_rows) const;
+
+  [[nodiscard]] std::vector<double> parameters_at(std::span<const double> x) const {
+    return coordinates_.parameters_at(x);
+  }
+  [[nodiscard]] Formulation formulation() const { return {coordinates_, ridge(), l1_weights_}; }
+
+  /// Roughly the arithmetic that the master has done in here since the last call.
+  [[nodiscard]] double take_flops() const { return std::exchange(flops_, 0); }
+
+  [[nodiscard]] Model model_at(std::span<const double> parameters) const;
+
+ private:
+  void count_pass(std::size_t entries) const;
+  double local_mean_loss(const std::vector<double>& parameters, std::span<double> gradient) const;
+  [[nodiscard]] Ridge ridge() const { return {l2_, set_.outputs(), linear()}; }
+  [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
+  /// Of each output's parameters, those before the intercept.
+  [[nodiscard]] std::size_t weights() const { return width() - (linear() ? 1 : 0); }
+
+  const TrainingSet& set_;
+  std::string name_;
+  std::shared_ptr<const RowFunction> function_;
+  double l2_;
+  double l1_;
+  Coordinates coordinates_;
+  /// Names the features that lie far from zero, with their means.
+  CurvatureRequest diagonal_;
+  std::vector<double> start_;
+  std::vector<double> l1_weights_;
+  mutable double flops_ = 0;
+};
+
+}  // namespace firstk

@@ -1,0 +1,142 @@
+#include "master/jobs/train/resident_set.h"
+
+#include "lib/model/row_function.h"
+#include "master/drivers/round/progress_poll.h"
+
+namespace firstk {
+namespace {
+
+/// Notes the worker of each result on its way to the round's own decoder.
+class NotingDecoder final : public Decoder {
+ public:
+  NotingDecoder(Decoder& decoder, std::set<WorkerId>& workers)
+      : decoder_(decoder), workers_(workers) {}
+
+  [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override {
+    return decoder_.fits(unit, result);
+  }
+
+  void accept(const Unit& unit, Result result) override {
+    workers_.insert(unit.worker);
+    decoder_.accept(unit, std::move(result));
+  }
+
+  bool decode(std::size_t stripe) override { return decoder_.decode(stripe); }
+  [[nodiscard]] double flops() const override { return decoder_.flops(); }
+
+ private:
+  Decoder& decoder_;
+  std::set<WorkerId>& workers_;
+};
+
+}  // namespace
+
+ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
+    : session_(session),
+      set_(set),
+      scheme_(plan.scheme),
+      model_(std::move(plan.model)),
+      chunks_(set, plan.parameters, session.settings().workers, session.settings().seed,
+              plan.sums_hessians) {
+  plan.request.chunks_per_partition = chunks_.per_partition();
+  plan.request.entries_before = [&](std::size_t chunk) { return chunks_.entries_before(chunk); };
+  plan_ = scheme_.training.plan(plan.request);
+  session.set_scheme(scheme_.name);
+  DataRequest request{std::move(plan_.placement), [this](const Unit& unit, std::size_t index) {
+                        return piece_of(unit, index);
+                      }};
+  constexpr double vectors_on_a_worker = 8;
+  // A row also has a label and a weight.
+  const auto bytes =
+      static_cast<double>((set.features().entries() * bytes_per_entry(set.features().shape())) +
+                          (set.rows() * 2 * sizeof(double)));
+  session.set_job("train", set.features(), set.outputs(), bytes);
+  session.set_round_flops(
+      gradient_flops(static_cast<double>(set.features().entries()), set.outputs()));
+  request.bytes_per_entry =
+      bytes / static_cast<double>(std::max<std::size_t>(1, set.features().entries()));
+  request.other_bytes = vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
+  request.spares = Spares::in_background;
+  request.key = plan.key;
+  data_ = session.place(std::move(request));
+}
+
+double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t step,
+                                  double batch_fraction, std::span<double> gradient) {
+  const std::size_t outputs = set_.outputs();
+  const std::size_t width = parameters.size() / outputs;
+  return run_round({model_, plan_.form, {session_.settings().seed, step, batch_fraction}},
+                   dense_block(outputs, width, std::move(parameters)),
+                   gradient_flops(batch_fraction, outputs), gradient);
+}
+
+std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request, Block operand) {
+  has_summed_hessians_ |= request.kind == CurvatureRequest::Kind::hessian;
+  std::vector<double> means(request.result_size(operand));
+  const double passes = request.cost(operand, set_.features().shape(), set_.features().entries());
+  means.back() =
+      run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request}, std::move(operand),
+                gradient_flops(passes, set_.outputs()), std::span(means).first(means.size() - 1));
+  return means;
+}
+
+double ResidentSet::run_round(GradientSpec gradient, Block operand, double flops_per_entry,
+                              std::span<double> means) {
+  const MiniBatch batch = gradient.batch;
+  const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(batch.step, means.size() + 1);
+  NotingDecoder noting(*decoder, contributors_);
+  RoundRequest task;
+  task.data = data_;
+  task.operand = std::move(operand);
+  task.gradient = std::move(gradient);
+  task.flops_per_entry = flops_per_entry * plan_.useful_part;
+  task.useful_flops = flops_per_entry * static_cast<double>(set_.features().entries());
+  task.schedule = schedule();
+  task.partial = plan_.partial;
+  task.decoder = &noting;
+  session_.run_round(std::move(task));
+  set_.require_unchanged();
+
+  const Time start = session_.now();
+  const PartitionSum result = decoder->result();
+  session_.coded(Payload::result, start, 0);
+  double weight = 0;
+  for (std::size_t partition = 0; partition < result.counts.size(); ++partition) {
+    if (result.counts[partition] == 0) continue;
+    weight += result.counts[partition] * chunks_.weight_of_partition(partition);
+    rows_recovered_ +=
+        chunks_.rows(partition * chunks_.per_partition(), chunks_.per_partition()).size();
+  }
+  ++rounds_;
+  // Dividing by the batch's expected weight, rather than by its own, keeps the estimate unbiased.
+  const double factor = weight > 0 ? 1 / (batch.fraction * weight) : 0;
+  const std::span<const double> sum = result.sum.values.as<double>();
+  for (std::size_t i = 0; i < means.size(); ++i) means[i] = factor * sum[i];
+  return factor * sum.back();
+}
+
+void ResidentSet::forget_rounds() {
+  contributors_.clear();
+  rounds_ = rows_recovered_ = 0;
+}
+
+double ResidentSet::recovered_fraction() const {
+  if (rounds_ == 0) return 1;
+  return static_cast<double>(rows_recovered_) / static_cast<double>(rounds_ * set_.rows());
+}
+
+Panel ResidentSet::piece_of(const Unit& unit, std::size_t index) {
+  const ChunkTerm term = plan_.terms(unit)[index];
+  Examples examples = set_.gather(chunks_.rows(term.chunk), pool_);
+  return {.block = std::move(examples.features),
+          .chunk = Chunk{term.chunk, term.slot, term.coefficient, std::move(examples.labels),
+                         std::move(examples.weights)}};
+}
+
+std::unique_ptr<Schedule> ResidentSet::schedule() const {
+  const std::size_t tolerate = session_.settings().tolerate;
+  if (scheme_.schedule == nullptr || tolerate == 0) return nullptr;
+  return after_progress_poll(scheme_.schedule(tolerate));
+}
+
+}  // namespace firstk

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "master/jobs/train/chunks.h"
+#include "master/schemes/scheme.h"
+#include "master/session.h"
+
+namespace firstk {
+
+/// Training data that lives on a session's workers for as long as the object does.
+class ResidentSet {
+ public:
+  struct Plan {
+    const Scheme& scheme;
+    /// Needs only the options; the rest is filled in.
+    GradientRequest request;
+    /// The name that the workers know the model by.
+    std::string model;
+    std::size_t parameters = 0;
+    /// See DataRequest.
+    std::optional<DataId> key;
+    /// Whether the solver may ask for Hessians, which need larger chunks.
+    bool sums_hessians = false;
+  };
+
+  /// Returns while the chunks are still being sent. Throws InputError.
+  ResidentSet(Session& session, const TrainingSet& set, Plan plan);
+  ResidentSet(const ResidentSet&) = delete;
+  ResidentSet& operator=(const ResidentSet&) = delete;
+  ~ResidentSet() { session_.drop(data_); }
+
+  void await_placement() { session_.await_placement(data_); }
+
+  /// One round. Returns the mean loss over the part of the step's batch that the scheme recovered,
+  /// and writes its gradient.
+  double mean_gradient(std::vector<double> parameters, std::uint64_t step, double batch_fraction,
+                       std::span<double> gradient);
+
+  /// One round. Returns what the request asks for, over the total weight. The scheme must be exact.
+  std::vector<double> mean_curvature(const CurvatureRequest& request, Block operand);
+
+  [[nodiscard]] const Chunks& chunks() const { return chunks_; }
+  [[nodiscard]] const GradientPlan& plan() const { return plan_; }
+  [[nodiscard]] DataId data() const { return data_; }
+  /// The workers whose results the rounds have taken.
+  [[nodiscard]] const std::set<WorkerId>& contributors() const { return contributors_; }
+  [[nodiscard]] bool has_summed_hessians() const { return has_summed_hessians_; }
+  /// For a fit that starts again.
+  void forget_rounds();
+  /// The part of the rows that a round covered, on average.
+  [[nodiscard]] double recovered_fraction() const;
+
+ private:
+  /// One round, in which each stored value costs `flops_per_entry`. Writes the sums but the last,
+  /// over the weight of the rows that they cover, and returns the last likewise.
+  double run_round(GradientSpec gradient, Block operand, double flops_per_entry,
+                   std::span<double> means);
+  [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index);
+  [[nodiscard]] std::unique_ptr<Schedule> schedule() const;
+
+  Session& session_;
+  const TrainingSet& set_;
+  const Scheme& scheme_;
+  std::string model_;
+  Chunks chunks_;
+  GradientPlan plan_;
+  BufferPool pool_;
+  DataId data_ = 0;
+  std::set<WorkerId> contributors_;
+  bool has_summed_hessians_ = false;
+  std::size_t rounds_ = 0;
+  std::size_t rows_recovered_ = 0;
+};
+
+}  // namespace firstk

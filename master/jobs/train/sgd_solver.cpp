@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/matrix/vector_kernels.h"
+#include "master/drivers/parameter_server.h"
+#include "master/jobs/train/sgd_plan.h"
+#include "master/jobs/train/verify_optimum.h"
+
+namespace firstk {
+namespace {
+
+constexpr double default_sgd_tol = 0.01;
+
+/// One fit by SGD, in any of the three ways in which its gradients can come.
+class Descent {
+ public:
+  explicit Descent(const SolverTask& task)
+      : task_(task),
+        problem_(task.problem),
+        plan_(plan_sgd(task, task.resident.plan().staleness)),
+        sgd_(problem_.start(), problem_.l1_weights(), plan_.schedule),
+        gradient_(problem_.start().size()) {
+    task.session.set_round_flops(round_flops());
+    task.checkpointer.track([this](SavedState& state) {
+      sgd_.list_state(state);
+      state.keep("estimate", estimate_);
+    });
+  }
+
+  void in_rounds() {
+    const Objective objective =
+        problem_.objective([&](std::vector<double> parameters, std::span<double> gradient) {
+          return task_.resident.mean_gradient(std::move(parameters), sgd_.steps_done(),
+                                              plan_.batch_fraction, gradient);
+        });
+    while (steps_left() > 0) {
+      double value = 0;
+      task_.checkpointer.step([&] {
+        value = evaluate(objective);
+        sgd_.step(gradient_);
+      });
+      after_step(sgd_.steps_done(), value);
+    }
+  }
+
+  // Each push moves the model at once, by its chunks' part of a step.
+  void by_pushes() {
+    const TrainingSet& set = problem_.set();
+    const GradientPlan& scheme = task_.resident.plan();
+    ParameterServer server(task_.session,
+                           {task_.resident.data(), gradient_task(), plan_.schedule.steps,
+                            round_flops(), scheme.synchronizer(), scheme.reassigns},
+                           parameters());
+    ParameterServer::Pushed pushed;
+    const Objective objective =
+        problem_.objective([&](const std::vector<double>& /*latest*/, std::span<double> gradient) {
+          const double factor = 1 / (plan_.batch_fraction * set.total_weight() * pushed.share);
+          const std::span<const double> sum = pushed.sum.values.as<double>();
+          for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] = factor * sum[i];
+          return factor * sum.back();
+        });
+    while (steps_left() > 0) {
+      double value = 0;
+      double shares = 0;
+      // A throw keeps the pushes so far. With no common rounds, that state is as good as any.
+      task_.checkpointer.step([&] {
+        for (bool ended = false; !ended; ended = server.publish(parameters())) {
+          pushed = server.take();
+          value += pushed.share * evaluate(objective);
+          shares += pushed.share;
+          sgd_.move(gradient_, pushed.share * pushed.weight);
+        }
+        sgd_.end_step();
+      });
+      after_step(sgd_.steps_done(), value / shares);
+    }
+  }
+
+  void in_a_team() {
+    Team::Job job = team_job(task_, OptimizerSpec::Method::sgd);
+    job.optimizer.gradient = gradient_task();
+    job.optimizer.schedule = plan_.schedule;
+    TeamState state{sgd_.steps_done(), sgd_.x(), sgd_.velocity()};
+    Team team(task_.session, std::move(job), state);
+    while (steps_left() > 0) {
+      std::size_t step = sgd_.steps_done();
+      std::vector<double> values;
+      task_.checkpointer.take_steps([&] {
+        values = team.advance(steps_left());
+        sgd_.go_on_from(state.steps, state.x, state.rest);
+        return values.size();
+      });
+      for (const double value : values) after_step(++step, value);
+    }
+  }
+
+  Solution finish() {
+    task_.checkpointer.finish();
+    const Time start = task_.session.now();
+    const Verdict verdict =
+        verify_optimum(problem_, sgd_.x(), task_.options.tol.value_or(default_sgd_tol));
+    task_.session.coded(Payload::result, start, problem_.take_flops());
+    if (verdict.diverged) diverged(plan_.schedule.steps);
+    Solution solution{problem_.parameters_at(sgd_.x()), verdict.objective};
+    if (verdict.separated) {
+      solution.shortfall = separated_classes;
+    } else if (verdict.reachable) {
+      solution.shortfall = fmt::format(
+          "an objective of {:.6g} or less can be reached; raise --epochs or --steps, change "
+          "--learning-rate, or use --solver auto",
+          *verdict.reachable);
+    }
+    return solution;
+  }
+
+ private:
+  [[nodiscard]] double round_flops() const {
+    const TrainingSet& set = problem_.set();
+    return gradient_flops(plan_.batch_fraction * static_cast<double>(set.features().entries()),
+                          set.outputs());
+  }
+
+  [[nodiscard]] std::size_t steps_left() const {
+    return plan_.schedule.steps - std::min(plan_.schedule.steps, sgd_.steps_done());
+  }
+
+  [[nodiscard]] GradientSpec gradient_task() const {
+    return {problem_.name(),
+            GradientSpec::Form::combined,
+            {task_.session.settings().seed, sgd_.steps_done(), plan_.batch_fraction}};
+  }
+
+  [[nodiscard]] Block parameters() const {
+    const std::size_t outputs = problem_.set().outputs();
+    return dense_block(outputs, sgd_.x().size() / outputs, problem_.parameters_at(sgd_.x()));
+  }
+
+  double evaluate(const Objective& objective) {
+    return objective(sgd_.x(), gradient_) + l1_penalty(problem_.l1_weights(), sgd_.x());
+  }
+
+  void after_step(std::size_t step, double value) {
+    const auto done = static_cast<double>(step);
+    if (!std::isfinite(value + norm(sgd_.x()))) diverged(step);
+    // About the mean over the last epoch.
+    estimate_ += std::max(plan_.batch_fraction, 1 / done) * (value - estimate_);
+    task_.on_step(step, problem_.parameters_at(sgd_.x()), estimate_,
+                  done / static_cast<double>(plan_.schedule.steps));
+  }
+
+  [[noreturn]] void diverged(std::size_t step) const {
+    fail<Diverged>(
+        "the fit diverged by step {}; lower --learning-rate from {:.3g}, or raise --batch", step,
+        plan_.schedule.learning_rate);
+  }
+
+  const SolverTask& task_;
+  const Problem& problem_;
+  SgdPlan plan_;
+  Sgd sgd_;
+  std::vector<double> gradient_;
+  double estimate_ = 0;
+};
+
+}  // namespace
+
+Solution solve_by_sgd(const SolverTask& task) {
+  Descent descent(task);
+  if (task.resident.plan().synchronizer) {
+    descent.by_pushes();
+  } else if (!task.allreduce.empty()) {
+    descent.in_a_team();
+  } else {
+    descent.in_rounds();
+  }
+  return descent.finish();
+}
+
+}  // namespace firstk

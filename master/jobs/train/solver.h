@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "master/drivers/team.h"
+#include "master/jobs/checkpoint/checkpointer.h"
+#include "master/jobs/train/problem.h"
+#include "master/jobs/train/resident_set.h"
+
+namespace firstk {
+
+/// What a solver works with.
+struct SolverTask {
+  Session& session;
+  const Problem& problem;
+  ResidentSet& resident;
+  const TrainOptions& options;
+  Checkpointer& checkpointer;
+  /// Empty where the master sums.
+  std::string_view allreduce;
+  /// See FitExtras.
+  std::optional<int> most_steps;
+  /// To be called after each step, with the part of the fit that is done.
+  std::function<void(std::size_t step, std::span<const double> parameters, double objective,
+                     double done)>
+      on_step;
+};
+
+inline Team::Job team_job(const SolverTask& task, OptimizerSpec::Method method) {
+  return {task.resident.data(),
+          std::string(task.allreduce),
+          static_cast<std::size_t>(task.options.group_size.value_or(0)),
+          {method,
+           {task.problem.name()},
+           task.problem.formulation(),
+           task.problem.set().total_weight()}};
+}
+
+/// A value from the workers on which a verdict rests, and which the master can compute again.
+struct Premise {
+  std::vector<double> parameters;
+  double value = 0;
+  /// Whether it is the mean loss of a CurvatureRequest, rather than the objective of a gradient.
+  bool of_curvature = false;
+};
+
+struct Solution {
+  std::vector<double> parameters;
+  /// Over all rows, with the penalties.
+  double objective = 0;
+  /// Why it has not converged, with the remedy. Empty where it has.
+  std::string shortfall;
+  /// Empty where the master has judged the result itself.
+  std::vector<Premise> premises;
+};
+
+/// The fit has left the finite numbers, or ended far above its start.
+class Diverged : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+struct Solver {
+  std::string_view name;
+  /// Throws Diverged, or RunError where the workers fail.
+  Solution (*solve)(const SolverTask&) = nullptr;
+  /// Whether it copes with gradients that are partial or stale.
+  bool stochastic = false;
+  /// Where its workers always sum among themselves: the default way.
+  std::string_view allreduce;
+  Decorrelation decorrelation = Decorrelation::none;
+  /// Whether it may ask the workers for Hessians.
+  bool sums_hessians = false;
+
+  /// Empty where the master sums.
+  [[nodiscard]] std::string_view allreduce_under(const TrainOptions& options) const {
+    return options.allreduce.empty() ? allreduce : options.allreduce;
+  }
+};
+
+Solution solve_automatically(const SolverTask& task);
+Solution solve_by_sgd(const SolverTask& task);
+Solution solve_by_admm(const SolverTask& task);
+
+}  // namespace firstk

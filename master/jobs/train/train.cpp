@@ -1,0 +1,165 @@
+#include "master/jobs/train/train.h"
+
+#include "firstk/predict.h"
+#include "lib/base/fail.h"
+#include "master/api/dataset_content.h"
+#include "master/jobs/train/audit.h"
+#include "master/jobs/train/method.h"
+
+namespace firstk {
+namespace {
+
+/// Tells the caller of each step, now and then with the held-out metrics.
+class Monitor {
+ public:
+  Monitor(Session& session, const Problem& problem, const TrainOptions& options)
+      : session_(session), problem_(problem), options_(options) {}
+
+  [[nodiscard]] std::optional<Metrics> validate(std::span<const double> parameters) const {
+    if (options_.validate == nullptr) return std::nullopt;
+    std::optional<Metrics> metrics =
+        predict(problem_.model_at(parameters), *options_.validate).metrics;
+    if (!metrics) {
+      fail<InputError>("{} has no labels to validate on; give a file that has them",
+                       content_of(*options_.validate).name);
+    }
+    return metrics;
+  }
+
+  void on_step(std::size_t step, std::span<const double> parameters, double objective,
+               double done) {
+    session_.set_stage("training", done, done);
+    TrainProgress progress{static_cast<int>(step), objective};
+    if (!options_.on_step) return;
+    const Time start = session_.now();
+    if (start >= next_validation_) {
+      progress.validation = validate(parameters);
+      // The workers wait meanwhile, so it gets at most a tenth of the time.
+      next_validation_ = start + std::max(0.1, 10 * (session_.now() - start));
+    }
+    options_.on_step(progress);
+  }
+
+ private:
+  Session& session_;
+  const Problem& problem_;
+  const TrainOptions& options_;
+  Time next_validation_ = -never;
+};
+
+JobFacts describe_fit(const LabelledData& data, const Problem& problem, const TrainOptions& options,
+                      const Method& method, const Settings& settings) {
+  const auto describe_numbers = [](std::span<const double> numbers) {
+    return describe_content(*source_of(
+        dense_block(Element::float64, numbers.size(), 1, Bytes(std::as_bytes(numbers)))));
+  };
+  JobFacts facts{{"the command", "train"},
+                 {"the data", describe_content(*data.features)},
+                 {"the labels", describe_numbers(data.labels.values)},
+                 {"--loss", problem.name()},
+                 {"--solver", std::string(method.solver.name)}};
+  if (!data.weights.empty()) facts["--weights"] = describe_numbers(data.weights);
+  if (!options.intercept) facts["--no-intercept"] = "given";
+  if (options.schedule == "constant") facts["--schedule"] = options.schedule;
+  using Number = std::pair<const char*, std::optional<double>>;
+  for (const auto& [name, value] :
+       {Number{"--l2", options.l2}, Number{"--l1", options.l1}, Number{"--epochs", options.epochs},
+        Number{"--steps", options.steps}, Number{"--batch", options.batch},
+        Number{"--learning-rate", options.learning_rate}, Number{"--momentum", options.momentum},
+        Number{"--tol", options.tol}, Number{"--workers", settings.workers}}) {
+    if (value) facts[name] = fmt::format("{}", *value);
+  }
+  facts["--seed"] = std::to_string(settings.seed);
+  return facts;
+}
+
+/// Nobody knows since when a worker was wrong, so the fit starts again from its first step.
+Solution solve_until_right(const Solver& solver, const SolverTask& task) {
+  if (!task.options.verify) return solver.solve(task);
+  for (bool has_diverged = false;;) {
+    const Time start = task.session.now();
+    try {
+      Solution solution = solver.solve(task);
+      if (audit(task, &solution, task.session.now() - start) != AuditResult::failed) {
+        return solution;
+      }
+    } catch (const Diverged&) {
+      // A worker that is gone cannot be checked, so the fit gets one more try without it.
+      const AuditResult result = audit(task, nullptr, task.session.now() - start);
+      if (result == AuditResult::passed) throw;
+      if (result == AuditResult::incomplete && std::exchange(has_diverged, true)) throw;
+      if (result == AuditResult::incomplete) {
+        task.session.log(
+            LogLevel::warning,
+            "starting the fit again, as it diverged with workers that cannot be checked");
+      }
+    }
+    task.checkpointer.start_over();
+    task.resident.forget_rounds();
+  }
+}
+
+}  // namespace
+
+Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
+              const FitExtras& extras) {
+  const CustomModel* custom = extras.custom;
+  Time start = session.now();
+  std::optional<LearningCurve> curve;
+  if (extras.with_curve) curve.emplace(start);
+  const Method method = choose_method(options, session.settings(), custom != nullptr);
+  const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
+  const Problem problem(set, custom, options, method.solver.decorrelation);
+  session.coded(Payload::data, start, problem.take_flops());
+  Monitor monitor(session, problem, options);
+  // Held-out data that does not fit is refused now, rather than after the fit.
+  const std::vector<double> first = problem.parameters_at(problem.start());
+  std::ignore = monitor.validate(first);
+
+  Checkpointer checkpointer(session, options.checkpoint, [&] {
+    return describe_fit(data, problem, options, method, session.settings());
+  });
+  const std::optional<DataId> key =
+      checkpointer.data_key(fmt::format("{} {}", method.scheme.name, options.placement));
+  ResidentSet resident(session, set,
+                       {method.scheme, method.request, problem.name(), problem.start().size(), key,
+                        problem.linear() && method.solver.sums_hessians});
+  {
+    const auto lock = session.hold();
+    session.recorder().job().solver = method.solver.name;
+    session.recorder().job().allreduce = method.solver.allreduce_under(options);
+  }
+  resident.await_placement();
+  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+
+  session.set_stage("training", 0, 0);
+  if (curve) curve->note(0, session.now(), first);
+  const auto on_step = [&](std::size_t step, std::span<const double> parameters, double objective,
+                           double done) {
+    if (curve) curve->note(step, session.now(), parameters);
+    set.require_unchanged();
+    monitor.on_step(step, parameters, objective, done);
+  };
+  const Solution solution = solve_until_right(
+      method.solver, {session, problem, resident, options, checkpointer,
+                      method.solver.allreduce_under(options), extras.most_steps, on_step});
+  set.require_unchanged();
+  session.spent(Recorder::Phase::rounds, start);
+  if (extras.warns && !solution.shortfall.empty()) {
+    session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);
+  }
+
+  Trained trained;
+  trained.model = problem.model_at(solution.parameters);
+  trained.model.layout = data.layout;
+  trained.steps = checkpointer.steps();
+  trained.objective = solution.objective;
+  trained.converged = solution.shortfall.empty();
+  trained.shortfall = solution.shortfall;
+  if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();
+  trained.validation = monitor.validate(solution.parameters);
+  if (curve) trained.curve = curve->evaluate(problem);
+  return trained;
+}
+
+}  // namespace firstk

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "firstk/custom_model.h"
+#include "firstk/fit.h"
+#include "firstk/train_options.h"
+#include "lib/io/labelled_data.h"
+#include "master/jobs/train/learning_curve.h"
+#include "master/session.h"
+
+namespace firstk {
+
+struct Trained {
+  Model model;
+  std::size_t steps = 0;
+  double objective = 0;
+  bool converged = false;
+  /// Why it has not converged, with the remedy.
+  std::string shortfall;
+  /// Under the schemes that are not exact.
+  std::optional<double> recovered_fraction;
+  std::optional<Metrics> validation;
+  /// Where it was asked for.
+  std::vector<LearningCurve::Point> curve;
+
+  void add_to(Report& report) const {
+    report.objective = objective;
+    report.converged = converged;
+    report.recovered_fraction = recovered_fraction;
+  }
+};
+
+/// What the library's own callers may ask of a fit, beyond its options.
+struct FitExtras {
+  /// Null fits a linear model.
+  const CustomModel* custom = nullptr;
+  bool with_curve = false;
+  /// In place of the solver's own limit. Unlike under TrainOptions::steps, a fit may end sooner.
+  std::optional<int> most_steps;
+  /// Whether a shortfall is logged as a warning.
+  bool warns = true;
+};
+
+/// A fit that stops short says so in its result; one that diverges throws RunError.
+Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
+              const FitExtras& extras = {});
+
+}  // namespace firstk

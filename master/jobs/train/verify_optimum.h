@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "master/jobs/train/problem.h"
+
+namespace firstk {
+
+struct Verdict {
+  double objective = 0;
+  /// Whether that is not finite, or far above the objective at the start.
+  bool diverged = false;
+  /// An objective that is lower by more than the tolerance, where one was found.
+  std::optional<double> reachable;
+  /// Whether it has found that there is no optimum.
+  bool separated = false;
+};
+
+/// The shortfall of a fit that has no optimum.
+inline constexpr std::string_view separated_classes =
+    "the classes can be separated, wholly or in part, so without a penalty the weights grow for "
+    "ever; raise --l2 above 0";
+
+/// Measures the objective at the end of a fit, and tries to lower it: by L-BFGS, and by Newton's
+/// method where the gradient then still leaves room for a gap above `tol`. The master
+/// does so alone: no scheme has to give an exact sum for it, and no straggler can hold it up.
+Verdict verify_optimum(const Problem& problem, const std::vector<double>& x, double tol);
+
+}  // namespace firstk

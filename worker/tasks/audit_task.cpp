@@ -1,0 +1,77 @@
+#include <utility>
+
+#include "worker/tasks/model_passes.h"
+#include "worker/tasks/worker_task.h"
+
+namespace firstk {
+namespace {
+
+/// Compares one chunk with its checksum in each slice. The result is 1 if all agree, and else 0.
+class ChecksumPass final : public Computation {
+ public:
+  explicit ChecksumPass(std::vector<PanelStore::UsedChunk> chunks) : chunks_(std::move(chunks)) {}
+
+  double advance() override {
+    if (chunks_.empty()) return 1;
+    const auto& [piece, checksum] = chunks_[done_++];
+    intact_ = intact_ && checksum_of(piece) == checksum;
+    return static_cast<double>(done_) / static_cast<double>(chunks_.size());
+  }
+
+  Block result() override { return dense_block(1, 1, std::vector{intact_ ? 1.0 : 0.0}); }
+
+ private:
+  std::vector<PanelStore::UsedChunk> chunks_;
+  std::size_t done_ = 0;
+  bool intact_ = true;
+};
+
+class AuditTask final : public WorkerTask {
+ public:
+  AuditTask(TaskHost host, Audit order, Time now)
+      : WorkerTask(order.data),
+        host_(std::move(host)),
+        order_(std::move(order)),
+        answer_{order_.number} {
+    run({std::make_unique<ChecksumPass>(host_.store.used_chunks(order_.data))}, now,
+        [this](const Block& intact) {
+          answer_.data_is_intact = intact.values.as<double>()[0] > 0;
+        });
+  }
+
+  bool follow(Message& /*order*/, Time /*now*/) override { return false; }
+  void on_peer_message(WorkerId /*from*/, Message /*message*/, Time /*now*/) override {}
+  bool on_peer_lost(WorkerId /*peer*/) override { return false; }
+  Time on_time(Time /*now*/) override { return never; }
+
+ private:
+  void run(Work work, Time ready, std::function<void(const Block&)> keep) {
+    runner().begin(std::move(work), 0, 1, ready,
+                   [this, keep = std::move(keep)](const Block& result, Time now) {
+                     keep(result);
+                     go_on(now);
+                   });
+  }
+
+  void go_on(Time now) {
+    if (answer_.sums.size() == order_.sums.size()) return host_.tell_master(answer_);
+    const auto& [task, parameters] = order_.sums[answer_.sums.size()];
+    const ModelPasses passes(task, host_.context, true);
+    const Panel rows{.block = order_.features,
+                     .chunk = Chunk{.labels = order_.labels, .weights = order_.weights}};
+    run(passes.sum({{passes.examples_of(rows, parameters), 1}}, parameters), now,
+        [this](const Block& sum) { answer_.sums.push_back(sum); });
+  }
+
+  TaskHost host_;
+  Audit order_;
+  AuditAnswer answer_;
+};
+
+}  // namespace
+
+std::unique_ptr<WorkerTask> audit_task(TaskHost host, Audit order, Time now) {
+  return std::make_unique<AuditTask>(std::move(host), std::move(order), now);
+}
+
+}  // namespace firstk

@@ -1,0 +1,148 @@
+#include "worker/tasks/round_task.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace firstk {
+
+RoundTask::RoundTask(const PanelStore& store, const Start& start,
+                     std::unique_ptr<Workload> workload, Time now)
+    : store_(store),
+      data_(start.data),
+      pace_(start.pace),
+      workload_(std::move(workload)),
+      unit_part_(1 / std::max(1.0, static_cast<double>(start.units.size()))),
+      last_deadline_(now),
+      reply_{start.round},
+      reply_owed_(start.units.empty()),
+      gathering_(workload_->gathers()),
+      last_reply_(now),
+      attempt_start_(now) {
+  if (start.coded) follow(*start.coded, now);
+  for (const UnitId unit : start.units) queue_.push_back({unit, now});
+}
+
+std::optional<Reply> RoundTask::follow(const CodedOrder& order, Time now) {
+  std::optional<Reply> last;
+  if (order.attempt != reply_.attempt) {
+    queue_.clear();
+    workload_->take_results();
+    last = abandon(now);
+    reply_.attempt = order.attempt;
+    attempt_start_ = now;
+    progress_due_ = order.report_progress ? now + progress_interval(0) : never;
+  }
+  workload_->follow(order);
+  return last;
+}
+
+void RoundTask::steer(const Steer& steer, Time now) {
+  for (const UnitId unit : steer.cancel) {
+    std::erase_if(queue_, [&](const Queued& queued) { return queued.unit == unit; });
+    if (running_ && running_->queued.unit == unit) cancel_running(now);
+  }
+  for (const UnitId unit : steer.append) queue_.push_back({unit, now});
+  gathering_ = false;
+  // The master gives more work only to a worker that has shown that it is awake.
+  if (!running_ && queue_.empty()) reply_owed_ = true;
+}
+
+bool RoundTask::can_compute() const {
+  return running_ ? running_->can_compute() : first_ready() != queue_.end();
+}
+
+void RoundTask::compute(Time now) {
+  if (!running_) running_ = begin_unit();
+  running_->compute(now);
+}
+
+std::optional<Reply> RoundTask::poll(Time now) {
+  if (running_ && running_->poll(now)) finish_running();
+  if (running_ && now >= progress_due_) {
+    count_flops(running_->done_by(now));
+    reply_owed_ = true;
+    progress_due_ = now + progress_interval(now - attempt_start_);
+  }
+  if (now < reply_due()) return std::nullopt;
+  reply_owed_ = false;
+  last_reply_ = now;
+  reply_.results = workload_->take_results();
+  return take_reply();
+}
+
+Time RoundTask::next_poll() const {
+  if (!running_) return reply_due();
+  return std::min({running_->next_poll(), progress_due_, reply_due()});
+}
+
+bool RoundTask::progressing(Time now) const { return running_ && running_->progressing(now); }
+
+Reply RoundTask::abandon(Time now, RoundTask* successor) {
+  if (running_) cancel_running(now);
+  if (running_ && successor != nullptr) successor->running_ = std::exchange(running_, std::nullopt);
+  if (running_) drop_running(now);
+  return take_reply();
+}
+
+// Units may be queued before their panels have arrived.
+std::deque<RoundTask::Queued>::const_iterator RoundTask::first_ready() const {
+  return std::find_if(queue_.begin(), queue_.end(), [&](const Queued& queued) {
+    return store_.find(data_, queued.unit) != nullptr;
+  });
+}
+
+RoundTask::Running RoundTask::begin_unit() {
+  const auto ready = first_ready();
+  const Queued queued = *ready;
+  queue_.erase(ready);
+  const std::shared_ptr<PanelStore::Held> held = store_.find(data_, queued.unit);
+  Work work = workload_->begin(held);
+  const double from = unit_part_ * begun_++;
+  const double slowdown = pace_.slowdown_over(from, from + unit_part_);
+  const Time start = std::max({last_deadline_, queued.arrival, held->arrival});
+  return {{std::move(work), pace_.flops_per_second, slowdown, start}, queued, held};
+}
+
+void RoundTask::count_flops(double fraction) {
+  if (fraction <= running_->counted) return;
+  reply_.flops += (fraction - std::exchange(running_->counted, fraction)) * running_->work().flops;
+}
+
+Reply RoundTask::take_reply() { return std::exchange(reply_, {round(), 0, {}, reply_.attempt}); }
+
+void RoundTask::finish_running() {
+  last_deadline_ = running_->deadline();
+  count_flops(1);
+  Block result = running_->work().computation->result();
+  if (running_->wanted && running_->work().answers) {
+    workload_->keep(*running_->held, std::move(result));
+    reply_owed_ = true;
+  } else if (running_->wanted) {
+    queue_.push_front(running_->queued);
+  } else if (queue_.empty()) {
+    reply_owed_ = true;
+  }
+  running_.reset();
+}
+
+void RoundTask::cancel_running(Time now) {
+  if (running_->work().lasting && running_->done_by(now) > 0.5) {
+    running_->wanted = false;
+  } else {
+    drop_running(now);
+  }
+}
+
+void RoundTask::drop_running(Time now) {
+  count_flops(running_->done_by(now));
+  last_deadline_ = now;
+  running_.reset();
+}
+
+Time RoundTask::reply_due() const {
+  if (!reply_owed_) return never;
+  if (!running_ && queue_.empty()) return -never;
+  return gathering_ ? never : last_reply_ + reply_window;
+}
+
+}  // namespace firstk
