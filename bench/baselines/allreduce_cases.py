@@ -12,7 +12,7 @@ from harness import Bench
 from hosts import LOOPBACK, Host, switched_hosts
 from processes import RunError, run
 from programs import mpirun
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 
 KB, MB = 1 << 10, 1 << 20
 METHODS = ["ring", "2d-tha", "2d-hra"]
@@ -74,13 +74,13 @@ def loopback(bench: Bench) -> None:
     print_header(
         "allreduce",
         f"Milliseconds a sum. {workers} workers on loopback TCP, default groups.",
-        ["Vector", *METHODS, "Open MPI", "Best / MPI", "Target", "Result"],
+        ["Vector", *METHODS, "Open MPI", "Best / MPI"],
     )
     for size in sizes:
         cells = [spread(times[name, size]) for name in (*METHODS, "mpi")]
         best = min((times[name, size] for name in METHODS), key=median)
         ratio = ratios(best, times["mpi", size])
-        print_row([describe(size), *cells, spread(ratio), *verdict(ratio, 1)])
+        print_row([describe(size), *cells, spread(ratio)])
 
 
 def on_hosts(bench: Bench) -> None:

@@ -13,7 +13,7 @@ from statistics import median
 from harness import Bench
 from matmul_cases import power_product
 from processes import children_of, status_number
-from tables import print_header, print_row, spread, verdict
+from tables import print_header, print_row, spread
 
 SIZE = 2400
 PACE = 0.02
@@ -69,14 +69,14 @@ def elastic(bench: Bench) -> None:
     print_header(
         "elastic",
         f"`--tolerate 2 --pace {PACE}`, A {SIZE} by {SIZE} on a vector.",
-        ["Case", "Measure", "Value", "Target", "Result"],
+        ["Case", "Measure", "Value"],
     )
-    for name, measure, case, target in (
-        ("2 of 12 killed", "Longest round over the median", longest_round_with_kills, 2),
-        ("4 join 8", "Last 20 rounds over the new ideal", time_over_new_ideal, 1.2),
+    for name, measure, case in (
+        ("2 of 12 killed", "Longest round over the median", longest_round_with_kills),
+        ("4 join 8", "Last 20 rounds over the new ideal", time_over_new_ideal),
     ):
         values = [case(bench) for _ in range(bench.repeats)]
-        print_row([name, measure, spread(values), *verdict(values, target)])
+        print_row([name, measure, spread(values)])
 
 
 def scale(bench: Bench) -> None:

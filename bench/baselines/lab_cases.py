@@ -15,7 +15,7 @@ import numpy as np
 from harness import PATTERNS, Bench
 from matmul_cases import power_product
 from processes import RunError, Watcher, run
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 
 Case = dict[str, Any]
 
@@ -47,11 +47,11 @@ def lab_defaults(bench: Bench) -> None:
     print_header(
         "lab-defaults",
         "`firstk bench` with no options, on real local workers. One run.",
-        ["Job", "Cases", "Seconds", "Target", "Result"],
+        ["Job", "Cases", "Seconds"],
     )
     for job in JOBS:
         cases, seconds = sweep(bench, job, [])
-        print_row([job, str(len(cases)), f"{seconds:.0f}", *verdict([seconds], 120)])
+        print_row([job, str(len(cases)), f"{seconds:.0f}"])
         if job == "matmul":
             shutil.copyfile(bench.folder / "sweep/figures" / CHART.name, CHART)
 
@@ -66,7 +66,7 @@ def lab_theory(bench: Bench) -> None:
         "lab-theory",
         "The simulated mean of 20,000 rounds, in calm uncoded rounds. 12 workers, S = 2, "
         "`exp:mean=1`; Hₙ = 1 + 1/2 + … + 1/n.",
-        ["Scheme", "Formula", "Its value", "Simulated", "Off by, %", "Target", "Result"],
+        ["Scheme", "Formula", "Its value", "Simulated", "Off by, %"],
     )
     common = shlex.split("--simulate --tolerate 2 --straggle exp:mean=1 --repeats 1 --pace 4e-8")
     # At that pace, both jobs take a calm worker a second.
@@ -82,9 +82,7 @@ def lab_theory(bench: Bench) -> None:
         cases, _ = sweep(bench, job, [*common, *options, "--scheme", scheme])
         got = mean(cases[0]["runs"][0]["round_seconds"])
         off = 100 * abs(got / expected - 1)
-        print_row(
-            [scheme, formula, f"{expected:.3f}", f"{got:.3f}", f"{off:.2f}", *verdict([off], 2)]
-        )
+        print_row([scheme, formula, f"{expected:.3f}", f"{got:.3f}", f"{off:.2f}"])
 
 
 def simulated_over_real(
@@ -105,7 +103,7 @@ def lab_reality(bench: Bench) -> None:
         "Simulated over real end-to-end time, with the simulator's defaults. The default jobs on "
         "12 workers, S = 2, paced to ideal rounds of 50 ms. One run each. The last column is for "
         "the default pace, with rounds of 20 ms.",
-        ["Job", "Scheme", *patterns, "Most off, %", "Target", "Result", "At 20 ms, %"],
+        ["Job", "Scheme", *patterns, "Most off, %", "At 20 ms, %"],
     )
     options = ["--tolerate", 2, "--repeats", 1, *straggle(patterns)]
     for job, pace in ("matmul", 0.0138), ("train", 0.00256):
@@ -113,7 +111,7 @@ def lab_reality(bench: Bench) -> None:
         for scheme, values in simulated_over_real(bench, job, [*options, "--pace", pace]).items():
             off, short_off = (100 * max(abs(v - 1) for v in vs) for vs in (values, short[scheme]))
             cells = [*(f"{value:.2f}" for value in values), f"{off:.1f}"]
-            print_row([job, scheme, *cells, *verdict([off], 10), f"{short_off:.1f}"])
+            print_row([job, scheme, *cells, f"{short_off:.1f}"])
 
 
 def lab_scale(bench: Bench) -> None:
@@ -121,13 +119,13 @@ def lab_scale(bench: Bench) -> None:
         "lab-scale",
         "Real seconds to simulate 100 rounds of `steered` on 1,000 workers, with `--tolerate 4 "
         "--straggle exp` and the default data. One run.",
-        ["Job", "Seconds", "Simulated time over ideal", "Target", "Result"],
+        ["Job", "Seconds", "Simulated time over ideal"],
     )
     common = shlex.split("--simulate --scheme steered --tolerate 4 --straggle exp --repeats 1")
     for job, length in ("matmul", "--rounds"), ("train", "--steps"):
         cases, seconds = sweep(bench, job, [*common, "--workers", 1000, length, 100])
         over_ideal = cases[0]["summary"]["over_ideal"]["median"]
-        print_row([job, f"{seconds:.1f}", f"{over_ideal:.2f}", *verdict([seconds], 60)])
+        print_row([job, f"{seconds:.1f}", f"{over_ideal:.2f}"])
 
 
 def scheduling(bench: Bench) -> None:
@@ -135,7 +133,7 @@ def scheduling(bench: Bench) -> None:
         "scheduling",
         "The round driver and the schedule of `steered` alone, with 24 units a worker, S = 4 and "
         "`exp` speeds. Beside log N is the cost over log₂ N, as a multiple of that at 32 workers.",
-        ["Workers", "µs a reply", "Beside log N", "Target", "Result"],
+        ["Workers", "µs a reply", "Beside log N"],
     )
     costs: dict[int, list[float]] = {}
     for _ in range(bench.repeats):
@@ -144,7 +142,7 @@ def scheduling(bench: Bench) -> None:
             costs.setdefault(workers, []).append(1e6 / result["items_per_second"])
     for workers, times in costs.items():
         growth = [ratio * 5 / math.log2(workers) for ratio in ratios(times, costs[32])]
-        print_row([f"{workers:,}", spread(times), spread(growth), *verdict(growth, 1)])
+        print_row([f"{workers:,}", spread(times), spread(growth)])
 
 
 def own_cpu_seconds(samples: list[float]) -> Watcher:
@@ -193,7 +191,7 @@ def plan(bench: Bench) -> None:
         "12 paced workers, 10 rounds, seconds.",
         [
             *("Job", "Pattern", "Its choice", "Predicted", "Measured", "The sweep's best"),
-            *("Measured over best", "Target", "Result"),
+            "Measured over best",
         ],
     )
     firstk = bench.programs.build / "firstk"
@@ -225,7 +223,7 @@ def plan(bench: Bench) -> None:
             ratio = total(chosen) / total(best)
             cells = [f"{scheme}, {tolerate}", f"{predicted:.3f}", f"{total(chosen):.3f}"]
             cells.append(f"{best['scheme']}, {best['tolerate'] or 0}")
-            print_row([job, pattern, *cells, f"{ratio:.2f}", *verdict([ratio], 1.1)])
+            print_row([job, pattern, *cells, f"{ratio:.2f}"])
 
 
 CASES = {

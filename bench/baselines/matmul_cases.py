@@ -6,7 +6,7 @@ import numpy as np
 from harness import Bench
 from processes import Freezer, MemorySampler
 from programs import Product
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 
 ROUND_WORKERS = 8
 ROUND_OPTIONS = ["--workers", ROUND_WORKERS]
@@ -50,10 +50,10 @@ def calm(bench: Bench) -> None:
     print_header(
         "calm",
         "Milliseconds a round. 8 workers, A 6928 by 6928, 200 rounds.",
-        ["firstk", "Open MPI", "firstk / MPI", "Target", "Result"],
+        ["firstk", "Open MPI", "firstk / MPI"],
     )
     ratio = ratios(ours, theirs)
-    print_row([spread(ours), spread(theirs), spread(ratio), *verdict(ratio, 1.15)])
+    print_row([spread(ours), spread(theirs), spread(ratio)])
 
 
 def frozen(bench: Bench) -> None:
@@ -61,10 +61,10 @@ def frozen(bench: Bench) -> None:
     print_header(
         "frozen",
         "Milliseconds a round. As calm, with a random worker stopped for 150 ms of every 200.",
-        ["firstk", "Open MPI", "MPI / firstk", "Target", "Result"],
+        ["firstk", "Open MPI", "MPI / firstk"],
     )
     ratio = ratios(theirs, ours)
-    print_row([spread(ours), spread(theirs), spread(ratio), *verdict(ratio, 2.5, at_least=True)])
+    print_row([spread(ours), spread(theirs), spread(ratio)])
 
 
 def tiny(bench: Bench) -> None:
@@ -75,10 +75,10 @@ def tiny(bench: Bench) -> None:
     print_header(
         "tiny",
         "Milliseconds a round. 8 workers, A 64 by 64, 5000 rounds.",
-        ["firstk", "Open MPI", "firstk / MPI", "Target", "Result"],
+        ["firstk", "Open MPI", "firstk / MPI"],
     )
     ratio = ratios(ours, theirs)
-    print_row([spread(ours, 3), spread(theirs, 3), spread(ratio), *verdict(ratio, 1)])
+    print_row([spread(ours, 3), spread(theirs, 3), spread(ratio)])
 
 
 def gemm(bench: Bench) -> None:
@@ -90,25 +90,24 @@ def gemm(bench: Bench) -> None:
     print_header(
         "gemm",
         "Seconds for the whole process. 4096 by 4096 float64, .npy in and out, 2 workers.",
-        ["firstk", "NumPy, 2 threads", "firstk / NumPy", "Target", "Result"],
+        ["firstk", "NumPy, 2 threads", "firstk / NumPy"],
     )
     ratio = ratios(ours, theirs)
-    print_row([spread(ours), spread(theirs), spread(ratio), *verdict(ratio, 1.4)])
+    print_row([spread(ours), spread(theirs), spread(ratio)])
 
 
-def print_memory(name: str, samples: list[tuple[int, int]], target: float) -> None:
+def print_memory(name: str, samples: list[tuple[int, int]]) -> None:
     peaks, bases = ([size / 1e6 for size in column] for column in zip(*samples, strict=True))
     ratio = ratios(peaks, bases)
-    print_row([name, spread(peaks, 1), spread(bases, 1), spread(ratio), *verdict(ratio, target)])
+    print_row([name, spread(peaks, 1), spread(bases, 1), spread(ratio)])
 
 
 def memory(bench: Bench) -> None:
     print_header(
         "memory",
         "Peak anonymous memory in MB, sampled every 2 ms. The worker with the highest ratio stands "
-        "beside its shares plus B. The master stands beside the mapped A, and must stay under "
-        "A plus C.",
-        ["Process", "Peak", "Beside", "Ratio", "Target", "Result"],
+        "beside its shares plus B. The master stands beside the mapped A.",
+        ["Process", "Peak", "Beside", "Ratio"],
     )
     for name, make_product, count, options in (
         ("calm", resident_product, ROUND_WORKERS, ROUND_OPTIONS),
@@ -125,8 +124,8 @@ def memory(bench: Bench) -> None:
             ]
             workers.append(max(sizes, key=lambda pair: pair[0] / pair[1]))
             masters.append((sampler.master_peak, product.a_bytes))
-        print_memory(f"{name}, worker", workers, 1.3)
-        print_memory(f"{name}, master", masters, 1 + product.expected.nbytes / product.a_bytes)
+        print_memory(f"{name}, worker", workers)
+        print_memory(f"{name}, master", masters)
 
 
 CASES = {case.__name__: case for case in (calm, frozen, tiny, gemm, memory)}

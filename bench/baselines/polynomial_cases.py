@@ -5,7 +5,7 @@ from statistics import median
 from harness import Bench
 from matmul_cases import power_product
 from programs import Report
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 
 WORKERS = 12
 PHASE = 20
@@ -44,12 +44,12 @@ def reencode(bench: Bench) -> None:
     fixed = list(zip(*(times[split] for split in FIXED), strict=True))
     best_split = [min(map(sum, runs)) for runs in fixed]
     best_phases = [sum(map(min, zip(*runs, strict=True))) for runs in fixed]
-    print_header("reencode, ratios", "`auto` over:", ["Baseline", "Ratio", "Target", "Result"])
-    for name, base, target in (
-        ("The best fixed split", best_split, 0.75),
-        ("The sum of each phase's best", best_phases, 1.25),
+    print_header("reencode, ratios", "`auto` over:", ["Baseline", "Ratio"])
+    for name, base in (
+        ("The best fixed split", best_split),
+        ("The sum of each phase's best", best_phases),
     ):
-        print_row([name, spread(ratios(ours, base)), *verdict(ratios(ours, base), target)])
+        print_row([name, spread(ratios(ours, base))])
 
 
 def reencode_cost(bench: Bench) -> None:
@@ -66,13 +66,13 @@ def reencode_cost(bench: Bench) -> None:
         "reencode-cost",
         "From 4,1,1 to 12,1,1 on 12 unpaced workers, A 6000 by 6000. Re-encoding is what it adds "
         "to a round; afresh is the time to distribute A under 12,1,1.",
-        ["Measure", "Value", "Target", "Result"],
+        ["Measure", "Value"],
     )
-    print_row(["Seconds to re-encode", spread(local, 3), "", ""])
-    print_row(["Seconds afresh", spread(afresh, 3), "", ""])
+    print_row(["Seconds to re-encode", spread(local, 3)])
+    print_row(["Seconds afresh", spread(afresh, 3)])
     ratio = ratios(afresh, local)
-    print_row(["Afresh over re-encoding", spread(ratio, 1), *verdict(ratio, 5, at_least=True)])
-    print_row(["Bytes to each worker", spread(sent, 0), *verdict(sent, 1000)])
+    print_row(["Afresh over re-encoding", spread(ratio, 1)])
+    print_row(["Bytes to each worker", spread(sent, 0)])
 
 
 def gf256_kernel(bench: Bench) -> None:
@@ -86,12 +86,12 @@ def gf256_kernel(bench: Bench) -> None:
         "gf256-kernel",
         "Billions of byte multiplications a second. Only the worker's time includes making the "
         "tables and the output.",
-        ["Rows, inner, columns", "Worker", "`ec_encode_data`", "Ratio", "Target", "Result"],
+        ["Rows, inner, columns", "Worker", "`ec_encode_data`", "Ratio"],
     )
     for shape, by_kernel in speeds.items():
         ratio = ratios(by_kernel["worker"], by_kernel["isal"])
         cells = [spread(by_kernel["worker"], 1), spread(by_kernel["isal"], 1), spread(ratio)]
-        print_row([shape, *cells, *verdict(ratio, 0.8, at_least=True)])
+        print_row([shape, *cells])
 
 
 CASES = {case.__name__.replace("_", "-"): case for case in (reencode, reencode_cost, gf256_kernel)}

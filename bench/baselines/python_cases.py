@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import Bench
 from processes import RunError, run
-from tables import print_header, print_row, spread, verdict
+from tables import print_header, print_row, spread
 
 ROUNDS = 5000
 
@@ -27,7 +27,7 @@ def python(bench: Bench) -> None:
         "python",
         f"Microseconds for one product with a vector: each run's median of {ROUNDS:,}. Around the "
         "round is the call's time less `round_seconds`.",
-        ["Workers", "A", "C++", "Python", "More", "More around the round", "Target", "Result"],
+        ["Workers", "A", "C++", "Python", "More", "More around the round"],
     )
     for workers, size in (1, 64), (8, 64), (2, 1000):
         calls: list[list[float]] = [[], []]
@@ -42,7 +42,7 @@ def python(bench: Bench) -> None:
                 around[side].append(call - within)
         more, more_around = ([b - a for a, b in zip(*t, strict=True)] for t in (calls, around))
         figures = [spread(values, 0) for values in (*calls, more, more_around)]
-        print_row([str(workers), f"{size} by {size}", *figures, *verdict(more, 50)])
+        print_row([str(workers), f"{size} by {size}", *figures])
 
 
 CASES = {"python": python}

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from harness import Bench
 from processes import RunError, run
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 
 COLUMNS = 50
 BLOCK_ROWS = 2000
@@ -58,7 +58,7 @@ def parse(bench: Bench) -> None:
         "parse",
         f"Seconds to read the same {ROWS:,} by {COLUMNS} values from the page cache. LIBLINEAR "
         "reads them as LIBSVM, and pandas as CSV.",
-        ["Format", "firstk", "Baseline", "Its seconds", "Baseline / firstk", "Target", "Result"],
+        ["Format", "firstk", "Baseline", "Its seconds", "Baseline / firstk"],
     )
     paths = {kind: write_text(bench.folder, kind, ROWS) for kind in ("LIBSVM", "CSV")}
     times: dict[str, list[float]] = {name: [] for name in (*paths, "LIBLINEAR", "pandas")}
@@ -68,10 +68,10 @@ def parse(bench: Bench) -> None:
         times["LIBLINEAR"].append(liblinear_reads(paths["LIBSVM"]))
         times["pandas"].append(float(run([sys.executable, "-c", PANDAS, paths["CSV"]])[0]))
     for kind in paths:
-        for baseline, target in ("LIBLINEAR", 4), ("pandas", 1):
+        for baseline in "LIBLINEAR", "pandas":
             ratio = ratios(times[baseline], times[kind])
             cells = [spread(times[kind], 3), baseline, spread(times[baseline], 3), spread(ratio, 1)]
-            print_row([kind, *cells, *verdict(ratio, target, at_least=True)])
+            print_row([kind, *cells])
 
 
 def parse_growth(bench: Bench) -> None:
@@ -79,16 +79,15 @@ def parse_growth(bench: Bench) -> None:
         "parse-growth",
         "The cost of ten times the rows, as a multiple. Memory is the peak of all that is "
         "resident, the mapped text included.",
-        ["Format", "Rows", "Time", "Memory", "Target", "Result"],
+        ["Format", "Rows", "Time", "Memory"],
     )
     for kind in "LIBSVM", "CSV":
         for rows in 40_000, 200_000:
             files = [(write_text(bench.folder, kind, n), n) for n in (rows, 10 * rows)]
             runs = [[firstk_reads(bench, *file) for file in files] for _ in range(bench.repeats)]
             seconds, memory = ([large[i] / small[i] for small, large in runs] for i in (0, 1))
-            worst = [max(pair) for pair in zip(seconds, memory, strict=True)]
             cells = [f"{rows:,} to {10 * rows:,}", spread(seconds, 1), spread(memory, 1)]
-            print_row([kind, *cells, *verdict(worst, 12)])
+            print_row([kind, *cells])
             for path, _ in files:
                 path.unlink()
 

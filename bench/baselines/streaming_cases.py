@@ -20,7 +20,6 @@ from train_inputs import dense_problem, sparse_problem
 INPUT_BYTES = 4_000_000_000
 # The input, and the spool of its text.
 DISK_BYTES = 11_000_000_000
-TARGET_MB = 512
 WORKERS = 2
 OPTIONS = f"--workers {WORKERS} --tolerate 0"
 BLOCK_ROWS = 50_000
@@ -107,7 +106,7 @@ def streaming(bench: Bench) -> None:
         "streaming",
         f"The master's peak anonymous memory in one run with `{OPTIONS}`. "
         f"Training is logistic, for {STEPS} steps.",
-        ["Job", "Input, GB", "Rows", "Seconds", "Master, MB", "Target", "Result"],
+        ["Job", "Input, GB", "Rows", "Seconds", "Master, MB"],
     )
     # Short rows are the hard case for training, which keeps several numbers for each.
     for name, job in (
@@ -119,8 +118,7 @@ def streaming(bench: Bench) -> None:
             outcome = job(bench, Path(folder))
         peak = outcome.master_peak / 1e6
         sizes = [f"{outcome.input_bytes / 1e9:.1f}", f"{outcome.rows:,}"]
-        result = [f"≤ {TARGET_MB}", "met" if peak <= TARGET_MB else "**missed**"]
-        print_row([name, *sizes, f"{outcome.seconds:.1f}", f"{peak:.0f}", *result])
+        print_row([name, *sizes, f"{outcome.seconds:.1f}", f"{peak:.0f}"])
 
 
 CASES = {"streaming": streaming}

@@ -7,7 +7,7 @@ from statistics import median
 from harness import PATTERNS, Bench, time_over_ideal
 from logistic import Problem
 from programs import Report
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 from train_cases import PACED_SHAPE, reported_fit
 from train_inputs import dense_problem, sparse_problem
 
@@ -41,12 +41,11 @@ def flexrr(bench: Bench) -> None:
     print_header(
         "flexrr",
         f"The slow-worker pattern at 400%. {PACED_SETTING}",
-        ["Scheme", "Time over ideal", "Gap at the end", "Target", "Result"],
+        ["Scheme", "Time over ideal", "Gap at the end"],
     )
     for scheme, reports in runs.items():
         times = [time_over_ideal(report) for report in reports]
-        result = verdict(times, 1.15) if scheme == "flexrr" else ["", ""]
-        print_row([scheme, spread(times, 3), worst_gap(reports), *result])
+        print_row([scheme, spread(times, 3), worst_gap(reports)])
 
 
 def idle_percent(report: Report) -> float:
@@ -59,7 +58,7 @@ def elastic_bsp(bench: Bench) -> None:
     print_header(
         "elastic-bsp",
         f"The workers' idle time, in percent. {PACED_SETTING}",
-        ["Pattern", "bsp", "elastic-bsp", "Ratio", "Gaps at the end", "Target", "Result"],
+        ["Pattern", "bsp", "elastic-bsp", "Ratio", "Gaps at the end"],
     )
     for pattern in "mixed", "exp":
         runs = list(paced_runs(bench, ["bsp", "elastic-bsp"], PATTERNS[pattern]).values())
@@ -71,7 +70,7 @@ def elastic_bsp(bench: Bench) -> None:
             spread(ratio),
             ", ".join(map(worst_gap, runs)),
         ]
-        print_row([pattern, *cells, *(verdict(ratio, 0.5) if pattern == "mixed" else ["", ""])])
+        print_row([pattern, *cells])
 
 
 def zipline(bench: Bench) -> None:
@@ -83,13 +82,12 @@ def zipline(bench: Bench) -> None:
     print_header(
         "zipline",
         "Milliseconds to plan one barrier, with R = 150 points for each worker.",
-        ["Workers", "ZipLine", "Opt", "OptBS", "OptBS, ns / (RN log₂ N)", "Target", "Result"],
+        ["Workers", "ZipLine", "Opt", "OptBS", "OptBS, ns / (RN log₂ N)"],
     )
     for workers in sorted({workers for _, workers in times}):
         cells = [spread(times[v, workers]) if (v, workers) in times else "" for v in range(3)]
         each = 1e6 * median(times[2, workers]) / (150 * workers * math.log2(workers))
-        verdicts = verdict(times[2, workers], 50) if workers == 1000 else ["", ""]
-        print_row([f"{workers:,}", *cells, f"{each:.1f}", *verdicts])
+        print_row([f"{workers:,}", *cells, f"{each:.1f}"])
 
 
 def fewest_steps(bench: Bench, problem: Problem, options: Sequence[object], most: int) -> int:

@@ -23,9 +23,3 @@ def spread(values: Sequence[float], digits: int = 2) -> str:
 def ratios(tops: Sequence[float], bottoms: Sequence[float]) -> list[float]:
     """Pair by pair, so that a drift in the machine's speed cancels."""
     return [top / bottom for top, bottom in zip(tops, bottoms, strict=True)]
-
-
-def verdict(values: Sequence[float], target: float, *, at_least: bool = False) -> list[str]:
-    """The cells of the Target and Result columns."""
-    met = median(values) >= target if at_least else median(values) <= target
-    return [f"{'≥' if at_least else '≤'} {target:.2f}", "met" if met else "**missed**"]

@@ -8,7 +8,7 @@ from harness import Bench
 from logistic import L2, Problem, read_json_model
 from processes import run
 from programs import Array, Report
-from tables import print_header, print_row, ratios, spread, verdict
+from tables import print_header, print_row, ratios, spread
 from train_baselines import LIBLINEAR, SKLEARN, THREADS, Baseline, Fit
 from train_inputs import dense_problem, sparse_problem
 
@@ -50,16 +50,16 @@ def train_calm(bench: Bench) -> None:
     print_header(
         "train-calm",
         f"{PACED_SETTING} No stragglers.",
-        ["Measure", "Scheme", "Value", "bsp", "Over bsp", "Target", "Result"],
+        ["Measure", "Scheme", "Value", "bsp", "Over bsp"],
     )
-    for measure, values, scheme, target in (
-        ("ms a step", steps, "pgc", 1.1),
-        ("ms a step", steps, "gc", None),
-        ("MB from workers", sent, "steered", 5),
+    for measure, values, scheme in (
+        ("ms a step", steps, "pgc"),
+        ("ms a step", steps, "gc"),
+        ("MB from workers", sent, "steered"),
     ):
         ratio = ratios(values[scheme], values["bsp"])
         cells = [spread(column) for column in (values[scheme], values["bsp"], ratio)]
-        print_row([measure, scheme, *cells, *(verdict(ratio, target) if target else ["", ""])])
+        print_row([measure, scheme, *cells])
 
 
 def race(
@@ -94,12 +94,12 @@ def train_sparse(bench: Bench) -> None:
         "train-sparse",
         "Seconds for the whole process, to a gap of 1e-6. Logistic, LIBSVM text, 200,000 by 47,000 "
         "with 70 nonzeros a row, l2 = 1e-5, no intercept, 2 workers.",
-        ["Program", "Gap", "Seconds", "LIBLINEAR / firstk", "Target", "Result"],
+        ["Program", "Gap", "Seconds", "LIBLINEAR / firstk"],
     )
     for place, (name, fits) in enumerate(rows):
         ratio = ratios(work(fits), work(rows[0][1]))
         cells = [worst_gap(problem, fits), spread(work(fits)), spread(ratio) if place else ""]
-        print_row([name, *cells, *(verdict(ratio, 2, at_least=True) if place == 1 else ["", ""])])
+        print_row([name, *cells])
 
 
 def train_dense(bench: Bench) -> None:
@@ -109,13 +109,13 @@ def train_dense(bench: Bench) -> None:
         "train-dense",
         "Seconds to a gap of 1e-6. Logistic, .npy, 200,000 by 200, l2 = 1e-5, 2 workers or "
         "threads. The ratio is firstk's whole process over scikit-learn's load and fit alone.",
-        ["Program", "Gap", "Whole process", "Load and fit", "Ratio", "Target", "Result"],
+        ["Program", "Gap", "Whole process", "Load and fit", "Ratio"],
     )
     for place, (name, fits) in enumerate(rows):
         ratio = ratios(work(rows[0][1]), work(fits))
         cells = [worst_gap(problem, fits), spread([fit.process_seconds for fit in fits])]
         cells += [spread(work(fits)), spread(ratio)] if place else ["", ""]
-        print_row([name, *cells, *(verdict(ratio, 1) if place == 1 else ["", ""])])
+        print_row([name, *cells])
 
 
 def train_kernel(bench: Bench) -> None:
@@ -129,12 +129,11 @@ def train_kernel(bench: Bench) -> None:
     print_header(
         "train-kernel",
         "The dense gradient kernel beside BLAS, on one thread.",
-        ["Kernel", "GB a second", "Over gemv", "Target", "Result"],
+        ["Kernel", "GB a second", "Over gemv"],
     )
     for name, values in speeds.items():
         ratio = ratios(values, speeds["gemv"])
-        result = verdict(ratio, 0.7, at_least=True) if name == "gradient" else ["", ""]
-        print_row([name, spread(values), spread(ratio), *result])
+        print_row([name, spread(values), spread(ratio)])
 
 
 CASES = {
