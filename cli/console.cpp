@@ -37,8 +37,8 @@ Console::Console(bool quiet, bool verbose)
 
 void Console::log(LogLevel level, std::string_view text) {
   if (level < least_) return;
-  const std::lock_guard lock(mutex_);
-  erase_bar();
+  const Lock lock(mutex_);
+  if (std::exchange(bar_shown_, false)) put(erase_line);
   put(fmt::format("firstk: {}{}\n", level == LogLevel::warning ? "warning: " : "", text));
 }
 
@@ -49,14 +49,14 @@ void Console::show(const Progress& progress) {
   const std::string line = fmt::format(
       "{} [{:.<{}}] {:3.0f}%  {:.1f} s  {} workers  {}", progress.stage, filled,
       static_cast<int>(width), 100 * fraction, steady_time() - start_, progress.workers, note_);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   // A line that wrapped could not be erased.
   put(fmt::format("{}{}", erase_line, line.substr(0, terminal_width() - 1)));
   bar_shown_ = true;
 }
 
 void Console::erase_bar() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (std::exchange(bar_shown_, false)) put(erase_line);
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "firstk/options.h"
+#include "lib/base/mutex.h"
 #include "lib/base/time.h"
 
 namespace firstk::cli {
@@ -29,10 +29,10 @@ class Console {
  private:
   LogLevel least_;
   bool terminal_;
-  bool bar_shown_ = false;
   std::string note_;
   Time start_ = steady_time();
-  std::recursive_mutex mutex_;
+  Mutex mutex_;
+  bool bar_shown_ FIRSTK_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace firstk::cli

@@ -74,7 +74,7 @@ Job::Job(const JobArguments& arguments)
 
 // The job has failed if it still has its session, and the workers may hold its only checkpoint.
 Job::~Job() {
-  if (session_ && saves_) session_->abandon();
+  if (session_ && saves_) session_->lock()->members().abandon();
 }
 
 Session& Job::start() {
@@ -96,11 +96,11 @@ void Job::finish(const std::string& outcome, const std::function<void(Report&)>&
   require_unchanged_inputs();
   output_.commit();
   if (exported_) write_whole(std::move(*exported_), exported_text);
-  session_->spent(Recorder::Phase::write, start);
+  session_->record_phase(Recorder::Phase::write, start);
   Report report = session_->report();
   if (amend) amend(report);
   if (report_) write_whole(std::move(*report_), report.to_json());
-  if (trace_) write_whole(std::move(*trace_), session_->trace());
+  if (trace_) write_whole(std::move(*trace_), session_->lock()->recorder().trace());
   session_.reset();
   for (const std::string& line : summarize(outcome, report)) console_.log(LogLevel::info, line);
 }

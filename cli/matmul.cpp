@@ -50,13 +50,13 @@ void run_matmul_command(const MatmulArguments& arguments) {
   Time start = session.now();
   Factor left = a.load();
   const Factor right = b.load();
-  session.spent(Recorder::Phase::read, start);
+  session.record_phase(Recorder::Phase::read, start);
 
   const Block product = multiply(session, std::move(left), right, options);
 
   start = session.now();
   write_matrix(job.output(), format, product, one_dimensional);
-  session.spent(Recorder::Phase::write, start);
+  session.record_phase(Recorder::Phase::write, start);
   const std::string outcome =
       fmt::format("{}x{} {} product{}", product.rows, product.cols, name_of(product.element),
                   options.verify ? ", verified," : "");

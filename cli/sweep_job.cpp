@@ -61,12 +61,6 @@ class Narrator {
     cluster.on_progress = [this, each = std::move(cluster.on_progress)](const Progress& progress) {
       each({"sweeping", done_, progress.workers});
     };
-    // Lost workers and fits that stop early are what a sweep is made of.
-    cluster.on_log = [this](LogLevel level, std::string_view text) {
-      const bool first_address = text.starts_with("listening") && !std::exchange(listening_, true);
-      const bool refused = text.starts_with("dropped");
-      console_.log(first_address || refused ? level : LogLevel::detail, text);
-    };
   }
 
   void on_run(const lab::Case& point, double done) {
@@ -82,7 +76,6 @@ class Narrator {
   Console& console_;
   double done_ = 0;
   std::string setting_;
-  bool listening_ = false;
 };
 
 }  // namespace

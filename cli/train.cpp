@@ -103,14 +103,14 @@ void run_train_command(const TrainArguments& arguments) {
     options.validate = &held_out.emplace(read_held_out(arguments, data));
     log_reading(job.console(), *held_out);
   }
-  session.spent(Recorder::Phase::read, start);
+  session.record_phase(Recorder::Phase::read, start);
 
   options.on_step = step_printer(job.console(), held_out ? LogLevel::info : LogLevel::detail);
   const Trained trained = train(session, content_of(data), options);
 
   start = session.now();
   job.output().write(trained.model.to_json());
-  session.spent(Recorder::Phase::write, start);
+  session.record_phase(Recorder::Phase::write, start);
   job.finish(
       outcome_of(data, trained), [&](Report& report) { trained.add_to(report); },
       job.exports() ? to_liblinear(trained.model) : "");

@@ -25,6 +25,9 @@ if(PROJECT_IS_TOP_LEVEL AND FIRSTK_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAU
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Werror=thread-safety)
+endif()
 if(FIRSTK_WERROR)
   add_compile_options(-Werror)
 endif()

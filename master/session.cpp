@@ -39,17 +39,9 @@ void Session::await_all_workers() {
   assembled_ = true;
 }
 
-DataId Session::place(DataRequest request) {
-  const std::lock_guard lock(*runtime_);
-  if (!assembled_) await_workers();
-  double entries = 0;
-  for (const Unit& unit : request.placement.units) entries += static_cast<double>(unit.entries);
-  recorder_.job().placed_bytes = entries * request.bytes_per_entry;
-  timer_.watch(request);
-  return master_.distributor().place(std::move(request), now());
-}
-
 void Session::await_workers(Seconds patience_with_few) {
+  const std::lock_guard lock(*runtime_);
+  if (assembled_) return;
   // Workers that were started by hand redial at most half a second apart.
   const Seconds grace = std::min(settings_.local() ? 0.25 : 2, settings_.timeout / 2);
   const Membership& members = master_.members();
@@ -70,143 +62,20 @@ void Session::await_workers(Seconds patience_with_few) {
   recorder_.waited_for_workers(now() - start);
 }
 
-void Session::await_placement(DataId data) {
-  const std::lock_guard lock(*runtime_);
-  const PlacedData& placed = master_.distributor().data(data);
-  const Membership& members = master_.members();
-  const auto waits_for = [&](WorkerId id) { return members.present(id) && !placed.complete(id); };
-  const Time start = now();
-  Time enough = never;
-  set_stage("distributing", 0, 1);
-  await({[&] {
-           std::size_t behind = 0;
-           for (WorkerId id = 0; id < members.size(); ++id) behind += waits_for(id) ? 1 : 0;
-           const std::size_t present = members.count(Presence::present);
-           if (behind == present) return never;
-           if (behind == 0) return already;
-           if (behind <= settings_.tolerate) {
-             enough = std::min(enough, now() + std::max(0.05, (now() - start) / 2));
-           }
-           return enough;
-         },
-         [&] { return placed.fraction_stored(); }, waits_for});
-}
-
-void Session::drop(DataId data) noexcept {
-  const std::lock_guard lock(*runtime_);
-  master_.drop(data);
-}
-
-void Session::run_round(RoundRequest task) {
-  const std::lock_guard lock(*runtime_);
-  const std::unique_ptr<Decoder> decoder = timer_.watch(task);
-  master_.start_round(std::move(task), now());
-  const Round& round = master_.round();
-  try {
-    await({[&] { return round.decoded() ? already : never; },
-           [&] { return round.fraction_decoded(); },
-           [&](WorkerId worker) { return !round.state().backlog(worker).empty(); }});
-  } catch (...) {
-    master_.end_round(now());
-    throw;
-  }
-  master_.end_round(now());
-}
-
-void Session::expel(WorkerId worker) {
-  const std::lock_guard lock(*runtime_);
-  master_.members().expel(
-      worker, "its results failed Freivalds' test; check its machine's memory and BLAS", now());
-}
-
-std::vector<Shard> Session::shards_on_workers() {
-  const std::lock_guard lock(*runtime_);
-  if (!assembled_) await_workers(std::min(10.0, settings_.timeout / 2));
-  const DataDistributor& distributor = master_.distributor();
-  const auto waits_for = [&](WorkerId id) {
-    return distributor.inventories_due().contains(id) && master_.members().present(id);
-  };
-  await({[&] {
-           return std::ranges::any_of(distributor.inventories_due(), waits_for) ? never : already;
-         },
-         [] { return 1.0; }, waits_for});
-  return distributor.shards();
-}
-
-void Session::send_shards(const std::function<std::vector<Shard>(std::size_t workers)>& cut) {
-  const std::lock_guard lock(*runtime_);
-  Membership& members = master_.members();
-  const std::size_t present = members.count(Presence::present);
-  if (present == 0) return;
-  WorkerId worker = 0;
-  for (const Shard& shard : cut(present)) {
-    while (!members.present(worker)) ++worker;
-    members.withdraw(worker, checkpoint_topic);
-    members.send(worker++, shard, checkpoint_topic);
-  }
-}
-
-void Session::abandon() noexcept {
-  const std::lock_guard lock(*runtime_);
-  master_.members().abandon();
-}
-
-void Session::await_shards_sent() noexcept try {
-  constexpr Seconds patience = 2;
-  const std::lock_guard lock(*runtime_);
-  for (const Time deadline = now() + patience;
-       master_.members().has_unsent() && now() < deadline;) {
-    runtime_->step(deadline);
-  }
-} catch (const std::exception&) {
-  return;  // The workers keep the checkpoint before.
-}
-
 void Session::set_stage(std::string_view stage, double from, double to) {
   stage_ = stage;
   stage_from_ = from;
   stage_to_ = to;
 }
 
-void Session::spent(Recorder::Phase phase, Time start) {
+void Session::record_phase(Recorder::Phase phase, Time start) {
   const std::lock_guard lock(*runtime_);
   recorder_.spent(phase, start, now());
-}
-
-void Session::coded(Payload payload, Time start, double flops) {
-  const std::lock_guard lock(*runtime_);
-  timer_.count(payload, start, flops);
-}
-
-void Session::set_job(std::string_view command, const RowSource& data, std::size_t outputs,
-                      double bytes) {
-  const std::lock_guard lock(*runtime_);
-  const Shape& shape = data.shape();
-  recorder_.count_job();
-  recorder_.job() = {std::string(command), shape.rows, shape.cols, data.entries(),
-                     shape.sparse,         outputs,    0,          bytes};
-}
-
-void Session::set_round_flops(double flops) {
-  const std::lock_guard lock(*runtime_);
-  recorder_.job().round_flops = flops;
-}
-
-void Session::change_outputs(std::size_t outputs, double round_flops) {
-  const std::lock_guard lock(*runtime_);
-  if (recorder_.rounds() > 0) recorder_.count_job();
-  recorder_.job().outputs = outputs;
-  recorder_.job().round_flops = round_flops;
 }
 
 void Session::set_seed(std::uint64_t seed) {
   const std::lock_guard lock(*runtime_);
   settings_.seed = seed;
-}
-
-void Session::set_scheme(std::string_view scheme) {
-  const std::lock_guard lock(*runtime_);
-  recorder_.set_scheme(scheme);
 }
 
 void Session::log(LogLevel level, const std::string& text) {
@@ -219,13 +88,8 @@ Report Session::report() {
   // Without their last word, workers that had nearly finished would look frozen.
   const Time deadline = now() + 0.05;
   runtime_->step(already);
-  while (master_.expects_replies() && now() < deadline) runtime_->step(deadline);
+  while (master_.rounds().expects_replies() && now() < deadline) runtime_->step(deadline);
   return recorder_.report(now(), runtime_->traffic());
-}
-
-std::string Session::trace() {
-  const std::lock_guard lock(*runtime_);
-  return recorder_.trace();
 }
 
 void Session::await(const Goal& goal) {

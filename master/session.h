@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include "firstk/error.h"
-#include "lib/matrix/row_source.h"
 #include "master/report/coding_timer.h"
 #include "master/runtime.h"
 
@@ -40,6 +39,34 @@ class Session {
     Master& master_;
   };
 
+  /// What a wait is for.
+  struct Goal {
+    /// When the wait may end: already, at some later time, or never as things stand.
+    std::function<Time()> reached;
+    std::function<double()> fraction;
+    /// Whether it waits for this worker.
+    std::function<bool(WorkerId)> waits_for;
+  };
+
+  /// The only way to the master. It holds the lock that keeps the session's own thread away, so
+  /// methods of the session that take the lock must not be called meanwhile.
+  class Locked {
+   public:
+    explicit Locked(Session& session) : session_(session), lock_(*session.runtime_) {}
+
+    Master* operator->() const { return &session_.master_; }
+    Master& operator*() const { return session_.master_; }
+    [[nodiscard]] CodingTimer& timer() const { return session_.timer_; }
+    /// Delivers events to the master until the goal is reached.
+    void await(const Goal& goal) const { session_.await(goal); }
+    /// Delivers one batch of events, and waits for it at most until then.
+    void step(Time until) const { session_.runtime_->step(until); }
+
+   private:
+    Session& session_;
+    std::lock_guard<Runtime> lock_;
+  };
+
   /// Returns while the workers are still starting.
   Session(Settings settings, std::unique_ptr<Runtime> runtime);
   Session(const Session&) = delete;
@@ -49,69 +76,41 @@ class Session {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Time now() const { return runtime_->now(); }
   [[nodiscard]] std::string address() const { return runtime_->address(); }
+  [[nodiscard]] Locked lock() { return Locked(*this); }
 
   /// Waits for every one of the workers.
   void await_all_workers();
-  /// The first time, this waits for the workers, though not for the last S of them.
-  DataId place(DataRequest request);
-  /// Waits until the data has arrived, though not at the last S workers.
-  void await_placement(DataId data);
-  void drop(DataId data) noexcept;
+  /// The first time, this waits for the workers, though not long for the last S of them. It goes on
+  /// with even fewer once none has joined for `patience_with_few`.
+  void await_workers(Seconds patience_with_few = never);
 
-  /// Returns once the task's decoder has decoded every stripe.
-  void run_round(RoundRequest task);
-
-  /// Drops a worker whose results were wrong, and names it.
-  void expel(WorkerId worker);
-
-  /// Those of earlier checkpoints, which the workers brought. A job may have shrunk, so this waits
-  /// longer than `place`, but then goes on with any.
-  [[nodiscard]] std::vector<Shard> shards_on_workers();
-  /// `cut` makes at most one shard for each of the workers that are present.
-  void send_shards(const std::function<std::vector<Shard>(std::size_t workers)>& cut);
-  /// Gives them a moment to leave.
-  void await_shards_sent() noexcept;
-  /// The workers will not be dismissed, and so keep what they hold for a master that resumes.
-  void abandon() noexcept;
-
-  /// The next round is the part of the stage between these two fractions.
-  void set_stage(std::string_view stage, double from, double to);
-  /// Adds the time since `start` to a phase of the report.
-  void spent(Recorder::Phase phase, Time start);
-  /// Counts the time since `start`, in which it did about these flops, as encoding or decoding.
-  void coded(Payload payload, Time start, double flops);
   /// For the jobs that follow. Injected slowness keeps the first seed.
   void set_seed(std::uint64_t seed);
-  void set_scheme(std::string_view scheme);
-  /// Notes the job's size for the report. `bytes` are those of one copy of the data.
-  void set_job(std::string_view command, const RowSource& data, std::size_t outputs, double bytes);
-  void set_round_flops(double flops);
-  /// The rounds that follow have an operand of another width.
-  void change_outputs(std::size_t outputs, double round_flops);
+  /// The next round is the part of the stage between these two fractions.
+  void set_stage(std::string_view stage, double from, double to);
   void log(LogLevel level, const std::string& text);
 
-  /// Only for what runs inside a round, where the runtime is locked.
-  [[nodiscard]] Recorder& recorder() { return recorder_; }
+  /// Adds the time since `start` to a phase of the report.
+  void record_phase(Recorder::Phase phase, Time start);
+  /// Returns what `work` returns, and reports its time as encoding or decoding. It must run no
+  /// round.
+  template <class Work>
+  auto record_coding_time(Payload payload, Work work) {
+    const Coding coding{*this, payload, timer_.start()};
+    return work();
+  }
 
   [[nodiscard]] Report report();
-  [[nodiscard]] std::string trace();
-
-  // For a Driver: `recorder`, `master` and `await` need the lock that `hold` returns.
-
-  struct Goal {
-    /// When the wait may end: already, at some later time, or never as things stand.
-    std::function<Time()> reached;
-    std::function<double()> fraction;
-    /// Whether it waits for this worker.
-    std::function<bool(WorkerId)> waits_for;
-  };
-
-  [[nodiscard]] std::unique_lock<Runtime> hold() { return std::unique_lock(*runtime_); }
-  [[nodiscard]] Master& master() { return master_; }
-  void await(const Goal& goal);
 
  private:
-  void await_workers(Seconds patience_with_few = never);
+  struct Coding {
+    Session& session;
+    Payload payload;
+    Time start;
+    ~Coding() { session.lock().timer().stop(payload, start); }
+  };
+
+  void await(const Goal& goal);
   void report_progress(const Goal& goal, Time time);
   [[nodiscard]] std::string advice_on_workers() const;
   [[noreturn]] void give_up(const Goal& goal, const std::string& cause, std::string_view remedy);

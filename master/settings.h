@@ -11,6 +11,9 @@
 
 namespace firstk {
 
+/// What a line of the log is about, for a caller that passes on only some.
+enum class LogTopic : std::uint8_t { job, listening, dropped_connection };
+
 /// ClusterOptions, checked and with the defaults filled in.
 struct Settings {
   /// Throws InputError.
@@ -28,8 +31,8 @@ struct Settings {
     return slowed;
   }
 
-  void log(LogLevel level, const std::string& text) const {
-    if (on_log) on_log(level, text);
+  void log(LogLevel level, const std::string& text, LogTopic topic = LogTopic::job) const {
+    if (on_log) on_log(relevel ? relevel(topic, level) : level, text);
   }
 
   std::size_t workers;
@@ -54,6 +57,8 @@ struct Settings {
   std::vector<std::string> worker_command;
   std::function<void(const Progress&)> on_progress;
   std::function<void(LogLevel, std::string_view)> on_log;
+  /// Where it is set, this chooses the level of each line.
+  std::function<LogLevel(LogTopic, LogLevel)> relevel;
 };
 
 }  // namespace firstk

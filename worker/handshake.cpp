@@ -13,7 +13,7 @@ std::optional<Join> Handshake::answer(const Message& message, std::string_view s
   const auto* welcome = std::get_if<Welcome>(&message);
   if (welcome == nullptr || nonces_.worker.empty()) throw WireError("it skipped the handshake");
   if (!verify(welcome->proof, secret, Role::master, nonces_)) {
-    throw WireError("it does not know the secret");
+    throw SecretsDiffer("it does not know the secret");
   }
   return std::nullopt;
 }

@@ -8,10 +8,12 @@
 #include <cstdlib>
 #include <thread>
 
+#include <ctime>
 #include "firstk/worker.h"
 #include "lib/base/cores.h"
 #include "lib/base/fail.h"
 #include "lib/base/memory_limit.h"
+#include "lib/base/stand_in.h"
 #include "lib/matrix/blas_product.h"
 #include "lib/net/network.h"
 #include "lib/wire/local_worker.h"
@@ -23,12 +25,12 @@ namespace {
 
 using State = Worker::State;
 
-volatile std::sig_atomic_t is_serving = 0;
-volatile std::sig_atomic_t told_to_leave = 0;
+std::atomic<bool> is_serving = false;
+std::atomic<bool> told_to_leave = false;
 
 void on_termination(int /*signal*/) {
-  if (is_serving == 0) _exit(0);
-  told_to_leave = 1;
+  if (!is_serving) _exit(0);
+  told_to_leave = true;
 }
 
 void pause_for(Seconds seconds) {
@@ -47,27 +49,67 @@ void join(Worker& worker, Network& network) {
   }
 }
 
-// One thread does both the arithmetic and the socket, so a round costs no hand-over between two.
+constexpr Seconds between_looks_at_signal = 0.1;
+
+/// The processor time that the process has used outside the calling thread.
+Seconds processor_time() {
+  const auto read = [](clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return static_cast<Seconds>(time.tv_sec) + (1e-9 * static_cast<Seconds>(time.tv_nsec));
+  };
+  return read(CLOCK_PROCESS_CPUTIME_ID) - read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/// Serves the sockets while the main thread is in one long slice of arithmetic.
+void serve_during_slice(Worker& worker, Network& network,
+                        const std::atomic<bool>& slice_has_ended) {
+  // A call that hangs uses no processor, and must not pass for progress.
+  constexpr Seconds enough_for_progress = 0.02;
+  for (Seconds used = processor_time(); !slice_has_ended;) {
+    if (processor_time() > used + enough_for_progress) {
+      used = processor_time();
+      worker.note_progress();
+    }
+    if (told_to_leave) worker.leave();
+    const Time now = steady_time();
+    network.wait(std::min(worker.on_time(now), now + between_looks_at_signal));
+  }
+}
+
+// One thread does both the arithmetic and the sockets, so a round costs no hand-over between two.
+// Only a slice that takes long has another thread stand in at the sockets.
 void serve(Worker& worker, Network& network) {
   constexpr Seconds between_looks_at_socket = 100e-6;
-  constexpr Seconds between_looks_at_signal = 0.1;
+  StandIn sockets;
+  const Lock lock(sockets);
+  sockets.start({std::min(0.05, worker.welcome().heartbeat_interval / 2),
+                 std::bind_front(serve_during_slice, std::ref(worker), std::ref(network)),
+                 [&] { network.wake(); }});
+  const std::function<void(PacedWork&)> advance = [&](PacedWork& work)
+                                                      FIRSTK_LOCKING(requires_capability(sockets)) {
+                                                        sockets.unlock();
+                                                        work.advance();
+                                                        sockets.lock();
+                                                        sockets.rethrow_failure();
+                                                      };
   Time next_look = 0;
-  is_serving = 1;
-  while (worker.running() && told_to_leave == 0) {
+  is_serving = true;
+  while (worker.running() && !told_to_leave) {
     const Time now = steady_time();
     const Time wake = std::min(worker.on_time(now), now + between_looks_at_signal);
     if (worker.can_compute() && now < next_look) {
-      worker.compute(steady_time());
+      worker.compute(steady_time(), advance);
     } else if (worker.running()) {
       network.wait(worker.can_compute() ? now : wake);
       next_look = steady_time() + between_looks_at_socket;
     }
   }
-  is_serving = 0;
+  is_serving = false;
   worker.leave();
 }
 
-/// A worker's life over all its links to masters.
+/// Joins a master and serves it, and dials again for as long as the options say.
 class ReconnectLoop {
  public:
   explicit ReconnectLoop(const WorkerOptions& options)
@@ -102,7 +144,7 @@ class ReconnectLoop {
       const bool joined = worker.running();
       const Time start = steady_time();
       if (joined) work(worker, *network);
-      if (told_to_leave != 0) return log("left, as SIGTERM asked");
+      if (told_to_leave) return log("left, as SIGTERM asked");
       if (joined && (!std::exchange(has_served_, true) || steady_time() - start > settled_link)) {
         deadline = steady_time() + patience();
       }
@@ -149,16 +191,13 @@ class ReconnectLoop {
       if (options_.keep) pause_for(between_links);
       return options_.keep;
     }
+    const State state = worker.state();
     // Its own master has either ended, or reports the loss itself.
-    if (local_ && worker.state() == State::cut_off) return false;
-    const bool wrong_secret = worker.failure().find("secret") != std::string::npos;
-    // A master that is crowded, has no place for us yet, or is just ending, closes without a word.
-    const bool turned_away = worker.failure().ends_with("the connection closed") ||
-                             worker.failure().find("reset") != std::string::npos;
-    const bool out_of_memory = worker.failure().find("memory") != std::string::npos;
-    const bool may_pass =
-        joined ? worker.state() == State::cut_off : (has_served_ || turned_away) && !wrong_secret;
-    if (!may_pass || out_of_memory || !redials_ || steady_time() >= deadline) {
+    if (local_ && (state == State::cut_off || state == State::turned_away)) return false;
+    // A master that is crowded, has no place for us yet, or is just ending, turns workers away.
+    const bool may_pass = state == State::turned_away || (has_served_ && state == State::cut_off) ||
+                          (has_served_ && !joined && state == State::refused);
+    if (!may_pass || !redials_ || steady_time() >= deadline) {
       throw RunError(worker.failure());
     }
     log(worker.failure() + "; dialling again");

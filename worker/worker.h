@@ -8,15 +8,14 @@
 #include "lib/wire/node.h"
 #include "worker/handshake.h"
 #include "worker/store/panel_store.h"
-#include "worker/tasks/round_task.h"
-#include "worker/tasks/time_sheet.h"
 #include "worker/tasks/worker_task.h"
+#include "worker/transfer/panel_transfers.h"
 
 namespace firstk {
 
 /// A worker's side of the protocol, for one connection to a master and the links to other workers
 /// that go with it.
-class Worker final : public Node, private PeerLinks::Listener {
+class Worker final : public Node {
  public:
   struct Settings {
     Identity identity;
@@ -31,8 +30,12 @@ class Worker final : public Node, private PeerLinks::Listener {
     serving,
     dismissed,            ///< The master said goodbye.
     killed_by_injection,  ///< Told to play dead.
-    cut_off,              ///< The link is lost: see `failure`.
-    failed,               ///< See `failure`.
+    // In the following, `failure` says what has happened.
+    cut_off,      ///< The link has ended, or the master is silent.
+    turned_away,  ///< The master closed the link during the handshake, without a word.
+    refused,      ///< The master has sent a Refusal.
+    wrong_secret,
+    failed,  ///< The worker itself cannot go on, as when it is out of memory.
   };
 
   /// What a worker takes from one link to the next.
@@ -47,14 +50,21 @@ class Worker final : public Node, private PeerLinks::Listener {
   void on_open(LinkId link, const std::string& peer, Time now) override;
   void on_message(LinkId link, Message message, Time now) override;
   void on_partial(LinkId link, Time now) override;
-  void on_close(LinkId link, const std::string& reason, Time now) override;
+  void on_close(LinkId link, const Closure& closure, Time now) override;
   Time on_time(Time now) override;
 
   void set_threads(std::size_t threads) { settings_.context.threads = threads; }
 
   [[nodiscard]] bool can_compute() const;
   /// Does one slice of arithmetic. Call on_time straight afterwards.
-  void compute(Time now);
+  void compute(Time now) {
+    compute(now, [](PacedWork& work) { work.advance(); });
+  }
+  /// The same, where `advance` calls PacedWork::advance. Another thread may deliver events to the
+  /// worker during that call.
+  void compute(Time now, const std::function<void(PacedWork&)>& advance);
+  /// A slice that is under way is still using the processor.
+  void note_progress() { progressed_ = true; }
 
   /// Tells the master that it goes, unless it has stopped already.
   void leave();
@@ -71,20 +81,11 @@ class Worker final : public Node, private PeerLinks::Listener {
  private:
   void join(const Message& message, Time now);
   void serve(Message& message, Time now);
-  void on_peer_message(WorkerId from, Message message, Time now) override;
-  void on_peer_lost(WorkerId peer, const std::string& reason, Time now) override;
   void open_port(const OpenPort& order);
   void obey(Message& order, Time now);
-  Time run_task(Time now);
-  void end_task();
+  void replace_task(std::unique_ptr<WorkerTask> successor, Time now);
   /// Resigns where the work throws.
   void attempt(const std::function<void()>& work);
-  void start_round(const Start& start, Time now);
-  void end_round(Time now, std::unique_ptr<RoundTask> successor = nullptr);
-  void follow(const Steer& steer, Time now);
-  void send_reply(Reply reply, Time now);
-  /// Replaces the unsent results of work that has been given up.
-  void say_last(Reply reply, Time now);
   /// Leaves the job, and tells the master why.
   void resign(const std::string& reason);
   void stop(State state, std::string failure = {});
@@ -93,7 +94,7 @@ class Worker final : public Node, private PeerLinks::Listener {
   Settings settings_;
   State state_ = State::joining;
   std::string failure_;
-  LinkId link_ = 0;
+  MasterLink link_{outbox_};
   std::string master_;
   Handshake handshake_;
   Welcome welcome_;
@@ -107,8 +108,8 @@ class Worker final : public Node, private PeerLinks::Listener {
   std::string status_;
   RetainedState kept_;
   Inventory inventory_;
-  std::unique_ptr<RoundTask> round_;
-  std::unique_ptr<PeerLinks> peers_;
+  PeerLinks peers_{outbox_};
+  PanelTransfers transfers_{peers_, kept_.store, link_};
   std::unique_ptr<WorkerTask> task_;
 };
 

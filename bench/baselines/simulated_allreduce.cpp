@@ -44,7 +44,7 @@ class SimulatedTeam {
       }
       for (const std::size_t callee : callees) {
         nodes_[rank].links.introduce(peers[callee]);
-        nodes_[rank].links.send(peers[callee].id, Segment{});
+        nodes_[rank].channel.send(peers[callee].id, Segment{});
       }
     }
     const Time all_open = 100 * std::max(link.latency, 1e-3);

@@ -91,11 +91,11 @@ Activity activity_of(std::span<const Timeline::Span> spans, std::size_t workers)
 Run measure(const Workload& workload, Session& session, const Scheme& scheme) {
   Run run;
   try {
-    run = workload.run(session, scheme);
-    const Report report = session.report();
-    const auto lock = session.hold();
-    add_figures(run, workload.facts(), report, session.recorder().time_over_rounds());
-    run.activity = activity_of(session.recorder().timeline().spans(), session.settings().workers);
+    Report report;
+    run = workload.run(session, scheme, report);
+    const Session::Locked master = session.lock();
+    add_figures(run, workload.facts(), report, master->recorder().time_over_rounds());
+    run.activity = activity_of(master->recorder().timeline().spans(), session.settings().workers);
   } catch (const Interrupted&) {
     throw;
   } catch (const Error& error) {

@@ -77,16 +77,15 @@ class ProductWorkload final : public Workload {
     std::ignore = ProductMethod(options);
   }
 
-  Run run(Session& session, const Scheme& scheme) const override {
+  Run run(Session& session, const Scheme& scheme, Report& report) const override {
     Time start = session.now();
     const ProductMethod method(options_for(scheme));
     const Element working = working_under(method);
     const Block b = read_operand(b_, working);
-    const auto matrix = ResidentMatrix::place(
-        session, {as_working(a_, working), a_.name, a_.transposed}, {method, b});
+    ResidentMatrix matrix(session, {as_working(a_, working), a_.name, a_.transposed}, {method, b});
     // As in `multiply`, a single round overlaps the sending.
-    if (rounds_ > 1 || method.reencode_auto) matrix->await_placement();
-    session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+    if (rounds_ > 1 || method.reencode_auto) matrix.await_placement();
+    session.record_phase(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
     // The products are measured afterwards, since a pause would let stragglers catch up for free.
     constexpr std::size_t most_bytes_kept = std::size_t{256} << 20U;
@@ -98,10 +97,11 @@ class ProductWorkload final : public Workload {
       session.set_stage("multiplying", part(round), part(round + 1));
       if (round > 0 && products.size() * products[0].bytes() > most_bytes_kept)
         products.pop_front();
-      products.push_back(matrix->multiply(b, rounds_ - round - 1));
+      products.push_back(matrix.multiply(b, rounds_ - round - 1));
     }
-    session.spent(Recorder::Phase::rounds, start);
+    session.record_phase(Recorder::Phase::rounds, start);
 
+    report = session.report();
     Run run;
     run.error = 0;
     for (const Block& c : products) run.error = std::max(*run.error, probe_.relative_error(c));

@@ -182,6 +182,12 @@ Settings Sweep::settings_for(const Case& point, int repeat) const {
   cluster.trace = repeat == 0;
   Settings settings(cluster);
   settings.fixed_roster = true;
+  // Lost workers and fits that stop early are what a sweep is made of, so they are no news.
+  settings.relevel = [is_first = results_.outcomes.empty()](LogTopic topic, LogLevel level) {
+    const bool is_news =
+        topic == LogTopic::dropped_connection || (topic == LogTopic::listening && is_first);
+    return is_news ? level : LogLevel::detail;
+  };
   return settings;
 }
 
@@ -198,7 +204,7 @@ Run Sweep::run_once(const Workload& workload, const Case& point, int repeat, boo
     fail<RunError>("{}; workers serve a whole sweep only with --keep", error.what());
   }
   Run run = measure(workload, session, find_scheme(point.scheme, purpose_));
-  if (dial_in && !last) session.abandon();
+  if (dial_in && !last) session.lock()->members().abandon();
   return run;
 }
 

@@ -38,7 +38,8 @@ class TrainingWorkload final : public Workload {
     const bool falls = options_.solver == "sgd" && options_.schedule != "constant";
     reference.steps = std::min(steps, falls ? steps : third);
     if (target) reference.steps = std::min(steps, 1);
-    const Trained trained = train(session, data_, reference, {.with_curve = falls});
+    const Trained trained =
+        train(session, data_, reference, {.with_curve = falls, .seeks_gap = false});
     const auto reached =
         std::ranges::find_if(trained.curve, [&](const LearningCurve::Point& point) {
           return std::cmp_greater_equal(point.step, third);
@@ -60,8 +61,10 @@ class TrainingWorkload final : public Workload {
     refuse_options_of_other_schemes(options_, swept);
   }
 
-  Run run(Session& session, const Scheme& scheme) const override {
-    const Trained trained = train(session, data_, only_for(scheme, options_), {.with_curve = true});
+  Run run(Session& session, const Scheme& scheme, Report& report) const override {
+    const Trained trained =
+        train(session, data_, only_for(scheme, options_), {.with_curve = true, .seeks_gap = false});
+    report = *trained.report_before_curve;
     Run run;
     for (const LearningCurve::Point& point : trained.curve) {
       run.losses.push_back({point.time, point.objective});

@@ -32,8 +32,9 @@ class Workload {
   [[nodiscard]] virtual Facts facts() const = 0;
   /// Throws InputError for an option that none of these schemes takes.
   virtual void check_options(std::span<const Scheme* const> swept) const = 0;
-  /// Returns the figures that only it knows. The session's report has the others.
-  virtual Run run(Session& session, const Scheme& scheme) const = 0;
+  /// Returns the figures that only it knows, and leaves the session's report of the job in
+  /// `report`.
+  virtual Run run(Session& session, const Scheme& scheme, Report& report) const = 0;
 };
 
 /// Distributes A, and multiplies it by the same B in each round. Of the options, `split`,

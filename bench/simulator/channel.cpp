@@ -14,17 +14,16 @@ double extra_bytes(const Message& message, const Magnification& magnification) {
   const auto add = [&](Payload payload, const Block& block) {
     extra += (magnification.of(payload) - 1) * static_cast<double>(block.bytes());
   };
-  const auto add_operands = [&](const std::optional<CodedOrder>& order) {
-    if (!order) return;
-    for (const CodedOperand& operand : order->operands) add(Payload::operand, operand.share);
+  const auto add_operands = [&](const WorkOrder& order) {
+    for (const UnitOperand& operand : order.operands) add(Payload::operand, operand.block);
   };
   if (const auto* panel = std::get_if<Panel>(&message)) {
     add(Payload::data, panel->block);
   } else if (const auto* start = std::get_if<Start>(&message)) {
     add(Payload::operand, start->operand);
-    add_operands(start->coded);
+    add_operands(start->work);
   } else if (const auto* steer = std::get_if<Steer>(&message)) {
-    add_operands(steer->coded);
+    if (steer->work) add_operands(*steer->work);
   } else if (const auto* reply = std::get_if<Reply>(&message)) {
     for (const Result& result : reply->results) add(Payload::result, result.block);
   }

@@ -117,7 +117,7 @@ void Mesh::Station::deliver(LinkId link, Node& node) {
   }
   if (!ends_.contains(link)) return;
   close(link);
-  node.on_close(link, reason, now);
+  node.on_close(link, {.reason = reason}, now);
 }
 
 }  // namespace firstk

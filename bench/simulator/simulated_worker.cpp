@@ -57,7 +57,7 @@ void SimulatedWorker::run() {
     worker_.on_message(master_link, std::move(*message), now);
   }
   if (from_master.receiving()) worker_.on_partial(master_link, now);
-  if (from_master.ended()) worker_.on_close(master_link, "the connection closed", now);
+  if (from_master.ended()) worker_.on_close(master_link, {}, now);
   station.deliver(worker_);
   Time wake = worker_.on_time(now);
   while (worker_.can_compute()) {

@@ -147,7 +147,7 @@ class Simulator final : public Runtime, private Outbox {
     } catch (const WireError& error) {
       reason = error.what();
     }
-    if (from.linked) master_->on_close(link, reason, now());
+    if (from.linked) master_->on_close(link, {.reason = reason}, now());
     close(link);
     if (from.id < settings_->workers && current_[from.id] == link)
       master_->members().on_exit(from.id, "killed while starting", now());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct CodeStep {
 
 /// All that crosses the network of a polynomial code: see PolynomialCode.
 struct CodeDescription {
+  static constexpr std::string_view kind = "polynomial";
+
   enum class Family : std::uint8_t {
     chebyshev,
     gaussian,  ///< Better conditioned with many workers, but without p-steps.

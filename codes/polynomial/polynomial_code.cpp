@@ -6,9 +6,9 @@
 #include <numeric>
 #include <span>
 
+#include <stdexcept>
 #include "lib/base/random.h"
 #include "lib/matrix/gf256.h"
-#include "lib/wire/wire_error.h"
 
 namespace firstk {
 namespace {
@@ -148,7 +148,7 @@ PolynomialCode::PolynomialCode(CodeDescription description) : description_(std::
             (step.direction != Direction::p ||
              allows_p(description_.family, static_cast<int>(step.factor)));
   }
-  if (!sound) throw WireError("the master described an impossible code");
+  if (!sound) throw std::invalid_argument("the master described an impossible code");
 }
 
 PolynomialCode PolynomialCode::refined(Split split) const {

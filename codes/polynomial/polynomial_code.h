@@ -35,7 +35,7 @@ class PolynomialCode {
 
   /// The code that the master encodes with.
   PolynomialCode(Family family, std::size_t workers, std::uint64_t seed, Split split);
-  /// Throws WireError for a description that no master would give.
+  /// Throws std::invalid_argument for a description that no master would give.
   explicit PolynomialCode(CodeDescription description);
 
   /// The code that workers reach from this one's first shares. `split` is a multiple of theirs.

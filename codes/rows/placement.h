@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "lib/base/ids.h"
 #include "lib/matrix/block.h"
-#include "lib/wire/messages.h"
 
 namespace firstk {
 

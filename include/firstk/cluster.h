@@ -16,10 +16,6 @@
 
 namespace firstk {
 
-namespace detail {
-struct ClusterState;
-}
-
 /// A master and its workers. Copies refer to the same cluster, which ends with the last of them
 /// and of its CodedMatrix objects. Local workers end with the program.
 ///
@@ -79,7 +75,7 @@ class FIRSTK_API Cluster {
   CodedMatrix distribute_data(const detail::MatrixData& a, const DistributeOptions& options);
   Fit fit(const Dataset& data, const CustomModel* custom, const TrainOptions& options);
 
-  std::shared_ptr<detail::ClusterState> state_;
+  std::shared_ptr<ClusterEngine> engine_;
 };
 
 }  // namespace firstk

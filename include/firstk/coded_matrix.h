@@ -10,6 +10,9 @@
 
 namespace firstk {
 
+class ClusterEngine;
+class ResidentMatrix;
+
 /// A matrix that Cluster::distribute has placed on the workers. Copies refer to the same matrix;
 /// the workers hold it, and stay up, until the last copy is gone.
 class FIRSTK_API CodedMatrix {
@@ -43,12 +46,13 @@ class FIRSTK_API CodedMatrix {
 
  private:
   friend class Cluster;
-  class State;
 
-  explicit CodedMatrix(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  CodedMatrix(std::shared_ptr<ClusterEngine> engine, std::shared_ptr<ResidentMatrix> matrix)
+      : engine_(std::move(engine)), matrix_(std::move(matrix)) {}
   [[nodiscard]] detail::MatrixData times(const detail::MatrixData& x) const;
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<ClusterEngine> engine_;
+  std::shared_ptr<ResidentMatrix> matrix_;
 };
 
 }  // namespace firstk

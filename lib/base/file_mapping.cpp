@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <mutex>
 
 #include "lib/base/fail.h"
 #include "lib/base/input_watch.h"
+#include "lib/base/mutex.h"
 
 namespace firstk {
 namespace {
@@ -26,8 +26,8 @@ struct MappedInputs {
   };
 
   // A signal handler may come here from a thread that holds it.
-  std::recursive_mutex mutex;
-  std::map<const void*, Mapping> by_end;
+  RecursiveMutex mutex;
+  std::map<const void*, Mapping> by_end FIRSTK_GUARDED_BY(mutex);
 };
 
 // It is never destroyed, since a Dataset of the host's may outlive our statics.
@@ -41,11 +41,11 @@ Bytes register_mapping(void* memory, std::size_t size, const std::shared_ptr<Wat
   const std::byte* end = content.data() + size;
   const std::shared_ptr<void> owner(memory, [=](void* start) {
     file->stop_watching();
-    const std::lock_guard lock(mapped_inputs().mutex);
+    const Lock lock(mapped_inputs().mutex);
     mapped_inputs().by_end.erase(end);
     munmap(start, size);
   });
-  const std::lock_guard lock(mapped_inputs().mutex);
+  const Lock lock(mapped_inputs().mutex);
   mapped_inputs().by_end[end] = {memory, file};
   return Bytes(content, owner);
 }
@@ -104,7 +104,7 @@ Bytes map_input(const std::string& name, int descriptor, const struct stat& stat
 }
 
 std::shared_ptr<const WatchedFile> input_mapped_at(const void* address) {
-  const std::lock_guard lock(mapped_inputs().mutex);
+  const Lock lock(mapped_inputs().mutex);
   const auto& all = mapped_inputs().by_end;
   const auto found = all.upper_bound(address);
   if (found == all.end() || std::less()(address, found->second.start)) return nullptr;
@@ -112,7 +112,7 @@ std::shared_ptr<const WatchedFile> input_mapped_at(const void* address) {
 }
 
 std::shared_ptr<const WatchedFile> changed_input() {
-  const std::lock_guard lock(mapped_inputs().mutex);
+  const Lock lock(mapped_inputs().mutex);
   for (const auto& [end, mapping] : mapped_inputs().by_end) {
     if (mapping.file->changed()) return mapping.file;
   }

@@ -54,7 +54,7 @@ void Connection::on_read(std::error_code error, std::size_t received) {
   if (!socket_.is_open()) return;
   if (error) {
     const bool closed = error == asio::error::eof || error == asio::error::connection_reset;
-    return end(closed ? "the connection closed" : error.message());
+    return end(closed ? Closure{} : Closure{Cause::other, error.message()});
   }
   traffic_.received += received;
   delivered_ = false;
@@ -67,14 +67,16 @@ void Connection::on_read(std::error_code error, std::size_t received) {
   } catch (const SecretsDiffer& fault) {
     write();
     // As in plain text, where it tells the dialler that trying again is of no use.
-    if (security_.side == Tls::Side::dialler) handlers_.on_message(Refusal{fault.what()});
-    return end(fault.what());
+    if (security_.side == Tls::Side::dialler) handlers_.on_message(WrongSecret{});
+    return end({Cause::other, fault.what()});
+  } catch (const MessageTooLarge& fault) {
+    return end({Cause::out_of_memory, fault.what()});
   } catch (const WireError& fault) {
     write();
-    return end(fault.what());
+    return end({Cause::other, fault.what()});
   } catch (const std::exception& fault) {
     // The message is lost, so the link is of no more use.
-    end(fault.what());
+    end({Cause::other, fault.what()});
     throw;
   }
   // Under TLS the reader sees nothing of a record until all of it is here.
@@ -186,10 +188,10 @@ void Connection::close() {
   queue_ = {};
 }
 
-void Connection::end(const std::string& reason) {
+void Connection::end(const Closure& closure) {
   if (!socket_.is_open()) return;
   close();
-  handlers_.on_end(reason);
+  handlers_.on_end(closure);
 }
 
 }  // namespace firstk

@@ -22,7 +22,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   struct Handlers {
     std::function<void(Message)> on_message;
     std::function<void()> on_partial;
-    std::function<void(const std::string& reason)> on_end;
+    std::function<void(const Closure&)> on_end;
   };
 
   struct Security {
@@ -48,6 +48,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close();
 
  private:
+  using Cause = Closure::Cause;
+
   std::array<std::span<std::byte>, 2> space();
   void read();
   void on_read(std::error_code error, std::size_t received);
@@ -56,7 +58,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void deliver();
   bool has_output();
   void write();
-  void end(const std::string& reason);
+  void end(const Closure& closure);
 
   asio::ip::tcp::socket socket_;
   Security security_;

@@ -138,7 +138,8 @@ class TcpNetwork final : public Network {
   LinkId call(const Address& address) override {
     const LinkId link = ++last_link_;
     const auto give_up = [this, link](const std::string& reason) {
-      if (calls_.erase(link) > 0) node_->on_close(link, reason, steady_time());
+      if (calls_.erase(link) > 0)
+        node_->on_close(link, {Closure::Cause::other, reason}, steady_time());
     };
     const auto on_end = [=, this](std::error_code error, tcp::socket socket) {
       if (error) return give_up(error.message());
@@ -272,9 +273,9 @@ class TcpNetwork final : public Network {
                                     node_->on_message(link, std::move(message), steady_time());
                                   },
                                   [this, link] { node_->on_partial(link, steady_time()); },
-                                  [this, link](const std::string& reason) {
+                                  [this, link](const Closure& closure) {
                                     connections_.erase(link);
-                                    node_->on_close(link, reason, steady_time());
+                                    node_->on_close(link, closure, steady_time());
                                   }};
     const auto connection =
         std::make_shared<Connection>(std::move(socket), security, traffic_, std::move(handlers));

@@ -11,12 +11,6 @@
 
 namespace firstk {
 
-/// The handshake failed because the two ends have different secrets.
-class SecretsDiffer : public WireError {
- public:
-  using WireError::WireError;
-};
-
 /// One end of a TLS link, as a filter of bytes: it does no I/O.
 class Tls {
  public:

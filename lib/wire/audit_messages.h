@@ -1,21 +1,17 @@
 #pragma once
 
-#include <cstdint>
-#include <tuple>
-#include <vector>
-
-#include "lib/matrix/block.h"
 #include "lib/wire/terms.h"
 
-// The check of the workers at the end of a fit. `fields` lists what crosses the wire, in order.
+// The check of the workers at the end of a fit.
 
 namespace firstk {
 
 /// A sum over rows whose right value the master can compute itself.
 struct AuditSum {
-  GradientSpec task;
+  /// A GradientSpec.
+  Packed gradient;
   Block parameters;
-  static auto fields(auto& m) { return std::tie(m.task, m.parameters); }
+  static auto fields(auto& m) { return std::tie(m.gradient, m.parameters); }
 };
 
 /// Has a worker check its copy of the data, and compute these sums over the rows in the message.

@@ -61,7 +61,7 @@ void FrameReader::begin_frame() {
     try {
       message_ = Buffer(header_.message_size);
     } catch (const std::bad_alloc&) {
-      fail<WireError>("there is no memory for a message of {} bytes", header_.message_size);
+      fail<MessageTooLarge>("there is no memory for a message of {} bytes", header_.message_size);
     }
   }
   if (header_.payload_size > message_.size() - filled_) {

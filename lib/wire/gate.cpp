@@ -59,7 +59,9 @@ std::optional<Gate::Admitted> Gate::on_message(LinkId link, const Message& messa
   if (join == nullptr || nonce.empty()) throw WireError("it skipped the handshake");
   const Nonces nonces{nonce, join->nonce};
   if (!verify(join->proof, rules_.secret, Role::worker, nonces)) {
-    refuse(link, secrets_differ);
+    outbox_.send(link, WrongSecret{}, {});
+    outbox_.close(link);
+    on_close(link, secrets_differ);
     return std::nullopt;
   }
   Admitted admitted{join->identity, prove(rules_.secret, Role::master, nonces)};

@@ -14,9 +14,10 @@ using LinkId = std::uint64_t;
 
 /// Groups messages that go stale together.
 struct Topic {
-  enum class Kind : std::uint8_t { none, heartbeat, round, data, checkpoint };
+  enum class Kind : std::uint8_t { none, heartbeat, round, data, checkpoint, channel };
   Kind kind = Kind::none;
-  DataId data = 0;
+  /// Which data or channel.
+  std::uint64_t number = 0;
 
   bool operator==(const Topic&) const = default;
 };
@@ -55,6 +56,14 @@ class PeerOutbox : public Outbox {
   virtual LinkId call(const Address& address) = 0;
 };
 
+/// Why a link has ended.
+struct Closure {
+  enum class Cause : std::uint8_t { closed_by_peer, out_of_memory, other };
+
+  Cause cause = Cause::closed_by_peer;
+  std::string reason = "the connection closed";
+};
+
 /// The master or a worker, as a state machine: it does no I/O and reads no clock.
 class Node {
  public:
@@ -65,7 +74,7 @@ class Node {
   virtual void on_message(LinkId link, Message message, Time now) = 0;
   /// Part of a message has arrived.
   virtual void on_partial(LinkId link, Time now) = 0;
-  virtual void on_close(LinkId link, const std::string& reason, Time now) = 0;
+  virtual void on_close(LinkId link, const Closure& closure, Time now) = 0;
 
   /// Called after each batch of events. Returns when to call it again if nothing happens.
   virtual Time on_time(Time now) = 0;

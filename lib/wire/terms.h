@@ -1,29 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
-
-#include "lib/model/curvature_request.h"
-#include "lib/model/mini_batch.h"
+#include "lib/base/ids.h"
+#include "lib/base/time.h"
+#include "lib/matrix/block.h"
 
 // What several messages are made of. `fields` lists what crosses the wire, in order.
 
 namespace firstk {
-
-using WorkerId = std::size_t;
-/// Names data that has been placed on the workers.
-using DataId = std::size_t;
-/// Names one panel of placed data on one worker, and the work on it in each round.
-using UnitId = std::size_t;
-using RoundId = std::size_t;
-
-inline constexpr std::size_t most_workers = 4096;
-inline constexpr WorkerId any_worker = SIZE_MAX;
 
 /// A part of a worker's own work in a round, from 0 to 1, in which it is slower still.
 struct SlowInterval {
@@ -51,24 +39,35 @@ struct Pace {
   static auto fields(auto& m) { return std::tie(m.flops_per_second, m.slowdown, m.intervals); }
 };
 
-/// Makes a round's units gradients, at the parameters in its operand.
-struct GradientSpec {
-  enum class Form : std::uint8_t {
-    combined,   ///< A result is the combination of the unit's chunks.
-    folded,     ///< A unit is one chunk, and a result sums a subtree of them: see TreeSum.
-    pipelined,  ///< As `combined`, but only one slot is computed anew.
-    last = pipelined,
-  };
+/// A description that only its two ends understand, such as that of a model or a code. The drivers
+/// and the wire carry it without looking inside: see `pack`.
+struct Packed {
+  std::string kind;
+  Bytes bytes;
+  static auto fields(auto& m) { return std::tie(m.kind, m.bytes); }
+};
 
-  /// A built-in loss, or a model of the user's own.
-  std::string model;
-  Form form = Form::combined;
-  MiniBatch batch;
-  /// Asks for these sums in place of the gradient.
-  std::optional<CurvatureRequest> curvature;
-  static auto fields(auto& m) {
-    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature);
-  }
+/// Tags the messages between workers that belong together. The master chooses the numbers.
+using ChannelId = std::uint64_t;
+
+/// Where a worker accepts links. On its own, it answers OpenPort.
+struct Peer {
+  WorkerId id = 0;
+  /// Empty stands for the master's machine.
+  std::string host;
+  /// In a team's list of members, 0 says to reach this one through the master.
+  std::uint64_t port = 0;
+  bool operator==(const Peer&) const = default;
+  static auto fields(auto& m) { return std::tie(m.id, m.host, m.port); }
+};
+
+/// What a worker has done since it last said so.
+struct Effort {
+  double flops = 0;
+  Seconds busy = 0;
+  /// Of the vectors that it has sent to other workers.
+  std::uint64_t peer_bytes = 0;
+  static auto fields(auto& m) { return std::tie(m.flops, m.busy, m.peer_bytes); }
 };
 
 }  // namespace firstk

@@ -10,4 +10,16 @@ class WireError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The handshake failed because the two ends have different secrets.
+class SecretsDiffer : public WireError {
+ public:
+  using WireError::WireError;
+};
+
+/// The receiver has no memory for a message.
+class MessageTooLarge : public WireError {
+ public:
+  using WireError::WireError;
+};
+
 }  // namespace firstk

@@ -10,8 +10,10 @@
 namespace firstk {
 
 // A worker may still hold data under the numbers of an earlier master.
-DataDistributor::DataDistributor(Membership& members, const Settings& settings, Recorder& recorder)
+DataDistributor::DataDistributor(Membership& members, PeerDirectory& directory,
+                                 const Settings& settings, Recorder& recorder)
     : members_(members),
+      directory_(directory),
       settings_(settings),
       recorder_(recorder),
       next_data_(fingerprint(random_token()) / 2) {}
@@ -33,10 +35,10 @@ DataId DataDistributor::place(DataRequest request, Time now) {
   return id;
 }
 
-void DataDistributor::drop(DataId id, bool on_workers_too) {
+void DataDistributor::drop(DataId id) {
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     members_.withdraw(worker, {Topic::Kind::data, id});
-    if (on_workers_too) members_.send(worker, Drop{id}, {});
+    if (!members_.abandoned()) members_.send(worker, Drop{id}, {});
   }
   data_.erase(id);
   outdated_.erase(id);
@@ -88,6 +90,11 @@ void DataDistributor::on_stored(WorkerId worker, DataId id, Time now) {
   if (data_.contains(id)) data(id).on_stored(worker, now);
 }
 
+void DataDistributor::on_fetched(WorkerId worker, const Fetched& fetched) {
+  if (!data_.contains(fetched.data)) return;
+  recorder_.fetched_panel(worker, data(fetched.data).on_fetched(worker, fetched.unit));
+}
+
 void DataDistributor::on_inventory(WorkerId worker, Inventory inventory) {
   if (inventories_due_.erase(worker) == 0) throw WireError("it sent an inventory unasked");
   unclaimed_[worker] = std::move(inventory.holdings);
@@ -100,8 +107,9 @@ void DataDistributor::on_inventory(WorkerId worker, Inventory inventory) {
 
 Time DataDistributor::on_time(Time now) {
   adapt();
-  send_panels(now);
   Time due = never;
+  for (auto& [id, placed] : data_) due = std::min(due, placed.give_up_late_fetches(now));
+  send_panels(now);
   for (const auto& [id, placed] : data_) due = std::min(due, placed.delivery_due(now));
   return due;
 }
@@ -150,11 +158,13 @@ void DataDistributor::send_panels(Time now) {
   };
   for (auto& [id, placed] : data_) {
     for (std::size_t bytes = 0; bytes < bytes_per_turn;) {
-      std::optional<PlacedData::Delivery> next = placed.next_delivery(open, now);
+      std::optional<PlacedData::Delivery> next =
+          placed.next_delivery(open, [&](WorkerId worker) { return directory_.find(worker); }, now);
       if (!next) break;
-      bytes += next->panel.block.bytes();
-      recorder_.sent_panel(next->worker, next->panel.block.bytes());
-      members_.send(next->worker, std::move(next->panel), {Topic::Kind::data, id});
+      bytes += next->bytes;
+      if (std::holds_alternative<Panel>(next->message))
+        recorder_.sent_panel(next->worker, next->bytes);
+      members_.send(next->worker, next->message, {Topic::Kind::data, id});
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "master/data/placed_data.h"
+#include "master/drivers/peer_directory.h"
 #include "master/membership/membership.h"
 
 namespace firstk {
@@ -12,14 +13,15 @@ namespace firstk {
 /// Keeps the workers supplied with the placed data as they come and go.
 class DataDistributor {
  public:
-  DataDistributor(Membership& members, const Settings& settings, Recorder& recorder);
+  DataDistributor(Membership& members, PeerDirectory& directory, const Settings& settings,
+                  Recorder& recorder);
 
   /// Sending goes on in the background, also during rounds. Throws InputError where a worker that
   /// is present has too little memory.
   DataId place(DataRequest request, Time now);
   [[nodiscard]] PlacedData& data(DataId id) { return data_.at(id); }
   /// Afterwards nothing refers to the input any more.
-  void drop(DataId id, bool on_workers_too);
+  void drop(DataId id);
 
   /// Puts to use what has been sent since the workers last changed.
   PlacedData& prepare_round(DataId id, Time now);
@@ -28,6 +30,7 @@ class DataDistributor {
   void on_joined(WorkerId worker, bool fresh);
   void on_lost(WorkerId worker);
   void on_stored(WorkerId worker, DataId id, Time now);
+  void on_fetched(WorkerId worker, const Fetched& fetched);
   void on_inventory(WorkerId worker, Inventory inventory);
   /// Returns when to call it again if nothing happens.
   Time on_time(Time now);
@@ -44,6 +47,7 @@ class DataDistributor {
   void send_panels(Time now);
 
   Membership& members_;
+  PeerDirectory& directory_;
   const Settings& settings_;
   Recorder& recorder_;
   std::map<DataId, PlacedData> data_;

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "codes/rows/adapt.h"
+#include "lib/base/invariant.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
 namespace {
 
 // The bytes that may be unconfirmed: to one worker, and to all together.
-constexpr std::size_t window = std::size_t{4} << 20U;
+constexpr std::size_t one_window = std::size_t{4} << 20U;
 constexpr std::size_t all_windows = std::size_t{64} << 20U;
 constexpr double background_part_of_speed = 0.2;
 constexpr Seconds assumed_per_byte = 1e-8;
@@ -34,6 +35,7 @@ void PlacedData::start_over(WorkerId worker) {
   Feed& feed = feeds_[worker] = {};
   for (const UnitId id : placement().held[worker]) {
     pieces_[id] = {};
+    fetching_.erase(id);
     if (unit(id).retired) continue;
     // Rounds that are under way need not wait for it.
     placement().units[id].incoming = in_use();
@@ -60,6 +62,8 @@ std::vector<UnitId> PlacedData::adopt(WorkerId worker, std::span<const UnitId> u
 
 void PlacedData::hurry(UnitId id) {
   grow(0);
+  if (fetching_.contains(id))
+    recall_fetches([&](UnitId each, const Fetching&) { return each == id; });
   if (pieces_[id].sent == unit(id).pieces) return;
   std::deque<UnitId>& urgent = feeds_[unit(id).worker].urgent;
   if (std::find(urgent.begin(), urgent.end(), id) == urgent.end()) urgent.push_back(id);
@@ -73,6 +77,9 @@ void PlacedData::adapt_to(std::span<const double> memory) {
     const double entries = (bytes - request_.other_bytes) / request_.bytes_per_entry;
     room.push_back(bytes == 0 ? 0 : static_cast<std::size_t>(std::clamp(entries, 1.0, 1e18)));
   }
+  recall_fetches([&](UnitId id, const Fetching& fetch) {
+    return room[fetch.holder] == 0 || room[unit(id).worker] == 0;
+  });
   target_.clear();
   const auto absent = [&](const Unit& held) { return room[held.worker] == 0; };
   healing_ = false;
@@ -118,22 +125,24 @@ PlacedData::Settled PlacedData::settle() {
 }
 
 std::optional<PlacedData::Delivery> PlacedData::next_delivery(
-    const std::function<bool(WorkerId)>& open, Time now) {
+    const std::function<bool(WorkerId)>& open, const FindPeer& find_peer, Time now) {
   while (now >= delivery_due(now)) {
     const bool background_turn = !held_back_.empty() && now >= background_due_;
     const WorkerId worker = (background_turn ? held_back_ : ready_).take();
     if (!open(worker)) continue;
-    if (std::optional<Panel> panel = next_panel(worker, now)) {
+    if (std::optional<Delivery> delivery = next_for(worker, find_peer, now)) {
       wake(worker);
-      return Delivery{worker, std::move(*panel)};
+      return delivery;
     }
   }
   return std::nullopt;
 }
 
-std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
+std::optional<PlacedData::Delivery> PlacedData::next_for(WorkerId worker, const FindPeer& find_peer,
+                                                         Time now) {
   Feed& feed = feeds_[worker];
-  if (feed.bytes_on_the_way >= std::min(window, all_windows / feeds_.size())) return std::nullopt;
+  if (feed.bytes_on_the_way >= std::min(one_window, all_windows / feeds_.size()))
+    return std::nullopt;
   const auto done = [&](UnitId id) {
     return unit(id).retired || pieces_[id].sent == unit(id).pieces;
   };
@@ -146,22 +155,79 @@ std::optional<Panel> PlacedData::next_panel(WorkerId worker, Time now) {
       held_back_.add(worker);
       break;
     }
-    Panel panel = request_.make_panel(unit(id), pieces_[id].sent);
-    panel.data = id_;
-    panel.unit = id;
-    panel.pieces = unit(id).pieces;
-    panel.lasting = id < original_.size();
+    std::optional<Delivery> delivery = background ? try_to_fetch(id, find_peer, now) : std::nullopt;
+    if (!delivery) delivery = send_piece(id);
     ++pieces_[id].sent;
-    const std::size_t bytes = panel.block.bytes();
-    feed.on_the_way.push_back({id, bytes});
-    feed.bytes_on_the_way += bytes;
-    const Seconds per_byte = quickest_per_byte_ == never ? assumed_per_byte : quickest_per_byte_;
-    if (background) {
-      background_due_ = now + (static_cast<double>(bytes) * per_byte / background_part_of_speed);
-    }
-    return panel;
+    if (background)
+      background_due_ = now + (time_to_send(delivery->bytes) / background_part_of_speed);
+    return delivery;
   }
   return std::nullopt;
+}
+
+PlacedData::Delivery PlacedData::send_piece(UnitId id) {
+  Panel panel = request_.make_panel(unit(id), pieces_[id].sent);
+  panel.data = id_;
+  panel.unit = id;
+  panel.pieces = unit(id).pieces;
+  panel.lasting = id < original_.size();
+  const std::size_t bytes = panel.block.bytes();
+  Feed& feed = feeds_[unit(id).worker];
+  feed.on_the_way.push_back({id, bytes});
+  feed.bytes_on_the_way += bytes;
+  return {unit(id).worker, std::move(panel), bytes};
+}
+
+// Only units that were added after a change of the workers are fetched, so a calm job opens no
+// port.
+std::optional<PlacedData::Delivery> PlacedData::try_to_fetch(UnitId id, const FindPeer& find_peer,
+                                                             Time now) {
+  const Unit& wanted = unit(id);
+  if (!request_.may_fetch || id < original_.size() || wanted.pieces != 1) return std::nullopt;
+  for (const UnitId copy : placement().stripes[wanted.stripe].units) {
+    if (unit(copy).symbol != wanted.symbol || !arrived(copy)) continue;
+    const Peer* holder = find_peer(unit(copy).worker);
+    const Peer* receiver = holder != nullptr ? find_peer(wanted.worker) : nullptr;
+    if (receiver == nullptr) continue;
+    const auto bytes =
+        static_cast<std::size_t>(request_.bytes_per_entry * static_cast<double>(wanted.entries));
+    fetching_[id] = {holder->id, bytes, now + 1 + (10 * time_to_send(bytes))};
+    return Delivery{wanted.worker, Fetch{id_, id, *receiver, copy, *holder}, bytes};
+  }
+  return std::nullopt;
+}
+
+std::size_t PlacedData::on_fetched(WorkerId worker, UnitId id) {
+  if (!fetching_.contains(id) || unit(id).worker != worker) return 0;
+  FIRSTK_INVARIANT(pieces_[id].sent == 1 && pieces_[id].stored == 0);
+  pieces_[id].stored = 1;
+  placement().units[id].incoming = false;
+  return fetching_.extract(id).mapped().bytes;
+}
+
+Time PlacedData::give_up_late_fetches(Time now) {
+  Time due = never;
+  for (const auto& [id, fetch] : fetching_) due = std::min(due, fetch.deadline);
+  if (now < due) return due;
+  request_.may_fetch = false;
+  recall_fetches([](UnitId, const Fetching&) { return true; });
+  return never;
+}
+
+void PlacedData::recall_fetches(const std::function<bool(UnitId, const Fetching&)>& which) {
+  std::erase_if(fetching_, [&](const auto& entry) {
+    const auto& [id, fetch] = entry;
+    if (!which(id, fetch)) return false;
+    pieces_[id] = {};
+    feeds_[unit(id).worker].rest.push_back(id);
+    wake(unit(id).worker);
+    return true;
+  });
+}
+
+Seconds PlacedData::time_to_send(std::size_t bytes) const {
+  return static_cast<double>(bytes) *
+         (quickest_per_byte_ == never ? assumed_per_byte : quickest_per_byte_);
 }
 
 void PlacedData::on_stored(WorkerId worker, Time now) {
@@ -176,6 +242,7 @@ void PlacedData::on_stored(WorkerId worker, Time now) {
     quickest_per_byte_ = std::min(quickest_per_byte_, (now - start_) / (bytes_stored_ + 1));
   }
   ++pieces_[id].stored;
+  FIRSTK_INVARIANT(pieces_[id].stored <= pieces_[id].sent && pieces_[id].sent <= unit(id).pieces);
   if (arrived(id)) placement().units[id].incoming = false;
 }
 

@@ -7,7 +7,9 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "codes/rows/placement.h"
+#include "lib/wire/messages.h"
 #include "master/data/turns.h"
 
 namespace firstk {
@@ -37,8 +39,8 @@ struct DataRequest {
   Spares spares = Spares::at_once;
   /// Equal keys mean equal panels, also under another master. Workers keep such data for it.
   std::optional<DataId> key;
-  /// How many parts of the input are read to make the unit's panel, for a simulated clock.
-  std::function<std::size_t(const Unit&)> sources = [](const Unit&) { return 1; };
+  /// Whether a worker that takes over a chunk may fetch it from a peer that holds a copy.
+  bool may_fetch = false;
 };
 
 /// Data that lives on the workers: where it belongs, and how much of it has got there. Panels are
@@ -69,13 +71,18 @@ class PlacedData {
   /// Once all that has arrived, puts it to use. Only between rounds.
   Settled settle();
 
+  /// Null for a worker that other workers cannot dial yet.
+  using FindPeer = std::function<const Peer*(WorkerId)>;
   struct Delivery {
     WorkerId worker = 0;
-    Panel panel;
+    /// A Panel or a Fetch.
+    Message message;
+    std::size_t bytes = 0;
   };
   /// The panel to send next. The workers take turns, if they are `open` and do not have too much
   /// on the way. One that is not open is passed over until it is woken.
-  std::optional<Delivery> next_delivery(const std::function<bool(WorkerId)>& open, Time now);
+  std::optional<Delivery> next_delivery(const std::function<bool(WorkerId)>& open,
+                                        const FindPeer& find_peer, Time now);
   void wake(WorkerId worker) { ready_.add(worker); }
   /// The first round starts, and with it the background.
   void start_background(Time now) {
@@ -89,6 +96,11 @@ class PlacedData {
   }
   /// Throws WireError where nothing is on the way.
   void on_stored(WorkerId worker, Time now);
+  /// Returns the chunk's bytes, or 0 where that fetch has been given up.
+  std::size_t on_fetched(WorkerId worker, UnitId id);
+  /// Sends from the input what peers have not delivered in time, and from then on fetches nothing.
+  /// Returns when the next fetch is overdue.
+  Time give_up_late_fetches(Time now);
 
   /// Whether the worker has all but what comes in the background.
   [[nodiscard]] bool complete(WorkerId worker) const;
@@ -108,6 +120,11 @@ class PlacedData {
     std::size_t bytes_on_the_way = 0;
   };
 
+  struct Fetching {
+    WorkerId holder = 0;
+    std::size_t bytes = 0;
+    Time deadline = 0;
+  };
   struct Pieces {
     std::size_t sent = 0;
     std::size_t stored = 0;
@@ -118,7 +135,12 @@ class PlacedData {
     return id < pieces_.size() ? pieces_[id] : Pieces{};
   }
   [[nodiscard]] bool in_background(UnitId id) const;
-  std::optional<Panel> next_panel(WorkerId worker, Time now);
+  std::optional<Delivery> next_for(WorkerId worker, const FindPeer& find_peer, Time now);
+  Delivery send_piece(UnitId id);
+  std::optional<Delivery> try_to_fetch(UnitId id, const FindPeer& find_peer, Time now);
+  /// Gives up these fetches, and queues their units again.
+  void recall_fetches(const std::function<bool(UnitId, const Fetching&)>& which);
+  [[nodiscard]] Seconds time_to_send(std::size_t bytes) const;
   void grow(std::size_t workers);
 
   DataId id_;
@@ -126,7 +148,9 @@ class PlacedData {
   std::vector<Unit> original_;
   std::vector<double> rates_;
   std::vector<Feed> feeds_;
+  /// Invariant: stored <= sent <= Unit::pieces. A unit that is being fetched counts as sent.
   std::vector<Pieces> pieces_;
+  std::map<UnitId, Fetching> fetching_;
 
   /// The units to use once they have arrived, and whether each is spare. Empty when settled.
   std::vector<std::pair<UnitId, bool>> target_;

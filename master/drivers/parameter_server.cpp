@@ -2,48 +2,43 @@
 
 #include <algorithm>
 
+#include "lib/wire/packing.h"
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
 
 namespace firstk {
-namespace {
-
-std::size_t count_chunks(Session& session, DataId data) {
-  const auto lock = session.hold();
-  return session.master().distributor().data(data).placement().stripes.size();
-}
-
-}  // namespace
 
 ParameterServer::ParameterServer(Session& session, Job job, Block parameters)
     : session_(session),
-      master_(session.master()),
+      master_(*session.lock()),
       job_(std::move(job)),
       parameters_(std::move(parameters)),
-      clocks_(count_chunks(session, job_.data), job_.gradient.batch.step),
+      clocks_(session.lock()->distributor().data(job_.data).placement().stripes.size(),
+              job_.gradient.batch.step),
       in_a_task_(clocks_.size()),
       round_iteration_(job_.gradient.batch.step),
       round_start_(session.now()) {
-  const auto lock = session_.hold();
-  first_round_ = session_.recorder().rounds();
-  session_.recorder().start_round();
-  master_.set_driver(this);
+  const auto lock = session_.lock();
+  first_round_ = master_.recorder().rounds();
+  master_.recorder().start_round();
+  channel_ = master_.new_number();
+  master_.attach(*this);
 }
 
 ParameterServer::~ParameterServer() {
-  const auto lock = session_.hold();
-  master_.set_driver(nullptr);
+  const auto lock = session_.lock();
+  master_.detach(*this);
 }
 
 ParameterServer::Pushed ParameterServer::take() {
-  const auto lock = session_.hold();
-  session_.await({[&] { return arrivals_.empty() ? never : -never; }, [] { return 0.0; },
-                  [&](WorkerId worker) { return tasks_.contains(worker); }});
+  const auto lock = session_.lock();
+  lock.await({[&] { return arrivals_.empty() ? never : -never; }, [] { return 0.0; },
+              [&](WorkerId worker) { return tasks_.contains(worker); }});
   return arrivals_.front().pushed;
 }
 
 bool ParameterServer::publish(Block parameters) {
-  const auto lock = session_.hold();
+  const auto lock = session_.lock();
   const Time now = session_.now();
   parameters_ = std::move(parameters);
   const Arrival arrival = std::move(arrivals_.front());
@@ -68,12 +63,12 @@ bool ParameterServer::publish(Block parameters) {
   return ends_round;
 }
 
-void ParameterServer::on_message(WorkerId from, Message message, Time now) {
+void ParameterServer::on_message(WorkerId from, Message& message, Time now) {
   if (auto* push = std::get_if<Push>(&message)) on_push(from, std::move(*push), now);
   if (const auto* failure = std::get_if<Unreachable>(&message)) on_unreachable(from, *failure);
 }
 
-void ParameterServer::on_lost(WorkerId worker) {
+void ParameterServer::on_lost(WorkerId worker, Time /*now*/) {
   if (const auto task = tasks_.extract(worker); task && !task.mapped().pushed) {
     for (const std::size_t chunk : task.mapped().chunks) in_a_task_[chunk] = false;
   }
@@ -92,7 +87,7 @@ Time ParameterServer::on_time(Time now) {
 }
 
 void ParameterServer::on_push(WorkerId from, Push push, Time now) {
-  Recorder& recorder = session_.recorder();
+  Recorder& recorder = master_.recorder();
   const auto found = tasks_.find(from);
   if (found == tasks_.end() || found->second.number != push.task || found->second.pushed) {
     return recorder.computed(from, recorder.rounds() - 1, push.effort.flops);
@@ -168,9 +163,11 @@ bool ParameterServer::start(WorkerId worker, Time now) {
     task.chunks.push_back(placement.units[unit].stripe);
     in_a_task_[task.chunks.back()] = true;
   }
+  GradientSpec gradient = job_.gradient;
+  gradient.batch.step = iteration;
   Iterate order{task.number,      job_.data,   pace_of(worker, iteration),
-                std::move(units), parameters_, job_.gradient};
-  order.gradient.batch.step = iteration;
+                std::move(units), parameters_, pack(gradient),
+                channel_};
   if (job_.reassigns) add_helpers(worker, order);
   master_.members().withdraw(worker, round_topic);
   master_.members().send(worker, std::move(order), round_topic);
@@ -209,7 +206,7 @@ void ParameterServer::end_round(Time now) {
   for (WorkerId worker = 0; worker < master_.members().size(); ++worker) {
     if (master_.members().present(worker)) ideal.add_worker(pace_of(worker, round_iteration_));
   }
-  Recorder& recorder = session_.recorder();
+  Recorder& recorder = master_.recorder();
   recorder.finish_round(std::exchange(round_start_, now), now, ideal.of(job_.useful_flops));
   chunks_in_round_ -= clocks_.size();
   if (++round_iteration_ < job_.end_iteration) recorder.start_round();

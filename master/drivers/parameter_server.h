@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "lib/model/gradient_spec.h"
 #include "master/drivers/chunk_clocks.h"
 #include "master/drivers/owners.h"
 #include "master/drivers/synchronizer.h"
@@ -64,8 +65,8 @@ class ParameterServer final : private Driver {
     Pushed pushed;
   };
 
-  void on_message(WorkerId from, Message message, Time now) override;
-  void on_lost(WorkerId worker) override;
+  void on_message(WorkerId from, Message& message, Time now) override;
+  void on_lost(WorkerId worker, Time now) override;
   void on_change() override { changed_ = true; }
   Time on_time(Time now) override;
 
@@ -80,9 +81,11 @@ class ParameterServer final : private Driver {
   [[nodiscard]] PlacedData& placed() const { return master_.distributor().data(job_.data); }
 
   Session& session_;
+  /// Used only under the lock, which the events bring with them.
   Master& master_;
   Job job_;
   Block parameters_;
+  ChannelId channel_ = 0;
   ChunkClocks clocks_;
   std::vector<bool> in_a_task_;
 

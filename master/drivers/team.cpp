@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codes/collective/allreduce.h"
+#include "lib/wire/packing.h"
 #include "lib/wire/wire_error.h"
 #include "master/report/ideal_time.h"
 
@@ -20,23 +21,22 @@ constexpr double most_steps = 128;
 }  // namespace
 
 Team::Team(Session& session, Job job, TeamState& state)
-    : session_(session), master_(session.master()), job_(std::move(job)), state_(state) {
-  const auto lock = session_.hold();
-  master_.set_driver(this);
+    : session_(session), master_(*session.lock()), job_(std::move(job)), state_(state) {
+  const auto lock = session_.lock();
+  master_.attach(*this);
 }
 
 Team::~Team() {
-  const auto lock = session_.hold();
-  master_.set_driver(nullptr);
+  const auto lock = session_.lock();
+  master_.detach(*this);
 }
 
 std::vector<double> Team::advance(std::uint64_t most) {
-  const auto lock = session_.hold();
+  const auto lock = session_.lock();
   const Time start = session_.now();
   wanted_steps_ = std::min(most, steps_per_run_);
-  session_.await(
-      {[&] { return phase_ == Phase::reported ? -never : never; }, [] { return 0.0; },
-       [&](WorkerId worker) { return is_member(worker) && !reports_.contains(worker); }});
+  lock.await({[&] { return phase_ == Phase::reported ? -never : never; }, [] { return 0.0; },
+              [&](WorkerId worker) { return is_member(worker) && !reports_.contains(worker); }});
   wanted_steps_ = 0;
 
   record(start, session_.now());
@@ -56,14 +56,13 @@ std::vector<double> Team::advance(std::uint64_t most) {
   return objectives;
 }
 
-void Team::on_message(WorkerId from, Message message, Time now) {
+void Team::on_message(WorkerId from, Message& message, Time now) {
   if (!is_member(from)) return;
   if (auto* report = std::get_if<StepsDone>(&message)) on_report(from, std::move(*report), now);
   if (const auto* failure = std::get_if<Unreachable>(&message)) on_unreachable(from, *failure);
-  if (auto* relay = std::get_if<Relay>(&message)) on_relay(from, std::move(*relay));
 }
 
-void Team::on_lost(WorkerId worker) {
+void Team::on_lost(WorkerId worker, Time /*now*/) {
   changed_ = true;
   broken_teams_ = 0;
   relayed_links_.forget(worker);
@@ -92,7 +91,7 @@ void Team::on_report(WorkerId from, StepsDone report, Time now) {
   }
   reports_[from] = std::move(report);
   if (reports_.size() < members_.size()) return;
-  relayed_links_.announce(session_.settings(), session_.recorder(), now);
+  relayed_links_.announce(session_.settings(), master_.recorder(), now);
   phase_ = phase_ == Phase::forming ? Phase::formed : Phase::reported;
 }
 
@@ -108,12 +107,6 @@ void Team::on_unreachable(WorkerId from, const Unreachable& failure) {
   phase_ = Phase::scattered;
   changed_ = true;
   next_review_ = -never;
-}
-
-void Team::on_relay(WorkerId from, Relay relay) {
-  if (relay.segment.team != number_ || !is_member(relay.peer)) return;
-  const WorkerId to = std::exchange(relay.peer, from);
-  master_.members().send(to, std::move(relay), round_topic);
 }
 
 void Team::review(Time now) {
@@ -139,9 +132,9 @@ void Team::form() {
   const auto host_of = [&](WorkerId worker) { return membership.identity(worker).host; };
   std::ranges::stable_sort(members_, {}, host_of);
 
-  number_ = master_.new_number();
+  const Topic earlier_segments{Topic::Kind::channel, std::exchange(number_, master_.new_number())};
   Message message =
-      JoinTeam{number_, job_.data, {}, 0, job_.allreduce, {}, {}, job_.optimizer, state_};
+      JoinTeam{number_, job_.data, {}, 0, job_.allreduce, {}, {}, pack(job_.optimizer), state_};
   auto& order = std::get<JoinTeam>(message);
   std::vector<std::string> hosts;
   for (const WorkerId worker : members_) {
@@ -158,6 +151,7 @@ void Team::form() {
     order.units = owners_.units[worker];
     order.share =
         static_cast<double>(order.units.size()) / static_cast<double>(owners_.of_chunk.size());
+    membership.withdraw(worker, earlier_segments);
     membership.withdraw(worker, round_topic);
     membership.send(worker, message, round_topic);
   }
@@ -175,7 +169,7 @@ void Team::start_steps() {
     RunSteps steps{number_};
     for (std::size_t step = 0; step < wanted_steps_; ++step) {
       steps.paces.push_back(
-          session_.settings().pace_of(worker, session_.recorder().rounds() + step));
+          session_.settings().pace_of(worker, master_.recorder().rounds() + step));
     }
     master_.members().send(worker, std::move(steps), round_topic);
   }
@@ -185,7 +179,7 @@ void Team::start_steps() {
 
 // The steps are as long as the first member says. All other time counts towards the first.
 void Team::record(Time start, Time end) {
-  Recorder& recorder = session_.recorder();
+  Recorder& recorder = master_.recorder();
   const std::vector<StepFigures>& steps = reports_.at(members_[0]).steps;
   Time time = end;
   for (const StepFigures& step : steps) time -= step.seconds;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 
+#include "lib/model/optimizer_spec.h"
 #include "master/drivers/owners.h"
 #include "master/drivers/relayed_links.h"
 #include "master/session.h"
@@ -35,14 +36,13 @@ class Team final : private Driver {
  private:
   enum class Phase : std::uint8_t { scattered, forming, formed, running, reported };
 
-  void on_message(WorkerId from, Message message, Time now) override;
-  void on_lost(WorkerId worker) override;
+  void on_message(WorkerId from, Message& message, Time now) override;
+  void on_lost(WorkerId worker, Time now) override;
   void on_change() override { changed_ = true; }
   Time on_time(Time now) override;
 
   void on_report(WorkerId from, StepsDone report, Time now);
   void on_unreachable(WorkerId from, const Unreachable& failure);
-  void on_relay(WorkerId from, Relay relay);
   void review(Time now);
   void form();
   void start_steps();
@@ -53,6 +53,7 @@ class Team final : private Driver {
   }
 
   Session& session_;
+  /// Used only under the lock, which the events bring with them.
   Master& master_;
   Job job_;
   TeamState& state_;

@@ -3,9 +3,9 @@
 #include <condition_variable>
 #include <functional>
 #include <future>
-#include <mutex>
 #include <thread>
 #include <utility>
+#include "lib/base/mutex.h"
 
 namespace firstk {
 
@@ -20,7 +20,7 @@ class LastingThread {
     std::packaged_task<void()> task(work);
     std::future<void> done = task.get_future();
     {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       task_ = std::move(task);
     }
     has_task_.notify_one();
@@ -29,13 +29,17 @@ class LastingThread {
 
  private:
   void serve(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (has_task_.wait(lock, stop, [&] { return task_.valid(); })) std::exchange(task_, {})();
+    const Lock lock(mutex_);
+    const auto has_task = [&] {
+      mutex_.assume_held();
+      return task_.valid();
+    };
+    while (has_task_.wait(mutex_, stop, has_task)) std::exchange(task_, {})();
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any has_task_;
-  std::packaged_task<void()> task_;
+  std::packaged_task<void()> task_ FIRSTK_GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

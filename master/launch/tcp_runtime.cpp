@@ -3,14 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <csignal>
-#include <future>
-#include <mutex>
-#include <thread>
 
 #include "lib/base/interruption.h"
+#include "lib/base/stand_in.h"
 #include "lib/net/network.h"
 #include "master/launch/launched_workers.h"
 #include "master/launch/listening.h"
@@ -18,13 +13,6 @@
 
 namespace firstk {
 namespace {
-
-// The host's signals are for the host's threads.
-void block_signals_in_this_thread() {
-  sigset_t signals;
-  sigfillset(&signals);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-}
 
 class TcpRuntime final : public Runtime {
  public:
@@ -45,20 +33,19 @@ class TcpRuntime final : public Runtime {
     address_ = network_->listen(settings.listen.value_or(Address{"127.0.0.1", 0}));
     warn_of_loopback(settings, address_);
     settings.log(local_ ? LogLevel::detail : LogLevel::info,
-                 fmt::format("listening on {} for {} workers", address(), settings.workers));
+                 fmt::format("listening on {} for {} workers", address(), settings.workers),
+                 LogTopic::listening);
 
-    std::packaged_task<void()> launch([&] {
-      if (local_) local_workers_.start(settings, address_, recorder);
-      if (!settings.launch.empty()) launched_workers_.start(settings, address_, now());
-    });
-    std::future<void> launched = launch.get_future();
-    thread_ = std::thread([this, task = std::move(launch)]() mutable {
-      block_signals_in_this_thread();
-      task();
-      stand_in();
-    });
+    const auto serve = [this](const std::atomic<bool>& wanted) {
+      stand_in_.assume_held();
+      for (wake_ = 0; !wanted;) step(never);
+    };
     try {
-      launched.get();
+      // The kernel ties local workers to the thread that starts them, and the host's may end.
+      stand_in_.start({0.01, serve, [this] { network_->wake(); }}, [&] {
+        if (local_) local_workers_.start(settings, address_, recorder);
+        if (!settings.launch.empty()) launched_workers_.start(settings, address_, now());
+      });
     } catch (...) {
       stop();
       throw;
@@ -66,28 +53,19 @@ class TcpRuntime final : public Runtime {
   }
 
   void stop() noexcept override {
-    lock();
+    const Lock held(stand_in_);
     local_workers_.end();
     if (!local_) dismiss();
     launched_workers_.end();
-    stopping_.set_value();
-    thread_.join();
-    unlock();
+    stand_in_.stop();
   }
 
-  void lock() override {
-    ++visits_;
-    if (mutex_.try_lock()) return;
-    wanted_ = true;
-    network_->wake();
-    mutex_.lock();
-    wanted_ = false;
-  }
-
-  void unlock() override { mutex_.unlock(); }
+  void lock() override FIRSTK_LOCKING(acquire_capability(stand_in_)) { stand_in_.lock(); }
+  void unlock() override FIRSTK_LOCKING(release_capability(stand_in_)) { stand_in_.unlock(); }
 
   void step(Time until) override {
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    stand_in_.assume_held();
+    stand_in_.rethrow_failure();
     // A message that is half handled cannot be left.
     const InterruptionScope uninterrupted([] {});
     network_->wait(std::min(until, wake_));
@@ -104,22 +82,6 @@ class TcpRuntime final : public Runtime {
     if (std::exchange(warned_of_accepting_, true)) return;
     settings_->log(LogLevel::warning, fmt::format("cannot accept a connection: {}; check ulimit -n",
                                                   accept_error.message()));
-  }
-
-  // Takes over once the host has stayed away for a whole pause.
-  void stand_in() {
-    constexpr std::chrono::milliseconds pause(10);
-    const std::future<void> stopped = stopping_.get_future();
-    for (std::uint64_t seen = 0; stopped.wait_for(pause) == std::future_status::timeout;) {
-      if (std::exchange(seen, visits_.load()) != seen) continue;
-      const std::unique_lock lock(mutex_, std::try_to_lock);
-      if (!lock || failure_) continue;
-      try {
-        for (wake_ = 0; !wanted_;) step(never);
-      } catch (...) {
-        failure_ = std::current_exception();
-      }
-    }
   }
 
   // Gives the goodbyes a moment to leave. A frozen worker is not waited for any longer.
@@ -142,15 +104,8 @@ class TcpRuntime final : public Runtime {
   bool local_ = true;
   bool warned_of_accepting_ = false;
   Address address_;
-  Time wake_ = 0;
-
-  std::mutex mutex_;
-  std::atomic<bool> wanted_ = false;
-  std::atomic<std::uint64_t> visits_ = 0;
-  std::promise<void> stopping_;
-  /// What went wrong while standing in, for the host's next step.
-  std::exception_ptr failure_;
-  std::thread thread_;
+  Time wake_ FIRSTK_GUARDED_BY(stand_in_) = 0;
+  StandIn stand_in_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include "lib/base/invariant.h"
 
 namespace firstk {
 
@@ -22,9 +23,10 @@ Membership::Membership(Outbox& outbox, const Settings& settings, Recorder& recor
       settings_(settings),
       recorder_(recorder),
       listener_(listener),
-      gate_(outbox,
-            {settings.secret, settings.workers,
-             [&settings](const std::string& text) { settings.log(LogLevel::warning, text); }}),
+      gate_(outbox, {settings.secret, settings.workers,
+                     [&settings](const std::string& text) {
+                       settings.log(LogLevel::warning, text, LogTopic::dropped_connection);
+                     }}),
       members_(settings.workers),
       // Leaves half of the timeout to hand on the work of a silent worker.
       heartbeat_interval_(std::clamp(settings.timeout / 2 / missed_heartbeats, 0.01, 1.0)) {}
@@ -131,6 +133,9 @@ Time Membership::on_time(Time now) {
     if (now >= visitor.second) outbox_.close(visitor.first);
     return now >= visitor.second;
   });
+  FIRSTK_INVARIANT(
+      std::cmp_equal(count(Presence::present),
+                     std::ranges::count(members_, Presence::present, &Member::presence)));
   const bool backed_up = link_is_backed_up();
   ++heartbeats_;
   for (WorkerId worker = 0; worker < size(); ++worker) {

@@ -1,5 +1,6 @@
 #include "master/report/coding_timer.h"
 
+#include "lib/base/flop_count.h"
 #include "lib/matrix/product.h"
 
 namespace firstk {
@@ -14,17 +15,16 @@ class TimedDecoder final : public Decoder {
   }
 
   void accept(const Unit& unit, Result result) override {
-    const Time start = timer_.now();
-    const double flops = product_flops(result.block.entries(), 1);
+    const Time start = timer_.start();
+    counted_flops += product_flops(result.block.entries(), 1);
     decoder_.accept(unit, std::move(result));
-    timer_.count(Payload::result, start, flops);
+    timer_.stop(Payload::result, start);
   }
 
   bool decode(std::size_t stripe) override {
-    const Time start = timer_.now();
-    const double before = decoder_.flops();
+    const Time start = timer_.start();
     const bool accurate = decoder_.decode(stripe);
-    timer_.count(Payload::result, start, decoder_.flops() - before);
+    timer_.stop(Payload::result, start);
     return accurate;
   }
 
@@ -35,28 +35,32 @@ class TimedDecoder final : public Decoder {
 
 }  // namespace
 
-void CodingTimer::count(Payload payload, Time start, double flops) {
-  runtime_.charge(payload, flops);
-  recorder_.coded(payload, now() - start);
+Time CodingTimer::start() const {
+  counted_flops = 0;
+  return runtime_.now();
+}
+
+void CodingTimer::stop(Payload payload, Time start) {
+  runtime_.charge(payload, counted_flops);
+  recorder_.coded(payload, runtime_.now() - start);
 }
 
 void CodingTimer::watch(DataRequest& request) {
-  request.make_panel = [this, make = std::move(request.make_panel), sources = request.sources](
-                           const Unit& unit, std::size_t piece) {
-    const Time start = now();
+  request.make_panel = [this, make = std::move(request.make_panel)](const Unit& unit,
+                                                                    std::size_t piece) {
+    const Time begun = start();
     Panel panel = make(unit, piece);
-    count(Payload::data, start, product_flops(panel.block.entries(), sources(unit)));
+    stop(Payload::data, begun);
     return panel;
   };
 }
 
 std::unique_ptr<Decoder> CodingTimer::watch(RoundRequest& task) {
-  if (task.coded) {
-    task.coded->operand = [this, make = std::move(task.coded->operand),
-                           sources = task.coded->sources](std::size_t role) {
-      const Time start = now();
-      Block operand = make(role);
-      count(Payload::operand, start, product_flops(operand.entries(), sources));
+  if (task.operand_of) {
+    task.operand_of = [this, make = std::move(task.operand_of)](std::size_t symbol) {
+      const Time begun = start();
+      Block operand = make(symbol);
+      stop(Payload::operand, begun);
       return operand;
     };
   }

@@ -9,20 +9,20 @@
 
 namespace firstk {
 
-/// Times the master's own encoding and decoding. Only under the runtime's lock.
+/// Times the master's own encoding and decoding for the report. It is the one place that moves a
+/// simulated clock for that work, by `counted_flops`. All but `start` need the runtime's lock.
 class CodingTimer {
  public:
   CodingTimer(Runtime& runtime, Recorder& recorder) : runtime_(runtime), recorder_(recorder) {}
 
-  /// For work that began at `start` and ends now. A simulated clock first moves on by the flops.
-  void count(Payload payload, Time start, double flops);
+  /// Returns the time, for `stop`. Such stretches must not overlap on one thread.
+  [[nodiscard]] Time start() const;
+  void stop(Payload payload, Time start);
 
   /// From now on, the request's panels are counted as they are made.
   void watch(DataRequest& request);
   /// The same for the task's operands and its decoder. The result must outlive the round.
   [[nodiscard]] std::unique_ptr<Decoder> watch(RoundRequest& task);
-
-  [[nodiscard]] Time now() const { return runtime_.now(); }
 
  private:
   Runtime& runtime_;

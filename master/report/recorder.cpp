@@ -79,6 +79,26 @@ void Recorder::sent_panel(WorkerId worker, std::size_t bytes) {
   process(worker).facts.share_bytes += bytes;
 }
 
+void Recorder::fetched_panel(WorkerId worker, std::size_t bytes) {
+  sent_panel(worker, bytes);
+  report_.bytes_between_workers += bytes;
+}
+
+void Recorder::begin_job(std::string_view command, std::string_view scheme, const RowSource& data,
+                         std::size_t outputs, double round_flops, double bytes) {
+  const Shape& shape = data.shape();
+  report_.scheme = scheme;
+  ++report_.jobs;
+  report_.job = {std::string(command), shape.rows, shape.cols,  data.entries(),
+                 shape.sparse,         outputs,    round_flops, bytes};
+}
+
+void Recorder::change_outputs(std::size_t outputs, double round_flops) {
+  if (rounds_ > 0) ++report_.jobs;
+  job().outputs = outputs;
+  job().round_flops = round_flops;
+}
+
 void Recorder::computed(WorkerId worker, std::size_t round, double flops) {
   if (round < rounds_) process(worker).history.add(round, flops, 0);
 }
@@ -95,7 +115,11 @@ void Recorder::was_busy(const BusySpan& span, double flops_per_entry) {
 }
 
 // What the worker has received since its last reply is taken to have come in one stretch.
-void Recorder::replied(WorkerId worker, const TimeSpent& spent, Time first_byte) {
+void Recorder::replied(WorkerId worker, const Reply& reply, Time first_byte) {
+  // A check has a number beyond those of the rounds.
+  if (reply.round >= rounds_) return;
+  const TimeSpent& spent = reply.spent;
+  computed(worker, reply.round, reply.flops);
   process(worker).computing += spent.computing;
   const Time received = first_byte - spent.since_receiving;
   link_use_.add_transfer(received - spent.receiving, received);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "firstk/report.h"
+#include "lib/matrix/row_source.h"
 #include "master/drivers/round/round_state.h"
 #include "master/payload.h"
 #include "master/report/link_use.h"
@@ -32,10 +33,11 @@ class Recorder {
   void reencoded(Split from, Split to, std::uint64_t bytes, Time now);
 
   void sent_panel(WorkerId worker, std::size_t bytes);
+  void fetched_panel(WorkerId worker, std::size_t bytes);
   void computed(WorkerId worker, std::size_t round, double flops);
   void was_busy(const BusySpan& span, double flops_per_entry);
   /// A reply began to arrive at `first_byte`.
-  void replied(WorkerId worker, const TimeSpent& spent, Time first_byte);
+  void replied(WorkerId worker, const Reply& reply, Time first_byte);
   /// The master did not run in this time, so it says nothing of a worker's speed.
   void paused(Time start, Time end) { last_pause_ = {start, end}; }
   [[nodiscard]] LinkUse& link_use() { return link_use_; }
@@ -51,8 +53,11 @@ class Recorder {
   /// The master has been encoding or decoding.
   void coded(Payload payload, Seconds seconds);
   void waited_for_workers(Seconds seconds) { not_sending_ += seconds; }
-  void set_scheme(std::string_view scheme) { report_.scheme = scheme; }
-  void count_job() { ++report_.jobs; }
+  /// `bytes` are those of one copy of the data.
+  void begin_job(std::string_view command, std::string_view scheme, const RowSource& data,
+                 std::size_t outputs, double round_flops, double bytes);
+  /// The rounds that follow have an operand of another width.
+  void change_outputs(std::size_t outputs, double round_flops);
   /// That of the latest job.
   JobSize& job() { return report_.job ? *report_.job : report_.job.emplace(); }
 

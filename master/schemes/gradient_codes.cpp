@@ -5,6 +5,7 @@
 
 #include "codes/gradient/cyclic_code.h"
 #include "lib/base/fail.h"
+#include "lib/base/flop_count.h"
 #include "master/schemes/partition_sums.h"
 
 namespace firstk {
@@ -63,10 +64,10 @@ GradientPlan plan_gc(const GradientRequest& request) {
     code.coefficient = [cyclic](std::size_t symbol, std::size_t slot) {
       return cyclic->coefficients(symbol)[slot];
     };
-    code.combine_flops =
-        4.0 / 3 * std::pow(static_cast<double>(workers), 3);  // A QR decomposition.
+    code.is_exact = true;
     code.combine = [cyclic, workers](std::span<const std::size_t> symbols,
                                      std::uint64_t /*step*/) -> std::optional<std::vector<double>> {
+      counted_flops += 4.0 / 3 * std::pow(static_cast<double>(workers), 3);  // A QR decomposition.
       CyclicCode::Recipe recipe = cyclic->recipe(symbols);
       if (recipe.error <= CyclicCode::largest_error) return std::move(recipe.weights);
       if (symbols.size() < workers) return std::nullopt;

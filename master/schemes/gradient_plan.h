@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/model/gradient_spec.h"
 #include "master/drivers/round/round.h"
 #include "master/drivers/synchronizer.h"
 
@@ -57,9 +58,13 @@ struct GradientPlan {
   std::function<std::vector<ChunkTerm>(const Unit&)> terms;
   /// For one step, whose results have `size` numbers.
   std::function<std::unique_ptr<GradientDecoder>(std::uint64_t step, std::size_t size)> decoder;
+  /// Where that decoder may miss rows or count them unevenly, this one serves a pass over all rows.
+  /// It gets the result of every plain panel.
+  std::function<std::unique_ptr<GradientDecoder>(std::size_t size)> decoder_of_all;
   GradientSpec::Form form = GradientSpec::Form::combined;
   PartialResultPolicy partial;
-  /// Of the work on a unit's whole panel, the part that a needed result saves the others.
+  /// The report counts this part of the work on a needed unit as useful. It is below 1 where the
+  /// results that a round needs hold each partition several times.
   double useful_part = 1;
   /// Over how many steps the gradients in a sum are spread.
   std::size_t staleness = 1;

@@ -35,11 +35,8 @@ class CombiningDecoder final : public GradientDecoder {
     const std::optional<std::vector<double>> weights = code_->combine(symbols, step_);
     for (std::size_t i = 0; weights && i < symbols.size(); ++i)
       weights_[symbols[i]] = (*weights)[i];
-    flops_ += code_->combine_flops;
     return weights.has_value();
   }
-
-  [[nodiscard]] double flops() const override { return flops_; }
 
   [[nodiscard]] PartitionSum result() const override {
     std::vector<double> sum(size_);
@@ -61,7 +58,6 @@ class CombiningDecoder final : public GradientDecoder {
   std::size_t size_;
   std::map<std::size_t, Block> replies_;
   std::vector<double> weights_;
-  double flops_ = 0;
 };
 
 Placement place_symbols(const GradientRequest& request, const PartitionCode& code) {
@@ -104,6 +100,13 @@ GradientPlan plan_partitions(const GradientRequest& request, PartitionCode code)
   plan.decoder = [shared](std::uint64_t step, std::size_t size) {
     return std::make_unique<CombiningDecoder>(shared, step, size);
   };
+  if (!grouped(*shared) && !shared->is_exact) {
+    const auto plain_sum = std::make_shared<const PartitionCode>(
+        PartitionCode{shared->partitions, shared->replies, shared->coefficient});
+    plan.decoder_of_all = [plain_sum](std::size_t size) {
+      return std::make_unique<CombiningDecoder>(plain_sum, 0, size);
+    };
+  }
   if (!grouped(*shared)) {
     const std::size_t in_replies = shared->replies * shared->partitions.copies();
     plan.useful_part =

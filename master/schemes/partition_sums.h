@@ -27,8 +27,9 @@ struct PartitionCode {
       combine = [](std::span<const std::size_t> symbols, auto) {
         return std::optional(std::vector(symbols.size(), 1.0));
       };
-  /// What one call of `combine` costs.
-  double combine_flops = 0;
+  /// Whether the replies that it waits for give every partition once. If not, the sum of all
+  /// symbols must hold every partition equally often.
+  bool is_exact = false;
 };
 
 GradientPlan plan_partitions(const GradientRequest& request, PartitionCode code);

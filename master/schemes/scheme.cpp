@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include "codes/rows/stripe_code.h"
 #include "lib/base/fail.h"
+#include "master/jobs/matmul/striped_product.h"
+#include "master/jobs/polynomial/polynomial_product.h"
 #include "master/schemes/chunk_sums.h"
 #include "master/schemes/elastic_bsp.h"
 #include "master/schemes/gradient_codes.h"
@@ -19,26 +22,40 @@ Placement place_replicas(const PlacementRequest& request) {
   return replicated_groups(request, request.tolerate + 1);
 }
 
+/// Products in stripes of rows. With `splits`, bytes are multiplied under that polynomial code.
+constexpr Scheme::Products striped(Placement (*place)(const PlacementRequest&),
+                                   Mixing mixing = Mixing::none,
+                                   MakeRowCode code = make_row_code<StripeCode>,
+                                   std::string_view splits = {}) {
+  return {
+      striped_product, mixing, place, code, splits, splits.empty() ? nullptr : polynomial_product};
+}
+
+constexpr Scheme::Products polynomial(std::string_view splits) {
+  return {polynomial_product, Mixing::always, nullptr, nullptr, splits, polynomial_product};
+}
+
 using enum Redundancy;
 
 // clang-format off
 constexpr std::array table{
   Scheme{"steered", "stores redundancy, and computes it only where a worker falls behind",
-         by_tolerate, {place_steered, Mixing::where_harmless}, {plan_steered}, steered_schedule},
+         by_tolerate, striped(place_steered, Mixing::where_harmless), {plan_steered},
+           steered_schedule},
   Scheme{"uncoded", "waits for every worker",
-         fixed, {place_once}},
+         fixed, striped(place_once)},
   Scheme{"replication", "takes the first of S + 1 copies",
-         by_tolerate, {place_replicas}},
+         by_tolerate, striped(place_replicas)},
   Scheme{"speculative", "sends a late task again, to an idle worker",
-         fixed, {place_once}, {}, speculative_schedule},
+         fixed, striped(place_once), {}, speculative_schedule},
   Scheme{"mds", "decodes from the first N - S workers",
-         by_tolerate, {one_symbol_per_worker, Mixing::always, "m"}},
+         by_tolerate, striped(one_symbol_per_worker, Mixing::always, make_row_code<StripeCode>, "m")},
   Scheme{"polynomial", "codes the rows of A and the columns of B; takes mn replies",
-         by_tolerate, {nullptr, Mixing::always, "mn"}},
+         by_tolerate, polynomial("mn")},
   Scheme{"matdot", "codes the inner dimension; takes 2p - 1 replies",
-         by_tolerate, {nullptr, Mixing::always, "p"}},
+         by_tolerate, polynomial("p")},
   Scheme{"entangled", "codes all three; takes pmn + p - 1 replies",
-         by_tolerate, {nullptr, Mixing::always, "mnp"}},
+         by_tolerate, polynomial("mnp")},
   Scheme{"bsp", "waits for every worker",
          fixed, {}, {plan_bsp, true, "--allreduce"}},
   Scheme{"gc", "decodes the exact gradient from any N - S workers",
@@ -63,9 +80,8 @@ constexpr std::array table{
 std::vector<const Scheme*> schemes(Purpose purpose) {
   std::vector<const Scheme*> chosen;
   for (const Scheme& scheme : table) {
-    const bool serves = purpose == Purpose::matmul
-                            ? scheme.products.place != nullptr || !scheme.products.splits.empty()
-                            : scheme.training.plan != nullptr;
+    const bool serves = purpose == Purpose::matmul ? scheme.products.code != nullptr
+                                                   : scheme.training.plan != nullptr;
     if (serves) chosen.push_back(&scheme);
   }
   return chosen;

@@ -8,10 +8,19 @@
 #include <vector>
 
 #include "codes/rows/layouts.h"
+#include "codes/rows/row_code.h"
 #include "master/drivers/round/schedule.h"
 #include "master/schemes/gradient_plan.h"
 
 namespace firstk {
+
+class ProductCode;
+class Session;
+struct Factor;
+struct ProductPlan;
+
+/// Scans A, and makes its encoder and decoder. Throws InputError.
+using MakeProductCode = std::unique_ptr<ProductCode> (*)(Session&, Factor a, const ProductPlan&);
 
 /// Whether a scheme combines rows into parity, which makes them dense and adds rounding errors.
 enum class Mixing : std::uint8_t { none, where_harmless, always };
@@ -22,11 +31,16 @@ enum class Redundancy : std::uint8_t { by_tolerate, fixed };
 /// A way to multiply or to train: a placement or a plan, and perhaps a schedule.
 struct Scheme {
   struct Products {
-    /// Null where the scheme does not multiply in stripes of rows.
-    Placement (*place)(const PlacementRequest&) = nullptr;
+    /// Null where the scheme does not multiply.
+    MakeProductCode code = nullptr;
     Mixing mixing = Mixing::none;
+    // These two are for `striped_product`.
+    Placement (*place)(const PlacementRequest&) = nullptr;
+    MakeRowCode row_code = nullptr;
     /// Which of m, n and p it cuts by as a polynomial code. With `place` too, only in GF(2^8).
     std::string_view splits;
+    /// Null where the scheme does not multiply in GF(2^8).
+    MakeProductCode code_of_bytes = nullptr;
   };
 
   struct Training {

@@ -3,6 +3,20 @@
 #include <algorithm>
 #include <optional>
 
+// The steered schedule computes redundancy only where a worker falls behind.
+//
+// A round starts with the plain units alone. Each worker's replies give its speed, and so a
+// predicted finish for every queued unit. A worker that is about to run out of work is a helper.
+// For each of its spare units, the schedule finds the queued unit that it could stand in for: the
+// last one that the stripe waits for. It picks the latest of those, provided that the helper would
+// finish sooner.
+//
+// Invariant: a unit is cancelled only together with the assignment of one that replaces it, so no
+// stripe ever falls short. The longer a worker is silent, the later it is expected to finish, so a
+// frozen worker's units are all taken over without any timeout.
+//
+// docs/schemes.md credits the published ideas that this builds on.
+
 namespace firstk {
 namespace {
 

@@ -34,7 +34,7 @@ def detached(array: Any) -> Any:
 
     NumPy would end with SIGBUS if it read a mapped file that has been shortened.
     """
-    if sparse.issparse(array) and array.format != "dok":
+    if sparse.issparse(array) and not isinstance(array, dict):
         array = copy(array)
         for name, part in vars(array).items():
             parts = tuple(map(detached, part)) if isinstance(part, tuple) else detached(part)

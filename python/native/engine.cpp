@@ -2,30 +2,14 @@
 
 #include <unistd.h>
 
+#include "lib/base/at_exit.h"
 #include "lib/base/fail.h"
-#include "lib/base/input_watch.h"
 #include "lib/base/interruption.h"
-#include "master/jobs/matmul/multiply.h"
-#include "master/jobs/train/train.h"
-#include "master/launch/tcp_runtime.h"
 #include "python/native/arrays.h"
 #include "python/native/options.h"
 
 namespace firstk::python {
 namespace {
-
-/// Calls a function at the end of its scope.
-template <class Function>
-class AtExit {
- public:
-  explicit AtExit(Function function) : function_(std::move(function)) {}
-  AtExit(const AtExit&) = delete;
-  AtExit& operator=(const AtExit&) = delete;
-  ~AtExit() { function_(); }
-
- private:
-  Function function_;
-};
 
 std::vector<double> to_vector(const Engine::Numbers& numbers) {
   return {numbers.data(), numbers.data() + numbers.size()};
@@ -65,10 +49,7 @@ auto Engine::run(Job job) {
 template <class Job>
 auto Engine::call(Job job) {
   require_open();
-  return run([&] {
-    const Session::Call under_way(*session_);
-    return job();
-  });
+  return run(job);
 }
 
 Engine::Engine(const py::dict& options, py::function log)
@@ -76,16 +57,14 @@ Engine::Engine(const py::dict& options, py::function log)
   ClusterOptions cluster = cluster_options(options);
   cluster.on_progress = [this](const Progress& /*progress*/) { on_progress(); };
   cluster.on_log = [this](LogLevel level, std::string_view text) { on_log(level, text); };
-  session_ = run([&] { return std::make_unique<Session>(Settings(cluster), tcp_runtime()); });
-  address_ = session_->address();
-  session_->master().set_idle(true);
+  cluster_ = run([&] { return std::make_shared<ClusterEngine>(cluster); });
+  address_ = cluster_->address();
 }
 
 Engine::~Engine() {
   if (getpid() == process_) return;
   // In a forked child, the workers are still the parent's, and the session's thread is gone.
-  for (auto& [number, placed] : placed_) std::ignore = placed.matrix.release();
-  std::ignore = session_.release();
+  std::ignore = new std::pair(std::move(cluster_), std::move(placed_));
 }
 
 void Engine::require_open() const {
@@ -103,31 +82,32 @@ void Engine::on_progress() {
 void Engine::on_log(LogLevel level, std::string_view text) {
   // Workers may come and go for as long as the host program makes no call.
   constexpr std::size_t most_lines = 10'000;
-  const std::lock_guard lock(lines_mutex_);
+  const Lock lock(lines_mutex_);
   if (lines_.size() < most_lines) lines_.emplace_back(level, text);
 }
 
 void Engine::flush() {
-  std::unique_lock lock(lines_mutex_);
-  const auto lines = std::exchange(lines_, {});
-  lock.unlock();
+  const auto lines = [&] {
+    const Lock lock(lines_mutex_);
+    return std::exchange(lines_, {});
+  }();
   for (const auto& [level, text] : lines) log_(name_of(level), to_text(text));
 }
 
 void Engine::keep_figures() try {
-  last_trace_ = session_->trace();
-  last_report_ = session_->report();
+  last_trace_ = cluster_->trace();
+  last_report_ = cluster_->report();
 } catch (const std::exception&) {
   return;  // The workers must end all the same.
 }
 
 void Engine::close() {
   cancel();
-  if (!session_) return;
+  if (!cluster_) return;
   run([&] {
     keep_figures();
     for (auto& [number, placed] : placed_) placed.matrix.reset();
-    session_.reset();
+    cluster_.reset();
   });
   placed_.clear();
 }
@@ -136,32 +116,32 @@ py::object Engine::multiply(py::handle a, py::handle b, const py::dict& options)
   const MultiplyOptions chosen = multiply_options(options);
   const Borrowed left = borrow(a, "a");
   const Borrowed right = borrow(b, "b");
-  return to_numpy(call([&] { return firstk::multiply(*session_, left(), right(), chosen); }));
+  return to_numpy(call([&] { return cluster_->multiply(left(), right(), chosen); }));
 }
 
 void Engine::distribute(int matrix, const py::object& a, const py::dict& options) {
   const DistributeOptions chosen = distribute_options(options);
   const Borrowed factor = borrow(a, "a");
-  auto sent =
-      call([&] { return std::make_unique<DistributedMatrix>(*session_, factor(), chosen); });
+  auto sent = call([&] { return cluster_->distribute(factor(), chosen); });
   placed_.emplace(matrix, Placed{a, std::move(sent)});
 }
 
 py::object Engine::times(int matrix, const py::array& x) {
   const Borrowed operand = borrow(x, "the operand");
-  return to_numpy(call([&] { return placed_.at(matrix).matrix->times(operand()); }), x.ndim() == 1);
+  return to_numpy(call([&] { return cluster_->times(*placed_.at(matrix).matrix, operand()); }),
+                  x.ndim() == 1);
 }
 
 py::object Engine::split(int matrix) {
-  require_open();
-  const std::optional<Split> split = placed_.at(matrix).matrix->split();
+  const std::optional<Split> split =
+      call([&] { return cluster_->split(*placed_.at(matrix).matrix); });
   if (!split) return py::none();
   return py::make_tuple(split->m, split->n, split->p);
 }
 
 void Engine::reencode(int matrix, py::handle split) {
   const std::optional<Split> chosen = split_or_auto(split);
-  call([&] { placed_.at(matrix).matrix->reencode(chosen); });
+  call([&] { cluster_->reencode(*placed_.at(matrix).matrix, chosen); });
 }
 
 void Engine::drop(int matrix) {
@@ -183,12 +163,7 @@ py::tuple Engine::train(py::handle features, const Numbers& labels, const Number
 
   const Trained trained = call([&] {
     data.features = rows().source;
-    const std::uint64_t own_seed = session_->settings().seed;
-    const AtExit restore([&] { session_->set_seed(own_seed); });
-    session_->set_seed(seed.value_or(own_seed));
-    return with_unchanged_inputs([&] {
-      return firstk::train(*session_, data, chosen, {.most_steps = most_steps, .warns = false});
-    });
+    return cluster_->train(data, chosen, {.most_steps = most_steps, .warns = false}, seed);
   });
   const Model& model = trained.model;
   return py::make_tuple(py::array_t<double, py::array::f_style>(
@@ -199,12 +174,12 @@ py::tuple Engine::train(py::handle features, const Numbers& labels, const Number
 
 std::string Engine::report() {
   if (last_report_) return last_report_->to_json();
-  return call([&] { return session_->report().to_json(); });
+  return call([&] { return cluster_->report().to_json(); });
 }
 
 std::string Engine::trace() {
   if (last_trace_) return *last_trace_;
-  return call([&] { return session_->trace(); });
+  return call([&] { return cluster_->trace(); });
 }
 
 }  // namespace firstk::python

@@ -7,21 +7,19 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "master/jobs/matmul/distributed_matrix.h"
-#include "master/session.h"
+#include "master/api/cluster_engine.h"
 #include "python/native/gil.h"
 
 namespace firstk::python {
 
 namespace py = pybind11;
 
-/// A session behind calls that hold the GIL on entry, and release it while they work or wait.
+/// A ClusterEngine behind calls that hold the GIL on entry, and release it while they work or wait.
 /// `_turns.py` lets one thread in at a time; only `cancel` and `address` need no turn.
 ///
 /// The session's own thread never takes the GIL, which it could not get while Python shuts down.
@@ -65,13 +63,13 @@ class Engine {
  private:
   struct Placed {
     py::object memory;
-    std::unique_ptr<DistributedMatrix> matrix;
+    std::shared_ptr<ResidentMatrix> matrix;
   };
 
   /// Runs `job` without the GIL.
   template <class Job>
   auto run(Job job);
-  /// The same, as a job on the open session.
+  /// The same, but only while the cluster is open.
   template <class Job>
   auto call(Job job);
   void keep_figures();
@@ -80,13 +78,13 @@ class Engine {
   void on_log(LogLevel level, std::string_view text);
 
   py::function log_;
-  std::mutex lines_mutex_;
-  std::vector<std::pair<LogLevel, std::string>> lines_;
+  Mutex lines_mutex_;
+  std::vector<std::pair<LogLevel, std::string>> lines_ FIRSTK_GUARDED_BY(lines_mutex_);
   std::atomic<bool> cancelled_ = false;
   bool busy_ = false;
   pid_t process_;
   std::string address_;
-  std::unique_ptr<Session> session_;
+  std::shared_ptr<ClusterEngine> cluster_;
   std::map<int, Placed> placed_;
   /// That of the call under way.
   WithoutGil* released_ = nullptr;

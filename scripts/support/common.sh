@@ -108,6 +108,7 @@ run_tests() {
   local results=$PWD/$1/results.xml options=(--output-on-failure --no-tests=error)
   # These run only inside scripts/slurm.
   if [[ -z ${FIRSTK_TEST_SLURM:-} ]]; then options+=(--exclude-regex Slurm); fi
+  export FIRSTK_CHECK_INVARIANTS=1
   # Many tests spend their time waiting for paced or silent workers.
   ctest --test-dir "$1" --parallel $((2 * jobs)) --output-junit "$results" "${options[@]}" "${@:2}"
   if [[ -n ${FIRSTK_NO_SKIPS:-} ]] && grep -q '<skipped' "$results"; then

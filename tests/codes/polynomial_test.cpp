@@ -6,7 +6,6 @@
 #include "codes/polynomial/polynomial_recipe.h"
 #include "codes/polynomial/split.h"
 #include "lib/matrix/product.h"
-#include "lib/wire/wire_error.h"
 #include "tests/support/products.h"
 
 namespace firstk::test {
@@ -152,10 +151,10 @@ TEST(ChebyshevCode, NeighbouringRepliesOfManyWorkersFailTheGuard) {
 }
 
 TEST(PolynomialCode, RefusesAnImpossibleDescription) {
-  EXPECT_THROW(PolynomialCode({Family::chebyshev, 0}), WireError);
-  EXPECT_THROW(PolynomialCode({Family::chebyshev, 5, {{Direction::m, 0}}}), WireError);
-  EXPECT_THROW(PolynomialCode({Family::monomial, 0, {{Direction::p, 3}}}), WireError);
-  EXPECT_THROW(PolynomialCode({Family::gaussian, 0, {}, 1}), WireError);
+  EXPECT_THROW(PolynomialCode({Family::chebyshev, 0}), std::invalid_argument);
+  EXPECT_THROW(PolynomialCode({Family::chebyshev, 5, {{Direction::m, 0}}}), std::invalid_argument);
+  EXPECT_THROW(PolynomialCode({Family::monomial, 0, {{Direction::p, 3}}}), std::invalid_argument);
+  EXPECT_THROW(PolynomialCode({Family::gaussian, 0, {}, 1}), std::invalid_argument);
 }
 
 TEST(ByteProduct, EqualsTheSchoolbookMethodAcrossItsTiles) {

@@ -32,6 +32,11 @@ class Filler {
     if (random_.below(3) > 0) fill(item.emplace());
   }
 
+  void fill(Parcel::Content& content) {
+    content = std::array<Parcel::Content, 4>{Segment{}, Help{}, Fetch{}, Panel{}}[random_.below(4)];
+    std::visit([&](auto& body) { fill(body); }, content);
+  }
+
   void fill(std::string& text) { text.assign(random_.below(20), 'x'); }
   void fill(Bytes& bytes) { bytes = Bytes::adopt(std::vector<char>(random_.below(20))); }
 

@@ -56,7 +56,7 @@ class MembershipTest : public testing::Test {
 };
 
 TEST_F(MembershipTest, OnlyTheRightSecretIsTrusted) {
-  EXPECT_TRUE(contains(std::get<Refusal>(handshake(1, "wrong")).reason, {"secret"}));
+  EXPECT_TRUE(std::holds_alternative<WrongSecret>(handshake(1, "wrong")));
   EXPECT_EQ(std::get<Welcome>(handshake(2, "right")).id, 0);
   EXPECT_EQ(outbox.trusted, std::set<LinkId>{2});
   EXPECT_EQ(outbox.closed, std::set<LinkId>{1});
@@ -97,7 +97,7 @@ TEST_F(MembershipTest, TheHandshakeCanBeNeitherSkippedNorDrawnOut) {
 TEST_F(MembershipTest, ANewcomerTakesALostPlaceOrElseANewOne) {
   handshake(1, "right");
   EXPECT_EQ(std::get<Welcome>(handshake(2, "right")).id, 1);
-  master.on_close(1, "gone", 0);
+  master.on_close(1, {}, 0);
   EXPECT_EQ(std::get<Welcome>(handshake(3, "right")).id, 0);
   EXPECT_EQ(recorder.report(0, {}).workers.size(), 3);
 }
@@ -131,7 +131,7 @@ TEST_F(MembershipTest, WorkersDivideTheMemoryOfEachGroupThatTheyShare) {
   groups = {{7, 1200}};
   handshake(5, "right");
   EXPECT_EQ(master.members().memory(), (std::vector<double>{400, 400, 100, 1500, 1200}));
-  master.on_close(1, "gone", 0);
+  master.on_close(1, {}, 0);
   EXPECT_EQ(master.members().memory(), (std::vector<double>{0, 600, 100, 2000, 1200}));
 }
 
@@ -141,7 +141,8 @@ TEST(WorkerHandshake, AMasterMustKnowTheSecretToo) {
   worker.on_open(1, "peer", 0);
   worker.on_message(1, Challenge{"theirs"}, 0);
   const Nonces nonces{"theirs", std::get<Join>(outbox.last[1]).nonce};
-  EXPECT_THROW(worker.on_message(1, Welcome{prove("wrong", Role::master, nonces)}, 0), WireError);
+  worker.on_message(1, Welcome{prove("wrong", Role::master, nonces)}, 0);
+  EXPECT_EQ(worker.state(), Worker::State::wrong_secret);
   EXPECT_TRUE(outbox.trusted.empty());
 }
 

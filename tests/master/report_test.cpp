@@ -99,7 +99,7 @@ TEST(Report, SpeedHistoriesStayBounded) {
 TEST(Trace, HasATrackForEachWorkerAndASpanForEachRound) {
   Simulation simulation({.workers = 4, .straggle = {"dead:workers=1,from=1"}, .trace = true});
   run(simulation, "steered", 3);
-  const json trace = json::parse(simulation.session.trace());
+  const json trace = json::parse(simulation.session.lock()->recorder().trace());
   std::multiset<std::string> names;
   std::set<int> busy_tracks;
   for (const json& event : trace.at("traceEvents")) {
@@ -130,7 +130,7 @@ TEST(Trace, KeepsAllKeysOfFormat1) {
   const json sample = json::parse(read_file(sample_path("trace-1.json")));
   Simulation simulation({.workers = 4, .straggle = {"dead:workers=1,from=1"}, .trace = true});
   run(simulation, "steered", 3);
-  const json trace = json::parse(simulation.session.trace());
+  const json trace = json::parse(simulation.session.lock()->recorder().trace());
   EXPECT_EQ(trace.at("kind"), sample.at("kind"));
   const std::set<std::string> keys = keys_of(trace);
   for (const std::string& key : keys_of(sample)) EXPECT_TRUE(keys.contains(key)) << key;

@@ -80,7 +80,7 @@ TEST_P(Peers, ReachEachOtherOnSeveralMachines) {
     workers.emplace_back(worker("127.0.0.1"), secret);
     for (Program& each : workers) each.await("joined");
     expect_optimum(session, GetParam());
-    const auto lock = session.hold();  // The session's own thread logs too.
+    const auto lock = session.lock();  // The session's own thread logs too.
     EXPECT_EQ(warnings.find("no link"), std::string::npos) << warnings;
   });
 }

@@ -39,10 +39,10 @@ class Signals : public SchemeTest {
  protected:
   void run(int signal, Moment moment) {
     SCOPED_TRACE(fmt::format("moment {}", static_cast<int>(moment)));
-    bool killed_by_injection = moment == Moment::start_up;
+    bool signalled = moment == Moment::start_up;
     std::vector<Report::Worker> workers;
     const auto strike_at = [&](Moment now) {
-      if (now != moment || std::exchange(killed_by_injection, true)) return;
+      if (now != moment || std::exchange(signalled, true)) return;
       for (const int id : {0, 3}) kill(static_cast<pid_t>(workers.at(id).pid), signal);
     };
 
@@ -65,20 +65,20 @@ class Signals : public SchemeTest {
       workers = session.report().workers;
       const Factor factor{
           std::make_shared<WatchedSource>(a, [&] { strike_at(Moment::distribution); })};
-      const auto matrix =
-          ResidentMatrix::place(session, factor, {ProductMethod(MultiplyOptions{GetParam()}), b});
+      const auto matrix = std::make_unique<ResidentMatrix>(
+          session, factor, ProductPlan{ProductMethod(MultiplyOptions{GetParam()}), b});
       matrix->await_placement();
       session.set_stage("multiplying", 0, 1);
       do {
         EXPECT_TRUE(reference.matches(matrix->multiply(b), GetParam()));
-      } while (!killed_by_injection && moment == Moment::round);
+      } while (!signalled && moment == Moment::round);
       EXPECT_TRUE(reference.matches(matrix->multiply(b), GetParam()));
       for (const Report::Event& event : session.report().events) {
         EXPECT_TRUE(must_wait || !event.detail.starts_with("silent")) << event.worker;
       }
       strike_at(Moment::shutdown);
     }
-    EXPECT_TRUE(killed_by_injection);
+    EXPECT_TRUE(signalled);
     for (const Report::Worker& worker : workers) {
       EXPECT_FALSE(std::filesystem::exists(fmt::format("/proc/{}", worker.pid)));
     }
@@ -106,8 +106,8 @@ TEST(StoppedWorker, WithAFullSocketHoldsUpNothingAndKeepsNoMemoryOfTheCaller) {
   Session session(Settings({.workers = 3, .tolerate = 1}), tcp_runtime());
   const Block a = make_block({3, 1'500'000}, [](auto i, auto) { return static_cast<double>(i); });
   const Factor factor{source_of(a)};
-  const auto matrix = ResidentMatrix::place(
-      session, factor, {ProductMethod(MultiplyOptions{"replication"}), {a.cols, 1}});
+  const auto matrix = std::make_unique<ResidentMatrix>(
+      session, factor, ProductPlan{ProductMethod(MultiplyOptions{"replication"}), {a.cols, 1}});
   matrix->await_placement();
   const auto pid = static_cast<pid_t>(session.report().workers[1].pid);
   kill(pid, SIGSTOP);

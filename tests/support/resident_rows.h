@@ -18,7 +18,7 @@ struct ResidentRows {
       : data(random_data({rows, features}, Loss::logistic, random, true)),
         simulation(cluster, std::move(scenario)),
         method(choose_method(options, simulation.session.settings())) {
-    resident.await_placement();
+    resident.place();
   }
 
   std::vector<double> draw_parameters() {

@@ -6,7 +6,7 @@ namespace firstk::test {
 namespace {
 
 // Unit u multiplies (u, 1) by (1, 1)ᵀ: 4 flops, so one second at 4 flops a second.
-class RoundTaskTest : public testing::Test {
+class RoundTaskTest : public testing::Test, private PeerOutbox {
  protected:
   void hold(std::initializer_list<UnitId> units, Time now = 0) {
     for (const UnitId unit : units) {
@@ -16,41 +16,61 @@ class RoundTaskTest : public testing::Test {
 
   void start(std::vector<UnitId> units, Pace pace = {4}) {
     const Block ones = dense_block(2, 1, std::vector{1.0, 1.0});
-    executor = std::make_unique<RoundTask>(store, Start{0, 0, pace, std::move(units)},
-                                           product_workload(ones), 0);
+    task = start_task({store, context_, peers_, master_, time_sheet_},
+                      Start{0, 0, pace, std::move(units), ones}, 0);
+  }
+
+  void steer(Message order, Time now) { EXPECT_TRUE(task->follow(order, now)); }
+
+  void compute(Time now) {
+    const std::shared_ptr<PacedWork> work = task->next_work();
+    work->begin_slice(now);
+    work->advance();
+    work->end_slice();
   }
 
   /// What the worker's loop would send at this time: the units, or "-" for nothing.
   std::string run(Time now) {
-    std::string sent;
-    for (bool more = true; more;) {
-      if (const std::optional<Reply> reply = executor->poll(now)) {
-        flops += reply->flops;
-        sent += "[";
-        for (const Result& result : reply->results) {
-          EXPECT_EQ(result.block.values.as<double>()[0], result.unit + 1);
-          sent += std::to_string(result.unit);
-        }
-        sent += "]";
-      }
-      more = executor->can_compute();
-      if (more) executor->compute(now);
-    }
-    return sent.empty() ? "-" : sent;
+    for (due = task->on_time(now); task->can_compute(); due = task->on_time(now)) compute(now);
+    return sent_.empty() ? "-" : std::exchange(sent_, {});
   }
 
   PanelStore store;
-  std::unique_ptr<RoundTask> executor;
+  std::unique_ptr<WorkerTask> task;
+  Time due = never;
   double flops = 0;
+
+ private:
+  void send(LinkId /*link*/, const Message& message, Topic /*topic*/) override {
+    const auto& reply = std::get<Reply>(message);
+    flops += reply.flops;
+    sent_ += "[";
+    for (const Result& result : reply.results) {
+      EXPECT_EQ(result.block.values.as<double>()[0], result.unit + 1);
+      sent_ += std::to_string(result.unit);
+    }
+    sent_ += "]";
+  }
+  void withdraw(LinkId /*link*/, Topic /*topic*/) override {}
+  void trust(LinkId /*link*/) override {}
+  void close(LinkId /*link*/) override {}
+  Address open_port(LinkId /*master*/, const std::string& /*master_host*/) override { return {}; }
+  LinkId call(const Address& /*address*/) override { return 0; }
+
+  ComputeContext context_;
+  PeerLinks peers_{*this};
+  MasterLink master_{*this};
+  TimeSheet time_sheet_;
+  std::string sent_;
 };
 
 TEST_F(RoundTaskTest, OversleepingDoesNotAddUp) {
   hold({1, 2, 3});
   start({1, 2, 3});
   EXPECT_EQ(run(0), "-");
-  EXPECT_EQ(executor->next_poll(), 1);
+  EXPECT_EQ(due, 1);
   EXPECT_EQ(run(1.4), "[1]");
-  EXPECT_EQ(executor->next_poll(), 2);
+  EXPECT_EQ(due, 2);
   EXPECT_EQ(run(3), "[2][3]");
 }
 
@@ -58,10 +78,10 @@ TEST_F(RoundTaskTest, ACancelEndsTheWaitAndIsReported) {
   hold({1, 2});
   start({1, 2}, {4, 10});
   EXPECT_EQ(run(0), "-");
-  executor->steer({0, {1}, {}}, 5);
+  steer(Steer{0, {1}, {}}, 5);
   EXPECT_EQ(run(5), "-");
-  EXPECT_EQ(executor->next_poll(), 15);
-  executor->steer({0, {2}, {}}, 7.5);
+  EXPECT_EQ(due, 15);
+  steer(Steer{0, {2}, {}}, 7.5);
   EXPECT_EQ(run(7.5), "[]");
   EXPECT_DOUBLE_EQ(flops, 2 + 1);
 }
@@ -73,9 +93,9 @@ TEST_F(RoundTaskTest, AUnitStartsNoEarlierThanItAndItsPanelArrive) {
   hold({1}, 3);
   EXPECT_EQ(run(3), "-");
   EXPECT_EQ(run(4), "[1]");
-  executor->steer({0, {}, {2}}, 9);
+  steer(Steer{0, {}, {2}}, 9);
   EXPECT_EQ(run(9), "-");
-  EXPECT_EQ(executor->next_poll(), 10);
+  EXPECT_EQ(due, 10);
 }
 
 TEST_F(RoundTaskTest, QuickResultsShareAReply) {
@@ -87,9 +107,21 @@ TEST_F(RoundTaskTest, QuickResultsShareAReply) {
 TEST_F(RoundTaskTest, WithoutAPaceSlownessStretchesTheMeasuredTime) {
   hold({1});
   start({1}, {0, 5});
-  executor->compute(0);
+  compute(0);
   EXPECT_EQ(run(0.25), "-");
-  EXPECT_EQ(executor->next_poll(), 1.25);
+  EXPECT_EQ(due, 1.25);
+}
+
+TEST_F(RoundTaskTest, ACancelIsAnsweredInTheMiddleOfASlice) {
+  hold({1});
+  start({1}, {});
+  const std::shared_ptr<PacedWork> work = task->next_work();
+  work->begin_slice(0);
+  steer(Steer{0, {1}, {}}, 30);
+  EXPECT_EQ(run(30), "[]");
+  work->advance();
+  work->end_slice();
+  EXPECT_EQ(run(60), "-");
 }
 
 TEST_F(RoundTaskTest, AWorkerWithoutUnitsSaysThatItIsThere) {

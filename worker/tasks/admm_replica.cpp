@@ -27,9 +27,9 @@ double squared_distance(std::span<const double> a, std::span<const double> b) {
 
 class AdmmReplica final : public Replica {
  public:
-  AdmmReplica(Teammate& teammate, const JoinTeam& order)
+  AdmmReplica(Teammate& teammate, const OptimizerSpec& spec, const JoinTeam& order)
       : teammate_(teammate),
-        spec_(order.optimizer),
+        spec_(spec),
         share_(order.share),
         steps_(order.state.steps),
         z_(order.state.x),
@@ -166,8 +166,9 @@ class AdmmReplica final : public Replica {
 
 }  // namespace
 
-std::unique_ptr<Replica> admm_replica(Teammate& teammate, const JoinTeam& order) {
-  return std::make_unique<AdmmReplica>(teammate, order);
+std::unique_ptr<Replica> admm_replica(Teammate& teammate, const OptimizerSpec& spec,
+                                      const JoinTeam& order) {
+  return std::make_unique<AdmmReplica>(teammate, spec, order);
 }
 
 }  // namespace firstk

@@ -1,7 +1,8 @@
 #include <utility>
 
+#include "lib/wire/packing.h"
 #include "worker/tasks/model_passes.h"
-#include "worker/tasks/worker_task.h"
+#include "worker/tasks/sequential_task.h"
 
 namespace firstk {
 namespace {
@@ -26,37 +27,29 @@ class ChecksumPass final : public Computation {
   bool intact_ = true;
 };
 
-class AuditTask final : public WorkerTask {
+class AuditTask final : public SequentialTask {
  public:
-  AuditTask(TaskHost host, Audit order, Time now)
-      : WorkerTask(order.data),
-        host_(std::move(host)),
-        order_(std::move(order)),
-        answer_{order_.number} {
+  AuditTask(const TaskHost& host, Audit order, Time now)
+      : SequentialTask(order.data), host_(host), order_(std::move(order)), answer_{order_.number} {
     run({std::make_unique<ChecksumPass>(host_.store.used_chunks(order_.data))}, now,
         [this](const Block& intact) {
           answer_.data_is_intact = intact.values.as<double>()[0] > 0;
         });
   }
 
-  bool follow(Message& /*order*/, Time /*now*/) override { return false; }
-  void on_peer_message(WorkerId /*from*/, Message /*message*/, Time /*now*/) override {}
-  bool on_peer_lost(WorkerId /*peer*/) override { return false; }
-  Time on_time(Time /*now*/) override { return never; }
-
  private:
   void run(Work work, Time ready, std::function<void(const Block&)> keep) {
-    runner().begin(std::move(work), 0, 1, ready,
-                   [this, keep = std::move(keep)](const Block& result, Time now) {
-                     keep(result);
-                     go_on(now);
-                   });
+    begin_work(std::move(work), 0, 1, ready,
+               [this, keep = std::move(keep)](const Block& result, Time now) {
+                 keep(result);
+                 go_on(now);
+               });
   }
 
   void go_on(Time now) {
-    if (answer_.sums.size() == order_.sums.size()) return host_.tell_master(answer_);
-    const auto& [task, parameters] = order_.sums[answer_.sums.size()];
-    const ModelPasses passes(task, host_.context, true);
+    if (answer_.sums.size() == order_.sums.size()) return host_.master.send(answer_);
+    const auto& [gradient, parameters] = order_.sums[answer_.sums.size()];
+    const ModelPasses passes(unpack<GradientSpec>(gradient), host_.context, true);
     const Panel rows{.block = order_.features,
                      .chunk = Chunk{.labels = order_.labels, .weights = order_.weights}};
     run(passes.sum({{passes.examples_of(rows, parameters), 1}}, parameters), now,
@@ -70,8 +63,8 @@ class AuditTask final : public WorkerTask {
 
 }  // namespace
 
-std::unique_ptr<WorkerTask> audit_task(TaskHost host, Audit order, Time now) {
-  return std::make_unique<AuditTask>(std::move(host), std::move(order), now);
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, Audit order, Time now) {
+  return std::make_unique<AuditTask>(host, std::move(order), now);
 }
 
 }  // namespace firstk

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "codes/gradient/tree_sum.h"
+#include "lib/wire/packing.h"
 #include "worker/tasks/model_passes.h"
 #include "worker/tasks/pipeline.h"
 #include "worker/tasks/workload.h"
@@ -74,12 +75,11 @@ class FoldedWorkload final : public GradientWorkload {
 
 }  // namespace
 
-std::unique_ptr<Workload> gradient_workload(const GradientSpec& task, Block parameters,
-                                            const ComputeContext& context) {
-  if (task.form == GradientSpec::Form::folded) {
-    return std::make_unique<FoldedWorkload>(task, std::move(parameters), context);
-  }
-  return std::make_unique<GradientWorkload>(task, std::move(parameters), context);
+std::unique_ptr<Workload> gradient_workload(const Start& order, const ComputeContext& context) {
+  const auto spec = unpack<GradientSpec>(order.work.workload);
+  if (spec.form == GradientSpec::Form::folded)
+    return std::make_unique<FoldedWorkload>(spec, order.operand, context);
+  return std::make_unique<GradientWorkload>(spec, order.operand, context);
 }
 
 }  // namespace firstk

@@ -3,11 +3,12 @@
 #include <map>
 
 #include "lib/matrix/vector_kernels.h"
+#include "lib/wire/packing.h"
 #include "lib/wire/wire_error.h"
 #include "worker/tasks/batch_rows.h"
 #include "worker/tasks/model_passes.h"
 #include "worker/tasks/row_assignments.h"
-#include "worker/tasks/worker_task.h"
+#include "worker/tasks/sequential_task.h"
 
 namespace firstk {
 namespace {
@@ -21,34 +22,43 @@ constexpr double between_looks = 0.01;
 
 using Kind = Help::Kind;
 
-class IteratingTask final : public WorkerTask {
+/// A worker's own iterations under SSP and ElasticBSP, and under FlexRR also its help for others.
+class IteratingTask final : public SequentialTask, private PeerLinks::Channel {
  public:
-  IteratingTask(TaskHost host, DataId data) : WorkerTask(data), host_(std::move(host)) {}
+  IteratingTask(const TaskHost& host, Iterate first, Time now)
+      : SequentialTask(first.data), Channel(host.peers, first.channel), host_(host) {
+    begin_iteration(std::move(first), now);
+  }
 
   bool follow(Message& order, Time now) override {
     auto* next = std::get_if<Iterate>(&order);
-    if (next == nullptr || next->data != data()) return false;
-    if (std::isinf(next->pace.slowdown)) kill_by_injection();
-    if (!serving_) runner().cancel(now);
-    task_ = std::move(*next);
-    passes_.emplace(task_.gradient, host_.context);
+    if (next == nullptr || next->data != data() || next->channel != task_.channel) return false;
+    begin_iteration(std::move(*next), now);
+    return true;
+  }
+
+ private:
+  void begin_iteration(Iterate order, Time now) {
+    note_pace(order.pace);
+    if (!serving_) cancel_work(now);
+    task_ = std::move(order);
+    gradient_ = unpack<GradientSpec>(task_.gradient);
+    passes_.emplace(gradient_, host_.context);
     const std::vector<Panel> chunks = chunks_of(host_.store, data(), task_.units);
-    rows_ = BatchRows(chunks, task_.gradient.batch);
+    rows_ = BatchRows(chunks, gradient_.batch);
     own_ = {.open = true, .arrival = now, .assignments = RowAssignments(rows_.size())};
     own_.sum.resize(task_.parameters.entries() + 1);
     own_.stride = stride_for(chunks);
     for (const Panel& panel : chunks) own_.chunks[panel.chunk->number] = panel;
-    if (!host_.peers) return true;
-    for (const Helper& helper : task_.helpers) host_.peers->introduce(helper.peer);
-    for (const Peer& helpee : task_.helpees) host_.peers->introduce(helpee);
+    for (const Helper& helper : task_.helpers) host_.peers.introduce(helper.peer);
+    for (const Peer& helpee : task_.helpees) host_.peers.introduce(helpee);
     for (const auto& [helper, iteration] : std::exchange(unread_progress_, {})) {
       on_progress(helper, iteration);
     }
-    return true;
   }
 
-  void on_peer_message(WorkerId from, Message message, Time now) override {
-    auto* help = std::get_if<Help>(&message);
+  void on_parcel(WorkerId from, Parcel::Content content, Time now) override {
+    auto* help = std::get_if<Help>(&content);
     if (help == nullptr) return;
     if (help->kind == Kind::progress) return on_progress(from, help->iteration);
     if (help->kind == Kind::do_this) return requests_.push_back({from, std::move(*help), now});
@@ -63,22 +73,21 @@ class IteratingTask final : public WorkerTask {
     }
   }
 
-  bool on_peer_lost(WorkerId peer) override {
+  void on_peer_lost(WorkerId peer, const std::string& reason) override {
     own_.assignments.give_up_on(peer);
-    return true;
+    host_.master.send(Unreachable{peer, reason});
   }
 
-  Time on_time(Time now) override {
-    const bool computes_own = runner().busy() && !serving_;
+  Time decide(Time now) override {
+    const bool computes_own = is_busy() && !serving_;
     if (own_.open && !computes_own && own_.assignments.settled()) push();
-    if (runner().busy()) return never;
+    if (is_busy()) return never;
     if (serve(own_.open ? iteration() : UINT64_MAX) || compute_own(now) || serve(UINT64_MAX)) {
       return never;
     }
     return own_.open ? own_.assignments.next_overdue(own_.per_row()) : never;
   }
 
- private:
   /// The worker's own iteration.
   struct Own {
     bool open = false;
@@ -104,7 +113,7 @@ class IteratingTask final : public WorkerTask {
     Time arrival = 0;
   };
 
-  [[nodiscard]] std::uint64_t iteration() const { return task_.gradient.batch.step; }
+  [[nodiscard]] std::uint64_t iteration() const { return gradient_.batch.step; }
 
   [[nodiscard]] std::size_t rows_in(double part) const {
     return static_cast<std::size_t>(std::ceil(part * static_cast<double>(rows_.size())));
@@ -116,14 +125,10 @@ class IteratingTask final : public WorkerTask {
     if (task_.helpers.empty() && task_.helpees.empty()) return rows_.size();
     double entries = 1;
     for (const Panel& chunk : chunks) {
-      entries += task_.gradient.batch.fraction * static_cast<double>(chunk.block.entries());
+      entries += gradient_.batch.fraction * static_cast<double>(chunk.block.entries());
     }
     const double repaid = 4 * (static_cast<double>(task_.parameters.cols) - free_columns) / entries;
     return rows_in(std::clamp(repaid, between_looks, 1.0));
-  }
-
-  void send(WorkerId to, Help help) const {
-    if (host_.peers) host_.peers->send(to, std::move(help));
   }
 
   void on_progress(WorkerId helper, std::uint64_t theirs) {
@@ -142,8 +147,8 @@ class IteratingTask final : public WorkerTask {
       const std::optional<std::size_t> number = own_.assignments.assign(
           to, std::max(rows_in(part), own_.stride), rows_.first_of_last(helper.units));
       if (!number) return;
-      send(to, {Kind::do_this, iteration(), task_.task, *number,
-                rows_.locate(own_.assignments.assignment(*number).rows)});
+      send(to, Help{Kind::do_this, iteration(), task_.task, *number,
+                    rows_.locate(own_.assignments.assignment(*number).rows)});
     }
   }
 
@@ -154,7 +159,7 @@ class IteratingTask final : public WorkerTask {
     };
     std::erase_if(requests_, is_meant);
     if (!serving_ || !is_meant(*serving_)) return;
-    runner().cancel(now);
+    cancel_work(now);
     serving_.reset();
   }
 
@@ -172,14 +177,14 @@ class IteratingTask final : public WorkerTask {
     return passes_->sum(terms, task_.parameters);
   }
 
-  void run(Work work, std::size_t rows, Time ready, Runner::Then then) {
+  void run(Work work, std::size_t rows, Time ready, Then then) {
     const auto position = [&] {
       return static_cast<double>(own_.rows_done) / std::max(1.0, static_cast<double>(rows_.size()));
     };
     const double from = position();
     own_.rows_done += rows;
-    runner().begin(std::move(work), task_.pace.flops_per_second,
-                   task_.pace.slowdown_over(from, position()), ready, std::move(then));
+    begin_work(std::move(work), task_.pace.flops_per_second,
+               task_.pace.slowdown_over(from, position()), ready, std::move(then));
   }
 
   /// Begins the first request for an iteration before this one. The owner takes back any that it
@@ -203,7 +208,7 @@ class IteratingTask final : public WorkerTask {
           [this, answer, owner = request.owner](const Block& sum, Time /*now*/) mutable {
             serving_.reset();
             answer.sum = sum;
-            runner().count_sent(sum.bytes());
+            count_sent(sum.bytes());
             send(owner, answer);
           });
       serving_ = std::move(request);
@@ -215,7 +220,7 @@ class IteratingTask final : public WorkerTask {
     if (!own_.open) return false;
     if (const std::optional<std::size_t> number = own_.assignments.take_back(now, own_.per_row())) {
       const RowAssignments::Assignment& taken = own_.assignments.assignment(*number);
-      send(taken.helper, {Kind::cancel, 0, task_.task, *number});
+      send(taken.helper, Help{Kind::cancel, 0, task_.task, *number});
       own_.arrival = now;
     }
     if (own_.assignments.progress() >= progress_point) report_progress();
@@ -233,7 +238,7 @@ class IteratingTask final : public WorkerTask {
 
   void report_progress() {
     if (std::exchange(own_.reported, true)) return;
-    for (const Peer& helpee : task_.helpees) send(helpee.id, {Kind::progress, iteration()});
+    for (const Peer& helpee : task_.helpees) send(helpee.id, Help{Kind::progress, iteration()});
   }
 
   void commit(WorkerId worker, const Block& sum, double flops) {
@@ -245,14 +250,14 @@ class IteratingTask final : public WorkerTask {
     report_progress();
     own_.open = false;
     const std::size_t size = own_.sum.size();
-    Push message{task_.task, dense_block(1, size, std::move(own_.sum)), runner().take_effort()};
+    Push message{task_.task, dense_block(1, size, std::move(own_.sum)), take_effort()};
     for (const auto& [worker, flops] : own_.credits) message.credits.push_back({worker, flops});
-    host_.tell_master(message);
+    host_.master.send(message);
   }
 
   TaskHost host_;
   Iterate task_;
-  /// Set by the first order, which comes before any other call.
+  GradientSpec gradient_;
   std::optional<ModelPasses> passes_;
   BatchRows rows_;
   Own own_;
@@ -264,8 +269,8 @@ class IteratingTask final : public WorkerTask {
 
 }  // namespace
 
-std::unique_ptr<WorkerTask> iterating_task(TaskHost host, DataId data) {
-  return std::make_unique<IteratingTask>(std::move(host), data);
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, Iterate order, Time now) {
+  return std::make_unique<IteratingTask>(host, std::move(order), now);
 }
 
 }  // namespace firstk

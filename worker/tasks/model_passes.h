@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/model/gradient_spec.h"
 #include "lib/model/gradient_sum.h"
 #include "worker/tasks/workload.h"
 

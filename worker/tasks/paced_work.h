@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <exception>
 #include "lib/base/time.h"
 #include "worker/tasks/workload.h"
 
@@ -23,18 +24,29 @@ class PacedWork {
 
   [[nodiscard]] bool can_compute() const { return fraction_ < 1; }
 
-  /// Does one slice of arithmetic. The next call of `poll` says when it ended.
-  void compute(Time now) {
+  // A slice of arithmetic takes these three calls. Only `advance` is slow. It touches nothing that
+  // the other methods use, so another thread may call those meanwhile.
+
+  void begin_slice(Time now) {
     slice_start_ = now;
-    fraction_ = work_.computation->advance();
+    is_in_slice_ = true;
+  }
+  void advance() noexcept try { reached_ = work_.computation->advance(); } catch (...) {
+    failure_ = std::current_exception();
+  }
+  /// Throws what the arithmetic threw. The next call of `poll` says when the slice ended.
+  void end_slice() {
+    is_in_slice_ = false;
+    if (failure_) std::rethrow_exception(failure_);
+    fraction_ = reached_;
   }
 
   /// Returns whether it is done.
   [[nodiscard]] bool poll(Time now) {
-    if (slice_start_ != never) computing_ += now - std::exchange(slice_start_, never);
+    if (slice_start_ != never)
+      computing_ += now - std::exchange(slice_start_, is_in_slice_ ? now : never);
     return now >= next_poll();
   }
-
   [[nodiscard]] Time next_poll() const { return can_compute() ? never : deadline(); }
 
   /// Whether it is not merely held back by injected slowness.
@@ -60,6 +72,10 @@ class PacedWork {
   double fraction_ = 0;
   Seconds computing_ = 0;
   Time slice_start_ = never;
+  bool is_in_slice_ = false;
+  /// What `advance` leaves for `end_slice`.
+  double reached_ = 0;
+  std::exception_ptr failure_;
 };
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 
 #include "codes/gradient/combine.h"
 #include "lib/matrix/product.h"
+#include "lib/wire/packing.h"
 #include "lib/wire/wire_error.h"
 #include "worker/tasks/workload.h"
 
@@ -98,15 +99,15 @@ class Reencoding final : public Computation {
 
 class PolynomialWorkload final : public Workload {
  public:
-  void follow(const CodedOrder& order) override {
-    code_.emplace(order.code);
-    for (const CodedOperand& operand : order.operands) operands_[operand.unit] = operand;
+  void follow(const WorkOrder& order) override {
+    code_.emplace(unpack<CodeDescription>(order.workload));
+    for (const UnitOperand& operand : order.operands) operands_[operand.unit] = operand;
   }
 
   Work begin(const std::shared_ptr<PanelStore::Held>& held) override {
     if (!held->state.has_value()) held->state = shares_from(held->pieces);
     auto& shares = held->kept<Shares>();
-    const CodedOperand& operand = operand_for(held->pieces[0].unit, shares.first);
+    const UnitOperand& operand = operand_for(held->pieces[0].unit, shares.first);
 
     Combination of_a = code_->of_a(operand.symbol, Part::further, shares.first);
     const Shape shape{of_a.rows.length, of_a.cols.length, shares.first.element};
@@ -119,9 +120,9 @@ class PolynomialWorkload final : public Workload {
       }
       if (shares.finer_rows_done < shape.rows) return reencode(held, std::move(of_a));
     }
-    const Combination of_b = code_->of_b(operand.symbol, Part::further, operand.share);
-    const Block b = combine(of_b, operand.share);
-    const double reencoding = of_b.is_identity() ? 0 : product_flops(operand.share.entries(), 1);
+    const Combination of_b = code_->of_b(operand.symbol, Part::further, operand.block);
+    const Block b = combine(of_b, operand.block);
+    const double reencoding = of_b.is_identity() ? 0 : product_flops(operand.block.entries(), 1);
     const double flops = reencoding + product_flops(shape.rows * shape.cols, b.cols);
     if (of_a.is_identity()) return {multiply_first(shares, b), flops};
     const Block a =
@@ -130,10 +131,10 @@ class PolynomialWorkload final : public Workload {
   }
 
  private:
-  [[nodiscard]] const CodedOperand& operand_for(UnitId unit, const Shape& a) const {
+  [[nodiscard]] const UnitOperand& operand_for(UnitId unit, const Shape& a) const {
     const auto found = operands_.find(unit);
     if (found != operands_.end()) {
-      const Block& b = found->second.share;
+      const Block& b = found->second.block;
       const Element element = code_->exact() ? Element::gf256 : Element::float64;
       if (Shape{a.cols, b.cols, element} == b && a.element == element) return found->second;
     }
@@ -163,11 +164,14 @@ class PolynomialWorkload final : public Workload {
   }
 
   std::optional<PolynomialCode> code_;
-  std::unordered_map<UnitId, CodedOperand> operands_;
+  std::unordered_map<UnitId, UnitOperand> operands_;
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> polynomial_workload() { return std::make_unique<PolynomialWorkload>(); }
+std::unique_ptr<Workload> polynomial_workload(const Start& /*order*/,
+                                              const ComputeContext& /*context*/) {
+  return std::make_unique<PolynomialWorkload>();
+}
 
 }  // namespace firstk

@@ -23,8 +23,8 @@ class ProductWorkload final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> product_workload(Block operand) {
-  return std::make_unique<ProductWorkload>(std::move(operand));
+std::unique_ptr<Workload> product_workload(const Start& order, const ComputeContext& /*context*/) {
+  return std::make_unique<ProductWorkload>(order.operand);
 }
 
 }  // namespace firstk

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "lib/model/optimizer_spec.h"
 #include "lib/wire/peer_messages.h"
 
 namespace firstk {
@@ -40,8 +41,10 @@ class Replica {
   [[nodiscard]] virtual TeamState state() const = 0;
 };
 
-/// These throw WireError for a state that does not suit the method. The order must outlive them.
-std::unique_ptr<Replica> sgd_replica(Teammate& teammate, const JoinTeam& order);
-std::unique_ptr<Replica> admm_replica(Teammate& teammate, const JoinTeam& order);
+/// These throw WireError for a state that does not suit the method. The spec must outlive them.
+std::unique_ptr<Replica> sgd_replica(Teammate& teammate, const OptimizerSpec& spec,
+                                     const JoinTeam& order);
+std::unique_ptr<Replica> admm_replica(Teammate& teammate, const OptimizerSpec& spec,
+                                      const JoinTeam& order);
 
 }  // namespace firstk

@@ -5,12 +5,15 @@
 
 namespace firstk {
 
-RoundTask::RoundTask(const PanelStore& store, const Start& start,
-                     std::unique_ptr<Workload> workload, Time now)
-    : store_(store),
-      data_(start.data),
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, const Start& order, Time now) {
+  return std::make_unique<RoundTask>(host, order, now);
+}
+
+RoundTask::RoundTask(const TaskHost& host, const Start& start, Time now)
+    : WorkerTask(start.data),
+      host_(host),
       pace_(start.pace),
-      workload_(std::move(workload)),
+      workload_(workload_for(start, host.context)),
       unit_part_(1 / std::max(1.0, static_cast<double>(start.units.size()))),
       last_deadline_(now),
       reply_{start.round},
@@ -18,76 +21,88 @@ RoundTask::RoundTask(const PanelStore& store, const Start& start,
       gathering_(workload_->gathers()),
       last_reply_(now),
       attempt_start_(now) {
-  if (start.coded) follow(*start.coded, now);
+  note_pace(pace_);
+  take(start.work, now);
   for (const UnitId unit : start.units) queue_.push_back({unit, now});
 }
 
-std::optional<Reply> RoundTask::follow(const CodedOrder& order, Time now) {
-  std::optional<Reply> last;
+void RoundTask::take(const WorkOrder& order, Time now) {
   if (order.attempt != reply_.attempt) {
     queue_.clear();
     workload_->take_results();
-    last = abandon(now);
+    abandon(now);
     reply_.attempt = order.attempt;
     attempt_start_ = now;
     progress_due_ = order.report_progress ? now + progress_interval(0) : never;
   }
   workload_->follow(order);
-  return last;
 }
 
-void RoundTask::steer(const Steer& steer, Time now) {
-  for (const UnitId unit : steer.cancel) {
+bool RoundTask::follow(Message& order, Time now) {
+  const auto* steer = std::get_if<Steer>(&order);
+  if (steer == nullptr || steer->round != reply_.round) return false;
+  if (steer->work) take(*steer->work, now);
+  for (const UnitId unit : steer->cancel) {
     std::erase_if(queue_, [&](const Queued& queued) { return queued.unit == unit; });
     if (running_ && running_->queued.unit == unit) cancel_running(now);
   }
-  for (const UnitId unit : steer.append) queue_.push_back({unit, now});
+  for (const UnitId unit : steer->append) queue_.push_back({unit, now});
   gathering_ = false;
   // The master gives more work only to a worker that has shown that it is awake.
   if (!running_ && queue_.empty()) reply_owed_ = true;
+  return true;
 }
 
-bool RoundTask::can_compute() const {
-  return running_ ? running_->can_compute() : first_ready() != queue_.end();
-}
-
-void RoundTask::compute(Time now) {
-  if (!running_) running_ = begin_unit();
-  running_->compute(now);
-}
-
-std::optional<Reply> RoundTask::poll(Time now) {
+Time RoundTask::on_time(Time now) {
   if (running_ && running_->poll(now)) finish_running();
   if (running_ && now >= progress_due_) {
     count_flops(running_->done_by(now));
     reply_owed_ = true;
     progress_due_ = now + progress_interval(now - attempt_start_);
   }
-  if (now < reply_due()) return std::nullopt;
-  reply_owed_ = false;
-  last_reply_ = now;
-  reply_.results = workload_->take_results();
-  return take_reply();
+  if (now >= reply_due()) {
+    reply_owed_ = false;
+    last_reply_ = now;
+    reply_.results = workload_->take_results();
+    send_reply(now);
+  }
+  const Time due =
+      running_ ? std::min({running_->next_poll(), progress_due_, reply_due()}) : reply_due();
+  // Work that its pace holds back counts as computing too.
+  host_.time_sheet.set_computing(due != never || can_compute(), now);
+  return due;
 }
 
-Time RoundTask::next_poll() const {
-  if (!running_) return reply_due();
-  return std::min({running_->next_poll(), progress_due_, reply_due()});
+void RoundTask::end(Time now, WorkerTask* successor) {
+  abandon(now, dynamic_cast<RoundTask*>(successor));
+  host_.time_sheet.set_computing(false, now);
+}
+
+bool RoundTask::can_compute() const {
+  // Results that come faster than the network takes them would pile up in memory.
+  if (host_.master.outbox.unsent(host_.master.id) >= 2) return false;
+  return running_ ? running_->can_compute() : first_ready() != queue_.end();
+}
+
+std::shared_ptr<PacedWork> RoundTask::next_work() {
+  if (!running_) running_ = std::make_shared<Running>(begin_unit());
+  return running_;
 }
 
 bool RoundTask::progressing(Time now) const { return running_ && running_->progressing(now); }
 
-Reply RoundTask::abandon(Time now, RoundTask* successor) {
+void RoundTask::abandon(Time now, RoundTask* successor) {
   if (running_) cancel_running(now);
-  if (running_ && successor != nullptr) successor->running_ = std::exchange(running_, std::nullopt);
+  if (running_ && successor != nullptr) successor->running_ = std::exchange(running_, nullptr);
   if (running_) drop_running(now);
-  return take_reply();
+  host_.master.withdraw(round_topic);
+  if (reply_.flops > 0) send_reply(now);
 }
 
 // Units may be queued before their panels have arrived.
 std::deque<RoundTask::Queued>::const_iterator RoundTask::first_ready() const {
   return std::find_if(queue_.begin(), queue_.end(), [&](const Queued& queued) {
-    return store_.find(data_, queued.unit) != nullptr;
+    return host_.store.find(data(), queued.unit) != nullptr;
   });
 }
 
@@ -95,7 +110,7 @@ RoundTask::Running RoundTask::begin_unit() {
   const auto ready = first_ready();
   const Queued queued = *ready;
   queue_.erase(ready);
-  const std::shared_ptr<PanelStore::Held> held = store_.find(data_, queued.unit);
+  const std::shared_ptr<PanelStore::Held> held = host_.store.find(data(), queued.unit);
   Work work = workload_->begin(held);
   const double from = unit_part_ * begun_++;
   const double slowdown = pace_.slowdown_over(from, from + unit_part_);
@@ -108,7 +123,10 @@ void RoundTask::count_flops(double fraction) {
   reply_.flops += (fraction - std::exchange(running_->counted, fraction)) * running_->work().flops;
 }
 
-Reply RoundTask::take_reply() { return std::exchange(reply_, {round(), 0, {}, reply_.attempt}); }
+void RoundTask::send_reply(Time now) {
+  reply_.spent = host_.time_sheet.take(now);
+  host_.master.send(std::exchange(reply_, {reply_.round, 0, {}, reply_.attempt}), round_topic);
+}
 
 void RoundTask::finish_running() {
   last_deadline_ = running_->deadline();

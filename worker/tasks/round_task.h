@@ -4,39 +4,24 @@
 #include <memory>
 #include <optional>
 
-#include "worker/tasks/paced_work.h"
+#include "worker/tasks/worker_task.h"
 
 namespace firstk {
 
 /// A worker's part in one round: it works through a queue of units at the pace that it was given,
 /// and batches their results.
-class RoundTask {
+class RoundTask final : public WorkerTask {
  public:
-  RoundTask(const PanelStore& store, const Start& start, std::unique_ptr<Workload> workload,
-            Time now);
+  RoundTask(const TaskHost& host, const Start& start, Time now);
 
-  [[nodiscard]] RoundId round() const { return reply_.round; }
-  [[nodiscard]] DataId data() const { return data_; }
+  bool follow(Message& order, Time now) override;
+  Time on_time(Time now) override;
+  /// Lasting work that is nearly done goes on in the next round.
+  void end(Time now, WorkerTask* successor) override;
 
-  /// Where the order begins a new attempt, gives up the present one and returns its last reply.
-  std::optional<Reply> follow(const CodedOrder& order, Time now);
-  void steer(const Steer& steer, Time now);
-
-  [[nodiscard]] bool can_compute() const;
-  /// Does one slice of arithmetic. The next call of `poll` says when it ended.
-  void compute(Time now);
-
-  /// Returns a reply when one is due.
-  std::optional<Reply> poll(Time now);
-  /// When `poll` next has something to do.
-  [[nodiscard]] Time next_poll() const;
-
-  /// Whether a unit is under way and not merely held back by injected slowness.
-  [[nodiscard]] bool progressing(Time now) const;
-
-  /// Gives up the round, and returns a reply with the flops that none has reported. Lasting work
-  /// that is nearly done goes to the successor, if there is one.
-  Reply abandon(Time now, RoundTask* successor = nullptr);
+  [[nodiscard]] bool can_compute() const override;
+  std::shared_ptr<PacedWork> next_work() override;
+  [[nodiscard]] bool progressing(Time now) const override;
 
  private:
   struct Queued {
@@ -56,21 +41,23 @@ class RoundTask {
   [[nodiscard]] std::deque<Queued>::const_iterator first_ready() const;
   [[nodiscard]] Running begin_unit();
   void count_flops(double fraction);
-  [[nodiscard]] Reply take_reply();
+  void take(const WorkOrder& order, Time now);
+  /// Gives up all work, and reports the flops that no reply has reported.
+  void abandon(Time now, RoundTask* successor = nullptr);
+  void send_reply(Time now);
   void finish_running();
   void cancel_running(Time now);
   void drop_running(Time now);
   [[nodiscard]] Time reply_due() const;
 
-  const PanelStore& store_;
-  DataId data_;
+  TaskHost host_;
   Pace pace_;
   std::unique_ptr<Workload> workload_;
   std::deque<Queued> queue_;
   /// The part of the worker's own work that a unit is, and how many it has begun: see SlowInterval.
   double unit_part_;
   double begun_ = 0;
-  std::optional<Running> running_;
+  std::shared_ptr<Running> running_;
   /// Units start from here rather than from the clock, so that oversleeping does not add up.
   Time last_deadline_;
   Reply reply_;

@@ -7,10 +7,10 @@ namespace {
 
 class SgdReplica final : public Replica {
  public:
-  SgdReplica(Teammate& teammate, const JoinTeam& order)
+  SgdReplica(Teammate& teammate, const OptimizerSpec& spec, const JoinTeam& order)
       : teammate_(teammate),
-        l1_(order.optimizer.formulation.l1),
-        sgd_(order.state.x, order.optimizer.formulation.l1, order.optimizer.schedule) {
+        l1_(spec.formulation.l1),
+        sgd_(order.state.x, spec.formulation.l1, spec.schedule) {
     if (order.state.rest.size() != order.state.x.size()) throw WireError("SGD got a bad state");
     sgd_.go_on_from(order.state.steps, order.state.x, order.state.rest);
   }
@@ -41,8 +41,9 @@ class SgdReplica final : public Replica {
 
 }  // namespace
 
-std::unique_ptr<Replica> sgd_replica(Teammate& teammate, const JoinTeam& order) {
-  return std::make_unique<SgdReplica>(teammate, order);
+std::unique_ptr<Replica> sgd_replica(Teammate& teammate, const OptimizerSpec& spec,
+                                     const JoinTeam& order) {
+  return std::make_unique<SgdReplica>(teammate, spec, order);
 }
 
 }  // namespace firstk

@@ -2,17 +2,19 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/wire/packing.h"
 #include "lib/wire/wire_error.h"
 #include "worker/tasks/model_passes.h"
 #include "worker/tasks/replica.h"
-#include "worker/tasks/worker_task.h"
+#include "worker/tasks/sequential_task.h"
 #include "worker/transfer/all_reduce.h"
 
 namespace firstk {
 namespace {
 
 /// The rank of each member. Throws WireError where the order makes no sense.
-std::map<WorkerId, std::size_t> ranks_in(const JoinTeam& order, const PeerLinks* peers) {
+std::map<WorkerId, std::size_t> ranks_in(const JoinTeam& order, const OptimizerSpec& spec,
+                                         WorkerId self) {
   std::map<WorkerId, std::size_t> ranks;
   for (const Peer& member : order.members) ranks.emplace(member.id, ranks.size());
   const std::vector<std::size_t>& sizes = order.group_sizes;
@@ -20,34 +22,34 @@ std::map<WorkerId, std::size_t> ranks_in(const JoinTeam& order, const PeerLinks*
       std::ranges::all_of(sizes,
                           [&](std::size_t size) { return size > 0 && size <= ranks.size(); }) &&
       std::reduce(sizes.begin(), sizes.end()) == order.members.size();
-  if (peers == nullptr || !ranks.contains(peers->self()) || !grouped ||
-      !order.optimizer.formulation.suits(order.state.x.size())) {
+  if (!ranks.contains(self) || !grouped || !spec.formulation.suits(order.state.x.size())) {
     throw WireError("the master formed a team that makes no sense");
   }
   return ranks;
 }
 
-class TeamTask final : public WorkerTask, private Teammate {
+/// Runs a replica of the optimiser, and sums its gradients with the other members of the team.
+class TeamTask final : public SequentialTask, private Teammate, private PeerLinks::Channel {
  public:
-  TeamTask(TaskHost host, JoinTeam order)
-      : WorkerTask(order.data),
-        host_(std::move(host)),
+  TeamTask(const TaskHost& host, JoinTeam order)
+      : SequentialTask(order.data),
+        Channel(host.peers, order.team),
+        host_(host),
         order_(std::move(order)),
-        ranks_(ranks_in(order_, host_.peers.get())),
-        rank_(ranks_.at(host_.peers->self())),
-        passes_(order_.optimizer.gradient, host_.context),
+        spec_(unpack<OptimizerSpec>(order_.optimizer)),
+        ranks_(ranks_in(order_, spec_, host_.peers.self())),
+        rank_(ranks_.at(host_.peers.self())),
+        passes_(spec_.gradient, host_.context),
         chunks_(chunks_of(host_.store, data(), order_.units)),
         all_reduce_(find_allreduce(order_.allreduce), order_.group_sizes, rank_,
                     [this](std::size_t rank, Segment segment) {
-                      segment.team = order_.team;
-                      runner().count_sent(segment.values.size());
-                      host_.peers->send(order_.members[rank].id, std::move(segment));
+                      count_sent(segment.values.size());
+                      send(order_.members[rank].id, std::move(segment));
                     }),
-        replica_(order_.optimizer.method == OptimizerSpec::Method::sgd
-                     ? sgd_replica(*this, order_)
-                     : admm_replica(*this, order_)) {
-    for (const Peer& member : order_.members) host_.peers->introduce(member);
-    host_.tell_master(StepsDone{order_.team});
+        replica_(spec_.method == OptimizerSpec::Method::sgd ? sgd_replica(*this, spec_, order_)
+                                                            : admm_replica(*this, spec_, order_)) {
+    for (const Peer& member : order_.members) host_.peers.introduce(member);
+    host_.master.send(StepsDone{order_.team});
   }
 
   bool follow(Message& order, Time now) override {
@@ -60,16 +62,18 @@ class TeamTask final : public WorkerTask, private Teammate {
     return true;
   }
 
-  void on_peer_message(WorkerId from, Message message, Time now) override {
-    auto* segment = std::get_if<Segment>(&message);
-    if (segment == nullptr || segment->team != order_.team || !ranks_.contains(from)) return;
+  void on_parcel(WorkerId from, Parcel::Content content, Time now) override {
+    auto* segment = std::get_if<Segment>(&content);
+    if (segment == nullptr || !ranks_.contains(from)) return;
     all_reduce_.on_segment(ranks_.at(from), std::move(*segment));
     ready_ = after_sum_ ? now : ready_;
   }
 
-  bool on_peer_lost(WorkerId peer) override { return ranks_.contains(peer); }
+  void on_peer_lost(WorkerId peer, const std::string& reason) override {
+    if (ranks_.contains(peer)) host_.master.send(Unreachable{peer, reason});
+  }
 
-  Time on_time(Time now) override {
+  Time decide(Time now) override {
     now_ = now;
     while (after_sum_ && all_reduce_.done()) std::exchange(after_sum_, nullptr)(all_reduce_.sum());
     return never;
@@ -83,7 +87,7 @@ class TeamTask final : public WorkerTask, private Teammate {
 
   void multiply_hessian(std::span<const double> x, std::span<const double> direction,
                         std::function<void(std::vector<double>)> then) override {
-    pass(x, order_.optimizer.formulation.basis.parameters_at(direction), 0,
+    pass(x, spec_.formulation.basis.parameters_at(direction), 0,
          [after = std::move(then)](double /*value*/, std::vector<double> product) {
            after(std::move(product));
          });
@@ -92,18 +96,18 @@ class TeamTask final : public WorkerTask, private Teammate {
   // The penalty is quadratic, so its Hessian times a direction is its gradient there.
   void pass(std::span<const double> x, const std::vector<double>& direction, std::uint64_t step,
             std::function<void(double, std::vector<double>)> then) {
-    const Formulation& formulation = order_.optimizer.formulation;
+    const Formulation& formulation = spec_.formulation;
     const std::size_t outputs = formulation.ridge.outputs;
     const Block parameters =
         dense_block(outputs, x.size() / outputs, formulation.basis.parameters_at(x));
-    MiniBatch batch = order_.optimizer.gradient.batch;
+    MiniBatch batch = spec_.gradient.batch;
     batch.step = step;
     std::vector<GradientTerm> terms;
     for (const Panel& chunk : chunks_) passes_.add_batch(chunk, batch, parameters, terms);
 
-    const double factor = 1 / (batch.fraction * order_.optimizer.total_weight);
+    const double factor = 1 / (batch.fraction * spec_.total_weight);
     const Pace& pace = paces_[figures_.size()];
-    runner().begin(
+    begin_work(
         passes_.sum(terms, parameters, direction), pace.flops_per_second, pace.slowdown_over(),
         ready_, [=, this, &formulation, after = std::move(then)](const Block& sum, Time now) {
           now_ = now;
@@ -126,22 +130,22 @@ class TeamTask final : public WorkerTask, private Teammate {
   }
 
   void begin_step() {
-    if (std::isinf(paces_[figures_.size()].slowdown)) return kill_by_injection();
-    replica_->begin_step();
+    note_pace(paces_[figures_.size()]);
+    if (!killed_by_injection()) replica_->begin_step();
   }
 
   void end_step(double objective) override {
-    figures_.push_back(
-        {objective, now_ - std::exchange(step_start_, now_), runner().take_effort()});
+    figures_.push_back({objective, now_ - std::exchange(step_start_, now_), take_effort()});
     if (figures_.size() < paces_.size() && !replica_->converged()) return begin_step();
     paces_.clear();
     StepsDone done{order_.team, std::exchange(figures_, {})};
     if (rank_ == 0) done.state = replica_->state();
-    host_.tell_master(done);
+    host_.master.send(done);
   }
 
   TaskHost host_;
   JoinTeam order_;
+  OptimizerSpec spec_;
   std::map<WorkerId, std::size_t> ranks_;
   std::size_t rank_;
   ModelPasses passes_;
@@ -162,8 +166,8 @@ class TeamTask final : public WorkerTask, private Teammate {
 
 }  // namespace
 
-std::unique_ptr<WorkerTask> team_task(TaskHost host, JoinTeam order) {
-  return std::make_unique<TeamTask>(std::move(host), std::move(order));
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, JoinTeam order, Time /*now*/) {
+  return std::make_unique<TeamTask>(host, std::move(order));
 }
 
 }  // namespace firstk

@@ -1,57 +1,59 @@
 #pragma once
 
-#include "worker/tasks/runner.h"
+#include <cmath>
+#include "worker/tasks/paced_work.h"
+#include "worker/tasks/time_sheet.h"
+#include "worker/transfer/master_link.h"
 #include "worker/transfer/peer_links.h"
 
 namespace firstk {
 
-/// What a worker lends its program. All of it outlives the program.
+/// What a worker lends its task. All of it outlives the task.
 struct TaskHost {
   const PanelStore& store;
   const ComputeContext& context;
-  /// Null unless the master has had a port opened.
-  const std::unique_ptr<PeerLinks>& peers;
-  std::function<void(const Message&)> tell_master;
+  PeerLinks& peers;
+  const MasterLink& master;
+  TimeSheet& time_sheet;
 };
 
-/// The worker's side of a scheme that has no common round, or whose workers talk to each other.
-/// Its calls throw WireError for a message that makes no sense.
+/// What a worker does for a Driver: its part in a round, its own iterations, its part in a team, or
+/// an audit. A worker has one task at a time. Where a call throws, the worker leaves the job.
 class WorkerTask {
  public:
   explicit WorkerTask(DataId data) : data_(data) {}
   virtual ~WorkerTask() = default;
 
-  /// Returns false, and leaves the order alone, where it is not for this program.
-  virtual bool follow(Message& order, Time now) = 0;
-  virtual void on_peer_message(WorkerId from, Message message, Time now) = 0;
-  /// Returns whether the master should hear of it.
-  virtual bool on_peer_lost(WorkerId peer) = 0;
-
-  /// Called after each batch of events, and after the runner has been polled. Returns when to call
-  /// it again if nothing happens.
+  /// Returns false, and leaves the order alone, where it is not for this task.
+  virtual bool follow(Message& /*order*/, Time /*now*/) { return false; }
+  /// Called after each batch of events and each slice. Returns when to call it again at the latest.
   virtual Time on_time(Time now) = 0;
+  /// The task is about to be destroyed. `successor` is null where no other follows at once.
+  virtual void end(Time /*now*/, WorkerTask* /*successor*/) {}
+
+  [[nodiscard]] virtual bool can_compute() const = 0;
+  /// The work whose next slice is due. The task may give it up while that slice runs.
+  virtual std::shared_ptr<PacedWork> next_work() = 0;
+  /// Whether work is under way, and is not merely held back by injected slowness.
+  [[nodiscard]] virtual bool progressing(Time now) const = 0;
 
   [[nodiscard]] DataId data() const { return data_; }
-  [[nodiscard]] Runner& runner() { return runner_; }
-  /// Whether it has reached a step in which it is to play dead.
+  /// Whether the task has been given a pace that tells the worker to play dead.
   [[nodiscard]] bool killed_by_injection() const { return killed_by_injection_; }
 
  protected:
-  void kill_by_injection() { killed_by_injection_ = true; }
+  void note_pace(const Pace& pace) { killed_by_injection_ |= std::isinf(pace.slowdown); }
 
  private:
   DataId data_;
-  Runner runner_;
   bool killed_by_injection_ = false;
 };
 
-/// Follows Iterate: SSP, ElasticBSP and, given helpers, FlexRR.
-std::unique_ptr<WorkerTask> iterating_task(TaskHost host, DataId data);
-
-/// Follows RunSteps, in the team of the order. Throws RunError where the model is unknown.
-std::unique_ptr<WorkerTask> team_task(TaskHost host, JoinTeam order);
-
-/// Answers the order, and then rests.
-std::unique_ptr<WorkerTask> audit_task(TaskHost host, Audit order, Time now);
+// Each order that begins a task has one of these. They throw WireError for an order that makes no
+// sense, and RunError where the model is unknown.
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, const Start& order, Time now);
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, Iterate order, Time now);
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, JoinTeam order, Time now);
+std::unique_ptr<WorkerTask> start_task(const TaskHost& host, Audit order, Time now);
 
 }  // namespace firstk

@@ -39,8 +39,8 @@ class Workload {
   /// Throws WireError where the panel does not suit the round.
   virtual Work begin(const std::shared_ptr<PanelStore::Held>& held) = 0;
 
-  /// Takes the code for the units that begin from now on.
-  virtual void follow(const CodedOrder& /*order*/) {}
+  /// Takes each order of the round, the first too. It applies to the units that begin from now on.
+  virtual void follow(const WorkOrder& /*order*/) {}
 
   virtual void keep(const PanelStore::Held& held, Block result) {
     results_.push_back({held.pieces[0].unit, std::move(result)});
@@ -54,11 +54,12 @@ class Workload {
   std::vector<Result> results_;
 };
 
-std::unique_ptr<Workload> product_workload(Block operand);
-std::unique_ptr<Workload> polynomial_workload();
+/// The workload that the order names, from the table. Throws WireError where there is none of that
+/// kind, and RunError where the model is unknown.
+std::unique_ptr<Workload> workload_for(const Start& order, const ComputeContext& context);
 
-/// Throws RunError where the model is unknown.
-std::unique_ptr<Workload> gradient_workload(const GradientSpec& task, Block parameters,
-                                            const ComputeContext& context);
+std::unique_ptr<Workload> product_workload(const Start& order, const ComputeContext& context);
+std::unique_ptr<Workload> polynomial_workload(const Start& order, const ComputeContext& context);
+std::unique_ptr<Workload> gradient_workload(const Start& order, const ComputeContext& context);
 
 }  // namespace firstk

@@ -55,7 +55,7 @@ bool AllReduce::advance(std::size_t slab, Cursor& cursor) {
     const AllReduceStep& step = steps[cursor.step];
     if (!cursor.received) {
       for (const Transfer& out : step.sends) {
-        send_(out.rank, {0, operation_, slab, out.tag,
+        send_(out.rank, {operation_, slab, out.tag,
                          values_.bytes().slice((first + out.entries.begin) * sizeof(double),
                                                out.entries.size() * sizeof(double))});
       }

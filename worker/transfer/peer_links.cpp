@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "lib/base/invariant.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
@@ -15,53 +16,80 @@ std::string key_of(const PeerLinks::Settings& settings, WorkerId listener) {
   return fmt::format("{} {}", settings.key, listener);
 }
 
+Topic topic_of(ChannelId channel) { return {Topic::Kind::channel, channel}; }
+
 }  // namespace
 
-PeerLinks::PeerLinks(PeerOutbox& outbox, Settings settings, Listener& listener)
-    : outbox_(outbox),
-      settings_(std::move(settings)),
-      listener_(listener),
-      gate_(outbox, {key_of(settings_, settings_.self), most_workers / 16}) {}
-
-void PeerLinks::introduce(const Peer& peer) {
-  Callee& callee = callees_[peer.id];
-  if (callee.peer == peer) return;
-  hang_up(callee);
-  callee.peer = peer;
+void PeerLinks::open(Settings settings) {
+  settings_ = std::move(settings);
+  gate_.emplace(outbox_, Gate::Rules{key_of(settings_, settings_.self), most_workers / 16});
+  next_check_ = 0;
 }
 
-void PeerLinks::send(WorkerId to, Message message) {
+void PeerLinks::introduce(const Peer& peer) {
+  if (!is_open()) throw WireError("the master named a peer before it had a port opened");
+  Callee& callee = callees_[peer.id];
+  if (callee.peer == peer) return;
+  if (callee.link != 0) outbox_.close(callee.link);
+  dialled_.erase(callee.link);
+  callee = {peer};
+}
+
+void PeerLinks::deliver(WorkerId from, Parcel parcel, Time now) {
+  const auto channel = channels_.find(parcel.channel);
+  if (channel != channels_.end()) channel->second->on_parcel(from, std::move(parcel.content), now);
+}
+
+void PeerLinks::send(WorkerId to, Parcel parcel) {
   const auto found = callees_.find(to);
   if (found == callees_.end()) return;
   Callee& callee = found->second;
-  if (auto* segment = std::get_if<Segment>(&message); segment != nullptr && callee.peer.port == 0) {
-    return outbox_.send(settings_.master_link, Relay{to, std::move(*segment)}, round_topic);
-  }
-  if (callee.trusted) return outbox_.send(callee.link, message, round_topic);
-  callee.waiting.push_back(std::move(message));
-  if (callee.link != 0) return;
   const Peer& peer = callee.peer;
+  const ChannelId channel = parcel.channel;
+  if (peer.port == 0)
+    return outbox_.send(settings_.master_link, Relay{to, std::move(parcel)}, topic_of(channel));
+  callee.waiting[channel].push_back(std::move(parcel));
+  if (callee.link != 0) return fill_window(callee);
   callee.link = outbox_.call({peer.host.empty() ? settings_.master_host : peer.host,
                               static_cast<std::uint16_t>(peer.port)});
   dialled_[callee.link] = to;
 }
 
-void PeerLinks::withdraw() {
-  for (auto& [id, callee] : callees_) {
-    callee.waiting.clear();
-    if (callee.trusted) outbox_.withdraw(callee.link, round_topic);
+void PeerLinks::close(ChannelId channel) {
+  channels_.erase(channel);
+  if (settings_.master_link != 0) outbox_.withdraw(settings_.master_link, topic_of(channel));
+  for (const auto& [link, peer] : dialled_) {
+    callees_[peer].waiting.erase(channel);
+    outbox_.withdraw(link, topic_of(channel));
+  }
+}
+
+void PeerLinks::fill_window(Callee& callee) {
+  // The socket's own buffer keeps the link busy, so a few more parcels are enough.
+  constexpr std::size_t send_window = 8;
+  while (callee.trusted && !callee.waiting.empty() && outbox_.unsent(callee.link) < send_window) {
+    auto turn = callee.waiting.upper_bound(callee.last_turn);
+    if (turn == callee.waiting.end()) turn = callee.waiting.begin();
+    auto& [channel, parcels] = *turn;
+    FIRSTK_INVARIANT(!parcels.empty() && channels_.contains(channel));
+    callee.last_turn = channel;
+    outbox_.send(callee.link, std::move(parcels.front()), topic_of(channel));
+    parcels.pop_front();
+    if (parcels.empty()) callee.waiting.erase(turn);
   }
 }
 
 void PeerLinks::on_open(LinkId link, const std::string& address, Time now) {
-  if (!dialled_.contains(link)) return gate_.on_open(link, address, now);
+  if (!dialled_.contains(link)) return gate_->on_open(link, address, now);
   outbox_.send(link, Hello{}, {});
 }
 
 void PeerLinks::on_message(LinkId link, Message message, Time now) {
   if (const auto caller = callers_.find(link); caller != callers_.end()) {
     progressed_ = true;
-    listener_.on_peer_message(caller->second, std::move(message), now);
+    auto* parcel = std::get_if<Parcel>(&message);
+    if (parcel == nullptr) throw WireError("it sent a message that is not for a peer");
+    deliver(caller->second, std::move(*parcel), now);
   } else if (const auto dialled = dialled_.find(link); dialled != dialled_.end()) {
     Callee& callee = callees_[dialled->second];
     callee.missed = 0;
@@ -71,23 +99,24 @@ void PeerLinks::on_message(LinkId link, Message message, Time now) {
   }
 }
 
-void PeerLinks::on_close(LinkId link, const std::string& reason, Time now) {
+void PeerLinks::on_close(LinkId link, const std::string& reason) {
   if (const auto caller = callers_.extract(link)) {
-    listener_.on_peer_lost(caller.mapped(), reason, now);
+    tell_of_loss(caller.mapped(), reason);
   } else if (const auto dialled = dialled_.extract(link)) {
     Callee& callee = callees_[dialled.mapped()];
     callee = {callee.peer};
-    listener_.on_peer_lost(callee.peer.id, reason, now);
+    tell_of_loss(callee.peer.id, reason);
   } else {
-    gate_.on_close(link, reason);
+    gate_->on_close(link, reason);
   }
 }
 
 Time PeerLinks::on_time(Time now) {
   // The master gives up a frozen peer sooner, so its links are not blamed.
   constexpr int patience = missed_heartbeats + 2;
+  for (const auto& [link, peer] : dialled_) fill_window(callees_[peer]);
   if (now < next_check_) return next_check_;
-  gate_.expire(now);
+  gate_->expire(now);
   for (const auto& [link, caller] : callers_) {
     outbox_.withdraw(link, heartbeat_topic);
     outbox_.send(link, Heartbeat{}, heartbeat_topic);
@@ -98,30 +127,25 @@ Time PeerLinks::on_time(Time now) {
   }
   for (const LinkId link : overdue) {
     outbox_.close(link);
-    on_close(link, fmt::format("no answer in {:.3g} s", patience * settings_.heartbeat_interval),
-             now);
+    on_close(link, fmt::format("no answer in {:.3g} s", patience * settings_.heartbeat_interval));
   }
   return next_check_ = now + settings_.heartbeat_interval;
 }
 
-void PeerLinks::greet(Callee& callee, const Message& message) const {
-  if (const auto* refusal = std::get_if<Refusal>(&message)) {
-    throw WireError(refusal->reason == secrets_differ ? "another worker answered"
-                                                      : refusal->reason);
-  }
+void PeerLinks::greet(Callee& callee, const Message& message) {
+  if (std::holds_alternative<WrongSecret>(message)) throw WireError("another worker answered");
+  if (const auto* refusal = std::get_if<Refusal>(&message)) throw WireError(refusal->reason);
   if (callee.trusted) throw WireError("it spoke on a link that it did not dial");
   const std::string key = key_of(settings_, callee.peer.id);
   if (const auto answer = callee.handshake.answer(message, key, {.wanted_id = self()})) {
     return outbox_.send(callee.link, *answer, {});
   }
   callee.trusted = true;
-  for (const Message& waiting : std::exchange(callee.waiting, {})) {
-    outbox_.send(callee.link, waiting, round_topic);
-  }
+  fill_window(callee);
 }
 
 void PeerLinks::admit(LinkId link, const Message& message) {
-  const std::optional<Gate::Admitted> admitted = gate_.on_message(link, message);
+  const std::optional<Gate::Admitted> admitted = gate_->on_message(link, message);
   if (!admitted) return;
   const WorkerId peer = admitted->identity.wanted_id;
   // A peer dials again only once it has given up its earlier link.
@@ -129,15 +153,13 @@ void PeerLinks::admit(LinkId link, const Message& message) {
     if (caller.second == peer) outbox_.close(caller.first);
     return caller.second == peer;
   });
-  gate_.pass(link);
+  gate_->pass(link);
   callers_[link] = peer;
   outbox_.send(link, Welcome{admitted->proof, self()}, {});
 }
 
-void PeerLinks::hang_up(Callee& callee) {
-  if (callee.link != 0) outbox_.close(callee.link);
-  dialled_.erase(callee.link);
-  callee = {};
+void PeerLinks::tell_of_loss(WorkerId peer, const std::string& reason) {
+  for (const auto& [id, channel] : channels_) channel->on_peer_lost(peer, reason);
 }
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "codes/rows/placement.h"
+#include "lib/wire/round_messages.h"
 
 namespace firstk {
 
@@ -20,8 +21,6 @@ class Decoder {
   /// Called when a stripe has enough symbols. Returns false where they cannot give an accurate
   /// answer, and is then called again after one more. All plain symbols must always do.
   virtual bool decode(std::size_t stripe) = 0;
-  /// Roughly the arithmetic of all calls of `decode` so far, for a simulated clock.
-  [[nodiscard]] virtual double flops() const { return 0; }
 };
 
 }  // namespace firstk

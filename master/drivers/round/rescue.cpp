@@ -55,6 +55,15 @@ std::optional<WorkerId> soonest_worker(const RoundState& state, UnitId unit, Tim
 
 }  // namespace
 
+bool is_covered(const RoundState& state) {
+  for (std::size_t stripe = 0; stripe < state.placement().stripes.size(); ++stripe) {
+    const std::vector<bool> queued = queued_symbols(state, stripe);
+    if (std::cmp_less(std::count(queued.begin(), queued.end(), true), state.lacking(stripe)))
+      return false;
+  }
+  return true;
+}
+
 std::size_t cover_with_held(RoundState& state, std::size_t stripe, bool or_incoming, Time now) {
   if (state.lacking(stripe) == 0) return 0;
   std::vector<bool> covered = queued_symbols(state, stripe);

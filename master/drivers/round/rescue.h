@@ -6,6 +6,9 @@
 
 namespace firstk {
 
+/// Whether the queued units can complete every stripe.
+bool is_covered(const RoundState& state);
+
 /// Queues units that present workers hold, until they can complete the stripe. Returns by how many
 /// symbols they fall short.
 std::size_t cover_with_held(RoundState& state, std::size_t stripe, bool or_incoming, Time now);

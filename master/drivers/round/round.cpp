@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "firstk/error.h"
+#include "lib/base/invariant.h"
 #include "lib/wire/wire_error.h"
 #include "master/drivers/round/rescue.h"
 
@@ -77,6 +78,9 @@ Time Round::on_time(Time now) {
   }
   if (decoded()) return never;
   Time wake = std::min(cut_off, schedule_ ? schedule_->steer(state_, now) : never);
+  // This takes a pass over all units, so large rounds are checked only when workers come and go.
+  FIRSTK_INVARIANT(state_.placement().units.size() > 64 || !state_.anyone_present() || failure_ ||
+                   is_covered(state_));
   forget_earlier_attempts();
   for (auto& [stripe, deadline] : refused_) {
     if (now >= deadline) {
@@ -95,7 +99,7 @@ double Round::fraction_decoded() const {
     needed += static_cast<double>(state_.placement().stripes[stripe].threshold());
     lacking += static_cast<double>(state_.lacking(stripe));
   }
-  return decoded() ? 1 : 1 - (lacking / needed);
+  return decoded() ? 1 : std::max(0.0, 1 - (lacking / needed));
 }
 
 bool Round::is_owed(WorkerId from, const Result& result) const {
@@ -124,7 +128,7 @@ void Round::try_to_decode(std::size_t stripe, Time now) {
     return;
   }
   if (!accurate) {
-    state_.require_one_more(stripe);
+    state_.require(stripe, 1);
     cover(state_, stripe, now);
     forget_earlier_attempts();
     refused_.try_emplace(stripe, end_of_patience(now));
@@ -152,6 +156,7 @@ void Round::cover_all(Time now) {
       cover(state_, stripe, now);
     }
   }
+  FIRSTK_INVARIANT(state_.is_consistent() && is_covered(state_));
 }
 
 void Round::forget_earlier_attempts() {

@@ -20,8 +20,11 @@ struct PartialResultPolicy {
   Seconds deadline = never;
 };
 
-/// The driver that all schemes with rounds share. It feeds results to the decoder, keeps every
-/// stripe completable, and lets the schedule steer. Its orders collect in its state.
+/// The logic of one round, which all schemes with rounds share. It feeds results to the decoder,
+/// makes up for lost workers, and lets the schedule steer. Its orders collect in its state.
+///
+/// Invariant: while any worker is present, the queued units can complete every stripe. So a
+/// schedule that ignores a loss cannot make the round hang.
 class Round {
  public:
   /// A null schedule adds nothing to the units that start with the round.

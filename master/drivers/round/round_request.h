@@ -4,18 +4,10 @@
 #include <memory>
 #include <optional>
 
+#include <set>
 #include "master/drivers/round/round.h"
 
 namespace firstk {
-
-/// What a round under a polynomial code adds to its orders.
-struct CodedTask {
-  /// The code in force, without the attempt and the operands.
-  std::function<CodedOrder()> order;
-  std::function<Block(std::size_t symbol)> operand;
-  /// How many blocks of B each operand combines.
-  std::size_t sources = 1;
-};
 
 /// Hears of a round, and of the replies that come after it, until another round starts or the data
 /// is dropped.
@@ -26,19 +18,33 @@ struct RoundListener {
 
 /// What a job asks of one round.
 struct RoundRequest {
-  DataId data = 0;
+  /// Goes to every worker.
   Block operand;
-  std::optional<GradientSpec> gradient;
-  std::optional<CodedTask> coded;
-  /// Of a needed result. Under a polynomial code, those of the last attempt share the useful flops.
-  double flops_per_entry = 0;
+  /// Set where each symbol has an operand of its own.
+  std::function<Block(std::size_t symbol)> operand_of;
+  // See WorkOrder. A schedule may change the workload: see RoundState::start_again.
+  Packed workload;
+  bool report_progress = false;
+
+  /// The useful flops in a needed result, for each stored value of its panel. Where that is not
+  /// known beforehand, the results that the round uses in the end share `useful_flops`.
+  std::optional<double> flops_per_entry;
   /// What one machine would need for the whole round.
   double useful_flops = 0;
+
   std::unique_ptr<Schedule> schedule;
   PartialResultPolicy partial;
   /// Must outlive the round.
   Decoder* decoder = nullptr;
   std::optional<RoundListener> listener;
+
+  /// A check is no step of the job. It has no pace and no injected slowness, and the report leaves
+  /// it out of its rounds and speeds.
+  bool is_check = false;
+  /// Whether each stripe needs all its plain panels, even where Stripe::enough says fewer.
+  bool needs_every_panel = false;
+  /// These workers get no work.
+  std::set<WorkerId> excluded;
 };
 
 }  // namespace firstk

@@ -1,6 +1,7 @@
 #include "master/drivers/round/round_state.h"
 
 #include <algorithm>
+#include "lib/base/invariant.h"
 
 namespace firstk {
 
@@ -40,6 +41,7 @@ Time RoundState::finish_if_given(WorkerId worker, UnitId unit, Time now) const {
 
 void RoundState::assign(UnitId unit, Time now) {
   const WorkerId worker = placement_.units[unit].worker;
+  FIRSTK_INVARIANT(!queued_[unit] && present_[worker]);
   queued_[unit] = true;
   backlogs_[worker].append({unit, work_of(unit)}, now);
   orders_[worker].append.push_back(unit);
@@ -73,8 +75,9 @@ void RoundState::grow() {
   queued_.resize(placement_.units.size());
 }
 
-void RoundState::start_again(std::size_t stripe, std::size_t threshold, Time now) {
+void RoundState::start_again(std::size_t stripe, std::size_t threshold, Packed workload, Time now) {
   ++attempt_;
+  workload_ = std::move(workload);
   for (BusySpan& span : spans_) span.useful_entries = 0;
   stripes_[stripe] = {threshold, std::vector<bool>(placement_.stripes[stripe].symbols)};
   for (const UnitId unit : placement_.stripes[stripe].units) {
@@ -114,6 +117,17 @@ bool RoundState::answer(UnitId unit) {
   --stripes_[held.stripe].lacking;
   spans_[reply_span_].useful_entries += held.entries;
   return true;
+}
+
+bool RoundState::is_consistent() const {
+  std::ptrdiff_t in_backlogs = 0;
+  for (WorkerId worker = 0; worker < backlogs_.size(); ++worker) {
+    for (const Backlog::Item& item : backlogs_[worker].items()) {
+      if (!queued_[item.unit] || !present_[worker]) return false;
+      ++in_backlogs;
+    }
+  }
+  return in_backlogs == std::count(queued_.begin(), queued_.end(), true);
 }
 
 // A panel without entries still takes some time.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codes/rows/placement.h"
+#include "lib/wire/round_messages.h"
 #include "master/drivers/round/backlog.h"
 
 namespace firstk {
@@ -21,6 +22,9 @@ struct BusySpan {
 
 /// The state of one round: who has been told to compute what, and what each stripe still lacks.
 /// Schedules read it and move work on it; the master then sends the orders that it has collected.
+///
+/// Invariant: a unit is queued exactly if it is in the backlog of its worker, which is then
+/// present.
 class RoundState {
  public:
   /// `earlier_rates` has an entry for each worker: see Backlog.
@@ -31,6 +35,8 @@ class RoundState {
   [[nodiscard]] RoundId round() const { return round_; }
   /// How often `start_again` has been called.
   [[nodiscard]] std::uint64_t attempt() const { return attempt_; }
+  /// What the workers compute in this attempt. It is set only by `start_again`.
+  [[nodiscard]] const Packed& workload() const { return workload_; }
   [[nodiscard]] Time start() const { return start_; }
   [[nodiscard]] bool present(WorkerId worker) const { return present_[worker]; }
   [[nodiscard]] bool anyone_present() const;
@@ -59,8 +65,8 @@ class RoundState {
   /// Assigns `worker` its copy of the unit's panel. If it has none, one is sent from the input.
   void assign_copy(UnitId unit, WorkerId worker, Time now);
   /// Gives up all results and units of the stripe, which from now on needs `threshold` symbols,
-  /// and assigns its units that are not spare anew.
-  void start_again(std::size_t stripe, std::size_t threshold, Time now);
+  /// and assigns its units that are not spare anew, under this workload.
+  void start_again(std::size_t stripe, std::size_t threshold, Packed workload, Time now);
   /// Has a worker that gathers its results send them, now and for the rest of the round.
   void ask_for_results(WorkerId worker) { orders_.try_emplace(worker); }
 
@@ -76,9 +82,10 @@ class RoundState {
   void hear(WorkerId worker, Time now);
   /// Returns whether the result was wanted.
   bool answer(UnitId unit);
-  void require_one_more(std::size_t stripe) { stripes_[stripe].lacking = 1; }
+  void require(std::size_t stripe, std::size_t symbols) { stripes_[stripe].lacking = symbols; }
   void do_without(std::size_t stripe, std::size_t symbols) { stripes_[stripe].lacking -= symbols; }
 
+  [[nodiscard]] bool is_consistent() const;
   std::map<WorkerId, Steer> take_orders() { return std::exchange(orders_, {}); }
   std::vector<BusySpan> take_spans() { return std::exchange(spans_, {}); }
 
@@ -93,6 +100,7 @@ class RoundState {
 
   RoundId round_;
   std::uint64_t attempt_ = 0;
+  Packed workload_;
   Placement& placement_;
   Time start_;
   std::vector<bool> present_;

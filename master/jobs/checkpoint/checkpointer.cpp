@@ -7,6 +7,7 @@
 #include "lib/base/input_watch.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/common/output_file.h"
+#include "master/jobs/checkpoint/shards.h"
 
 namespace firstk {
 namespace {
@@ -100,7 +101,7 @@ void Checkpointer::find_checkpoint() {
   std::string where = "in " + options_.directory;
   if (found_) require_same(found_->job, job_, where);
   std::optional<JobFacts> other_job;
-  const std::vector<Shard> shards = session_.shards_on_workers();
+  const std::vector<Shard> shards = shards_on_workers(session_);
   for (Checkpoint& checkpoint : checkpoints_in(shards)) {
     if (checkpoint.job != job_) {
       other_job = checkpoint.job;
@@ -158,7 +159,7 @@ void Checkpointer::take_steps(const std::function<std::size_t()>& work) {
   } catch (...) {
     if (steps_ > 0 && enabled()) {
       save(false);
-      session_.await_shards_sent();
+      await_shards_sent(session_);
       session_.log(LogLevel::info,
                    fmt::format("saved step {}; --resume goes on from there", steps_));
     }
@@ -187,14 +188,7 @@ void Checkpointer::save(bool finished) {
           fmt::format("{}; the earlier checkpoint stays, and the job goes on", error.what()));
     }
   }
-  if (!finished) {
-    const Settings& settings = session_.settings();
-    // A master that resumes waits for no more than N − S workers, however many there are now.
-    session_.send_shards([&](std::size_t workers) {
-      return shards_of(bytes, workers,
-                       settings.tolerate + (workers - std::min(workers, settings.workers)));
-    });
-  }
+  if (!finished) send_shards(session_, bytes);
   session_.log(LogLevel::detail, fmt::format("checkpoint after step {}", steps_));
   const Time end = session_.now();
   due_ = end + options_.every.value_or(std::max(usual_interval, (end - start) / most_of_the_time));

@@ -36,6 +36,10 @@ class Checkpointer {
   [[nodiscard]] std::size_t steps() const { return steps_; }
   /// Whether some of the steps were taken by an earlier run.
   [[nodiscard]] bool has_resumed() const { return has_resumed_; }
+  /// Whether it is about to restore a checkpoint that lacks this part.
+  [[nodiscard]] bool resumes_without(const std::string& part) const {
+    return found_ && !found_->state.contains(part);
+  }
   /// Whether it resumes a job that had already ended.
   [[nodiscard]] bool had_finished() const { return had_finished_; }
 

@@ -17,7 +17,7 @@ namespace {
 struct Arithmetic {
   Element result = Element::float64;
   Element working = Element::float64;
-  /// See ResidentMatrix::Plan.
+  /// See ProductPlan.
   double integer_operand_norm = 0;
 };
 
@@ -80,19 +80,19 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
   const std::string layout =
       fmt::format("{} {} {} {}", options.scheme, options.split.value_or(Split{0}).text(),
                   options.reencode.value_or(Split{0}).text(), options.reencode_auto);
-  const auto matrix = ResidentMatrix::place(
+  ResidentMatrix matrix(
       session, std::move(a),
       {method, product, arithmetic.integer_operand_norm, checkpointer.data_key(layout)});
   // A single round works on the first panels while the others are still on their way, unless it
   // has to measure the workers' speeds.
-  if (options.power > 1 || method.reencode_auto) matrix->await_placement();
-  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
+  if (options.power > 1 || method.reencode_auto) matrix.await_placement();
+  session.record_phase(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   checkpointer.track([&](SavedState& state) { list_product(state, product, arithmetic.working); });
   for (auto round = static_cast<int>(checkpointer.steps()); round < options.power; ++round) {
     session.set_stage("multiplying", 1.0 * round / options.power, (round + 1.0) / options.power);
     checkpointer.step([&] {
-      product = matrix->multiply(product, static_cast<std::size_t>(options.power - round - 1));
+      product = matrix.multiply(product, static_cast<std::size_t>(options.power - round - 1));
       if (held_as_float && round + 1 < options.power) {
         product = to_element(to_element(product, Element::int64), arithmetic.working);
       }
@@ -100,7 +100,7 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
   }
   checkpointer.finish();
   product = narrow_result(product, arithmetic.result);
-  session.spent(Recorder::Phase::rounds, start);
+  session.record_phase(Recorder::Phase::rounds, start);
   return sparse ? to_sparse(product) : to_dense(product);
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "lib/base/flop_count.h"
 #include "lib/base/interruption.h"
 #include "lib/matrix/convert.h"
+#include "lib/matrix/product.h"
 #include "master/jobs/matmul/suspect.h"
 
 namespace firstk {
@@ -30,6 +32,7 @@ ProductCheck::ProductCheck(Factor a, bool verify, bool integers, std::uint64_t s
 std::optional<Block> ProductCheck::verified(const Block& b, double norm_of_b, Block c,
                                             const ProductOrigin& origin,
                                             const std::function<bool()>& expel) const {
+  counted_flops += product_flops(c.entries(), 1);
   if (integers_) c = to_element(c, Element::int64);
   const Findings findings =
       integers_ ? examine_exactly(b, c)

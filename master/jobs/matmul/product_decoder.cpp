@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/flop_count.h"
 #include "lib/base/time.h"
 #include "lib/matrix/convert.h"
 #include "lib/matrix/product.h"
@@ -43,19 +44,19 @@ void ProductDecoder::accept(const Unit& unit, Result result) {
 bool ProductDecoder::decode(std::size_t stripe) {
   if (shape_.sparse) return true;
   const Accuracy accuracy = accuracy_of(shape_.element);
-  const std::vector<StripeCode::Recipe> recipes = a_.code().recover(stripes_[stripe].symbols);
-  for (const StripeCode::Recipe& recipe : recipes) {
+  const std::vector<RowCode::Recipe> recipes = a_.code().recover(stripes_[stripe].symbols);
+  for (const RowCode::Recipe& recipe : recipes) {
     if (!(recipe.gain * expected_error() <= accuracy.tolerance)) return false;
   }
-  for (const StripeCode::Recipe& recipe : recipes) solve(stripe, recipe);
+  for (const RowCode::Recipe& recipe : recipes) solve(stripe, recipe);
   double bias = -1;
-  for (const StripeCode::Recipe& recipe : recipes) {
+  for (const RowCode::Recipe& recipe : recipes) {
     if (recipe.gain * accuracy.biased_error <= accuracy.tolerance) continue;
     if (bias < 0) bias = accuracy.biased_error * coherence(stripe);
     if (recipe.gain * (expected_error() + bias) <= accuracy.tolerance) continue;
     if (!proves_accurate(a_.panels(stripe)[recipe.symbol])) return false;
   }
-  for (const StripeCode::Recipe& recipe : recipes) {
+  for (const RowCode::Recipe& recipe : recipes) {
     decoded_.push_back(a_.panels(stripe)[recipe.symbol]);
   }
   stripes_[stripe] = {};
@@ -104,11 +105,11 @@ double ProductDecoder::expected_error() const {
 }
 
 // row = ‖row of A‖ · Σ weight · (a parity result, or a plain one times its row's scale)
-void ProductDecoder::solve(std::size_t stripe, const StripeCode::Recipe& recipe) {
+void ProductDecoder::solve(std::size_t stripe, const RowCode::Recipe& recipe) {
   const std::vector<RowRange>& panels = a_.panels(stripe);
   const Received& received = stripes_[stripe];
   const RowRange target = panels[recipe.symbol];
-  flops_ += product_flops(target.size() * received.symbols.size(), shape_.cols);
+  counted_flops += product_flops(target.size() * received.symbols.size(), shape_.cols);
   std::vector<double> sum(shape_.cols);
   with_number_type(shape_.element, [&]<class T>(T) {
     for (std::size_t i = 0; i < target.size(); ++i) {

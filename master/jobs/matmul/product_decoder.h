@@ -18,7 +18,6 @@ class ProductDecoder final : public Decoder {
   [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override;
   void accept(const Unit& unit, Result result) override;
   bool decode(std::size_t stripe) override;
-  [[nodiscard]] double flops() const override { return flops_; }
 
   /// Call once every stripe is decoded.
   [[nodiscard]] Block product() const;
@@ -37,7 +36,7 @@ class ProductDecoder final : public Decoder {
 
   [[nodiscard]] Block dense_product() const;
   [[nodiscard]] double expected_error() const;
-  void solve(std::size_t stripe, const StripeCode::Recipe& recipe);
+  void solve(std::size_t stripe, const RowCode::Recipe& recipe);
   [[nodiscard]] double coherence(std::size_t stripe) const;
   bool proves_accurate(RowRange panel);
 
@@ -50,7 +49,6 @@ class ProductDecoder final : public Decoder {
   std::vector<std::pair<Unit, Block>> accepted_;
   std::vector<RowRange> decoded_;
   std::optional<RowCheck> row_check_;
-  double flops_ = 0;
 };
 
 }  // namespace firstk

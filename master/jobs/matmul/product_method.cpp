@@ -11,7 +11,8 @@ void ProductMethod::check(std::string_view field) {
   gf256 = field == "gf256";
   const Scheme::Products& products = scheme->products;
   polynomial = !products.splits.empty() && (gf256 || products.place == nullptr);
-  if (gf256 && !polynomial) {
+  make_code = gf256 ? products.code_of_bytes : products.code;
+  if (make_code == nullptr) {
     fail<InputError>(
         "--scheme {} does not work in GF(2^8); give --scheme mds, polynomial, matdot or entangled",
         scheme->name);

@@ -24,6 +24,7 @@ struct ProductMethod {
   std::optional<Split> reencode;
   bool reencode_auto;
   bool gf256 = false;
+  MakeProductCode make_code = nullptr;
   /// Whether it runs as a polynomial code.
   bool polynomial = false;
 

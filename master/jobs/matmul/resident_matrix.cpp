@@ -1,79 +1,89 @@
 #include "master/jobs/matmul/resident_matrix.h"
 
-#include <cmath>
-
 #include "lib/base/fail.h"
-#include "lib/base/input_watch.h"
 #include "lib/matrix/product.h"
-#include "master/jobs/matmul/striped_product.h"
-#include "master/jobs/polynomial/polynomial_product.h"
+#include "master/jobs/matmul/multiply.h"
 
 namespace firstk {
+namespace {
 
-std::unique_ptr<ResidentMatrix> ResidentMatrix::place(Session& session, Factor a,
-                                                      const Plan& plan) {
-  session.set_scheme(plan.method.scheme->name);
+std::unique_ptr<ProductCode> begin_product_job(Session& session, Factor a,
+                                               const ProductPlan& plan) {
   const RowSource& source = *a.source;
-  session.set_job("matmul", source, plan.operand.cols,
-                  static_cast<double>(source.entries() * bytes_per_entry(source.shape())));
-  session.set_round_flops(product_flops(source.entries(), plan.operand.cols));
-  if (plan.method.polynomial) return polynomial_matrix(session, std::move(a), plan);
-  return std::make_unique<StripedMatrix>(session, std::move(a), plan);
+  session.lock()->recorder().begin_job(
+      "matmul", plan.method.scheme->name, source, plan.operand.cols,
+      product_flops(source.entries(), plan.operand.cols),
+      static_cast<double>(source.entries() * bytes_per_entry(source.shape())));
+  return session.record_coding_time(
+      Payload::data, [&] { return plan.method.make_code(session, std::move(a), plan); });
+}
+
+}  // namespace
+
+ResidentMatrix::ResidentMatrix(Session& session, Factor a, const ProductPlan& plan)
+    : session_(session),
+      shape_(a.source->shape()),
+      working_(shape_.element),
+      entries_(a.source->entries()),
+      columns_(plan.operand.cols),
+      code_(begin_product_job(session, std::move(a), plan)),
+      data_(session, code_->take_data_request()) {}
+
+std::unique_ptr<ResidentMatrix> ResidentMatrix::distribute(Session& session, Factor a,
+                                                           const DistributeOptions& options) {
+  if (options.columns < 1) {
+    fail<InputError>("the option columns is {}, and must be at least 1", options.columns);
+  }
+  const Time start = session.now();
+  const ProductMethod method(options);
+  const Shape given = a.source->shape();
+  const Shape operand{given.cols, static_cast<std::size_t>(options.columns),
+                      working_element(method, given.element, given)};
+  const InputWatch watch;
+  auto matrix = with_unchanged_inputs([&] {
+    a.source = as_working(a, operand.element);
+    auto placed =
+        std::make_unique<ResidentMatrix>(session, std::move(a), ProductPlan{method, operand});
+    placed->await_placement();
+    return placed;
+  });
+  matrix->shape_ = given;
+  matrix->files_ = watch.files();
+  session.record_phase(Recorder::Phase::distribute, start);
+  return matrix;
 }
 
 Block ResidentMatrix::multiply(const Block& b, std::size_t rounds_after) {
   while (true) {
-    if (std::optional<Block> product = try_round(b, rounds_after)) return std::move(*product);
+    if (std::optional<Block> product = code_->try_round(data_, b, rounds_after))
+      return std::move(*product);
   }
 }
 
-void ResidentMatrix::reencode(std::optional<Split> /*split*/) {
-  fail<InputError>(
-      "only a polynomial code can be re-encoded; distribute the matrix with the scheme polynomial, "
-      "matdot or entangled");
-}
-
-void densify(Session& session, Factor& a, std::string_view scheme, std::size_t parts) {
-  const Settings& settings = session.settings();
-  const Shape shape = a.source->shape();
-  const double bytes =
-      static_cast<double>(shape.rows * shape.cols) * static_cast<double>(size_of(shape.element));
-  // Other machines are taken to be like this one.
-  const double shares = settings.local() ? static_cast<double>(settings.workers) : 1;
-  const double needed = bytes / static_cast<double>(parts) * shares;
-  const auto memory = static_cast<double>(physical_memory());
-  if (needed > 0.8 * memory) {
+Block ResidentMatrix::times(const Factor& x) {
+  const Shape& operand = x.source->shape();
+  check_shapes(shape_, "the coded matrix", operand, x.name, 1);
+  const bool in_bytes = working_ == Element::gf256;
+  if (in_bytes != (operand.element == Element::int64)) {
+    fail<InputError>("the coded matrix is {}; cast the operand to {}",
+                     in_bytes ? "in GF(2^8)" : "real", in_bytes ? "an integer type" : "double");
+  }
+  if (!in_bytes && shape_.element == Element::float32 && operand.element != Element::float32) {
     fail<InputError>(
-        "--scheme {} would make the sparse {} dense, which needs {} on a machine that "
-        "has {}; --scheme steered keeps it sparse",
-        scheme, a.name, describe_bytes(needed), describe_bytes(memory));
+        "the coded matrix holds float, so it cannot give a double's accuracy; cast "
+        "the operand to float, or distribute a matrix of double");
   }
-  session.log(
-      LogLevel::warning,
-      fmt::format("--scheme {} has to densify the sparse {} ({} when dense), and zeros in the "
-                  "result may come out as rounding noise; --scheme steered keeps it sparse",
-                  scheme, a.name, describe_bytes(bytes)));
-  a.source = converted(a.source, shape.element, false);
-}
-
-void refuse_large_integers(std::string_view scheme) {
-  fail<InputError>(
-      "these integers are too large for --scheme {} to decode exactly; use --scheme steered",
-      scheme);
-}
-
-bool expel_culprit(Session& session, const std::vector<Suspect>& suspects,
-                   const std::function<void()>& require_same_a) {
-  require_unchanged_inputs();
-  require_same_a();
-  Suspect worst{any_worker, 1};
-  for (const Suspect& suspect : suspects) {
-    if (!(suspect.excess <= worst.excess))
-      worst = {suspect.worker, std::isnan(suspect.excess) ? never : suspect.excess};
+  if (std::exchange(columns_, operand.cols) != operand.cols) {
+    session_.lock()->recorder().change_outputs(columns_, product_flops(entries_, columns_));
   }
-  if (worst.worker == any_worker) return false;
-  session.expel(worst.worker);
-  return true;
+  const Time start = session_.now();
+  session_.set_stage("multiplying", 0, 1);
+  const Block product = with_unchanged_inputs([&] {
+    for (const auto& file : files_) InputWatch::add(file);
+    return multiply(read_operand(x, working_));
+  });
+  session_.record_phase(Recorder::Phase::rounds, start);
+  return narrow_result(product, operand.element);
 }
 
 }  // namespace firstk

@@ -2,23 +2,28 @@
 
 #include <algorithm>
 
+#include "lib/base/flop_count.h"
 #include "lib/matrix/convert.h"
+#include "lib/matrix/product.h"
 #include "lib/matrix/vector_kernels.h"
 
 namespace firstk {
 namespace {
 
-StripeCode code_for(const Placement& placement, std::uint64_t seed) {
-  if (placement.stripes.empty()) return {0, 0, seed};
+std::unique_ptr<RowCode> code_for(const Placement& placement, MakeRowCode make,
+                                  std::uint64_t seed) {
+  if (placement.stripes.empty()) return make(0, 0, seed);
   const Stripe& stripe = placement.stripes.front();
-  return {stripe.panels.size(), stripe.symbols - stripe.panels.size(), seed};
+  return make(stripe.panels.size(), stripe.symbols - stripe.panels.size(), seed);
 }
 
 }  // namespace
 
 RowEncoder::RowEncoder(Source source, const RowStatistics& statistics, const Placement& placement,
-                       std::uint64_t seed)
-    : source_(std::move(source)), statistics_(statistics), code_(code_for(placement, seed)) {
+                       MakeRowCode make_code, std::uint64_t seed)
+    : source_(std::move(source)),
+      statistics_(statistics),
+      code_(code_for(placement, make_code, seed)) {
   for (const Stripe& stripe : placement.stripes) panels_.push_back(stripe.panels);
 }
 
@@ -28,7 +33,8 @@ Block RowEncoder::panel(const Unit& unit) const {
 
   const Shape& shape = source_->shape();
   const std::size_t height = plain.front().size();
-  const std::span<const double> weights = code_.parity(unit.symbol);
+  const std::span<const double> weights = code_->parity(unit.symbol);
+  counted_flops += product_flops(height * shape.cols, plain.size());
   const Buffer parity(height * shape.cols * sizeof(double));
   // A band of the sum stays in the cache while all panels are added to it.
   const std::size_t band = std::max<std::size_t>(8, (std::size_t{1} << 15U) / (shape.cols + 1));

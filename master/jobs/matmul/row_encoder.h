@@ -4,21 +4,21 @@
 #include <vector>
 
 #include "codes/rows/placement.h"
-#include "codes/rows/stripe_code.h"
+#include "codes/rows/row_code.h"
 #include "master/jobs/matmul/row_statistics.h"
 
 namespace firstk {
 
-/// A, and the code that its panels are under.
+/// Makes the panels of A under a RowCode.
 class RowEncoder {
  public:
   /// `statistics` must outlive it.
   RowEncoder(Source source, const RowStatistics& statistics, const Placement& placement,
-             std::uint64_t seed);
+             MakeRowCode make_code, std::uint64_t seed);
 
   [[nodiscard]] const RowSource& source() const { return *source_; }
   [[nodiscard]] const RowStatistics& statistics() const { return statistics_; }
-  [[nodiscard]] const StripeCode& code() const { return code_; }
+  [[nodiscard]] const RowCode& code() const { return *code_; }
   [[nodiscard]] std::size_t stripes() const { return panels_.size(); }
   [[nodiscard]] const std::vector<RowRange>& panels(std::size_t stripe) const {
     return panels_[stripe];
@@ -32,7 +32,7 @@ class RowEncoder {
   Source source_;
   const RowStatistics& statistics_;
   std::vector<std::vector<RowRange>> panels_;
-  StripeCode code_;
+  std::unique_ptr<const RowCode> code_;
 };
 
 }  // namespace firstk

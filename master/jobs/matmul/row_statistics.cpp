@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/base/flop_count.h"
 #include "lib/matrix/reductions.h"
 #include "master/jobs/matmul/accuracy.h"
 
@@ -10,6 +11,7 @@ namespace firstk {
 
 RowStatistics::RowStatistics(const Factor& a, const Visit& visit)
     : shape_(a.source->shape()), norms_(shape_.rows) {
+  counted_flops += 4 * static_cast<double>(a.source->entries());
   a.source->for_each_piece([&](std::size_t first, const Block& piece) {
     row_norms(piece, std::span(norms_).subspan(first));
     for (std::size_t row = first; row < first + piece.rows; ++row) {

@@ -18,9 +18,6 @@ class RowStatistics {
   /// Throws InputError where A is not finite.
   RowStatistics(const Factor& a, const Visit& visit);
 
-  /// What making one costs.
-  static double flops(const RowSource& a) { return 4 * static_cast<double>(a.entries()); }
-
   [[nodiscard]] double norm(std::size_t row) const { return norms_[row]; }
   [[nodiscard]] std::span<const double> norms(RowRange rows) const {
     return std::span(norms_).subspan(rows.begin, rows.size());

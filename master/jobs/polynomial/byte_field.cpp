@@ -2,8 +2,10 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/base/flop_count.h"
 #include "lib/base/random.h"
 #include "lib/matrix/gf256.h"
+#include "lib/matrix/product.h"
 #include "master/jobs/matmul/suspect.h"
 #include "master/jobs/polynomial/field.h"
 
@@ -40,6 +42,7 @@ class ByteFactor final : public FieldFactor {
 
   /// R · these rows, for a random R with a column for each row of A.
   [[nodiscard]] Block probed(const Block& rows, std::size_t first_row) const {
+    counted_flops += product_flops(rows.entries(), 1);
     std::vector<std::uint8_t> r(probes * rows.rows);
     for (std::size_t i = 0; i < r.size(); ++i) {
       r[i] = static_cast<std::uint8_t>(

@@ -41,7 +41,7 @@ class FieldFactor {
   virtual void require_unchanged() const = 0;
 };
 
-/// See ResidentMatrix::Plan for `integer_operand_norm`.
+/// See ProductPlan for `integer_operand_norm`.
 std::unique_ptr<FieldFactor> real_factor(const Factor& a, bool verify, std::uint64_t seed,
                                          double integer_operand_norm);
 std::unique_ptr<FieldFactor> byte_factor(const Factor& a, bool verify, std::uint64_t seed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/base/flop_count.h"
 #include "lib/matrix/product.h"
 
 namespace firstk {
@@ -27,7 +28,7 @@ void PolynomialDecoder::accept(const Unit& unit, Result result) {
 }
 
 bool PolynomialDecoder::decode(std::size_t /*stripe*/) {
-  flops_ += product_flops(symbols_.size() * shape_.rows, shape_.cols);
+  counted_flops += product_flops(symbols_.size() * shape_.rows, shape_.cols);
   product_ = operand_.decode(code_, recipe_for(code_, symbols_), results_);
   if (product_ || symbols_.size() < workers_) return product_.has_value();
   if (std::ranges::any_of(suspects(), [](const Suspect& each) { return each.excess > 1; }))

@@ -27,7 +27,6 @@ class PolynomialDecoder final : public Decoder {
   [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override;
   void accept(const Unit& unit, Result result) override;
   bool decode(std::size_t stripe) override;
-  [[nodiscard]] double flops() const override { return flops_; }
 
   /// Nothing where even all replies did not give it accurately, because one of them is wrong.
   [[nodiscard]] const std::optional<Block>& product() const { return product_; }
@@ -45,7 +44,6 @@ class PolynomialDecoder final : public Decoder {
   std::vector<WorkerId> senders_;
   std::vector<Block> results_;
   std::optional<Block> product_;
-  double flops_ = 0;
 };
 
 }  // namespace firstk

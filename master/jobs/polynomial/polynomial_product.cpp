@@ -3,10 +3,13 @@
 #include <numeric>
 
 #include "lib/base/fail.h"
+#include "lib/base/flop_count.h"
 #include "lib/matrix/convert.h"
 #include "lib/matrix/product.h"
 #include "lib/wire/codec.h"
 #include "lib/wire/frame.h"
+#include "lib/wire/packing.h"
+#include "master/jobs/matmul/product_code.h"
 #include "master/jobs/matmul/row_statistics.h"
 #include "master/jobs/polynomial/polynomial_decoder.h"
 #include "master/jobs/polynomial/recoder.h"
@@ -21,15 +24,15 @@ Shape shape_of(const Combination& combination, Element element) {
   return {combination.rows.length, combination.cols.length, element};
 }
 
-class PolynomialMatrix final : public ResidentMatrix {
+class PolynomialProduct final : public ProductCode {
  public:
-  PolynomialMatrix(Session& session, Factor a, const Plan& plan)
+  PolynomialProduct(Session& session, Factor a, const ProductPlan& plan)
       : session_(session),
+        recorder_(session.lock()->recorder()),
         method_(plan.method),
         first_(first_code(method_, session.settings(), a.source->shape(), plan.operand)),
         share_(shape_of(first_.of_a(0, Part::first, a.source->shape()), a.source->shape().element)),
         recoder_(first_, workers(), share_) {
-    const Time start = session.now();
     if (share_.element == Element::int64) refuse_large_integers(method_.scheme->name);
     if (a.source->shape().sparse) {
       densify(session, a, method_.scheme->name, first_.split().m * first_.split().p);
@@ -38,44 +41,35 @@ class PolynomialMatrix final : public ResidentMatrix {
     const std::uint64_t seed = session.settings().seed;
     field_ = method_.gf256 ? byte_factor(a, method_.verify, seed)
                            : real_factor(a, method_.verify, seed, plan.integer_operand_norm);
-    require_decodable(first_.split(), "--split");
+    require_decodable(first_.split(), true);
     if (plan.integer_operand_norm > 0 && (method_.reencode || method_.reencode_auto)) {
       recoder_.rule_out([&](Split split) { return !is_decodable(first_.refined(split)); });
     }
     if (method_.reencode || method_.reencode_auto) reencode(method_.reencode);
-    DataRequest request{placement(), [this](const Unit& unit, std::size_t piece) {
-                          return Panel{.block = encode(unit, piece),
-                                       .room = piece == 0 ? room_ : 0};
-                        }};
-    request.bytes_per_entry = static_cast<double>(size_of(share_.element));
+    request_ = {placement(), [this](const Unit& unit, std::size_t piece) {
+                  return Panel{.block = encode(unit, piece), .room = piece == 0 ? room_ : 0};
+                }};
+    request_.bytes_per_entry = static_cast<double>(size_of(share_.element));
     const std::size_t columns = first_.of_b(0, Part::first, plan.operand).cols.length;
-    request.other_bytes =
-        request.bytes_per_entry * static_cast<double>((share_.rows + share_.cols) * columns);
-    request.other_bytes += static_cast<double>(room_);
-    request.key = plan.key;
-    request.sources = [this](const Unit&) { return first_.split().m * first_.split().p; };
-    session.coded(Payload::data, start, RowStatistics::flops(*a.source));
-    data_ = session.place(std::move(request));
+    request_.other_bytes =
+        request_.bytes_per_entry * static_cast<double>((share_.rows + share_.cols) * columns);
+    request_.other_bytes += static_cast<double>(room_);
+    request_.key = plan.key;
   }
 
-  PolynomialMatrix(const PolynomialMatrix&) = delete;
-  PolynomialMatrix& operator=(const PolynomialMatrix&) = delete;
-  ~PolynomialMatrix() override { session_.drop(data_); }
-
-  [[nodiscard]] const Shape& shape() const override { return shape_; }
-  void await_placement() override { session_.await_placement(data_); }
+  DataRequest take_data_request() override { return std::move(request_); }
   [[nodiscard]] std::optional<Split> split() const override { return recoder_.code().split(); }
 
   void reencode(std::optional<Split> split) override {
     if (split) {
       require_reachable(first_, workers(), *split);
-      require_decodable(*split, "--reencode");
+      require_decodable(*split, false);
     }
     recoder_.want(split);
   }
 
- private:
-  std::optional<Block> try_round(const Block& b, std::size_t rounds_after) override {
+  std::optional<Block> try_round(ResidentData& data, const Block& b,
+                                 std::size_t rounds_after) override {
     if (b.sparse && b.rows * b.cols > physical_memory() / 32) {
       fail<InputError>(
           "--scheme {} would make the sparse B dense, which does not fit in memory; "
@@ -84,21 +78,18 @@ class PolynomialMatrix final : public ResidentMatrix {
     }
     const std::unique_ptr<FieldOperand> operand = field_->operand(to_dense(b));
     PolynomialDecoder decoder(recoder_.code(), *field_, *operand, shape_, workers());
-    session_.run_round(task_for(*operand, decoder, rounds_after));
+    data.run_round(request_for(*operand, decoder, rounds_after));
     const auto expel = [&] {
       return expel_culprit(session_, decoder.suspects(), [&] { field_->require_unchanged(); });
     };
     std::optional<Block> product = decoder.product();
     if (!product && !expel()) refuse_unexplained();
-    const Time start = session_.now();
-    if (product && method_.verify) product = operand->verified(*product, expel);
-    if (product) {
-      session_.coded(Payload::result, start,
-                     method_.verify ? product_flops(product->entries(), 1) : 0);
-    }
-    return product;
+    if (!product || !method_.verify) return product;
+    return session_.record_coding_time(Payload::result,
+                                       [&] { return operand->verified(*product, expel); });
   }
 
+ private:
   [[nodiscard]] std::size_t workers() const { return session_.settings().workers; }
 
   [[nodiscard]] bool is_decodable(const PolynomialCode& code) const {
@@ -107,14 +98,14 @@ class PolynomialMatrix final : public ResidentMatrix {
     return field_->is_accurate(recipe_for(code, all));
   }
 
-  void require_decodable(Split split, std::string_view option) const {
+  void require_decodable(Split split, bool is_first) const {
     const auto decodable = [&](Split each) {
       const PolynomialCode code(first_.description().family, workers(), session_.settings().seed,
-                                option == "--split" ? each : first_.split());
+                                is_first ? each : first_.split());
       return is_decodable(code.refined(each));
     };
     if (decodable(split)) return;
-    const Split floor = option == "--split" ? Split{} : first_.split();
+    const Split floor = is_first ? Split{} : first_.split();
     for (Split coarser = split; coarser != floor;) {
       const auto room = [&](int Split::* part) { return coarser.*part / floor.*part; };
       int Split::* const part = std::max({&Split::p, &Split::n, &Split::m},
@@ -124,7 +115,7 @@ class PolynomialMatrix final : public ResidentMatrix {
       fail<InputError>(
           "the split {} cannot give this product accurately even from all workers; {} "
           "{} can, and so can --scheme steered",
-          split.text(), option, coarser.text());
+          split.text(), is_first ? "--split" : "--reencode", coarser.text());
     }
     refuse_large_integers(method_.scheme->name);
   }
@@ -156,6 +147,7 @@ class PolynomialMatrix final : public ResidentMatrix {
 
   [[nodiscard]] Block encode(const Unit& unit, std::size_t piece) {
     const RowRange rows{piece * share_.rows / unit.pieces, (piece + 1) * share_.rows / unit.pieces};
+    counted_flops += product_flops(rows.size() * share_.cols, first_.split().m * first_.split().p);
     const Buffer values = pool_.take(rows.size() * share_.cols * size_of(share_.element));
     combine_rows(
         first_.of_a(unit.symbol, Part::first, shape_), share_.element, rows,
@@ -163,25 +155,25 @@ class PolynomialMatrix final : public ResidentMatrix {
     return dense_block(share_.element, rows.size(), share_.cols, values.bytes());
   }
 
-  RoundRequest task_for(const FieldOperand& operand, PolynomialDecoder& decoder,
-                        std::size_t rounds_after) {
+  RoundRequest request_for(const FieldOperand& operand, PolynomialDecoder& decoder,
+                           std::size_t rounds_after) {
     const Block& b = operand.block();
     RoundRequest task;
-    task.data = data_;
+    task.report_progress = recoder_.automatic();
     task.useful_flops = product_flops(shape_.rows * shape_.cols, b.cols);
     task.decoder = &decoder;
     task.schedule = recoder_.schedule(
         first_.of_b(0, Part::first, b).cols.length, rounds_after,
         [this, &decoder](const PolynomialCode& old, const RoundState& state, Time now) {
           decoder.start_again();
-          session_.recorder().reencoded(old.split(), recoder_.code().split(), order_bytes(state),
-                                        now);
+          recorder_.reencoded(old.split(), recoder_.code().split(), order_bytes(state), now);
         });
     // B̃ is always under the first code, so that the worker can reach any other from it.
-    task.coded = {
-        [this] { return order(); },
-        [this, &b](std::size_t symbol) { return combine(first_.of_b(symbol, Part::first, b), b); },
-        static_cast<std::size_t>(first_.split().p * first_.split().n)};
+    task.operand_of = [this, &b](std::size_t symbol) {
+      Block share = combine(first_.of_b(symbol, Part::first, b), b);
+      counted_flops += product_flops(share.entries(), first_.split().p * first_.split().n);
+      return share;
+    };
     task.listener = {[this](WorkerId worker, const Reply& reply, Time now) {
                        recoder_.hear(worker, reply, now);
                      },
@@ -189,14 +181,11 @@ class PolynomialMatrix final : public ResidentMatrix {
     return task;
   }
 
-  [[nodiscard]] CodedOrder order() const {
-    return {0, recoder_.code().description(), recoder_.automatic()};
-  }
-
   // What a change costs on the wire: one order to each worker.
   [[nodiscard]] std::uint64_t order_bytes(const RoundState& state) const {
     std::uint64_t each = sizeof(FrameHeader);
-    for (const Bytes& piece : firstk::encode(Steer{0, {0}, {0}, order()})) each += piece.size();
+    for (const Bytes& piece : firstk::encode(Steer{0, {0}, {0}, WorkOrder{state.workload()}}))
+      each += piece.size();
     std::uint64_t total = 0;
     for (WorkerId worker = 0; worker < workers(); ++worker)
       total += state.present(worker) ? each : 0;
@@ -204,6 +193,8 @@ class PolynomialMatrix final : public ResidentMatrix {
   }
 
   Session& session_;
+  /// Used only inside a round, where the lock is held.
+  Recorder& recorder_;
   ProductMethod method_;
   PolynomialCode first_;
   Shape share_;
@@ -212,14 +203,14 @@ class PolynomialMatrix final : public ResidentMatrix {
   std::unique_ptr<FieldFactor> field_;
   std::size_t room_ = room_bytes();
   BufferPool pool_;
-  DataId data_ = 0;
+  DataRequest request_{Placement(0)};
 };
 
 }  // namespace
 
-std::unique_ptr<ResidentMatrix> polynomial_matrix(Session& session, Factor a,
-                                                  const ResidentMatrix::Plan& plan) {
-  return std::make_unique<PolynomialMatrix>(session, std::move(a), plan);
+std::unique_ptr<ProductCode> polynomial_product(Session& session, Factor a,
+                                                const ProductPlan& plan) {
+  return std::make_unique<PolynomialProduct>(session, std::move(a), plan);
 }
 
 }  // namespace firstk

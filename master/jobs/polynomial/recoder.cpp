@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "codes/polynomial/split.h"
+#include "lib/wire/packing.h"
 
 namespace firstk {
 
@@ -51,7 +52,8 @@ class Recoder::RoundSchedule final : public Schedule {
   void begin_attempt(RoundState& state, Split split, Time now) {
     if (std::exchange(started_, true)) recoder_.chooser_.end_attempt(recoder_.watch_);
     const PolynomialCode old = std::exchange(recoder_.code_, recoder_.code_.refined(split));
-    state.start_again(0, static_cast<std::size_t>(threshold_of(split)), now);
+    state.start_again(0, static_cast<std::size_t>(threshold_of(split)),
+                      pack(recoder_.code_.description()), now);
     recoder_.chooser_.begin_attempt(split);
     recoder_.watch_.begin(state.round(), state.attempt(), now);
     // Until the first reports have come, only older speeds are known.

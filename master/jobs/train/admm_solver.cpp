@@ -43,8 +43,6 @@ void run_team(const SolverTask& task, double tolerance, std::uint64_t last_step,
   }
 }
 
-}  // namespace
-
 Solution solve_by_admm(const SolverTask& task) {
   const std::optional<int> steps = task.options.steps;
   const auto last_step =
@@ -59,7 +57,7 @@ Solution solve_by_admm(const SolverTask& task) {
   });
 
   // Residuals measure one step, and the gap is the sum of all that would follow. So they must be
-  // well below it, and where the master still finds a gap, lower yet.
+  // well below it, and where a gap is still found, lower yet.
   Verdict verdict;
   double tolerance = steps ? 0 : tol / 100;
   // The workers' own state is not saved, so further steps would move a finished model.
@@ -67,20 +65,25 @@ Solution solve_by_admm(const SolverTask& task) {
   state.converged = state.steps < last_step;
   do {
     if (!std::exchange(is_finished, false)) run_team(task, tolerance, last_step, state);
-    verdict = verify_optimum(task.problem, state.x, tol);
+    verdict = verify_optimum(task, state.x, tol);
     tolerance /= 100;
   } while ((verdict.reachable || verdict.diverged) && state.steps < last_step);
   task.checkpointer.finish();
 
-  Solution solution{task.problem.parameters_at(state.x), verdict.objective};
-  if (verdict.separated) {
-    solution.shortfall = separated_classes;
-  } else if (verdict.reachable || verdict.diverged || (!steps && !state.converged)) {
+  Solution solution = solution_at(task.problem, state.x, verdict);
+  if (!verdict.separated &&
+      (verdict.reachable || verdict.diverged || (!steps && !state.converged))) {
     solution.shortfall = fmt::format(
         "it was still improving after {} steps; raise --steps or --l2, or use --solver auto",
         state.steps);
   }
   return solution;
+}
+
+}  // namespace
+
+Solve prepare_admm(const SolverTask& task) {
+  return [&task] { return solve_by_admm(task); };
 }
 
 }  // namespace firstk

@@ -6,7 +6,9 @@
 #include "lib/base/fail.h"
 #include "lib/base/input_watch.h"
 #include "lib/model/loss.h"
+#include "lib/wire/packing.h"
 #include "master/jobs/train/audit_poll.h"
+#include "master/jobs/train/evaluator.h"
 #include "master/jobs/train/expected_sum.h"
 
 // All workers get the same few rows, whose sums the master computes too. That needs no second copy
@@ -14,27 +16,21 @@
 // compares the chunks that it has used with their checksums.
 //
 // Nothing waits for a worker that is silent or gone, and those of an earlier run cannot be asked.
-// In such a case the master computes the values on which the verdict rests again.
+// In such a case the workers that have passed compute the values on which the verdict rests again.
 
 namespace firstk {
 namespace {
 
-using Culprits = std::map<WorkerId, std::string_view>;
+enum class AuditFault : std::uint8_t { wrong_data, wrong_arithmetic, unchecked };
+using enum AuditFault;
+using Culprits = std::map<WorkerId, AuditFault>;
 
-constexpr std::string_view wrong_data = "its copy of the data has changed; check its memory";
-constexpr std::string_view wrong_arithmetic =
-    "its sums differ from the master's; check its processor, its BLAS and its program";
-constexpr std::string_view unchecked =
-    "it did not answer the check, and the fit had wrong numbers; check its memory and its "
-    "processor";
-
-Examples audit_sample(const SolverTask& task) {
-  constexpr std::size_t entries = 8192;
-  constexpr std::size_t most_rows = 256;
-  const TrainingSet& set = task.problem.set();
-  const std::size_t rows = 1 + (entries * set.rows() / (set.features().entries() + 1));
-  BufferPool pool;
-  return set.gather(task.resident.chunks().sample(std::min({rows, most_rows, set.rows()})), pool);
+std::string explain(AuditFault fault) {
+  if (fault == wrong_data) return "its copy of the data has changed; check its memory";
+  if (fault == wrong_arithmetic)
+    return "its sums differ from the master's; check its processor, its BLAS and its program";
+  return "it did not answer the check, and the fit had wrong numbers; check its memory and its "
+         "processor";
 }
 
 std::vector<AuditSum> audit_sums(const SolverTask& task, const Solution* solution) {
@@ -43,7 +39,8 @@ std::vector<AuditSum> audit_sums(const SolverTask& task, const Solution* solutio
   const auto add_gradient = [&](Vector parameters) {
     const std::size_t outputs = problem.set().outputs();
     const std::size_t width = parameters.size() / outputs;
-    sums.push_back({{problem.name()}, dense_block(outputs, width, std::move(parameters))});
+    sums.push_back(
+        {pack(GradientSpec{problem.name()}), dense_block(outputs, width, std::move(parameters))});
   };
   if (solution != nullptr) add_gradient(solution->parameters);
   // A wrong worker may have driven the fit to where every sum overflows.
@@ -56,8 +53,9 @@ std::vector<AuditSum> audit_sums(const SolverTask& task, const Solution* solutio
     CurvatureRequest request{CurvatureRequest::Kind::hessian,
                              std::vector<std::uint64_t>(std::min<std::size_t>(cols, 32))};
     std::iota(request.features.begin(), request.features.end(), 0);
-    sums.push_back({{.model = std::string(name_of(Loss::squared)), .curvature = request},
-                    dense_block(1, cols + 1, Vector(cols + 1))});
+    sums.push_back(
+        {pack(GradientSpec{.model = std::string(name_of(Loss::squared)), .curvature = request}),
+         dense_block(1, cols + 1, Vector(cols + 1))});
   }
   return sums;
 }
@@ -79,33 +77,34 @@ Culprits wrong_answers(const Problem& problem, const Audit& order,
   return culprits;
 }
 
-bool holds(const Problem& problem, const Premise& premise) {
+bool holds(const Evaluator& evaluator, const Premise& premise) {
+  const Problem& problem = evaluator.problem();
   const std::size_t outputs = problem.set().outputs();
   const Vector& at = premise.parameters;
-  // The same kind of pass as on the workers rounds each row alike.
+  // The same kind of pass as in the fit rounds each row alike.
   const double value =
       premise.of_curvature
-          ? problem.local_mean_curvature({}, dense_block(outputs, at.size() / outputs, at)).back()
-          : problem.value_at(at);
+          ? evaluator.mean_curvature({}, dense_block(outputs, at.size() / outputs, at)).back()
+          : evaluator.value_at(at);
   // A gradient code's decoding adds errors, and a model of the user's own may sum in float32.
   const double allowed = (problem.linear() ? 1e-7 : 1e-4) * std::abs(value);
   const double error = std::abs(value - premise.value);
   // An exact fit has only rounding errors left, which the objective at the start puts in scale.
   return error <= allowed || value == premise.value ||
-         error <= 1e-15 * std::abs(problem.value_at(problem.parameters_at(problem.start())));
+         error <= 1e-15 * std::abs(evaluator.value_at_start());
 }
 
 std::set<WorkerId> workers_to_audit(const SolverTask& task) {
   std::set<WorkerId> workers = task.resident.contributors();
-  if (!workers.empty()) return workers;
-  const auto lock = task.session.hold();
-  for (WorkerId id = 0; id < task.session.master().members().size(); ++id) workers.insert(id);
+  if (task.resident.has_run_steps()) return workers;
+  const std::size_t all = task.session.lock()->members().size();
+  for (WorkerId id = 0; id < all; ++id) workers.insert(id);
   return workers;
 }
 
 void drop_culprits(Session& session, const Culprits& culprits) {
-  const auto lock = session.hold();
-  Membership& members = session.master().members();
+  const Session::Locked master = session.lock();
+  Membership& members = master->members();
   std::vector<WorkerId> all;
   std::size_t differing = 0;
   for (const auto& [worker, fault] : culprits) {
@@ -119,7 +118,7 @@ void drop_culprits(Session& session, const Culprits& culprits) {
         members.describe(all));
   }
   for (const auto& [worker, fault] : culprits) {
-    members.expel(worker, std::string(fault), session.now());
+    members.expel(worker, explain(fault), session.now());
   }
   const std::string source = all.empty() ? "its checkpoint" : members.describe(all);
   session.settings().log(LogLevel::warning,
@@ -128,12 +127,21 @@ void drop_culprits(Session& session, const Culprits& culprits) {
 
 }  // namespace
 
-AuditResult audit(const SolverTask& task, const Solution* solution, Seconds length_of_fit) {
-  Examples sample = audit_sample(task);
+Examples audit_sample(const SolverTask& task) {
+  constexpr std::size_t entries = 8192;
+  constexpr std::size_t most_rows = 256;
+  const TrainingSet& set = task.problem.set();
+  const std::size_t rows = 1 + (entries * set.rows() / (set.features().entries() + 1));
+  BufferPool pool;
+  return set.gather(task.resident.chunks().sample(std::min({rows, most_rows, set.rows()})), pool);
+}
+
+AuditResult audit(const SolverTask& task, const Examples& sample, const Solution* solution,
+                  Seconds length_of_fit) {
   const Audit order{.data = task.resident.data(),
-                    .features = std::move(sample.features),
-                    .labels = std::move(sample.labels),
-                    .weights = std::move(sample.weights),
+                    .features = sample.features,
+                    .labels = sample.labels,
+                    .weights = sample.weights,
                     .sums = audit_sums(task, solution)};
   const Seconds patience =
       std::min(std::max(1.0, length_of_fit), task.session.settings().timeout / 2);
@@ -143,9 +151,15 @@ AuditResult audit(const SolverTask& task, const Solution* solution, Seconds leng
   Culprits culprits = wrong_answers(task.problem, order, answers);
 
   const bool all_are_checked = answers.size() == workers.size() && !task.checkpointer.has_resumed();
+  ResidentSet::Check check;
+  for (const WorkerId worker : workers) {
+    // Where nobody has answered, a second try by the same workers is all that can be had.
+    if (!answers.empty() && !answers.contains(worker)) check.excluded.insert(worker);
+  }
+  const Evaluator evaluator(task.problem, task.resident, std::move(check));
   const bool verdict_holds =
       all_are_checked || !culprits.empty() || solution == nullptr ||
-      std::ranges::all_of(solution->premises, std::bind_front(holds, std::cref(task.problem)));
+      std::ranges::all_of(solution->premises, std::bind_front(holds, std::cref(evaluator)));
   // After a resume, the fault may be that of a worker of the earlier run.
   const bool blames_the_silent = !verdict_holds && !task.checkpointer.has_resumed();
   for (const WorkerId worker : workers) {

@@ -10,16 +10,13 @@ constexpr Seconds least_audit_wait = 0.05;
 
 class AuditPoll final : public Driver {
  public:
-  AuditPoll(Session& session, Seconds patience)
-      : master_(session.master()),
-        number_(master_.new_number()),
-        start_(session.now()),
-        deadline_(start_ + patience) {
-    master_.set_driver(this);
+  AuditPoll(Master& master, Time now, Seconds patience)
+      : master_(master), number_(master.new_number()), start_(now), deadline_(now + patience) {
+    master_.attach(*this);
   }
   AuditPoll(const AuditPoll&) = delete;
   AuditPoll& operator=(const AuditPoll&) = delete;
-  ~AuditPoll() override { master_.set_driver(nullptr); }
+  ~AuditPoll() override { master_.detach(*this); }
 
   void ask(const std::set<WorkerId>& workers, Audit order) {
     order.number = number_;
@@ -38,15 +35,13 @@ class AuditPoll final : public Driver {
 
   std::map<WorkerId, AuditAnswer> take_answers() { return std::move(answers_); }
 
-  void on_message(WorkerId from, Message message, Time now) override {
+  void on_message(WorkerId from, Message& message, Time now) override {
     auto* answer = std::get_if<AuditAnswer>(&message);
     if (answer == nullptr || answer->number != number_ || awaited_.erase(from) == 0) return;
     answers_[from] = std::move(*answer);
     deadline_ = now + std::max(least_audit_wait, now - start_);
   }
-  void on_lost(WorkerId worker) override { awaited_.erase(worker); }
-  void on_change() override {}
-  Time on_time(Time /*now*/) override { return never; }
+  void on_lost(WorkerId worker, Time /*now*/) override { awaited_.erase(worker); }
 
  private:
   Master& master_;
@@ -61,10 +56,10 @@ class AuditPoll final : public Driver {
 
 std::map<WorkerId, AuditAnswer> poll_workers(Session& session, const std::set<WorkerId>& workers,
                                              Audit order, Seconds patience) {
-  const auto lock = session.hold();
-  AuditPoll poll(session, patience);
+  const Session::Locked master = session.lock();
+  AuditPoll poll(*master, session.now(), patience);
   poll.ask(workers, std::move(order));
-  session.await(poll.goal());
+  master.await(poll.goal());
   return poll.take_answers();
 }
 

@@ -24,8 +24,10 @@ double default_auto_tol(const TrainingSet& set) {
 
 class AutoFit {
  public:
-  explicit AutoFit(const SolverTask& task)
+  /// `former` has the coordinates of a checkpoint of format 1, where the fit resumes one.
+  AutoFit(const SolverTask& task, const Basis& former)
       : task_(task),
+        former_(former),
         problem_(task.problem),
         workers_(task.session.settings().workers),
         last_step_(task.options.steps.value_or(task.most_steps.value_or(most_auto_steps))),
@@ -200,9 +202,8 @@ class AutoFit {
   /// Format 1 has only the state of L-BFGS, and for narrow data in decorrelated coordinates.
   void go_on_from_format_1() {
     if (!problem_.linear()) return;
-    const Problem former(problem_.set(), nullptr, task_.options, Decorrelation::sampled);
-    if (former.formulation().basis.factor.empty()) return consider_newton();
-    start_newton(former.parameters_at(lbfgs_.x()));
+    if (former_.factor.empty()) return consider_newton();
+    start_newton(former_.parameters_at(lbfgs_.x()));
     // With all of --steps taken, its own verdict has to stand.
     if (steps() >= last_step_ && lbfgs_.status() == Lbfgs::Status::converged) newton_->accept();
   }
@@ -227,6 +228,7 @@ class AutoFit {
   }
 
   const SolverTask& task_;
+  const Basis& former_;
   const Problem& problem_;
   std::size_t workers_;
   std::size_t last_step_;
@@ -245,6 +247,14 @@ class AutoFit {
 
 }  // namespace
 
-Solution solve_automatically(const SolverTask& task) { return AutoFit(task).run(); }
+Solve prepare_auto(const SolverTask& task) {
+  Basis former;
+  if (task.problem.linear() && task.checkpointer.resumes_without("by newton")) {
+    former = Problem(task.problem.set(), nullptr, task.options, Decorrelation::sampled)
+                 .formulation()
+                 .basis;
+  }
+  return [&task, former] { return AutoFit(task, former).run(); };
+}
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/base/flop_count.h"
 #include "lib/base/random.h"
 #include "lib/matrix/convert.h"
 #include "lib/matrix/vector_kernels.h"
@@ -65,7 +66,7 @@ void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
                                       std::size_t sample_rows) {
   const std::size_t size = set.cols();
   factor.assign(size * size, 0);
-  flops_ = static_cast<double>(sample_rows * size * size);
+  counted_flops += static_cast<double>(sample_rows * size * size);
   Random random{0};
   double sample_weight = 0;
   std::vector<double> scaled(size);

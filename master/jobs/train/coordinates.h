@@ -37,13 +37,8 @@ class Coordinates : public Basis {
   /// The largest weight · ‖gradient of a row's score in x‖², over the mean weight.
   [[nodiscard]] double longest_row(const TrainingSet& set) const;
 
-  /// What the correlations cost.
-  [[nodiscard]] double flops() const { return flops_; }
-
  private:
   void factor_correlations(const TrainingSet& set, double curvature, std::size_t sample_rows);
-
-  double flops_ = 0;
 };
 
 }  // namespace firstk

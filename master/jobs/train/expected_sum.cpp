@@ -5,7 +5,9 @@
 
 #include "lib/base/random.h"
 #include "lib/model/curvature_sums.h"
+#include "lib/model/gradient_spec.h"
 #include "lib/model/loss.h"
+#include "lib/wire/packing.h"
 
 namespace firstk {
 namespace {
@@ -53,14 +55,15 @@ Vector ExpectedSum::compute(double nudge) const {
   for (const double number : given.values.as<double>()) numbers.push_back(nudged(number));
   const Block parameters = dense_block(given.rows, given.cols, std::move(numbers));
 
-  const std::optional<CurvatureRequest>& curvature = sum_.task.curvature;
+  const auto spec = unpack<GradientSpec>(sum_.gradient);
+  const std::optional<CurvatureRequest>& curvature = spec.curvature;
   Vector total(curvature ? curvature->result_size(given) : given.entries() + 1);
   Vector weights(rows_.rows());
   for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = nudged(rows_.weight(row));
   Examples rows = rows_;
   if (nudge > 0) rows.weights = Bytes::adopt(std::move(weights));
   if (curvature) {
-    add_curvature(*curvature, loss_named(sum_.task.model), parameters, rows, total);
+    add_curvature(*curvature, loss_named(spec.model), parameters, rows, total);
   } else {
     total.back() = problem_.function().add_gradient(rows, parameters.values.as<double>(),
                                                     std::span(total).first(given.entries()));

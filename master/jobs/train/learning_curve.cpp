@@ -1,6 +1,6 @@
 #include "master/jobs/train/learning_curve.h"
 
-#include "master/jobs/train/problem.h"
+#include "master/jobs/train/evaluator.h"
 
 namespace firstk {
 
@@ -15,11 +15,11 @@ void LearningCurve::note(std::size_t step, Time now, std::span<const double> par
   snapshots_.push_back({step, now, {parameters.begin(), parameters.end()}});
 }
 
-std::vector<LearningCurve::Point> LearningCurve::evaluate(const Problem& problem) const {
+std::vector<LearningCurve::Point> LearningCurve::evaluate(const Evaluator& evaluator) const {
   std::vector<Point> points;
   points.reserve(snapshots_.size());
   for (const auto& [step, time, parameters] : snapshots_) {
-    points.push_back({step, time - start_, problem.value_at(parameters)});
+    points.push_back({step, time - start_, evaluator.value_at(parameters)});
   }
   return points;
 }

@@ -7,7 +7,7 @@
 
 namespace firstk {
 
-class Problem;
+class Evaluator;
 
 /// The true objective over the time of a fit. It keeps evenly spaced models, and evaluates them
 /// afterwards, so that the fit is not held up.
@@ -23,7 +23,7 @@ class LearningCurve {
 
   void note(std::size_t step, Time now, std::span<const double> parameters);
   /// A pass over the data for each point. The last one is the latest step's.
-  [[nodiscard]] std::vector<Point> evaluate(const Problem& problem) const;
+  [[nodiscard]] std::vector<Point> evaluate(const Evaluator& evaluator) const;
 
  private:
   struct Snapshot {

@@ -11,9 +11,9 @@ namespace {
 
 // SGD bounds its steps by the longest row, which takes as long to find as the exact correlations.
 constexpr std::array solvers{
-    Solver{"auto", solve_automatically, false, "", Decorrelation::where_cheap, true},
-    Solver{"sgd", solve_by_sgd, true, "", Decorrelation::exact},
-    Solver{"admm", solve_by_admm, false, "2d-tha", Decorrelation::sampled}};
+    Solver{"auto", prepare_auto, false, "", Decorrelation::where_cheap, true},
+    Solver{"sgd", prepare_sgd, true, "", Decorrelation::exact},
+    Solver{"admm", prepare_admm, false, "2d-tha", Decorrelation::sampled}};
 
 using Given = std::pair<std::string_view, bool>;
 

@@ -5,6 +5,7 @@
 
 #include "firstk/model.h"
 #include "lib/base/fail.h"
+#include "lib/base/flop_count.h"
 #include "lib/matrix/vector_kernels.h"
 #include "lib/model/curvature_sums.h"
 #include "lib/model/loss.h"
@@ -46,7 +47,6 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
     // An L1 penalty needs a coordinate for each weight.
     coordinates_ = Coordinates(
         set, moments, {l2_, options.intercept, l1_ > 0 ? Decorrelation::none : decorrelation});
-    flops_ += coordinates_.flops();
     // One huge value moves a mean too, but never this far beyond the deviation that it causes.
     for (std::size_t j = 0; j < set.cols(); ++j) {
       if (std::abs(coordinates_.mean[j]) <= 10 * std::sqrt(moments.variance[j])) continue;
@@ -80,43 +80,14 @@ Objective Problem::objective(MeanLoss mean_loss) const {
 }
 
 void Problem::count_pass(std::size_t entries) const {
-  flops_ += gradient_flops(static_cast<double>(entries), set_.outputs());
+  counted_flops += gradient_flops(static_cast<double>(entries), set_.outputs());
 }
 
-double Problem::local_mean_loss(const std::vector<double>& parameters,
-                                std::span<double> gradient) const {
-  std::fill(gradient.begin(), gradient.end(), 0);
-  count_pass(set_.features().entries());
-  double sum = 0;
-  set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
-    sum += function_->add_gradient(piece, parameters, gradient);
-  });
-  for (double& entry : gradient) entry /= set_.total_weight();
-  return sum / set_.total_weight();
-}
-
-Objective Problem::local_objective() const {
-  return objective(std::bind_front(&Problem::local_mean_loss, this));
-}
-
-double Problem::value_at(const std::vector<double>& parameters) const {
+double Problem::penalty_at(const std::vector<double>& parameters) const {
   std::vector<double> unused(parameters.size());
-  double value = local_mean_loss(parameters, unused);
-  value += ridge().add(parameters, unused);
+  double value = ridge().add(parameters, unused);
   for (const std::size_t i : weight_indices()) value += l1_ * std::abs(parameters[i]);
   return value;
-}
-
-Vector Problem::local_mean_curvature(const CurvatureRequest& request, const Block& operand) const {
-  const std::size_t entries = set_.features().entries();
-  flops_ += request.cost(operand, set_.features().shape(), entries) *
-            gradient_flops(static_cast<double>(entries), set_.outputs());
-  Vector sums(request.result_size(operand));
-  set_.for_each_piece([&](std::size_t /*first_row*/, const Examples& piece) {
-    add_curvature(request, set_.loss(), operand, piece, sums);
-  });
-  for (double& sum : sums) sum /= set_.total_weight();
-  return sums;
 }
 
 NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {

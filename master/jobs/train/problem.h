@@ -46,19 +46,14 @@ class Problem {
 
   /// The smooth part of the objective. The problem must outlive it.
   [[nodiscard]] Objective objective(MeanLoss mean_loss) const;
-  /// The same, computed by the master alone.
-  [[nodiscard]] Objective local_objective() const;
-  /// The whole objective at these parameters, by one pass of the master.
-  [[nodiscard]] double value_at(const std::vector<double>& parameters) const;
+  /// Both penalties together.
+  [[nodiscard]] double penalty_at(const std::vector<double>& parameters) const;
 
   // Newton's method works in the parameters themselves, and only for a linear model.
 
   [[nodiscard]] Derivatives derivatives(Derivatives::MeanOverRows mean) const {
     return {std::move(mean), ridge(), set_.total_weight(), diagonal_};
   }
-  /// A MeanOverRows, by one pass of the master.
-  [[nodiscard]] Vector local_mean_curvature(const CurvatureRequest& request,
-                                            const Block& operand) const;
   [[nodiscard]] NewtonProblem for_newton(Derivatives& derivatives, std::size_t most_factored) const;
   /// The parameters that are not intercepts.
   [[nodiscard]] Indices weight_indices() const;
@@ -74,14 +69,10 @@ class Problem {
   }
   [[nodiscard]] Formulation formulation() const { return {coordinates_, ridge(), l1_weights_}; }
 
-  /// Roughly the arithmetic that the master has done in here since the last call.
-  [[nodiscard]] double take_flops() const { return std::exchange(flops_, 0); }
-
   [[nodiscard]] Model model_at(std::span<const double> parameters) const;
 
  private:
   void count_pass(std::size_t entries) const;
-  double local_mean_loss(const std::vector<double>& parameters, std::span<double> gradient) const;
   [[nodiscard]] Ridge ridge() const { return {l2_, set_.outputs(), linear()}; }
   [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
   /// Of each output's parameters, those before the intercept.
@@ -97,7 +88,6 @@ class Problem {
   CurvatureRequest diagonal_;
   std::vector<double> start_;
   std::vector<double> l1_weights_;
-  mutable double flops_ = 0;
 };
 
 }  // namespace firstk

@@ -1,7 +1,13 @@
 #include "master/jobs/train/resident_set.h"
 
+#include "lib/base/flop_count.h"
+#include "lib/base/invariant.h"
+#include "lib/matrix/product.h"
 #include "lib/model/row_function.h"
+#include "lib/wire/packing.h"
 #include "master/drivers/round/progress_poll.h"
+#include "master/schemes/resending.h"
+#include "master/schemes/steered.h"
 
 namespace firstk {
 namespace {
@@ -22,7 +28,6 @@ class NotingDecoder final : public Decoder {
   }
 
   bool decode(std::size_t stripe) override { return decoder_.decode(stripe); }
-  [[nodiscard]] double flops() const override { return decoder_.flops(); }
 
  private:
   Decoder& decoder_;
@@ -41,73 +46,86 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
   plan.request.chunks_per_partition = chunks_.per_partition();
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_.entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
-  session.set_scheme(scheme_.name);
-  DataRequest request{std::move(plan_.placement), [this](const Unit& unit, std::size_t index) {
-                        return piece_of(unit, index);
-                      }};
+  request_ = {std::move(plan_.placement),
+              [this](const Unit& unit, std::size_t index) { return piece_of(unit, index); }};
   constexpr double vectors_on_a_worker = 8;
   // A row also has a label and a weight.
   const auto bytes =
       static_cast<double>((set.features().entries() * bytes_per_entry(set.features().shape())) +
                           (set.rows() * 2 * sizeof(double)));
-  session.set_job("train", set.features(), set.outputs(), bytes);
-  session.set_round_flops(
-      gradient_flops(static_cast<double>(set.features().entries()), set.outputs()));
-  request.bytes_per_entry =
+  session.lock()->recorder().begin_job(
+      "train", scheme_.name, set.features(), set.outputs(),
+      gradient_flops(static_cast<double>(set.features().entries()), set.outputs()), bytes);
+  request_.bytes_per_entry =
       bytes / static_cast<double>(std::max<std::size_t>(1, set.features().entries()));
-  request.other_bytes = vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
-  request.spares = Spares::in_background;
-  request.key = plan.key;
-  data_ = session.place(std::move(request));
+  request_.other_bytes =
+      vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
+  request_.spares = Spares::in_background;
+  request_.key = plan.key;
+  request_.may_fetch = scheme_.schedule != nullptr;
 }
 
+void ResidentSet::place() { data_.emplace(session_, std::move(request_)).await_placement(); }
+
 double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t step,
-                                  double batch_fraction, std::span<double> gradient) {
+                                  double batch_fraction, std::span<double> gradient,
+                                  const Check* check) {
   const std::size_t outputs = set_.outputs();
   const std::size_t width = parameters.size() / outputs;
   return run_round({model_, plan_.form, {session_.settings().seed, step, batch_fraction}},
                    dense_block(outputs, width, std::move(parameters)),
-                   gradient_flops(batch_fraction, outputs), gradient);
+                   gradient_flops(batch_fraction, outputs), gradient, check);
 }
 
-std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request, Block operand) {
+std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request, Block operand,
+                                                const Check* check) {
   has_summed_hessians_ |= request.kind == CurvatureRequest::Kind::hessian;
   std::vector<double> means(request.result_size(operand));
   const double passes = request.cost(operand, set_.features().shape(), set_.features().entries());
-  means.back() =
-      run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request}, std::move(operand),
-                gradient_flops(passes, set_.outputs()), std::span(means).first(means.size() - 1));
+  means.back() = run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request},
+                           std::move(operand), gradient_flops(passes, set_.outputs()),
+                           std::span(means).first(means.size() - 1), check);
   return means;
 }
 
 double ResidentSet::run_round(GradientSpec gradient, Block operand, double flops_per_entry,
-                              std::span<double> means) {
+                              std::span<double> means, const Check* check) {
   const MiniBatch batch = gradient.batch;
-  const std::unique_ptr<GradientDecoder> decoder = plan_.decoder(batch.step, means.size() + 1);
+  RoundRequest request{
+      .operand = std::move(operand),
+      .flops_per_entry = flops_per_entry * plan_.useful_part,
+      .useful_flops = flops_per_entry * static_cast<double>(set_.features().entries()),
+      .schedule = schedule(check != nullptr)};
+  if (check == nullptr) {
+    request.partial = plan_.partial;
+  } else {
+    request.is_check = true;
+    request.needs_every_panel = plan_.decoder_of_all != nullptr;
+    request.excluded = check->excluded;
+    if (gradient.form == GradientSpec::Form::pipelined)
+      gradient.form = GradientSpec::Form::combined;
+  }
+  request.workload = pack(gradient);
+  const std::unique_ptr<GradientDecoder> decoder =
+      request.needs_every_panel ? plan_.decoder_of_all(means.size() + 1)
+                                : plan_.decoder(batch.step, means.size() + 1);
   NotingDecoder noting(*decoder, contributors_);
-  RoundRequest task;
-  task.data = data_;
-  task.operand = std::move(operand);
-  task.gradient = std::move(gradient);
-  task.flops_per_entry = flops_per_entry * plan_.useful_part;
-  task.useful_flops = flops_per_entry * static_cast<double>(set_.features().entries());
-  task.schedule = schedule();
-  task.partial = plan_.partial;
-  task.decoder = &noting;
-  session_.run_round(std::move(task));
+  request.decoder = &noting;
+  data_->run_round(std::move(request));
   set_.require_unchanged();
 
-  const Time start = session_.now();
-  const PartitionSum result = decoder->result();
-  session_.coded(Payload::result, start, 0);
+  const PartitionSum result =
+      session_.record_coding_time(Payload::result, [&] { return decoder->result(); });
   double weight = 0;
   for (std::size_t partition = 0; partition < result.counts.size(); ++partition) {
-    if (result.counts[partition] == 0) continue;
-    weight += result.counts[partition] * chunks_.weight_of_partition(partition);
+    const double count = result.counts[partition];
+    FIRSTK_INVARIANT(check == nullptr || std::abs((count / result.counts[0]) - 1) < 1e-6);
+    weight += count * chunks_.weight_of_partition(partition);
+    if (count == 0 || check != nullptr) continue;
     rows_recovered_ +=
         chunks_.rows(partition * chunks_.per_partition(), chunks_.per_partition()).size();
   }
-  ++rounds_;
+  if (check == nullptr) ++rounds_;
   // Dividing by the batch's expected weight, rather than by its own, keeps the estimate unbiased.
   const double factor = weight > 0 ? 1 / (batch.fraction * weight) : 0;
   const std::span<const double> sum = result.sum.values.as<double>();
@@ -128,13 +146,15 @@ double ResidentSet::recovered_fraction() const {
 Panel ResidentSet::piece_of(const Unit& unit, std::size_t index) {
   const ChunkTerm term = plan_.terms(unit)[index];
   Examples examples = set_.gather(chunks_.rows(term.chunk), pool_);
+  counted_flops += product_flops(examples.features.entries(), 1);
   return {.block = std::move(examples.features),
           .chunk = Chunk{term.chunk, term.slot, term.coefficient, std::move(examples.labels),
                          std::move(examples.weights)}};
 }
 
-std::unique_ptr<Schedule> ResidentSet::schedule() const {
+std::unique_ptr<Schedule> ResidentSet::schedule(bool is_check) const {
   const std::size_t tolerate = session_.settings().tolerate;
+  if (is_check) return with_resending(after_progress_poll(steered_schedule(tolerate)));
   if (scheme_.schedule == nullptr || tolerate == 0) return nullptr;
   return after_progress_poll(scheme_.schedule(tolerate));
 }

@@ -4,13 +4,14 @@
 #include <set>
 #include <string>
 
+#include "master/data/resident_data.h"
 #include "master/jobs/train/chunks.h"
 #include "master/schemes/scheme.h"
-#include "master/session.h"
 
 namespace firstk {
 
-/// Training data that lives on a session's workers for as long as the object does.
+/// Training data, cut into chunks. From `place` on, it lives on a session's workers for as long as
+/// the object does.
 class ResidentSet {
  public:
   struct Plan {
@@ -26,26 +27,33 @@ class ResidentSet {
     bool sums_hessians = false;
   };
 
-  /// Returns while the chunks are still being sent. Throws InputError.
-  ResidentSet(Session& session, const TrainingSet& set, Plan plan);
-  ResidentSet(const ResidentSet&) = delete;
-  ResidentSet& operator=(const ResidentSet&) = delete;
-  ~ResidentSet() { session_.drop(data_); }
+  /// Makes a round an exact pass over all rows, whatever the scheme, and no step of the fit.
+  struct Check {
+    /// Workers whose results cannot be trusted.
+    std::set<WorkerId> excluded;
+  };
 
-  void await_placement() { session_.await_placement(data_); }
+  /// Throws InputError.
+  ResidentSet(Session& session, const TrainingSet& set, Plan plan);
+
+  /// Returns once the chunks have arrived. The master then reads the input only to send it again.
+  void place();
 
   /// One round. Returns the mean loss over the part of the step's batch that the scheme recovered,
   /// and writes its gradient.
   double mean_gradient(std::vector<double> parameters, std::uint64_t step, double batch_fraction,
-                       std::span<double> gradient);
-
-  /// One round. Returns what the request asks for, over the total weight. The scheme must be exact.
-  std::vector<double> mean_curvature(const CurvatureRequest& request, Block operand);
+                       std::span<double> gradient, const Check* check = nullptr);
+  /// One round. Returns what the request asks for, over the total weight. Unless it is a check, the
+  /// scheme must be exact.
+  std::vector<double> mean_curvature(const CurvatureRequest& request, Block operand,
+                                     const Check* check = nullptr);
 
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }
-  [[nodiscard]] DataId data() const { return data_; }
-  /// The workers whose results the rounds have taken.
+  [[nodiscard]] DataId data() const { return data_->id(); }
+  /// Whether any step has been a round, rather than the work of another driver.
+  [[nodiscard]] bool has_run_steps() const { return rounds_ > 0; }
+  /// The workers whose results the rounds and checks have taken.
   [[nodiscard]] const std::set<WorkerId>& contributors() const { return contributors_; }
   [[nodiscard]] bool has_summed_hessians() const { return has_summed_hessians_; }
   /// For a fit that starts again.
@@ -57,9 +65,9 @@ class ResidentSet {
   /// One round, in which each stored value costs `flops_per_entry`. Writes the sums but the last,
   /// over the weight of the rows that they cover, and returns the last likewise.
   double run_round(GradientSpec gradient, Block operand, double flops_per_entry,
-                   std::span<double> means);
+                   std::span<double> means, const Check* check);
   [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index);
-  [[nodiscard]] std::unique_ptr<Schedule> schedule() const;
+  [[nodiscard]] std::unique_ptr<Schedule> schedule(bool is_check) const;
 
   Session& session_;
   const TrainingSet& set_;
@@ -68,11 +76,12 @@ class ResidentSet {
   Chunks chunks_;
   GradientPlan plan_;
   BufferPool pool_;
-  DataId data_ = 0;
+  DataRequest request_{Placement(0)};
   std::set<WorkerId> contributors_;
   bool has_summed_hessians_ = false;
   std::size_t rounds_ = 0;
   std::size_t rows_recovered_ = 0;
+  std::optional<ResidentData> data_;
 };
 
 }  // namespace firstk

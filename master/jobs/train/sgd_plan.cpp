@@ -26,11 +26,10 @@ double curvature(const SolverTask& task, double batch) {
   // A custom model has no bound for single rows, so a batch has to show what they add.
   const double wanted = set.loss() == Loss::custom ? batch : rows;
   const auto count = static_cast<std::size_t>(std::min(wanted, affordable));
-  const Time start = task.session.now();
-  BufferPool pool;
-  const double largest =
-      task.problem.curvature(set.gather(task.resident.chunks().sample(count), pool), batch);
-  task.session.coded(Payload::data, start, task.problem.take_flops());
+  const double largest = task.session.record_coding_time(Payload::data, [&] {
+    BufferPool pool;
+    return task.problem.curvature(set.gather(task.resident.chunks().sample(count), pool), batch);
+  });
   if (largest <= 0 || !std::isfinite(largest)) {
     fail<InputError>(
         "the curvature at the start is {}, which suggests no step; give --learning-rate", largest);

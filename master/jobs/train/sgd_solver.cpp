@@ -12,100 +12,96 @@ namespace {
 
 constexpr double default_sgd_tol = 0.01;
 
-/// One fit by SGD, in any of the three ways in which its gradients can come.
+/// One fit by SGD. Its steps can come in three ways: from rounds, from a parameter server's pushes,
+/// or from a team of workers.
 class Descent {
  public:
-  explicit Descent(const SolverTask& task)
+  Descent(const SolverTask& task, const SgdPlan& plan)
       : task_(task),
         problem_(task.problem),
-        plan_(plan_sgd(task, task.resident.plan().staleness)),
+        plan_(plan),
         sgd_(problem_.start(), problem_.l1_weights(), plan_.schedule),
         gradient_(problem_.start().size()) {
-    task.session.set_round_flops(round_flops());
+    task.session.lock()->recorder().job().round_flops = round_flops();
     task.checkpointer.track([this](SavedState& state) {
       sgd_.list_state(state);
       state.keep("estimate", estimate_);
     });
   }
 
-  void in_rounds() {
-    const Objective objective =
-        problem_.objective([&](std::vector<double> parameters, std::span<double> gradient) {
-          return task_.resident.mean_gradient(std::move(parameters), sgd_.steps_done(),
-                                              plan_.batch_fraction, gradient);
-        });
-    while (steps_left() > 0) {
-      double value = 0;
-      task_.checkpointer.step([&] {
-        value = evaluate(objective);
-        sgd_.step(gradient_);
+  Solution run() {
+    if (task_.resident.plan().synchronizer) {
+      const GradientPlan& scheme = task_.resident.plan();
+      ParameterServer server(task_.session,
+                             {task_.resident.data(), gradient_spec(), plan_.schedule.steps,
+                              round_flops(), scheme.synchronizer(), scheme.reassigns},
+                             parameters());
+      descend([&] { return Vector{step_by_pushes(server)}; });
+    } else if (!task_.allreduce.empty()) {
+      Team::Job job = team_job(task_, OptimizerSpec::Method::sgd);
+      job.optimizer.gradient = gradient_spec();
+      job.optimizer.schedule = plan_.schedule;
+      TeamState state{sgd_.steps_done(), sgd_.x(), sgd_.velocity()};
+      Team team(task_.session, std::move(job), state);
+      descend([&] {
+        Vector values = team.advance(steps_left());
+        sgd_.go_on_from(state.steps, state.x, state.rest);
+        return values;
       });
-      after_step(sgd_.steps_done(), value);
+    } else {
+      descend([&] { return Vector{step_by_round()}; });
     }
+    task_.checkpointer.finish();
+    return conclude();
   }
 
-  // Each push moves the model at once, by its chunks' part of a step.
-  void by_pushes() {
-    const TrainingSet& set = problem_.set();
-    const GradientPlan& scheme = task_.resident.plan();
-    ParameterServer server(task_.session,
-                           {task_.resident.data(), gradient_task(), plan_.schedule.steps,
-                            round_flops(), scheme.synchronizer(), scheme.reassigns},
-                           parameters());
-    ParameterServer::Pushed pushed;
-    const Objective objective =
-        problem_.objective([&](const std::vector<double>& /*latest*/, std::span<double> gradient) {
-          const double factor = 1 / (plan_.batch_fraction * set.total_weight() * pushed.share);
-          const std::span<const double> sum = pushed.sum.values.as<double>();
-          for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] = factor * sum[i];
-          return factor * sum.back();
-        });
-    while (steps_left() > 0) {
-      double value = 0;
-      double shares = 0;
-      // A throw keeps the pushes so far. With no common rounds, that state is as good as any.
-      task_.checkpointer.step([&] {
-        for (bool ended = false; !ended; ended = server.publish(parameters())) {
-          pushed = server.take();
-          value += pushed.share * evaluate(objective);
-          shares += pushed.share;
-          sgd_.move(gradient_, pushed.share * pushed.weight);
-        }
-        sgd_.end_step();
-      });
-      after_step(sgd_.steps_done(), value / shares);
-    }
-  }
-
-  void in_a_team() {
-    Team::Job job = team_job(task_, OptimizerSpec::Method::sgd);
-    job.optimizer.gradient = gradient_task();
-    job.optimizer.schedule = plan_.schedule;
-    TeamState state{sgd_.steps_done(), sgd_.x(), sgd_.velocity()};
-    Team team(task_.session, std::move(job), state);
+ private:
+  /// `advance` takes one or more steps, and returns the objective at the start of each.
+  void descend(const std::function<Vector()>& advance) {
     while (steps_left() > 0) {
       std::size_t step = sgd_.steps_done();
-      std::vector<double> values;
-      task_.checkpointer.take_steps([&] {
-        values = team.advance(steps_left());
-        sgd_.go_on_from(state.steps, state.x, state.rest);
-        return values.size();
-      });
+      Vector values;
+      task_.checkpointer.take_steps([&] { return (values = advance()).size(); });
       for (const double value : values) after_step(++step, value);
     }
   }
 
-  Solution finish() {
-    task_.checkpointer.finish();
-    const Time start = task_.session.now();
+  double step_by_round() {
+    const double value = evaluate([&](Vector parameters, std::span<double> gradient) {
+      return task_.resident.mean_gradient(std::move(parameters), sgd_.steps_done(),
+                                          plan_.batch_fraction, gradient);
+    });
+    sgd_.step(gradient_);
+    return value;
+  }
+
+  /// Each push moves the model at once, by its chunks' part of a step. A throw keeps the pushes so
+  /// far. With no common rounds, that state is as good as any.
+  double step_by_pushes(ParameterServer& server) {
+    double value = 0;
+    double shares = 0;
+    for (bool ended = false; !ended; ended = server.publish(parameters())) {
+      const ParameterServer::Pushed pushed = server.take();
+      value += pushed.share * evaluate([&](const Vector& /*latest*/, std::span<double> gradient) {
+                 const double factor =
+                     1 / (plan_.batch_fraction * problem_.set().total_weight() * pushed.share);
+                 const std::span<const double> sum = pushed.sum.values.as<double>();
+                 for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] = factor * sum[i];
+                 return factor * sum.back();
+               });
+      shares += pushed.share;
+      sgd_.move(gradient_, pushed.share * pushed.weight);
+    }
+    sgd_.end_step();
+    return value / shares;
+  }
+
+  [[nodiscard]] Solution conclude() const {
     const Verdict verdict =
-        verify_optimum(problem_, sgd_.x(), task_.options.tol.value_or(default_sgd_tol));
-    task_.session.coded(Payload::result, start, problem_.take_flops());
+        verify_optimum(task_, sgd_.x(), task_.options.tol.value_or(default_sgd_tol));
     if (verdict.diverged) diverged(plan_.schedule.steps);
-    Solution solution{problem_.parameters_at(sgd_.x()), verdict.objective};
-    if (verdict.separated) {
-      solution.shortfall = separated_classes;
-    } else if (verdict.reachable) {
+    Solution solution = solution_at(problem_, sgd_.x(), verdict);
+    if (!verdict.separated && verdict.reachable) {
       solution.shortfall = fmt::format(
           "an objective of {:.6g} or less can be reached; raise --epochs or --steps, change "
           "--learning-rate, or use --solver auto",
@@ -114,7 +110,6 @@ class Descent {
     return solution;
   }
 
- private:
   [[nodiscard]] double round_flops() const {
     const TrainingSet& set = problem_.set();
     return gradient_flops(plan_.batch_fraction * static_cast<double>(set.features().entries()),
@@ -125,7 +120,7 @@ class Descent {
     return plan_.schedule.steps - std::min(plan_.schedule.steps, sgd_.steps_done());
   }
 
-  [[nodiscard]] GradientSpec gradient_task() const {
+  [[nodiscard]] GradientSpec gradient_spec() const {
     return {problem_.name(),
             GradientSpec::Form::combined,
             {task_.session.settings().seed, sgd_.steps_done(), plan_.batch_fraction}};
@@ -136,8 +131,9 @@ class Descent {
     return dense_block(outputs, sgd_.x().size() / outputs, problem_.parameters_at(sgd_.x()));
   }
 
-  double evaluate(const Objective& objective) {
-    return objective(sgd_.x(), gradient_) + l1_penalty(problem_.l1_weights(), sgd_.x());
+  double evaluate(Problem::MeanLoss mean_loss) {
+    return problem_.objective(std::move(mean_loss))(sgd_.x(), gradient_) +
+           l1_penalty(problem_.l1_weights(), sgd_.x());
   }
 
   void after_step(std::size_t step, double value) {
@@ -165,16 +161,10 @@ class Descent {
 
 }  // namespace
 
-Solution solve_by_sgd(const SolverTask& task) {
-  Descent descent(task);
-  if (task.resident.plan().synchronizer) {
-    descent.by_pushes();
-  } else if (!task.allreduce.empty()) {
-    descent.in_a_team();
-  } else {
-    descent.in_rounds();
-  }
-  return descent.finish();
+Solve prepare_sgd(const SolverTask& task) {
+  return [&task, plan = plan_sgd(task, task.resident.plan().staleness)] {
+    return Descent(task, plan).run();
+  };
 }
 
 }  // namespace firstk

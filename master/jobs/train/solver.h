@@ -22,8 +22,9 @@ struct SolverTask {
   Checkpointer& checkpointer;
   /// Empty where the master sums.
   std::string_view allreduce;
-  /// See FitExtras.
+  // See FitExtras for these two.
   std::optional<int> most_steps;
+  bool seeks_gap = true;
   /// To be called after each step, with the part of the fit that is done.
   std::function<void(std::size_t step, std::span<const double> parameters, double objective,
                      double done)>
@@ -40,7 +41,7 @@ inline Team::Job team_job(const SolverTask& task, OptimizerSpec::Method method) 
            task.problem.set().total_weight()}};
 }
 
-/// A value from the workers on which a verdict rests, and which the master can compute again.
+/// A value from the workers on which a verdict rests, and which others can compute again.
 struct Premise {
   std::vector<double> parameters;
   double value = 0;
@@ -54,7 +55,6 @@ struct Solution {
   double objective = 0;
   /// Why it has not converged, with the remedy. Empty where it has.
   std::string shortfall;
-  /// Empty where the master has judged the result itself.
   std::vector<Premise> premises;
 };
 
@@ -64,10 +64,15 @@ class Diverged : public RunError {
   using RunError::RunError;
 };
 
+/// Runs a fit from its first step or its checkpoint, each time that it is called. Throws Diverged,
+/// or RunError where the workers fail.
+using Solve = std::function<Solution()>;
+
 struct Solver {
   std::string_view name;
-  /// Throws Diverged, or RunError where the workers fail.
-  Solution (*solve)(const SolverTask&) = nullptr;
+  /// Reads what the solver needs of the input, before that is placed. The task must outlive the
+  /// result.
+  Solve (*prepare)(const SolverTask&) = nullptr;
   /// Whether it copes with gradients that are partial or stale.
   bool stochastic = false;
   /// Where its workers always sum among themselves: the default way.
@@ -82,8 +87,8 @@ struct Solver {
   }
 };
 
-Solution solve_automatically(const SolverTask& task);
-Solution solve_by_sgd(const SolverTask& task);
-Solution solve_by_admm(const SolverTask& task);
+Solve prepare_auto(const SolverTask& task);
+Solve prepare_sgd(const SolverTask& task);
+Solve prepare_admm(const SolverTask& task);
 
 }  // namespace firstk

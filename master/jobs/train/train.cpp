@@ -4,6 +4,7 @@
 #include "lib/base/fail.h"
 #include "master/api/dataset_content.h"
 #include "master/jobs/train/audit.h"
+#include "master/jobs/train/evaluator.h"
 #include "master/jobs/train/method.h"
 
 namespace firstk {
@@ -74,18 +75,18 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
 }
 
 /// Nobody knows since when a worker was wrong, so the fit starts again from its first step.
-Solution solve_until_right(const Solver& solver, const SolverTask& task) {
-  if (!task.options.verify) return solver.solve(task);
+Solution solve_until_right(const Solve& solve, const SolverTask& task, const Examples& sample) {
+  if (!task.options.verify) return solve();
   for (bool has_diverged = false;;) {
     const Time start = task.session.now();
     try {
-      Solution solution = solver.solve(task);
-      if (audit(task, &solution, task.session.now() - start) != AuditResult::failed) {
+      Solution solution = solve();
+      if (audit(task, sample, &solution, task.session.now() - start) != AuditResult::failed) {
         return solution;
       }
     } catch (const Diverged&) {
       // A worker that is gone cannot be checked, so the fit gets one more try without it.
-      const AuditResult result = audit(task, nullptr, task.session.now() - start);
+      const AuditResult result = audit(task, sample, nullptr, task.session.now() - start);
       if (result == AuditResult::passed) throw;
       if (result == AuditResult::incomplete && std::exchange(has_diverged, true)) throw;
       if (result == AuditResult::incomplete) {
@@ -108,9 +109,11 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   std::optional<LearningCurve> curve;
   if (extras.with_curve) curve.emplace(start);
   const Method method = choose_method(options, session.settings(), custom != nullptr);
-  const TrainingSet set(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
-  const Problem problem(set, custom, options, method.solver.decorrelation);
-  session.coded(Payload::data, start, problem.take_flops());
+  const TrainingSet set = session.record_coding_time(Payload::data, [&] {
+    return TrainingSet(data, encode_labels(data, custom != nullptr ? Loss::custom : options.loss));
+  });
+  const Problem problem = session.record_coding_time(
+      Payload::data, [&] { return Problem(set, custom, options, method.solver.decorrelation); });
   Monitor monitor(session, problem, options);
   // Held-out data that does not fit is refused now, rather than after the fit.
   const std::vector<double> first = problem.parameters_at(problem.start());
@@ -124,27 +127,27 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   ResidentSet resident(session, set,
                        {method.scheme, method.request, problem.name(), problem.start().size(), key,
                         problem.linear() && method.solver.sums_hessians});
-  {
-    const auto lock = session.hold();
-    session.recorder().job().solver = method.solver.name;
-    session.recorder().job().allreduce = method.solver.allreduce_under(options);
-  }
-  resident.await_placement();
-  session.spent(Recorder::Phase::distribute, std::exchange(start, session.now()));
-
-  session.set_stage("training", 0, 0);
-  if (curve) curve->note(0, session.now(), first);
+  const std::string_view allreduce = method.solver.allreduce_under(options);
+  session.lock()->recorder().job().solver = method.solver.name;
+  session.lock()->recorder().job().allreduce = allreduce;
   const auto on_step = [&](std::size_t step, std::span<const double> parameters, double objective,
                            double done) {
     if (curve) curve->note(step, session.now(), parameters);
     set.require_unchanged();
     monitor.on_step(step, parameters, objective, done);
   };
-  const Solution solution = solve_until_right(
-      method.solver, {session, problem, resident, options, checkpointer,
-                      method.solver.allreduce_under(options), extras.most_steps, on_step});
+  const SolverTask task{session,   problem,           resident,         options, checkpointer,
+                        allreduce, extras.most_steps, extras.seeks_gap, on_step};
+  const Solve solve = method.solver.prepare(task);
+  const Examples sample = audit_sample(task);
+  resident.place();
+  session.record_phase(Recorder::Phase::distribute, std::exchange(start, session.now()));
+
+  session.set_stage("training", 0, 0);
+  if (curve) curve->note(0, session.now(), first);
+  const Solution solution = solve_until_right(solve, task, sample);
   set.require_unchanged();
-  session.spent(Recorder::Phase::rounds, start);
+  session.record_phase(Recorder::Phase::rounds, start);
   if (extras.warns && !solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);
   }
@@ -158,7 +161,10 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   trained.shortfall = solution.shortfall;
   if (!method.scheme.training.exact) trained.recovered_fraction = resident.recovered_fraction();
   trained.validation = monitor.validate(solution.parameters);
-  if (curve) trained.curve = curve->evaluate(problem);
+  if (curve) {
+    trained.report_before_curve = session.report();
+    trained.curve = curve->evaluate({problem, resident});
+  }
   return trained;
 }
 

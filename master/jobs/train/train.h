@@ -21,6 +21,8 @@ struct Trained {
   std::optional<Metrics> validation;
   /// Where it was asked for.
   std::vector<LearningCurve::Point> curve;
+  /// With a curve: the session's report, from before the passes that measured the curve.
+  std::optional<Report> report_before_curve;
 
   void add_to(Report& report) const {
     report.objective = objective;
@@ -38,6 +40,8 @@ struct FitExtras {
   std::optional<int> most_steps;
   /// Whether a shortfall is logged as a warning.
   bool warns = true;
+  /// Whether the end of an sgd or admm fit is searched for a gap. If not, `converged` says nothing.
+  bool seeks_gap = true;
 };
 
 /// A fit that stops short says so in its result; one that diverges throws RunError.

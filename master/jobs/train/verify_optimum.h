@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "master/jobs/train/problem.h"
+#include "master/jobs/train/solver.h"
 
 namespace firstk {
 
@@ -23,8 +23,11 @@ inline constexpr std::string_view separated_classes =
     "ever; raise --l2 above 0";
 
 /// Measures the objective at the end of a fit, and tries to lower it: by L-BFGS, and by Newton's
-/// method where the gradient then still leaves room for a gap above `tol`. The master
-/// does so alone: no scheme has to give an exact sum for it, and no straggler can hold it up.
-Verdict verify_optimum(const Problem& problem, const std::vector<double>& x, double tol);
+/// method where the gradient then still leaves room for a gap above `tol`. Each try is a pass of
+/// the workers over all rows.
+Verdict verify_optimum(const SolverTask& task, const std::vector<double>& x, double tol);
+
+/// The solution at x, with the verdict's objective. Only separated classes give it a shortfall.
+Solution solution_at(const Problem& problem, const std::vector<double>& x, const Verdict& verdict);
 
 }  // namespace firstk

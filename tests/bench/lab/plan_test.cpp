@@ -25,8 +25,9 @@ class Planning : public testing::Test {
     ClusterOptions options = cluster();
     if (pattern != "calm") options.straggle = {pattern};
     Session session(Settings(options), simulator(network));
-    workload->run(session, find_scheme(scheme, workload->facts().purpose));
-    return Report::from_json(session.report().to_json());
+    Report report;
+    workload->run(session, find_scheme(scheme, workload->facts().purpose), report);
+    return Report::from_json(report.to_json());
   }
 
   void expect_true_predictions(const std::string& pattern) const {

@@ -22,7 +22,9 @@ struct End final : Node {
     messages.push_back(std::move(message));
   }
   void on_partial(LinkId /*link*/, Time /*now*/) override {}
-  void on_close(LinkId /*link*/, const std::string& why, Time /*now*/) override { reason = why; }
+  void on_close(LinkId /*link*/, const Closure& closure, Time /*now*/) override {
+    reason = closure.reason;
+  }
   Time on_time(Time /*now*/) override { return never; }
 
   void send(const Message& message, Topic topic = {}) { network->send(link, message, topic); }
@@ -121,7 +123,7 @@ TEST(TlsLink, WithAnotherSecretNothingArrivesAndBothEndsLearnWhy) {
   connect(dialler, listener);
   EXPECT_TRUE(listener.messages.empty());
   EXPECT_TRUE(contains(listener.reason, {"secrets differ"}));
-  EXPECT_TRUE(contains(std::get<Refusal>(dialler.messages.at(0)).reason, {"secrets differ"}));
+  EXPECT_TRUE(std::holds_alternative<WrongSecret>(dialler.messages.at(0)));
 }
 
 TEST(TlsLink, IsAcceptedOnLoopbackWhereATunnelMayEnd) {

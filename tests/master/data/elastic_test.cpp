@@ -150,8 +150,8 @@ TEST(FaultSchedules, EndInTheRightResultOrAClearError) {
         MultiplyOptions options{products[seed / 2 % products.size()]};
         options.verify = false;
         options.reencode_auto = ProductMethod(options).polynomial && random.below(2) == 0;
-        const auto matrix =
-            ResidentMatrix::place(simulation.session, {source_of(a)}, {ProductMethod(options), b});
+        const auto matrix = std::make_unique<ResidentMatrix>(
+            simulation.session, Factor{source_of(a)}, ProductPlan{ProductMethod(options), b});
         for (int round = 0; round < 8; ++round)
           EXPECT_TRUE(reference.matches(matrix->multiply(b), options.scheme));
       } else {

@@ -58,7 +58,7 @@ double expect_exact_counts(const std::string& scheme, std::uint64_t seed) {
   const Method method =
       choose_method({.scheme = scheme, .slack = slack}, simulation.session.settings());
   ResidentSet resident(simulation.session, set, {method.scheme, method.request, "census", 1});
-  resident.await_placement();
+  resident.place();
 
   const auto parameters = [&](double slowest) {
     return dense_block(1, rows, std::vector(rows, slowest));

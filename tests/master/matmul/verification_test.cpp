@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "lib/matrix/convert.h"
-#include "master/jobs/matmul/distributed_matrix.h"
 #include "master/jobs/matmul/multiply.h"
 #include "master/jobs/matmul/product_check.h"
+#include "master/jobs/matmul/resident_matrix.h"
 #include "tests/support/each_scheme.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
@@ -178,13 +178,13 @@ TEST_P(Verification, AMatrixThatChangesInMemoryIsNamedAndNoWorkerIs) {
   const Buffer memory(std::size_t{30} * 8 * sizeof(double));
   for (double& value : memory.as<double>()) value = random.gaussian();
   Simulation simulation({.workers = 3, .tolerate = 0, .straggle = {"dead:workers=1,from=2"}});
-  DistributedMatrix matrix(simulation.session,
-                           {source_of(dense_block(Element::float64, 30, 8, memory.bytes())), "A"},
-                           {GetParam()});
+  const auto matrix = ResidentMatrix::distribute(
+      simulation.session, {source_of(dense_block(Element::float64, 30, 8, memory.bytes())), "A"},
+      {GetParam()});
   const Factor x{source_of(random_block({8, 1}, random)), "x"};
   for (double& value : memory.as<double>()) value = -value;
   const auto until_it_is_resent = [&] {
-    for (int round = 0; round < 4; ++round) std::ignore = matrix.times(x);
+    for (int round = 0; round < 4; ++round) std::ignore = matrix->times(x);
   };
   EXPECT_TRUE(fails_with<InputError>(until_it_is_resent, {"A changed"}));
   EXPECT_EQ(simulation.warnings.find("Freivalds"), std::string::npos);
@@ -200,10 +200,10 @@ TEST(VerificationLimits, AWrongRowOfATallMatrixIsCaughtInALaterRound) {
     const auto raised = [](long double value, std::size_t) { return value + 0.01; };
     Simulation simulation({.workers = 3, .tolerate = 0, .pace = 0.01},
                           one_wrong_row(77, raised, armed));
-    DistributedMatrix matrix(simulation.session, {source_of(a), "A"}, {});
-    std::ignore = matrix.times({source_of(x), "x"});
+    const auto matrix = ResidentMatrix::distribute(simulation.session, {source_of(a), "A"}, {});
+    std::ignore = matrix->times({source_of(x), "x"});
     armed = true;
-    EXPECT_TRUE(ReferenceProduct(a, x).matches(matrix.times({source_of(x), "x"})));
+    EXPECT_TRUE(ReferenceProduct(a, x).matches(matrix->times({source_of(x), "x"})));
     EXPECT_TRUE(names_only_worker_1(simulation.warnings));
   }
 }
@@ -216,10 +216,10 @@ TEST(VerificationLimits, ATinyRowIsHeldToItsOwnNormInALaterRound) {
   bool armed = false;
   const auto scaled = [](long double value, std::size_t) { return value * 1.02; };
   Simulation simulation({.workers = 3, .tolerate = 0}, one_wrong_row(7, scaled, armed));
-  DistributedMatrix matrix(simulation.session, {source_of(a), "A"}, {});
-  std::ignore = matrix.times({source_of(x), "x"});
+  const auto matrix = ResidentMatrix::distribute(simulation.session, {source_of(a), "A"}, {});
+  std::ignore = matrix->times({source_of(x), "x"});
   armed = true;
-  EXPECT_TRUE(rows_are_close(a, x, matrix.times({source_of(x), "x"})));
+  EXPECT_TRUE(rows_are_close(a, x, matrix->times({source_of(x), "x"})));
 }
 
 /// A check by itself, for which no worker is ever to blame.

@@ -47,8 +47,8 @@ class Reencoding : public testing::TestWithParam<Element> {
  protected:
   std::unique_ptr<ResidentMatrix> place(Simulation& simulation, MultiplyOptions options) {
     options.field = GetParam() == Element::gf256 ? "gf256" : "real";
-    return ResidentMatrix::place(simulation.session, {source_of(a), "A"},
-                                 {ProductMethod(options), b});
+    return std::make_unique<ResidentMatrix>(simulation.session, Factor{source_of(a), "A"},
+                                            ProductPlan{ProductMethod(options), b});
   }
 
   Random random{31};
@@ -65,9 +65,9 @@ TEST_P(Reencoding, GoesInEveryDirectionAndBackWithoutSendingMatrices) {
   const Report placed = simulation.session.report();
   for (const Split split : {Split{2, 1, 1}, Split{6, 1, 1}, Split{2, 5, 1}, Split{2, 1, 4},
                             Split{2, 2, 2}, Split{4, 1, 2}, Split{4, 3, 1}, Split{2, 1, 1}}) {
-    matrix->reencode(split);
+    matrix->code().reencode(split);
     EXPECT_TRUE(reference.matches(matrix->multiply(b), "entangled")) << split.text();
-    EXPECT_EQ(matrix->split(), split);
+    EXPECT_EQ(matrix->code().split(), split);
   }
   const Report report = simulation.session.report();
   EXPECT_EQ(report.workers[5].share_bytes, placed.workers[5].share_bytes);
@@ -77,7 +77,8 @@ TEST_P(Reencoding, GoesInEveryDirectionAndBackWithoutSendingMatrices) {
   EXPECT_EQ(first.from, "2,1,1");
   EXPECT_EQ(first.to, "6,1,1");
   EXPECT_LT(*first.bytes, 12 * 300);
-  EXPECT_TRUE(contains(simulation.session.trace(), {R"("from":"2,1,1","to":"6,1,1","bytes":)"}));
+  EXPECT_TRUE(contains(simulation.session.lock()->recorder().trace(),
+                       {R"("from":"2,1,1","to":"6,1,1","bytes":)"}));
 }
 
 TEST_P(Reencoding, AWorkerThatMissedTheChangesCatchesUp) {
@@ -86,7 +87,7 @@ TEST_P(Reencoding, AWorkerThatMissedTheChangesCatchesUp) {
   Simulation simulation({.workers = 5, .tolerate = 3}, scenario);
   const auto matrix = place(simulation, code(Split{2, 1, 1}));
   for (int round = 0; simulation.session.now() < 0.6; ++round) {
-    matrix->reencode(round % 2 == 0 ? Split{4, 1, 1} : Split{2, 2, 1});
+    matrix->code().reencode(round % 2 == 0 ? Split{4, 1, 1} : Split{2, 2, 1});
     ASSERT_TRUE(reference.matches(matrix->multiply(b), "entangled"));
   }
   const Report report = simulation.session.report();
@@ -146,15 +147,16 @@ TEST(LargeShare, IsMultipliedAndReencodedFromItsPieces) {
   const Block wide = random_block({1000, 17}, random);
   const ReferenceProduct by_thin(a, thin);
   Simulation simulation({.workers = 3, .pace = 1});
-  const auto matrix = ResidentMatrix::place(simulation.session, {source_of(a), "A"},
-                                            {ProductMethod(code(Split{})), thin});
+  const auto matrix =
+      std::make_unique<ResidentMatrix>(simulation.session, Factor{source_of(a), "A"},
+                                       ProductPlan{ProductMethod(code(Split{})), thin});
   for (const Split split : {Split{}, Split{3, 1, 1}, Split{1, 1, 2}, Split{}}) {
-    matrix->reencode(split);
+    matrix->code().reencode(split);
     EXPECT_TRUE(by_thin.matches(matrix->multiply(thin), "entangled")) << split.text();
   }
   // A wide B has the pieces joined.
   EXPECT_TRUE(ReferenceProduct(a, wide).matches(matrix->multiply(wide), "entangled"));
-  matrix->reencode(Split{2, 1, 1});
+  matrix->code().reencode(Split{2, 1, 1});
   EXPECT_TRUE(by_thin.matches(matrix->multiply(thin), "entangled"));
 }
 
@@ -280,9 +282,10 @@ TEST(Splits, DefaultToTheFinestThatIsTolerated) {
   const Block a = random_block({40, 40}, random);
   const auto split_for = [&](const MultiplyOptions& options, std::size_t columns) {
     Simulation simulation({.workers = 12, .tolerate = 3});
-    return ResidentMatrix::place(simulation.session, {source_of(a), "A"},
-                                 {ProductMethod(options), {40, columns}})
-        ->split()
+    return std::make_unique<ResidentMatrix>(simulation.session, Factor{source_of(a), "A"},
+                                            ProductPlan{ProductMethod(options), {40, columns}})
+        ->code()
+        .split()
         ->text();
   };
   EXPECT_EQ(split_for(code({}, {}, "polynomial"), 40), "3,3,1");

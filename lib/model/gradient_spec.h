@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/model/curvature_request.h"
+#include "lib/model/mini_batch.h"
+
+namespace firstk {
+
+/// Makes a round's units gradients, at the parameters in its operand.
+struct GradientSpec {
+  static constexpr std::string_view kind = "gradient";
+
+  enum class Form : std::uint8_t {
+    combined,   ///< A result is the combination of the unit's chunks.
+    folded,     ///< A unit is one chunk, and a result sums a subtree of them: see TreeSum.
+    pipelined,  ///< As `combined`, but only one slot is computed anew.
+    last = pipelined,
+  };
+
+  /// A built-in loss, or a model of the user's own.
+  std::string model;
+  Form form = Form::combined;
+  MiniBatch batch;
+  /// Asks for these sums in place of the gradient.
+  std::optional<CurvatureRequest> curvature;
+  static auto fields(auto& m) {
+    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature);
+  }
+};
+
+}  // namespace firstk

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "lib/base/mutex.h"
+#include "master/jobs/matmul/resident_matrix.h"
+#include "master/jobs/train/train.h"
+
+namespace firstk {
+
+/// All that a user can ask of a cluster, in the library's own types. The C++ API and the Python
+/// package only convert to and from these. Calls from several threads take turns.
+class ClusterEngine : public std::enable_shared_from_this<ClusterEngine> {
+ public:
+  explicit ClusterEngine(const ClusterOptions& options);
+
+  Block multiply(Factor a, const Factor& b, const MultiplyOptions& options);
+
+  /// The matrix keeps the engine alive, and takes a turn to leave the workers.
+  std::shared_ptr<ResidentMatrix> distribute(Factor a, const DistributeOptions& options);
+  Block times(ResidentMatrix& matrix, const Factor& x);
+  std::optional<Split> split(ResidentMatrix& matrix);
+  /// Without a split, the speeds choose.
+  void reencode(ResidentMatrix& matrix, std::optional<Split> split);
+
+  /// `seed` replaces the cluster's for this fit. Unless it is null, `report` gets the fit's
+  /// figures.
+  Trained train(const LabelledData& data, const TrainOptions& options, const FitExtras& extras,
+                std::optional<std::uint64_t> seed, Report* report = nullptr);
+
+  Report report();
+  std::string trace();
+  [[nodiscard]] const std::string& address() const { return address_; }
+
+ private:
+  /// Waits for its turn, and calls `job` with the session.
+  template <class Job>
+  auto in_turn(Job job);
+
+  Mutex mutex_;
+  Session session_ FIRSTK_GUARDED_BY(mutex_);
+  std::string address_;
+};
+
+}  // namespace firstk

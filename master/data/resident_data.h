@@ -1,0 +1,29 @@
+#pragma once
+
+#include "master/session.h"
+
+namespace firstk {
+
+/// Data that lives on a session's workers for as long as the object does. Its calls throw RunError
+/// when nothing has progressed for the timeout.
+class ResidentData {
+ public:
+  /// Waits for the workers, and returns while the panels are still being sent. Throws InputError.
+  ResidentData(Session& session, DataRequest request);
+  ResidentData(const ResidentData&) = delete;
+  ResidentData& operator=(const ResidentData&) = delete;
+  /// Afterwards nothing refers to the input any more.
+  ~ResidentData();
+
+  [[nodiscard]] DataId id() const { return id_; }
+  /// Waits until the data has arrived, though not long for the last S workers.
+  void await_placement();
+  /// Returns once the request's decoder has decoded every stripe.
+  void run_round(RoundRequest request);
+
+ private:
+  Session& session_;
+  DataId id_ = 0;
+};
+
+}  // namespace firstk

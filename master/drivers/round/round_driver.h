@@ -1,0 +1,68 @@
+#pragma once
+
+#include "master/data/data_distributor.h"
+#include "master/drivers/driver.h"
+#include "master/drivers/round/round_request.h"
+
+namespace firstk {
+
+/// Runs one Round at a time: it turns the round's orders into messages, and passes the replies
+/// back. It stays attached between rounds, since replies go on arriving after their round has
+/// ended.
+class RoundDriver final : public Driver {
+ public:
+  RoundDriver(Membership& members, DataDistributor& distributor, const Settings& settings,
+              Recorder& recorder)
+      : members_(members), distributor_(distributor), settings_(settings), recorder_(recorder) {}
+
+  /// The result is valid until `end`.
+  const Round& start(DataId data, RoundRequest request, Time now);
+  /// Cancels what is left. Afterwards nothing refers to the request's decoder any more.
+  void end(Time now);
+  /// The data is being dropped, so the listener of its last round hears no more.
+  void forget(DataId data);
+  /// Whether a worker has yet to say how far it got with work that was cancelled.
+  [[nodiscard]] bool expects_replies() const { return !replies_due_.empty(); }
+
+  void on_message(WorkerId from, Message& message, Time now) override;
+  void on_joined(WorkerId worker, Time now) override;
+  void on_lost(WorkerId worker, Time now) override;
+  Time on_time(Time now) override;
+
+ private:
+  struct Running {
+    RoundRequest request;
+    Round round;
+    /// Which workers have been sent the round's Start.
+    std::vector<bool> started;
+    /// When to send it to the others.
+    Time start_the_rest = never;
+    Seconds ideal = 0;
+    /// The units whose worker has been sent their own operand.
+    std::set<UnitId> supplied;
+  };
+
+  /// The running round's state, with the workers and units that the placement has gained.
+  RoundState& grown_state();
+  [[nodiscard]] Pace pace_of(WorkerId worker) const;
+  [[nodiscard]] WorkOrder work_order(std::span<const UnitId> units);
+  void send_start(WorkerId worker, std::vector<UnitId> units);
+  void send_orders();
+  void start_the_rest();
+  void record_spans();
+
+  Membership& members_;
+  DataDistributor& distributor_;
+  const Settings& settings_;
+  Recorder& recorder_;
+
+  std::unique_ptr<Running> running_;
+  /// These two are those of the latest round.
+  DataId data_ = 0;
+  std::optional<RoundListener> listener_;
+  std::set<WorkerId> replies_due_;
+  /// Checks are numbered apart from the rounds that the report counts.
+  RoundId next_check_ = RoundId{1} << 63U;
+};
+
+}  // namespace firstk

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "master/drivers/round/schedule.h"
+
+namespace firstk {
+
+/// For a round that needs every row, under a scheme that may have no copy of some. `schedule`
+/// steers as usual. Once a worker has been silent several times as long as the first took to
+/// finish, its units are also sent to idle workers, from the input.
+std::unique_ptr<Schedule> with_resending(std::unique_ptr<Schedule> schedule);
+
+}  // namespace firstk
