@@ -1,7 +1,6 @@
 #include "bench/lab/generated.h"
 #include "cli/data_options.h"
 #include "cli/matrix_input.h"
-#include "cli/method_options.h"
 #include "cli/sweep_job.h"
 #include "firstk/dataset.h"
 #include "lib/base/fail.h"
@@ -19,7 +18,7 @@ struct BenchMatmulArguments {
   FactorArguments files;
   std::string size;
   int rounds = 12;
-  ProductArguments method;
+  DistributeOptions options;
   SweepArguments sweep;
 
   [[nodiscard]] std::pair<Factor, Factor> factors(Console& console, std::size_t workers) const {
@@ -42,7 +41,6 @@ struct BenchMatmulArguments {
 
   void run() const {
     if (rounds < 1) fail<InputError>("--rounds must be at least 1");
-    const auto options = method.options<DistributeOptions>();
     run_sweep(sweep, Purpose::matmul, [&](Console& console, std::size_t workers) {
       auto [left, right] = factors(console, workers);
       return lab::product_workload(std::move(left), right, options,
@@ -55,7 +53,7 @@ struct BenchTrainArguments {
   DataArguments data;
   std::string size;
   std::optional<double> target;
-  FitArguments method;
+  TrainOptions train;
   SweepArguments sweep;
 
   [[nodiscard]] LabelledData examples(Console& console, std::size_t workers) const {
@@ -74,7 +72,7 @@ struct BenchTrainArguments {
 
   void run() const {
     if (target && !std::isfinite(*target)) fail<InputError>("--target must be a finite objective");
-    TrainOptions options = method.options();
+    TrainOptions options = train;
     if (options.solver.empty()) options.solver = "sgd";
     if (options.solver == "sgd" && !options.batch) options.batch = TrainOptions::all_rows;
     options.steps = options.steps.value_or(12);
@@ -106,7 +104,7 @@ Command bench_matmul_command() {
   };
   add_factor_options(options, arguments->files);
   add_sweep_options(options, arguments->sweep, Purpose::matmul);
-  add_product_options(options, arguments->method);
+  add_options(options, option_table(arguments->options), {"scheme", "field"});
   return {"bench matmul", "Time products under every scheme",
           "Example:\n  firstk bench matmul -o results --tolerate 1,2,4 --straggle transient",
           std::move(options), [arguments] { arguments->run(); }};
@@ -117,13 +115,18 @@ Command bench_train_command() {
   std::vector<Option> options{
       {"[DATA]", "", &arguments->data.path, "As for firstk train [generated]"},
       {"--size", "ROWS,FEATURES", &arguments->size, "Of the generated data [7680,50]"},
-      {"--steps", "N", &arguments->method.train.steps, "Steps in a run [12]"},
+      {"--steps", "N", &arguments->train.steps, "Steps in a run [12]"},
       {"--target", "X", &arguments->target,
        "Time the fits to this objective [that of exact steps, after a third]"},
   };
   add_sweep_options(options, arguments->sweep, Purpose::train);
-  add_fit_options(options, arguments->method,
-                  {"sgd", "all", "constant with --batch all, else cosine", "0.75"});
+  add_options(options, option_table(arguments->train),
+              {"scheme", "steps", "tol", "epochs", "checkpoint", "checkpoint_every", "resume"});
+  help_of(options, "--solver") = "auto, sgd or admm [sgd]";
+  help_of(options, "--batch") = "sgd: rows in a step [all]";
+  help_of(options, "--momentum") = "sgd: [0.75]";
+  help_of(options, "--schedule") =
+      "sgd: cosine or constant [constant with --batch all, else cosine]";
   add_data_options(options, arguments->data);
   return {"bench train", "Time fits under every scheme",
           "Example:\n  firstk bench train data.csv -o results --simulate --workers 12,48",

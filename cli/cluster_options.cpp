@@ -25,28 +25,12 @@ ClusterOptions ClusterArguments::options(Console& console, bool saves) const {
 }
 
 void add_cluster_options(std::vector<Option>& options, ClusterArguments& arguments,
-                         const std::string& default_pace) {
-  ClusterOptions& cluster = arguments.cluster;
-  options.insert(
-      options.end(),
-      {
-          {"--pace", "GFLOPS", &cluster.pace,
-           "Hold each worker to this speed [" + default_pace + "]"},
-          {"--threads", "T", &cluster.threads,
-           "Compute threads per worker [1 when local, else the cores]"},
-          {"--listen", "HOST:PORT", &cluster.listen, "Let workers dial in, and start none"},
-          {"--launch", "ENGINE", &cluster.launch,
-           "Start the workers through slurm, mpi or a template such as\n"
-           "  'ssh node{id} {command}'; add --listen for other hosts"},
-          {"--advertise", "HOST", &cluster.advertise,
-           "The host that launched workers dial [that of --listen, or this one's name]"},
-          secret_file_option(arguments.secret_file),
-          {"--timeout", "SECONDS", &cluster.timeout,
-           "Give up after this long without progress [60]"},
-          {"--seed", "N", &cluster.seed, "Seeds the codes and the slowness [0]"},
-          {"--quiet", "", &arguments.quiet, "Print only warnings and errors"},
-          {"--verbose", "", &arguments.verbose, "Print more"},
-      });
+                         std::initializer_list<std::string_view> except) {
+  add_options(options, option_table(arguments.cluster), except);
+  options.insert(options.end(),
+                 {secret_file_option(arguments.secret_file),
+                  {"--quiet", "", &arguments.quiet, "Print only warnings and errors"},
+                  {"--verbose", "", &arguments.verbose, "Print more"}});
 }
 
 void raise_descriptor_limit() {

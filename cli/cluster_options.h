@@ -21,9 +21,8 @@ struct ClusterArguments {
   [[nodiscard]] ClusterOptions options(Console& console, bool saves) const;
 };
 
-/// All but --workers, --tolerate and --straggle, of which a sweep takes several.
 void add_cluster_options(std::vector<Option>& options, ClusterArguments& arguments,
-                         const std::string& default_pace);
+                         std::initializer_list<std::string_view> except = {});
 
 inline constexpr const char* straggle_specs =
     "  slow:workers=2,factor=5   dead:workers=2\n"

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
+#include "master/option_table.h"
 
 namespace firstk::cli {
 
@@ -16,9 +14,7 @@ struct Option {
   std::string names;
   /// What the help calls the value. Empty for a flag.
   std::string value_name;
-  std::variant<bool*, int*, std::uint64_t*, double*, std::string*, std::optional<int>*,
-               std::optional<double>*, std::vector<std::string>*>
-      target;
+  OptionField target;
   std::string help;
 
   [[nodiscard]] bool is_optional_positional() const { return names.starts_with('['); }
@@ -27,6 +23,13 @@ struct Option {
     return is_optional_positional() ? names.substr(1, names.size() - 2) : names;
   }
 };
+
+/// Adds the rows of the library's table that have help, apart from those with these ids.
+void add_options(std::vector<Option>& options, const std::vector<OptionRow>& rows,
+                 std::initializer_list<std::string_view> except = {});
+
+/// The help of an option that has been added, to change.
+std::string& help_of(std::vector<Option>& options, std::string_view name);
 
 /// A subcommand as plain data. Only the parser includes CLI11, which is slow to compile.
 struct Command {

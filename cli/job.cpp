@@ -13,8 +13,8 @@
 namespace firstk::cli {
 namespace {
 
-ClusterOptions job_options(const JobArguments& arguments, Console& console) {
-  ClusterOptions options = arguments.options(console, !arguments.checkpoint.directory.empty());
+ClusterOptions job_options(const JobArguments& arguments, Console& console, bool saves) {
+  ClusterOptions options = arguments.options(console, saves);
   options.trace = !arguments.trace.empty();
   // Panels are sent from the mapping, so a change can break a link through no fault of the
   // worker's.
@@ -38,34 +38,17 @@ void refuse_shared_outputs(const JobArguments& arguments) {
 }  // namespace
 
 void add_job_options(std::vector<Option>& options, JobArguments& arguments) {
-  ClusterOptions& cluster = arguments.cluster;
-  options.insert(
-      options.end(),
-      {
-          {"--workers", "N", &cluster.workers,
-           "Workers to start, or to expect with --listen [the cores, at least 2]"},
-          {"--tolerate", "S", &cluster.tolerate,
-           "Workers that may be lost at one time [0 for 1 worker, 1 up to 7, else 2]"},
-          {"--report", "FILE", &arguments.report, "Write the run's figures as JSON"},
-          {"--trace", "FILE", &arguments.trace, "Write a timeline that Perfetto opens"},
-          {"--checkpoint", "DIR", &arguments.checkpoint.directory,
-           "Save the state of a fit or a --power there, and on the workers"},
-          {"--checkpoint-every", "SECONDS", &arguments.checkpoint.every,
-           "[5, or more where that would cost over 5%]"},
-          {"--resume", "", &arguments.checkpoint.resume,
-           "Go on from the checkpoint, if there is one"},
-          {"--straggle", "SPEC", &cluster.straggle,
-           std::string("Inject slowness, each with optional from=ROUND and until=ROUND:\n") +
-               straggle_specs},
-      });
-  add_cluster_options(options, arguments, "off");
+  options.push_back({"--report", "FILE", &arguments.report, "Write the run's figures as JSON"});
+  options.push_back({"--trace", "FILE", &arguments.trace, "Write a timeline that Perfetto opens"});
+  add_cluster_options(options, arguments);
+  help_of(options, "--straggle") += std::string("\n") + straggle_specs;
 }
 
-Job::Job(const JobArguments& arguments)
+Job::Job(const JobArguments& arguments, const CheckpointOptions& checkpoint)
     : console_(arguments.quiet, arguments.verbose),
-      settings_(job_options(arguments, console_)),
+      settings_(job_options(arguments, console_, !checkpoint.directory.empty())),
       output_(open_output(arguments.output)),
-      saves_(!arguments.checkpoint.directory.empty()) {
+      saves_(!checkpoint.directory.empty()) {
   if (!arguments.exported.empty()) exported_.emplace(arguments.exported);
   if (!arguments.report.empty()) report_.emplace(arguments.report);
   if (!arguments.trace.empty()) trace_.emplace(arguments.trace);

@@ -15,7 +15,6 @@ namespace firstk::cli {
 
 /// The options of every command that runs one job.
 struct JobArguments : ClusterArguments {
-  CheckpointOptions checkpoint;
   std::string output;
   std::string report;
   /// A further output of the command.
@@ -29,7 +28,7 @@ void add_job_options(std::vector<Option>& options, JobArguments& arguments);
 class Job {
  public:
   /// Checks the options and opens the outputs. Throws InputError.
-  explicit Job(const JobArguments& arguments);
+  Job(const JobArguments& arguments, const CheckpointOptions& checkpoint);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();

@@ -9,6 +9,7 @@
 #include "cli/input_faults.h"
 #include "cli/interrupt.h"
 #include "lib/base/input_watch.h"
+#include "lib/base/option_names.h"
 #include "master/session.h"
 
 namespace {
@@ -36,6 +37,7 @@ void run_command(const firstk::cli::Command& command) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  firstk::spell_options_for(firstk::Spelling::command_line);
   firstk::cli::exit_on_interrupt();
   firstk::cli::explain_input_faults(status_bad_input);
   // A write that fails then gives an error, rather than a silent death.

@@ -5,7 +5,6 @@
 #include "cli/command.h"
 #include "cli/job.h"
 #include "cli/matrix_input.h"
-#include "cli/method_options.h"
 #include "lib/base/fail.h"
 #include "lib/io/matrix_file.h"
 #include "master/jobs/matmul/multiply.h"
@@ -17,7 +16,6 @@ namespace {
 struct MatmulArguments {
   FactorArguments factors;
   MultiplyOptions multiply;
-  ProductArguments method;
   JobArguments job;
 };
 
@@ -27,12 +25,11 @@ MatrixFormat format_of(const std::string& output) {
 }
 
 void run_matmul_command(const MatmulArguments& arguments) {
-  MultiplyOptions options = arguments.method.options(arguments.multiply);
-  options.checkpoint = arguments.job.checkpoint;
+  const MultiplyOptions& options = arguments.multiply;
   const ProductMethod method(options);
   check_checkpoints(options);
   const MatrixFormat format = format_of(arguments.job.output);
-  Job job(arguments.job);
+  Job job(arguments.job, options.checkpoint);
 
   const Time opening = steady_time();
   auto [a, b] = arguments.factors.open(job.console());
@@ -77,13 +74,10 @@ Command matmul_command() {
       {"B", "", &arguments->factors.b.path, "Likewise"},
       {"-o,--output", "C", &arguments->job.output,
        "A .npy, .npz, .mtx or .csv file [Matrix Market on standard output]"},
-      {"--scheme", "NAME", &arguments->multiply.scheme, describe_schemes(Purpose::matmul)},
-      {"--power", "N", &arguments->multiply.power, "C = A^N B in N rounds, with A sent once [1]"},
-      {"--field", "real|gf256", &arguments->multiply.field,
-       "gf256 multiplies bytes in GF(2^8), under mds or a polynomial code [real]"},
   };
+  add_options(options, option_table(arguments->multiply));
+  help_of(options, "--scheme") += describe_schemes(Purpose::matmul);
   add_factor_options(options, arguments->factors);
-  add_product_options(options, arguments->method);
   add_job_options(options, arguments->job);
   return {"matmul", "Multiply two matrices: C = A B",
           "Example:\n  firstk matmul A.npy B.npy -o C.npy --workers 8 --tolerate 2",

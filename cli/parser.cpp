@@ -5,7 +5,10 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/unknown_word.h"
+#include "codes/polynomial/split.h"
 #include "lib/base/fail.h"
+#include "lib/base/parse.h"
+#include "lib/model/loss.h"
 
 namespace firstk::cli {
 namespace {
@@ -16,6 +19,10 @@ void convert(const Option& option, const std::string& text, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     if (text.empty()) fail<InputError>("{} is empty; give it a value", option.names);
     value = text;
+  } else if constexpr (std::is_same_v<T, Loss>) {
+    value = loss_named(text);
+  } else if constexpr (std::is_same_v<T, Split>) {
+    value = parse_split(text);
   } else if constexpr (std::is_arithmetic_v<T>) {
     const char* end = text.data() + text.size();
     const auto [stop, error] = std::from_chars(text.data(), end, value);
@@ -31,18 +38,40 @@ void convert(const Option& option, const std::string& text, T& value) {
 }
 
 template <class T>
-void add(CLI::App& app, const Option& option, T* target) {
+void store(const Option& option, const std::string& text, T* target) {
+  convert(option, text, *target);
+}
+
+void store(const Option& option, const std::string& text, BatchField batch) {
+  *batch.rows = text == "all" ? TrainOptions::all_rows : parse_integer<int>(text);
+  if (!*batch.rows)
+    fail<InputError>("{} is '{}'; give a number of rows, or all", option.names, text);
+}
+
+void store(const Option& option, const std::string& text, ReencodeField reencode) {
+  *reencode.automatic = text == "auto";
+  if (*reencode.automatic) return;
+  if (text.find(',') == std::string::npos) {
+    fail<InputError>("{} is '{}'; give auto, or a split such as 8,1,1", option.names, text);
+  }
+  *reencode.split = parse_split(text);
+}
+
+template <class Target>
+void add(CLI::App& app, const Option& option, Target target) {
   const bool optional = option.is_optional_positional();
-  if constexpr (std::is_same_v<T, bool>) {
+  if constexpr (std::is_same_v<Target, bool*>) {
     app.add_flag(option.names, *target);
-  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+  } else if constexpr (std::is_same_v<Target, DefaultOn>) {
+    app.add_flag_callback(option.names, [target] { *target.value = false; });
+  } else if constexpr (std::is_same_v<Target, std::vector<std::string>*>) {
     app.add_option(option.bare_names(), *target)
         ->type_name(option.value_name)
         ->allow_extra_args(optional);
   } else {
     app.add_option_function<std::string>(
            option.bare_names(),
-           [&option, target](const std::string& text) { convert(option, text, *target); })
+           [&option, target](const std::string& text) { store(option, text, target); })
         ->type_name(option.value_name)
         ->required(!optional && !option.names.starts_with('-'));
   }
@@ -67,7 +96,7 @@ const Command* parse(std::span<const Command> commands, int argc, char** argv) {
     CLI::App* subcommand =
         subcommands.emplace_back(parent->add_subcommand(command.name.substr(space + 1)));
     for (const Option& option : command.options) {
-      std::visit([&](auto* target) { add(*subcommand, option, target); }, option.target);
+      std::visit([&](auto target) { add(*subcommand, option, target); }, option.target);
     }
   }
   const auto chosen = [&] {

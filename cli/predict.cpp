@@ -52,7 +52,8 @@ void write_rows(OutputFile& output, Eigen::Index rows,
 
 void write_prediction(OutputFile& output, const PredictArguments& arguments, const Model& model,
                       const Prediction& prediction) {
-  const bool labels = !arguments.scores && !arguments.probabilities && model.loss != Loss::squared;
+  const bool labels =
+      !arguments.scores && !arguments.probabilities && function_of(model.loss).has_classes();
   const PlainMatrix& numbers =
       arguments.probabilities ? prediction.probabilities : prediction.scores;
   const std::vector<std::string> lines = lines_for(model.classes, arguments.output);
@@ -81,7 +82,7 @@ void run_predict_command(const PredictArguments& arguments) {
   refuse_matrix_name(arguments.output);
   OutputFile output = open_output(arguments.output);
   const Model model = Model::load(arguments.model);
-  if (arguments.probabilities && model.loss != Loss::logistic && model.loss != Loss::softmax) {
+  if (arguments.probabilities && !function_of(model.loss).gives_probabilities) {
     fail<InputError>(
         "a {} model gives no probabilities; use --scores, or train with --loss logistic",
         name_of(model.loss));

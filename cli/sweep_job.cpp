@@ -98,7 +98,9 @@ void add_sweep_options(std::vector<Option>& options, SweepArguments& arguments, 
           {"--repeats", "N", &arguments.repeats, "Runs of each case, each with the next seed [2]"},
           {"--no-pace", "", &arguments.no_pace, "Let local workers run at full speed"},
       });
-  add_cluster_options(options, arguments, "from the job's size; off on a cluster");
+  add_cluster_options(options, arguments, {"workers", "tolerate", "straggle"});
+  help_of(options, "--pace") =
+      "Hold each worker to this speed [from the job's size; off on a cluster]";
   options.push_back(
       {"--simulate", "", &arguments.simulate, "Run on a simulated clock and network"});
   add_simulation_options(options, arguments.simulation, "1000");

@@ -5,7 +5,6 @@
 #include "cli/command.h"
 #include "cli/data_options.h"
 #include "cli/job.h"
-#include "cli/method_options.h"
 #include "lib/base/fail.h"
 #include "lib/io/common/input_paths.h"
 #include "lib/model/classes.h"
@@ -19,20 +18,11 @@ namespace {
 
 struct TrainArguments {
   DataArguments data;
-  FitArguments method;
+  TrainOptions train;
   std::string validate;
   std::string validate_labels;
   JobArguments job;
 };
-
-TrainOptions train_options_of(const TrainArguments& arguments) {
-  TrainOptions options = arguments.method.options();
-  options.checkpoint = arguments.job.checkpoint;
-  if (arguments.validate.empty() && !arguments.validate_labels.empty()) {
-    fail<InputError>("--validate-labels has no effect without --validate; give both or neither");
-  }
-  return options;
-}
 
 Dataset read_held_out(const TrainArguments& arguments, const Dataset& training) {
   Model like;
@@ -86,8 +76,11 @@ void check_export(Console& console, const LabelledData& data, const TrainOptions
 }
 
 void run_train_command(const TrainArguments& arguments) {
-  TrainOptions options = train_options_of(arguments);
-  Job job(arguments.job);
+  if (arguments.validate.empty() && !arguments.validate_labels.empty()) {
+    fail<InputError>("--validate-labels has no effect without --validate; give both or neither");
+  }
+  TrainOptions options = arguments.train;
+  Job job(arguments.job, options.checkpoint);
   choose_method(options, job.settings());
   for (const std::string& path : {arguments.data.path, arguments.validate}) {
     if (!path.empty()) resolve_input(path);
@@ -121,23 +114,18 @@ void run_train_command(const TrainArguments& arguments) {
 
 Command train_command() {
   const auto arguments = std::make_shared<TrainArguments>();
-  TrainOptions& train = arguments->method.train;
   std::vector<Option> options{
       {"DATA", "", &arguments->data.path,
        "LIBSVM, a table, .npz with X and y, or a matrix with --labels"},
       {"-o,--output", "MODEL", &arguments->job.output, "The model, as JSON [standard output]"},
       {"--export-liblinear", "FILE", &arguments->job.exported,
        "Also write the model for liblinear-predict"},
-      {"--scheme", "NAME", &train.scheme, describe_schemes(Purpose::train)},
-      {"--steps", "N", &train.steps, "Run exactly this many steps"},
-      {"--tol", "X", &train.tol, "The relative gap that counts as converged [from the data]"},
-      {"--epochs", "N", &train.epochs, "sgd: passes over the data [10, and at least 1000 steps]"},
       {"--validate", "FILE", &arguments->validate, "Show held-out metrics while training"},
       {"--validate-labels", "FILE", &arguments->validate_labels,
        "Its labels, where they have a file of their own"},
   };
-  add_fit_options(options, arguments->method,
-                  {"auto; sgd where the scheme needs it", "from the data", "cosine", "0.9"});
+  add_options(options, option_table(arguments->train));
+  help_of(options, "--scheme") += describe_schemes(Purpose::train);
   add_data_options(options, arguments->data);
   add_job_options(options, arguments->job);
   return {"train", "Fit a linear model",

@@ -15,7 +15,6 @@ struct WorkerArguments {
   WorkerOptions options;
   std::optional<int> threads;
   std::string secret_file;
-  bool no_redial = false;
   bool quiet = false;
   bool verbose = false;
 };
@@ -25,7 +24,6 @@ void run_worker_command(WorkerArguments& arguments) {
   if (arguments.threads.value_or(1) < 1) fail<InputError>("--threads must be at least 1");
   WorkerOptions& options = arguments.options;
   options.threads = arguments.threads.value_or(0);
-  options.redial = !arguments.no_redial;
   options.secret = read_secret(arguments.secret_file);
   options.on_log = [&](std::string_view text) { console.log(LogLevel::info, text); };
   console.log(LogLevel::detail, "dialling " + options.master);
@@ -50,7 +48,8 @@ Command worker_command() {
           {"--timeout", "SECONDS", &arguments->options.timeout,
            "Give up on a master that is absent or silent for this long [60]"},
           {"--keep", "", &arguments->options.keep, "Serve one job after another, until SIGTERM"},
-          {"--no-redial", "", &arguments->no_redial, "Exit at once when the master is lost"},
+          {"--no-redial", "", DefaultOn{&arguments->options.redial},
+           "Exit at once when the master is lost"},
           {"--quiet", "", &arguments->quiet, "Print only errors"},
           {"--verbose", "", &arguments->verbose, "Print more"},
       },

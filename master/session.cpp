@@ -112,7 +112,7 @@ void Session::await(const Goal& goal) {
     last_progress = master_.last_progress();
     if (patience.expired(time)) {
       give_up(goal, fmt::format("no progress for {} s while {}", settings_.timeout, stage_),
-              advice_on_workers() + ", or raise --tolerate or --timeout");
+              advice_on_workers() + spell_options(", or raise @tolerate or @timeout"));
     }
     until = std::min(reached, patience.next_look());
     if (time >= next_progress_ || stage_ != reported_stage_) report_progress(goal, time);

@@ -8,6 +8,7 @@
 #include "lib/wire/secret.h"
 #include "lib/wire/user_secret.h"
 #include "master/launch/launch_options.h"
+#include "master/option_table.h"
 
 namespace firstk {
 namespace {
@@ -16,7 +17,7 @@ std::size_t workers_of(const ClusterOptions& options) {
   const int usual = allocated_tasks(options).value_or(std::max(2, usable_cores()));
   const int workers = options.workers.value_or(usual);
   if (workers < 1 || std::cmp_greater(workers, most_workers)) {
-    fail<InputError>("--workers is {}, and must be from 1 to {}", workers, most_workers);
+    fail<InputError>("@workers is {}, and must be from 1 to {}", workers, most_workers);
   }
   return static_cast<std::size_t>(workers);
 }
@@ -24,19 +25,10 @@ std::size_t workers_of(const ClusterOptions& options) {
 std::size_t tolerate_of(const ClusterOptions& options, std::size_t workers) {
   if (!options.tolerate) return workers <= 7 ? std::min<std::size_t>(1, workers - 1) : 2;
   if (*options.tolerate < 0 || std::cmp_greater_equal(*options.tolerate, workers)) {
-    fail<InputError>("--tolerate is {}, and with --workers {} it must be from 0 to {}",
+    fail<InputError>("@tolerate is {}, and with @workers={} it must be from 0 to {}",
                      *options.tolerate, workers, workers - 1);
   }
   return static_cast<std::size_t>(*options.tolerate);
-}
-
-std::size_t threads_of(const ClusterOptions& options) {
-  if (!options.threads) {
-    return static_cast<std::size_t>(
-        cores_per_task(options).value_or(options.listen.empty() ? 1 : 0));
-  }
-  if (*options.threads < 1) fail<InputError>("--threads must be at least 1");
-  return static_cast<std::size_t>(*options.threads);
 }
 
 }  // namespace
@@ -44,7 +36,8 @@ std::size_t threads_of(const ClusterOptions& options) {
 Settings::Settings(const ClusterOptions& options)
     : workers(workers_of(options)),
       tolerate(tolerate_of(options, workers)),
-      threads(threads_of(options)),
+      threads(static_cast<std::size_t>(options.threads.value_or(
+          cores_per_task(options).value_or(options.listen.empty() ? 1 : 0)))),
       launch(options.launch),
       advertise(options.advertise),
       timeout(options.timeout),
@@ -55,18 +48,13 @@ Settings::Settings(const ClusterOptions& options)
       worker_command(options.worker_command),
       on_progress(options.on_progress),
       on_log(options.on_log) {
+  check_ranges(options);
   if (!options.listen.empty()) listen = Address::parse(options.listen);
   check_launch(options);
   const bool starts_workers = local() || !launch.empty();
   const Secret chosen = choose_secret(options.secret, starts_workers ? random_token() : "");
   secret = chosen.text;
   network_secret = chosen.for_network;
-  if (timeout <= 0 || !std::isfinite(timeout)) {
-    fail<InputError>("--timeout must be a number of seconds above 0");
-  }
-  if (pace && (*pace <= 0 || !std::isfinite(*pace))) {
-    fail<InputError>("--pace must be a number of GFLOPS above 0");
-  }
   if (!starts_workers && !worker_command.empty()) {
     fail<InputError>("worker_command has no effect with listen; leave one of them out");
   }

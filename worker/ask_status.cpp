@@ -8,7 +8,7 @@
 namespace firstk {
 
 std::string ask_status(const WorkerOptions& options) {
-  if (!(options.timeout > 0)) fail<InputError>("--timeout must be above 0 seconds");
+  if (!(options.timeout > 0)) fail<InputError>("@timeout must be above 0 seconds");
   Worker::Settings settings;
   settings.identity.asks_status = true;
   const Secret secret = choose_secret(options.secret);

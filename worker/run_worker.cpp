@@ -216,10 +216,10 @@ class ReconnectLoop {
 };
 
 void check(const WorkerOptions& options) {
-  if (options.threads < 0) fail<InputError>("--threads must be at least 1");
-  if (!(options.timeout > 0)) fail<InputError>("--timeout must be above 0 seconds");
+  if (options.threads < 0) fail<InputError>("@threads must be at least 1");
+  if (!(options.timeout > 0)) fail<InputError>("@timeout must be above 0 seconds");
   if (options.keep && !options.redial)
-    fail<InputError>("--keep and --no-redial contradict; leave one out");
+    fail<InputError>("@keep and @no_redial contradict; leave one out");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "firstk/error.h"
+#include "lib/base/option_names.h"
 #include "lib/base/printable.h"
 #include "lib/wire/wire_error.h"
 
@@ -38,7 +39,7 @@ void Worker::on_message(LinkId link, Message message, Time now) {
   if (const auto* refusal = std::get_if<Refusal>(&message)) {
     refuse(State::refused, printable(refusal->reason));
   } else if (std::holds_alternative<WrongSecret>(message)) {
-    refuse(State::wrong_secret, secrets_differ);
+    refuse(State::wrong_secret, spell_options(secrets_differ));
   } else if (std::holds_alternative<Goodbye>(message)) {
     stop(State::dismissed);
     kept_ = {};
@@ -67,8 +68,8 @@ void Worker::on_close(LinkId link, const Closure& closure, Time /*now*/) {
 
 Time Worker::on_time(Time now) {
   if (silence_.expired(now)) {
-    stop(State::cut_off, fmt::format("the master at {} was silent for {} s; see --timeout", master_,
-                                     settings_.timeout));
+    stop(State::cut_off,
+         phrase("the master at {} was silent for {} s; see @timeout", master_, settings_.timeout));
   }
   Time task_due = never;
   if (task_) attempt([&] { task_due = task_->on_time(now); });

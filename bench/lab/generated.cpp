@@ -12,7 +12,7 @@ namespace {
 void require_room(std::size_t rows, std::size_t cols) {
   const double bytes = static_cast<double>(rows) * static_cast<double>(cols) * sizeof(double);
   if (bytes <= static_cast<double>(physical_memory()) / 4) return;
-  fail<InputError>("a generated {} x {} matrix needs {}, too much for this machine; lower --size",
+  fail<InputError>("a generated {} x {} matrix needs {}, too much for this machine; lower @size",
                    rows, cols, describe_bytes(bytes));
 }
 

@@ -84,7 +84,7 @@ std::size_t recommend(const std::vector<Prediction>& predictions, const PlanOpti
       if (each.failure.empty()) least = std::min(least, each.worker_bytes);
     }
     fail<InputError>(
-        "no setting fits in {}, and the smallest needs {}; raise --memory, or add workers",
+        "no setting fits in {}, and the smallest needs {}; raise @memory, or add workers",
         describe_bytes(*options.memory), describe_bytes(least));
   }
   auto best = fastest;
@@ -99,8 +99,8 @@ std::size_t recommend(const std::vector<Prediction>& predictions, const PlanOpti
 }  // namespace
 
 std::string Prediction::flags(std::size_t workers) const {
-  return fmt::format("--workers {} --scheme {} --tolerate {}", workers, scheme,
-                     tolerate.value_or(0));
+  return fmt::format("{} {} {} {} {} {}", flag_of("workers"), workers, flag_of("scheme"), scheme,
+                     flag_of("tolerate"), tolerate.value_or(0));
 }
 
 Plan plan(const Report& report, const PlanOptions& options) {
@@ -108,7 +108,7 @@ Plan plan(const Report& report, const PlanOptions& options) {
   std::ignore =
       Settings({.workers = static_cast<int>(stand_in.workers), .tolerate = options.least_tolerate});
   if (options.inexact && report.job->solver != "sgd") {
-    fail<InputError>("--inexact applies only to a fit by --solver sgd; leave it out");
+    fail<InputError>("@inexact applies only to a fit by @solver='sgd'; leave it out");
   }
   Plan plan{stand_in.workers};
   const std::vector<const Scheme*> all = schemes(stand_in.purpose);

@@ -13,7 +13,7 @@ double real(std::size_t count) { return static_cast<double>(count); }
 
 const JobSize& job_of(const Report& report) {
   if (!report.job || report.round_seconds.empty()) {
-    fail<InputError>("the report has no rounds of a job; record one with --report");
+    fail<InputError>("the report has no rounds of a job; record one with @report");
   }
   if (report.jobs > 1) {
     fail<InputError>(
@@ -36,7 +36,7 @@ const JobSize& job_of(const Report& report) {
   }
   if (!job.allreduce.empty()) {
     fail<InputError>(
-        "a fit by ADMM or --allreduce runs only under bsp, so there is nothing to choose; record "
+        "a fit by ADMM or @allreduce runs only under bsp, so there is nothing to choose; record "
         "one with neither");
   }
   return job;

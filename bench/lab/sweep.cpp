@@ -81,14 +81,13 @@ std::vector<Case> cases_at(const Case& setting, std::span<const Scheme* const> s
 
 Sweep::Sweep(SweepOptions options, Purpose purpose)
     : options_(std::move(options)), purpose_(purpose) {
-  if (options_.repeats < 1) fail<InputError>("--repeats must be at least 1");
+  if (options_.repeats < 1) fail<InputError>("@repeats must be at least 1");
   if (options_.unpaced && (options_.cluster.pace || options_.simulation)) {
-    fail<InputError>("--no-pace contradicts {}; leave one out",
-                     options_.simulation ? "--simulate" : "--pace");
+    fail<InputError>("@no_pace contradicts {}; leave one out",
+                     options_.simulation ? option_name("simulate") : option_name("pace"));
   }
   if (options_.simulation && (!local() || options_.cluster.threads)) {
-    fail<InputError>(
-        "--listen, --launch and --threads have no effect with --simulate; leave one out");
+    fail<InputError>("@listen, @launch and @threads have no effect with @simulate; leave one out");
   }
   fill_in_defaults(options_, local());
   if (options_.schemes.empty()) schemes_ = schemes(purpose);
@@ -201,7 +200,7 @@ Run Sweep::run_once(const Workload& workload, const Case& point, int repeat, boo
     session.await_all_workers();
   } catch (const RunError& error) {
     if (!dial_in || results_.outcomes.empty()) throw;
-    fail<RunError>("{}; workers serve a whole sweep only with --keep", error.what());
+    fail<RunError>("{}; workers serve a whole sweep only with @keep", error.what());
   }
   Run run = measure(workload, session, find_scheme(point.scheme, purpose_));
   if (dial_in && !last) session.lock()->members().abandon();

@@ -18,7 +18,7 @@ class Simulator final : public Runtime, private Outbox {
   [[nodiscard]] std::string address() const override { return "simulated"; }
 
   void start(const Settings& settings, Master& master, Recorder& /*recorder*/) override {
-    if (!settings.pace) fail<InputError>("simulated workers need a speed; give --pace");
+    if (!settings.pace) fail<InputError>("simulated workers need a speed; give @pace");
     settings_ = &settings;
     master_ = &master;
     mesh_ = std::make_unique<Mesh>(events_, scenario_.peer_link.value_or(scenario_.link),

@@ -55,8 +55,8 @@ Hybrid checked_hybrid(std::string_view text, std::size_t workers, std::size_t co
   }
   if (!hybrid->legal(workers, copies)) {
     fail<InputError>(
-        "--placement {} is impossible with {} workers and c = {} copies (--tolerate + 1): it needs "
-        "c1 <= c, and equal groups of c to min(2c - 1, c + c1) workers; try --placement {}",
+        "@placement='{}' is impossible with {} workers and c = {} copies (@tolerate + 1): it needs "
+        "c1 <= c, and equal groups of c to min(2c - 1, c + c1) workers; try @placement='{}'",
         text, workers, copies, legal_hybrid(workers, copies));
   }
   return *hybrid;
@@ -72,8 +72,8 @@ Partitions::Partitions(std::string_view text, std::size_t workers, std::size_t c
     kind_ = Kind::fractional;
     if (workers % copies != 0) {
       fail<InputError>(
-          "--placement fractional needs the {} copies (--tolerate + 1) to divide the {} workers; "
-          "change one of them, or use --placement cyclic",
+          "@placement='fractional' needs the {} copies (@tolerate + 1) to divide the {} workers; "
+          "change one of them, or use @placement='cyclic'",
           copies, workers);
     }
   } else if (text != "cyclic") {

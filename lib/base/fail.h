@@ -1,18 +1,18 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <string>
 #include <system_error>
 #include <utility>
 
 #include "firstk/error.h"
+#include "lib/base/option_names.h"
 
 namespace firstk {
 
+/// The text may name options: see `phrase`.
 template <class Exception, class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> text, Args&&... args) {
-  throw Exception(fmt::format(text, std::forward<Args>(args)...));
+  throw Exception(phrase(text, std::forward<Args>(args)...));
 }
 
 /// The system's words for an errno value.

@@ -18,7 +18,7 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   const MatrixFile matrix = open_matrix(parts, "X");
   const bool own_labels = request.options.labels.empty() && matrix.has_labels;
   if (request.training() && request.options.labels.empty() && !own_labels) {
-    fail<InputError>("{}: a matrix file holds no labels; name a file of them with --labels", path);
+    fail<InputError>("{}: a matrix file holds no labels; name a file of them with @labels", path);
   }
   refuse_idle_options(path, request.options, DataFormat::matrix);
   if (!request.training() && matrix.shape.cols != request.features) {

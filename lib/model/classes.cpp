@@ -66,7 +66,7 @@ Loss choose_loss(const LabelledData& data, std::size_t classes) {
     if (!are_numbers_with_a_unit(data.labels)) return Loss::softmax;
     fail<InputError>(
         "the labels of {} are numbers with a unit, such as {}; remove the unit if they are "
-        "amounts, or give --loss softmax if they are classes",
+        "amounts, or give @loss='softmax' if they are classes",
         data.name, excerpt(spelling_of(data.labels, values[0])));
   }
   const auto is_fraction = [&](double label) {
@@ -76,27 +76,26 @@ Loss choose_loss(const LabelledData& data, std::size_t classes) {
   if (std::ranges::any_of(values, is_fraction)) return Loss::squared;
   fail<InputError>(
       "the labels of {} are {} different whole numbers, which may be classes or amounts; give "
-      "--loss softmax for classes, or --loss squared for amounts",
+      "@loss='softmax' for classes, or @loss='squared' for amounts",
       data.name, count_of(classes));
 }
 
 void check_classes(const LabelledData& data, Loss loss, const std::vector<double>& distinct) {
   if (distinct.size() == 1) {
     fail<InputError>(
-        "{} has only one class ({}), and a classifier needs two; check --label, or give --loss "
-        "squared",
+        "{} has only one class ({}), and a classifier needs two; check @label, or give "
+        "@loss='squared'",
         data.name, spelling_of(data.labels, distinct[0]));
   }
-  if (loss != Loss::softmax && distinct.size() > 2) {
+  if (!function_of(loss).scores_each_class() && distinct.size() > 2) {
     fail<InputError>(
-        "{} has {} different labels, and --loss {} needs two; give --loss softmax or --loss "
-        "squared",
+        "{} has {} different labels, and @loss='{}' needs two; give @loss='softmax' or "
+        "@loss='squared'",
         data.name, count_of(distinct.size()), name_of(loss));
   }
   if (distinct.size() > Labels::most_classes) {
     fail<InputError>(
-        "{} has {} different labels, too many for classes; check --label, or give "
-        "--loss squared",
+        "{} has {} different labels, too many for classes; check @label, or give @loss='squared'",
         data.name, count_of(distinct.size()));
   }
 }
@@ -111,7 +110,7 @@ void check_weighted_classes(const LabelledData& data) {
   }
   if (!only) return;
   fail<InputError>(
-      "only one class ({}) of {} has a weight above 0, and a classifier needs two; check --weights",
+      "only one class ({}) of {} has a weight above 0, and a classifier needs two; check @weights",
       spelling_of(data.labels, *only), data.name);
 }
 
@@ -130,19 +129,19 @@ EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) 
   const Labels& labels = data.labels;
   if (labels.values.empty()) fail<InputError>("{} has no rows with labels to train on", data.name);
   if (std::ranges::any_of(labels.values, [](double label) { return std::isnan(label); })) {
-    fail<InputError>("some rows of {} lack a label; leave them out with --drop-missing", data.name);
+    fail<InputError>("some rows of {} lack a label; leave them out with @drop_missing", data.name);
   }
-  if (loss == Loss::squared && !are_numbers(labels)) {
+  if (loss && loss != Loss::custom && !function_of(*loss).has_classes() && !are_numbers(labels)) {
     fail<InputError>(
-        "the labels of {} are text, such as {}, and --loss squared needs numbers; check --label, "
-        "or give --loss softmax",
-        data.name, excerpt(spelling_of(labels, labels.values[0])));
+        "the labels of {} are text, such as {}, and @loss='{}' needs numbers; check @label, or "
+        "give @loss='softmax'",
+        data.name, excerpt(spelling_of(labels, labels.values[0])), name_of(*loss));
   }
   const std::vector<double> distinct = distinct_values(labels);
   EncodedLabels encoded;
   encoded.loss = loss ? *loss : choose_loss(data, distinct.size());
   encoded.values = labels.values;
-  if (encoded.loss == Loss::squared || (encoded.loss == Loss::custom && are_numbers(labels))) {
+  if (!function_of(encoded.loss).has_classes() && are_numbers(labels)) {
     for (double& value : encoded.values) value = number_of(labels, value);
     return encoded;
   }
@@ -151,7 +150,7 @@ EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) 
     check_weighted_classes(data);
   }
   for (const double value : distinct) encoded.classes.push_back(spelling_of(labels, value));
-  const bool signs = encoded.loss == Loss::logistic || encoded.loss == Loss::squared_hinge;
+  const bool signs = function_of(encoded.loss).label == LossFunction::Label::sign;
   for (double& value : encoded.values) {
     const auto index = static_cast<double>(
         std::lower_bound(distinct.begin(), distinct.end(), value) - distinct.begin());

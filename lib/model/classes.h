@@ -4,19 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "firstk/loss.h"
 #include "lib/io/labelled_data.h"
+#include "lib/model/loss.h"
 
 namespace firstk {
 
-/// Labels as a loss takes them: see lib/model/loss.h.
+/// Labels as a loss takes them: see LossFunction::Label.
 struct EncodedLabels {
   Loss loss = Loss::squared;
   /// See Model::classes.
   std::vector<std::string> classes;
   SpoolVector<double> values;
 
-  [[nodiscard]] std::size_t outputs() const { return loss == Loss::softmax ? classes.size() : 1; }
+  [[nodiscard]] std::size_t outputs() const {
+    return function_of(loss).scores_each_class() ? classes.size() : 1;
+  }
 };
 
 /// Whether every label is a number. Long whole numbers may be ranked as text all the same.

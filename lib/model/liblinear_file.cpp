@@ -10,6 +10,7 @@
 #include "firstk/model.h"
 #include "lib/base/fail.h"
 #include "lib/io/common/text.h"
+#include "lib/model/loss.h"
 
 namespace firstk {
 
@@ -20,7 +21,7 @@ std::vector<int> liblinear_labels(std::span<const std::string> classes) {
     if (value != std::floor(value) || std::abs(value) > INT_MAX) {
       fail<InputError>(
           "LIBLINEAR's labels are whole numbers, and the class {} is not; number the classes, or "
-          "leave out --export-liblinear",
+          "leave out @export_liblinear",
           excerpt(name));
     }
     labels.push_back(static_cast<int>(value));
@@ -33,10 +34,11 @@ std::string to_liblinear(const Model& model) {
   const bool several = labels.size() > 2;
   // Its positive class comes first.
   if (labels.size() == 2) std::swap(labels[0], labels[1]);
-  std::string_view solver = model.loss == Loss::squared_hinge ? "L2R_L2LOSS_SVC" : "L2R_LR";
+  std::string_view solver = function_of(model.loss).liblinear_solver;
+  if (solver.empty())
+    fail<InputError>("LIBLINEAR has no {} loss; leave out @export_liblinear", name_of(model.loss));
   // Under L2R_LR it would offer one-against-rest probabilities, which are not softmax's.
   if (several) solver = "MCSVM_CS";
-  if (model.loss == Loss::squared) solver = "L2R_L2LOSS_SVR";
 
   const Eigen::Index features = model.weights.cols();
   std::string text =

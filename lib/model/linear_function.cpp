@@ -9,14 +9,14 @@ namespace {
 
 class LinearFunction final : public RowFunction {
  public:
-  explicit LinearFunction(Loss loss) : loss_(loss) {}
+  explicit LinearFunction(Loss loss) : loss_(function_of(loss)) {}
 
   double add_gradient(const Examples& examples, std::span<const double> parameters,
                       std::span<double> gradient) const override {
     double total = 0;
     const auto step = [&](std::size_t row, std::span<double> scores) {
       const double weight = examples.weight(row);
-      total += weight * loss_and_slopes(loss_, examples.label(row), scores);
+      total += weight * loss_.value_and_slopes(examples.label(row), scores);
       for (double& slope : scores) slope *= weight;
     };
     linear_pass(examples.features, parameters, step, gradient);
@@ -30,14 +30,14 @@ class LinearFunction final : public RowFunction {
     both.insert(both.end(), direction.begin(), direction.end());
     const auto step = [&](std::size_t row, std::span<double> scores) {
       const std::size_t outputs = scores.size() / 2;
-      curvature_times(loss_, examples.label(row), scores.first(outputs), scores.last(outputs));
+      loss_.curvature_times(examples.label(row), scores.first(outputs), scores.last(outputs));
       for (double& slope : scores.first(outputs)) slope *= examples.weight(row);
     };
     linear_pass(examples.features, both, step, product);
   }
 
  private:
-  Loss loss_;
+  const LossFunction& loss_;
 };
 
 }  // namespace

@@ -23,9 +23,11 @@ void check_layout(const DataLayout& layout, std::optional<Eigen::Index> features
 
 void check_consistency(const Model& model) {
   const auto& [loss, name, classes, weights, intercept, l2, l1, layout] = model;
-  const auto outputs = static_cast<Eigen::Index>(loss == Loss::softmax ? classes.size() : 1);
-  const bool two_classes = loss == Loss::logistic || loss == Loss::squared_hinge;
-  if ((two_classes && classes.size() != 2) || (loss == Loss::softmax && classes.size() < 2)) {
+  const LossFunction& function = function_of(loss);
+  const auto outputs = static_cast<Eigen::Index>(function.scores_each_class() ? classes.size() : 1);
+  const bool two_classes = function.label == LossFunction::Label::sign;
+  if ((two_classes && classes.size() != 2) ||
+      (function.scores_each_class() && classes.size() < 2)) {
     fail<InputError>("a {} model cannot have {} classes", name_of(loss), classes.size());
   }
   if (weights.rows() != outputs || intercept.size() != outputs) {

@@ -31,8 +31,8 @@ void check_fit(const Model& model, const LabelledData& data) {
         "{} has {} features, and the model has {}; give it the columns it was trained on",
         data.name, data.features->shape().cols, model.weights.cols());
   }
-  if (model.loss == Loss::squared && !are_numbers(data.labels)) {
-    fail<InputError>("the labels of {} are text, and the model predicts numbers; check --label",
+  if (!function_of(model.loss).has_classes() && !are_numbers(data.labels)) {
+    fail<InputError>("the labels of {} are text, and the model predicts numbers; check @label",
                      data.name);
   }
 }
@@ -81,7 +81,8 @@ PlainMatrix probabilities_of(RowMajor scores) {
 
 Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
                 const std::vector<std::size_t>& predicted) {
-  const bool classifier = model.loss != Loss::squared;
+  const LossFunction& function = function_of(model.loss);
+  const bool classifier = function.has_classes();
   const std::vector<std::size_t> truth =
       classifier ? find_classes(data.labels, model.classes) : std::vector<std::size_t>();
   // Classes that differ only in how an accent is encoded are one to a reader of the file.
@@ -104,16 +105,17 @@ Metrics measure(const Model& model, const LabelledData& data, RowMajor scores,
         right += weight;
       }
       label = static_cast<double>(truth[i]);
-      if (model.loss != Loss::softmax) label = (2 * label) - 1;
+      if (!function.scores_each_class()) label = (2 * label) - 1;
+      loss += weight * function.value_and_slopes(label, row_of(scores, i));
     } else {
-      label = number_of(data.labels, label);
+      const double error = row_of(scores, i)[0] - number_of(data.labels, label);
+      loss += weight * (error * error);
     }
-    loss += weight * loss_and_slopes(model.loss, label, row_of(scores, i));
   }
   if (total_weight == 0) return metrics;
   if (classifier) metrics.accuracy = right / total_weight;
-  if (!classifier) metrics.rmse = std::sqrt(2 * loss / total_weight);
-  if (classifier && model.loss != Loss::squared_hinge && metrics.unknown_labels == 0) {
+  if (!classifier) metrics.rmse = std::sqrt(loss / total_weight);
+  if (function.gives_probabilities && metrics.unknown_labels == 0) {
     metrics.log_loss = loss / total_weight;
   }
   return metrics;
@@ -126,8 +128,8 @@ Prediction predict(const Model& model, const LabelledData& data) {
   RowMajor scores = scores_of(model, data);
   Prediction prediction;
   prediction.scores = scores;
-  if (model.loss != Loss::squared) prediction.classes = classes_of(scores);
-  if (model.loss == Loss::logistic || model.loss == Loss::softmax) {
+  if (function_of(model.loss).has_classes()) prediction.classes = classes_of(scores);
+  if (function_of(model.loss).gives_probabilities) {
     prediction.probabilities = probabilities_of(scores);
   }
   if (!data.labels.values.empty()) {

@@ -60,7 +60,7 @@ PreciseSum precise_score(Row<double> row, std::span<const double> weights) {
 }  // namespace
 
 RowLoss::RowLoss(Loss loss, std::span<const double> parameters, std::size_t outputs)
-    : loss_(loss),
+    : loss_(function_of(loss)),
       parameters_(parameters),
       width_(parameters.size() / outputs),
       slopes_(outputs),
@@ -68,15 +68,15 @@ RowLoss::RowLoss(Loss loss, std::span<const double> parameters, std::size_t outp
 
 double RowLoss::evaluate(Row<double> row, double label, double weight) {
   weight_ = weight;
-  if (loss_ == Loss::softmax) return weight * evaluate_softmax(row, label);
+  if (loss_.scores_each_class()) return weight * evaluate_softmax(row, label);
   const auto [high, low] = precise_score(row, parameters_.first(width_));
   // A score near a huge label keeps its low part only if the label is taken off first.
-  const double shift = loss_ == Loss::squared ? label : 0;
+  const double shift = loss_.is_quadratic ? label : 0;
   shares_[0] = slopes_[0] = (high - shift) + low;
   const std::array<double, 1> unit{1};
-  curvature_times(loss_, label, std::span(shares_).first(1), unit);
-  const double value = loss_and_slopes(loss_, label - shift, std::span(slopes_).first(1));
-  if (loss_ == Loss::logistic) {
+  loss_.curvature_times(label, std::span(shares_).first(1), unit);
+  const double value = loss_.value_and_slopes(label - shift, std::span(slopes_).first(1));
+  if (loss_.curvature_fades) {
     shares_[0] = std::max(shares_[0], least_curvature * std::abs(slopes_[0]));
   }
   return weight * value;
@@ -107,7 +107,7 @@ double RowLoss::evaluate_softmax(Row<double> row, double label) {
 }
 
 double RowLoss::curvature(std::size_t output) const {
-  if (loss_ != Loss::softmax) return share(output);
+  if (!loss_.scores_each_class()) return share(output);
   double others = 1 - shares_[output];
   if (output == top_) {
     others = 0;
@@ -117,18 +117,18 @@ double RowLoss::curvature(std::size_t output) const {
 }
 
 double RowLoss::pair_curvature(std::size_t k, std::size_t l) const {
-  return loss_ == Loss::softmax ? share(k) * shares_[l] : share(0);
+  return loss_.scores_each_class() ? share(k) * shares_[l] : share(0);
 }
 
 double RowLoss::slope_along(std::span<const double> change) const {
-  if (loss_ != Loss::softmax) return slope(0) * change[0];
+  if (!loss_.scores_each_class()) return slope(0) * change[0];
   double sum = 0;
   for (std::size_t k = 0; k < change.size(); ++k) sum += slope(k) * (change[k] - change[own_]);
   return sum;
 }
 
 void RowLoss::centre(std::span<double> change) const {
-  if (loss_ != Loss::softmax) return;
+  if (!loss_.scores_each_class()) return;
   const double of_top = change[top_];
   double mean = 0;
   for (std::size_t k = 0; k < change.size(); ++k) mean += shares_[k] * (change[k] -= of_top);
@@ -136,7 +136,7 @@ void RowLoss::centre(std::span<double> change) const {
 }
 
 bool RowLoss::is_flattened_by(std::span<const double> change) const {
-  if (loss_ == Loss::squared) return false;
+  if (loss_.is_quadratic) return false;
   for (std::size_t k = 0; k < change.size(); ++k) {
     if (slope(k) != 0 && shares_[k] / slopes_[k] * change[k] < -0.5) return true;
   }

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "firstk/loss.h"
 #include "lib/matrix/block.h"
+#include "lib/model/loss.h"
 
 namespace firstk {
 
@@ -37,7 +37,7 @@ class RowLoss {
  private:
   double evaluate_softmax(Row<double> row, double label);
 
-  Loss loss_;
+  const LossFunction& loss_;
   std::span<const double> parameters_;
   std::size_t width_;
   double weight_ = 0;

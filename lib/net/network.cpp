@@ -77,7 +77,7 @@ class TcpNetwork final : public Network {
       }
       if (!tls_->has_secret() && !is_loopback(endpoint)) {
         fail<InputError>(
-            "other machines can reach {}, so it needs a secret; give --secret-file or set "
+            "other machines can reach {}, so it needs a secret; give @secret_file or set "
             "FIRSTK_SECRET",
             address.text());
       }
@@ -90,7 +90,7 @@ class TcpNetwork final : public Network {
       }
       acceptor_ = tcp::acceptor(io_, endpoint);
     } catch (const std::system_error& error) {
-      fail<InputError>("cannot listen on {}: {}; give --listen another address or port",
+      fail<InputError>("cannot listen on {}: {}; give @listen another address or port",
                        address.text(), error.code().message());
     }
     fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);
@@ -113,7 +113,7 @@ class TcpNetwork final : public Network {
         }
         if (countdown.expired(steady_time())) {
           fail<RunError>(
-              "no master answered at {} in {} s: {}; check the address or raise --timeout",
+              "no master answered at {} in {} s: {}; check the address or raise @timeout",
               address.text(), patience, error.code().message());
         }
       }
@@ -218,7 +218,7 @@ class TcpNetwork final : public Network {
     }
     if (endpoints.empty()) {
       fail<InputError>(
-          "{} is not a loopback address, so it needs a secret; give --secret-file or set "
+          "{} is not a loopback address, so it needs a secret; give @secret_file or set "
           "FIRSTK_SECRET",
           address.text());
     }

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "lib/base/fail.h"
+#include "lib/base/option_names.h"
 #include "lib/wire/secret.h"
 
 namespace firstk {
@@ -136,7 +137,7 @@ void Tls::throw_unless_waiting(int result) {
   const char* cause = ERR_reason_error_string(error);
   if (cause == nullptr) cause = "OpenSSL gives no reason";
   if (was_ready) fail<WireError>("TLS failed: {}; check the network between the two", cause);
-  if (means_another_key(ERR_GET_REASON(error))) throw SecretsDiffer(secrets_differ);
+  if (means_another_key(ERR_GET_REASON(error))) throw SecretsDiffer(spell_options(secrets_differ));
   fail<WireError>("the TLS handshake failed: {}; both ends must be firstk, with the same secret",
                   cause);
 }

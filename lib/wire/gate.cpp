@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/base/option_names.h"
 #include "lib/base/printable.h"
 #include "lib/wire/secret.h"
 #include "lib/wire/wire_error.h"
@@ -61,7 +62,7 @@ std::optional<Gate::Admitted> Gate::on_message(LinkId link, const Message& messa
   if (!verify(join->proof, rules_.secret, Role::worker, nonces)) {
     outbox_.send(link, WrongSecret{}, {});
     outbox_.close(link);
-    on_close(link, secrets_differ);
+    on_close(link, spell_options(secrets_differ));
     return std::nullopt;
   }
   Admitted admitted{join->identity, prove(rules_.secret, Role::master, nonces)};

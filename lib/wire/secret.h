@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "lib/base/option_names.h"
 
 namespace firstk {
 
 inline constexpr const char* secrets_differ =
-    "the secrets differ, or one side has none; give both the same --secret-file or FIRSTK_SECRET";
+    "the secrets differ, or one side has none; give both the same @secret_file or FIRSTK_SECRET";
 
 /// 128 unpredictable bits in hexadecimal: a nonce, or a new secret.
 std::string random_token();

@@ -16,12 +16,12 @@
 namespace firstk {
 namespace {
 
-constexpr std::string_view other_ways = "give --secret-file or set FIRSTK_SECRET";
+constexpr std::string_view other_ways = "give @secret_file or set FIRSTK_SECRET";
 
 std::filesystem::path home_folder() {
   if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') return home;
   if (const passwd* user = getpwuid(geteuid())) return user->pw_dir;
-  fail<InputError>("there is no home folder to keep a secret in; {}", other_ways);
+  fail<InputError>("there is no home folder to keep a secret in; {}", spell_options(other_ways));
 }
 
 // A master and its workers may start at once. The first link wins, and its file is already whole.
@@ -38,7 +38,7 @@ void make_secret_file(const std::filesystem::path& path) {
   if (file) unlink(draft.c_str());
   if (made) return;
   fail<InputError>("cannot keep a secret in {}: {}; {}", path.string(), describe_errno(error),
-                   other_ways);
+                   spell_options(other_ways));
 }
 
 std::string user_secret() {
@@ -50,7 +50,7 @@ std::string user_secret() {
                           (facts.st_mode & (S_IRWXG | S_IRWXO)) == 0;
   if (is_private && std::ifstream(path) >> secret) return secret;
   fail<InputError>("{} is empty, or not yours alone to read; remove it, or {}", path.string(),
-                   other_ways);
+                   spell_options(other_ways));
 }
 
 }  // namespace

@@ -122,7 +122,7 @@ void DataDistributor::require_room(const PlacedData& placed) const {
     if (bytes[worker] == 0 || needed <= bytes[worker]) continue;
     fail<InputError>(
         "{} would need {} for this job, and has {}; use more machines, more memory or a lower "
-        "--tolerate",
+        "@tolerate",
         members_.describe({&worker, 1}), describe_bytes(needed), describe_bytes(bytes[worker]));
   }
 }

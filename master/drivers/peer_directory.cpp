@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/base/option_names.h"
 #include "lib/base/printable.h"
 #include "lib/wire/secret.h"
 #include "lib/wire/wire_error.h"
@@ -37,9 +38,9 @@ std::string PeerDirectory::describe(WorkerId from, const Unreachable& failure) {
           ? ""
           : fmt::format(" on port {} of {}", peer->port,
                         peer->host.empty() ? "the master's machine" : printable(peer->host));
-  return fmt::format(
+  return phrase(
       "{} has no link to {}{}: {}; let the workers reach each other on any TCP port, or use "
-      "--scheme steered",
+      "@scheme='steered'",
       members_.describe({&from, 1}), members_.describe({&failure.peer, 1}), where,
       printable(failure.reason));
 }

@@ -26,12 +26,11 @@ void check_advertise(const ClusterOptions& options) {
   const std::string& host = options.advertise;
   if (host.empty()) return;
   if (options.launch.empty() || options.listen.empty()) {
-    fail<InputError>("--advertise has no effect without both --launch and --listen; add them");
+    fail<InputError>("@advertise has no effect without both @launch and @listen; add them");
   }
   // An IPv6 address has at least two colons.
   if (std::count(host.begin(), host.end(), ':') == 1 || host.starts_with('[')) {
-    fail<InputError>("--advertise is '{}'; give a bare host, as the port is that of --listen",
-                     host);
+    fail<InputError>("@advertise is '{}'; give a bare host, as the port is that of @listen", host);
   }
 }
 
@@ -43,13 +42,13 @@ void check_launch(const ClusterOptions& options) {
     const int nodes = count_in("SLURM_JOB_NUM_NODES").value_or(1);
     if (nodes > 1 && options.listen.empty()) {
       fail<InputError>(
-          "the allocation has {} nodes, but the master is on loopback; add --listen 0.0.0.0:0",
+          "the allocation has {} nodes, but the master is on loopback; add @listen='0.0.0.0:0'",
           nodes);
     }
   } else if (!options.launch.empty() &&
              options.launch.find(command_placeholder) == std::string::npos &&
              options.launch.find(address_placeholder) == std::string::npos) {
-    fail<InputError>("--launch is '{}'; give slurm, mpi, or a template with {} or {}",
+    fail<InputError>("@launch is '{}'; give slurm, mpi, or a template with {} or {}",
                      options.launch, command_placeholder, address_placeholder);
   }
 }

@@ -34,7 +34,7 @@ void LaunchedWorkers::run(Engine& engine) {
     }
   });
   if (!failure.empty()) {
-    fail<RunError>("{}; check that it is in PATH, or choose another --launch", failure);
+    fail<RunError>("{}; check that it is in PATH, or choose another @launch", failure);
   }
   ++engine.runs;
   engine.retry.reset();
@@ -53,7 +53,7 @@ Time LaunchedWorkers::watch(Membership& members, Time now) {
   // A job that got going and has a public address may yet be given workers by hand.
   const bool others_may_come = any_joined_ && settings_->listen;
   if (ended_.size() == engines_.size() && !anyone && !others_may_come) {
-    fail<RunError>("{}: {}; check --launch, and see all its output with --verbose",
+    fail<RunError>("{}: {}; check @launch, and see all its output with @verbose",
                    any_joined_ ? "no worker is left" : "no worker joined",
                    ended_.front()->outcome());
   }

@@ -14,8 +14,8 @@ void require_descriptors(const Settings& settings) {
   const std::size_t needed = open_descriptors() + (each * settings.workers) + spare;
   if (needed <= descriptor_limit()) return;
   fail<RunError>(
-      "with --workers {} the master needs {} open files, and its limit is {}; raise it with "
-      "ulimit -n, or use fewer workers",
+      "with @workers={} the master needs {} open files, and its limit is {}; raise it with ulimit "
+      "-n, or use fewer workers",
       settings.workers, needed, descriptor_limit());
 }
 
@@ -23,10 +23,9 @@ void warn_of_loopback(const Settings& settings, const Address& bound) {
   if (!settings.listen || (!bound.host.starts_with("127.") && bound.host != "::1")) return;
   const std::string& name = settings.listen->host;
   if (name == bound.host || name.find("localhost") != std::string::npos) return;
-  settings.log(LogLevel::warning,
-               fmt::format("{} is {} here, which other machines cannot reach; for them, give "
-                           "--listen 0.0.0.0:{} and a secret",
-                           name, bound.host, settings.listen->port));
+  settings.log(LogLevel::warning, phrase("{} is {} here, which other machines cannot reach; for "
+                                         "them, give @listen='0.0.0.0:{}' and a secret",
+                                         name, bound.host, settings.listen->port));
 }
 
 }  // namespace firstk

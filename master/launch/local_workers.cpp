@@ -14,7 +14,7 @@ void LocalWorkers::start(const Settings& settings, const Address& master, Record
     try {
       processes_.emplace_back(launch);
     } catch (const RunError& error) {
-      fail<RunError>("worker {}: {}; check worker_command, or start fewer --workers", worker,
+      fail<RunError>("worker {}: {}; check worker_command, or start fewer @workers", worker,
                      error.what());
     }
     recorder.expect(worker, {host_name(), static_cast<std::uint64_t>(processes_.back().pid())});

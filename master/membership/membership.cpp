@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include "lib/base/invariant.h"
+#include "lib/base/option_names.h"
 
 namespace firstk {
 
@@ -85,9 +86,9 @@ void Membership::warn_of_crowding(WorkerId newcomer) {
     if (other == newcomer || !present(other) || identity(other).host != own.host) continue;
     warned_of_crowding_ = true;
     return settings_.log(LogLevel::warning,
-                         fmt::format("workers share {}, and take all its cores; they run faster "
-                                     "if --threads divides the cores among them",
-                                     own.host));
+                         phrase("workers share {}, and take all its cores; they run faster if "
+                                "@threads divides the cores among them",
+                                own.host));
   }
 }
 

@@ -54,7 +54,7 @@ void StraggleSpec::refuse(std::string_view cause) const {
   const bool joined = name_ != "trace" &&
                       (text_.find_first_of("+; ") != std::string::npos ||
                        name_.find(',') != std::string::npos || text_.find(':') != text_.rfind(':'));
-  fail<InputError>("--straggle {}: {}{}", text_, cause,
+  fail<InputError>("@straggle='{}': {}{}", text_, cause,
                    joined ? "; give several patterns one by one" : "");
 }
 

@@ -158,7 +158,7 @@ std::string Report::to_json() const {
 Report Report::from_json(const std::string& text) {
   const Json json = Json::parse(text, nullptr, false);
   if (!json.is_object() || !json.contains("kind") || json["kind"] != report_kind) {
-    fail<InputError>("this is not a firstk report; --report writes one");
+    fail<InputError>("this is not a firstk report; @report writes one");
   }
   try {
     if (json.at("format").get<int>() > report_format) {

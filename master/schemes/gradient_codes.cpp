@@ -15,10 +15,10 @@ constexpr std::uint64_t tie_stream = 0x74696573;
 
 // One reply of each group, or the first N − S of the ring.
 PartitionCode fractional_or_cyclic(const GradientRequest& request) {
-  if (request.placement.starts_with("hybrid")) {
-    fail<InputError>("--placement hybrid is only for --scheme is-gc; use fractional or cyclic");
+  if (request.options.placement.starts_with("hybrid")) {
+    fail<InputError>("@placement='hybrid' is only for @scheme='is-gc'; use fractional or cyclic");
   }
-  PartitionCode code{Partitions(request.placement, request.workers, request.tolerate + 1)};
+  PartitionCode code{Partitions(request.options.placement, request.workers, request.tolerate + 1)};
   if (code.partitions.kind() == Partitions::Kind::cyclic) {
     code.replies = request.workers - request.tolerate;
   }
@@ -26,15 +26,14 @@ PartitionCode fractional_or_cyclic(const GradientRequest& request) {
 }
 
 std::size_t replies_to_wait_for(const GradientRequest& request) {
-  if (request.deadline && (*request.deadline <= 0 || !std::isfinite(*request.deadline))) {
-    fail<InputError>("--deadline must be a number of seconds above 0");
+  if (!request.options.wait_for)
+    return request.workers - (request.options.deadline ? 0 : request.tolerate);
+  if (*request.options.wait_for < 1 ||
+      std::cmp_greater(*request.options.wait_for, request.workers)) {
+    fail<InputError>("@wait_for is {}, and with @workers={} it must be from 1 to {}",
+                     *request.options.wait_for, request.workers, request.workers);
   }
-  if (!request.wait_for) return request.workers - (request.deadline ? 0 : request.tolerate);
-  if (*request.wait_for < 1 || std::cmp_greater(*request.wait_for, request.workers)) {
-    fail<InputError>("--wait-for is {}, and with --workers {} it must be from 1 to {}",
-                     *request.wait_for, request.workers, request.workers);
-  }
-  return static_cast<std::size_t>(*request.wait_for);
+  return static_cast<std::size_t>(*request.options.wait_for);
 }
 
 GradientPlan ignore_stragglers(const GradientRequest& request, const Partitions& partitions) {
@@ -50,7 +49,7 @@ GradientPlan ignore_stragglers(const GradientRequest& request, const Partitions&
     return std::optional(weights);
   };
   GradientPlan plan = plan_partitions(request, std::move(code));
-  plan.partial = {true, request.deadline.value_or(never)};
+  plan.partial = {true, request.options.deadline.value_or(never)};
   return plan;
 }
 
@@ -71,7 +70,7 @@ GradientPlan plan_gc(const GradientRequest& request) {
       CyclicCode::Recipe recipe = cyclic->recipe(symbols);
       if (recipe.error <= CyclicCode::largest_error) return std::move(recipe.weights);
       if (symbols.size() < workers) return std::nullopt;
-      fail<RunError>("this cyclic code cannot be decoded accurately; try another --seed");
+      fail<RunError>("this cyclic code cannot be decoded accurately; try another @seed");
     };
   }
   return plan_partitions(request, std::move(code));
@@ -82,8 +81,8 @@ GradientPlan plan_is_sgd(const GradientRequest& request) {
 }
 
 GradientPlan plan_is_gc(const GradientRequest& request) {
-  return ignore_stragglers(request,
-                           Partitions(request.placement, request.workers, request.tolerate + 1));
+  return ignore_stragglers(
+      request, Partitions(request.options.placement, request.workers, request.tolerate + 1));
 }
 
 // The cyclic form adds plain sums. With gc's coefficients, stale terms would no longer cancel.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "firstk/train_options.h"
 #include "lib/model/gradient_spec.h"
 #include "master/drivers/round/round.h"
 #include "master/drivers/synchronizer.h"
@@ -23,12 +24,7 @@ struct GradientRequest {
   /// How many values the chunks before a chunk store.
   std::function<std::size_t(std::size_t)> entries_before;
 
-  // The options of these names.
-  std::string placement;
-  std::optional<int> wait_for;
-  std::optional<double> deadline;
-  std::optional<int> slack;
-  std::optional<int> lookahead;
+  TrainOptions options;
 };
 
 /// One chunk in a unit. See Chunk.

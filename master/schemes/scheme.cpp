@@ -57,21 +57,21 @@ constexpr std::array table{
   Scheme{"entangled", "codes all three; takes pmn + p - 1 replies",
          by_tolerate, polynomial("mnp")},
   Scheme{"bsp", "waits for every worker",
-         fixed, {}, {plan_bsp, true, "--allreduce"}},
+         fixed, {}, {plan_bsp, true, {"allreduce"}}},
   Scheme{"gc", "decodes the exact gradient from any N - S workers",
-         by_tolerate, {}, {plan_gc, true, "--placement"}},
+         by_tolerate, {}, {plan_gc, true, {"placement"}}},
   Scheme{"is-sgd", "steps with the first replies",
-         by_tolerate, {}, {plan_is_sgd, false, "--wait-for --deadline"}},
+         by_tolerate, {}, {plan_is_sgd, false, {"wait_for", "deadline"}}},
   Scheme{"is-gc", "recovers as much of the gradient as the first replies allow",
-         by_tolerate, {}, {plan_is_gc, false, "--placement --wait-for --deadline"}},
+         by_tolerate, {}, {plan_is_gc, false, {"placement", "wait_for", "deadline"}}},
   Scheme{"pgc", "gradient coding with one partition's work in each step",
-         by_tolerate, {}, {plan_pgc, false, "--placement"}},
-  Scheme{"ssp", "lets a worker run --slack iterations ahead of the slowest",
-         fixed, {}, {plan_ssp, false, "--slack"}},
+         by_tolerate, {}, {plan_pgc, false, {"placement"}}},
+  Scheme{"ssp", "lets a worker run a few iterations ahead of the slowest",
+         fixed, {}, {plan_ssp, false, {"slack"}}},
   Scheme{"flexrr", "as ssp, and a slow worker passes rows to its helpers",
-         fixed, {}, {plan_flexrr, false, "--slack"}},
+         fixed, {}, {plan_flexrr, false, {"slack"}}},
   Scheme{"elastic-bsp", "places each barrier where the workers will wait least",
-         fixed, {}, {plan_elastic_bsp, false, "--lookahead"}},
+         fixed, {}, {plan_elastic_bsp, false, {"lookahead"}}},
 };
 // clang-format on
 
@@ -105,7 +105,7 @@ const Scheme& find_scheme(std::string_view name, Purpose purpose) {
 }
 
 std::string describe_schemes(Purpose purpose) {
-  std::string text = "How to place and schedule the work [steered]:";
+  std::string text;
   for (const Scheme* scheme : schemes(purpose)) {
     text += fmt::format("\n  {:<12} {}", scheme->name, scheme->summary);
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
 #include "codes/rows/layouts.h"
 #include "codes/rows/row_code.h"
 #include "master/drivers/round/schedule.h"
@@ -48,8 +49,8 @@ struct Scheme {
     GradientPlan (*plan)(const GradientRequest&) = nullptr;
     /// Whether each step gets the whole gradient at its own model, as the solver `auto` needs.
     bool exact = true;
-    /// Those that it takes, of the options that only some schemes do.
-    std::string_view options;
+    /// The ids of the options that it takes. An option that one scheme lists, the others refuse.
+    std::array<std::string_view, 4> options;
   };
 
   std::string_view name;

@@ -24,7 +24,7 @@ class Slack final : public Synchronizer {
 
 GradientPlan plan_ssp(const GradientRequest& request) {
   GradientPlan plan = plan_bsp(request);
-  const auto slack = static_cast<std::uint64_t>(request.slack.value_or(1));
+  const auto slack = static_cast<std::uint64_t>(request.options.slack.value_or(1));
   plan.synchronizer = [slack] { return std::make_unique<Slack>(slack); };
   // Each worker has one gradient on its way, so the mean delay is a step, whatever the slack.
   plan.staleness = slack == 0 ? 1 : 2;

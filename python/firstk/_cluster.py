@@ -15,7 +15,6 @@ from scipy import sparse
 
 from firstk._arrays import MatrixLike, as_matrix, from_engine, is_sparse, prepare
 from firstk._coded_matrix import CodedMatrix, Split
-from firstk._errors import in_python_terms
 from firstk._native import Engine
 from firstk._turns import Turns
 
@@ -27,9 +26,14 @@ _LEVELS = {"detail": logging.DEBUG, "info": logging.INFO, "warning": logging.WAR
 
 def _log(level: str, line: str, *, verbose: bool) -> None:
     if verbose:
-        print("firstk:", in_python_terms(line), file=sys.stderr)
+        print("firstk:", line, file=sys.stderr)
     else:
-        logging.getLogger("firstk").log(_LEVELS[level], "%s", in_python_terms(line))
+        logging.getLogger("firstk").log(_LEVELS[level], "%s", line)
+
+
+def _options(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
+    """A method's arguments, as from `locals()`, without those that are no options of the engine."""
+    return {name: value for name, value in arguments.items() if name not in {"self", *others}}
 
 
 class Cluster:
@@ -82,22 +86,8 @@ class Cluster:
         worker_command: Sequence[str] | None = None,
         verbose: bool = False,
     ) -> None:
-        options = {
-            "workers": workers,
-            "tolerate": tolerate,
-            "threads": threads,
-            "listen": listen,
-            "launch": launch,
-            "advertise": advertise,
-            "secret": secret,
-            "secret_file": secret_file,
-            "timeout": timeout,
-            "seed": seed,
-            "pace": pace,
-            "straggle": [straggle] if isinstance(straggle, str) else straggle,
-            "trace": trace,
-            "worker_command": worker_command,
-        }
+        options = _options(locals(), "verbose")
+        options["straggle"] = [straggle] if isinstance(straggle, str) else straggle
         self._turns = Turns(Engine(options, partial(_log, verbose=verbose)))
         weakref.finalize(self, self._turns.close)
 
@@ -122,18 +112,8 @@ class Cluster:
         float32, two of integers give exact int64, and others give float64. The result is
         sparse where both are.
         """
+        options = _options(locals(), "a", "b")
         left, right = as_matrix(a, "a"), as_matrix(b, "b")
-        options = {
-            "scheme": scheme,
-            "power": power,
-            "verify": verify,
-            "field": field,
-            "split": split,
-            "reencode": reencode,
-            "checkpoint": checkpoint,
-            "checkpoint_every": checkpoint_every,
-            "resume": resume,
-        }
         product = from_engine(
             self._turns.call(
                 self._turns.engine.multiply,
@@ -171,14 +151,7 @@ class Cluster:
         copy : The cluster resends from `a` when workers are lost, so it keeps a copy of a matrix
             that could change. With False it keeps `a` itself, which then must not.
         """
-        options = {
-            "scheme": scheme,
-            "columns": columns,
-            "verify": verify,
-            "field": field,
-            "split": split,
-            "reencode": reencode,
-        }
+        options = _options(locals(), "a", "copy", "keep_transpose")
         return CodedMatrix(self, a, options, copy=copy, keep_transpose=keep_transpose)
 
     @property

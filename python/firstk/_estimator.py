@@ -18,7 +18,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from firstk._arrays import Array, MatrixLike, Prepared, prepare, refuse_masked
 from firstk._cluster import Cluster
-from firstk._errors import InputError, in_python_terms
+from firstk._errors import InputError
 from firstk._mapped import detached, is_mapped
 
 PICKLE_FORMAT = 1
@@ -120,9 +120,7 @@ class LinearEstimator(BaseEstimator):
                 for number, problem in enumerate(problems)
             ]
         for shortfall in sorted({fit[3] for fit in fits} - {""}):
-            if "steps" not in (self.train_options or {}):
-                shortfall = shortfall.replace("--steps", "max_iter")
-            message = f"the fit has not converged: {in_python_terms(shortfall)}"
+            message = f"the fit has not converged: {shortfall}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return Solution(
             np.ascontiguousarray(np.concatenate([fit[0] for fit in fits])),
@@ -151,13 +149,13 @@ class LinearEstimator(BaseEstimator):
             "loss": problem.loss,
             "l2": problem.l2,
             "l1": problem.l1,
-            "fit_intercept": self.fit_intercept,
+            "intercept": self.fit_intercept,
             "tol": self.tol,
             "solver": _SOLVERS[self.solver],
             "scheme": self.scheme,
         }
         further = self.train_options or {}
-        if twice := sorted(own.keys() & further.keys()):
+        if twice := sorted({*own, "fit_intercept"} & further.keys()):
             raise InputError(
                 f"the estimator's own parameters decide {twice[0]}; leave it out of train_options"
             )

@@ -113,14 +113,14 @@ void Engine::close() {
 }
 
 py::object Engine::multiply(py::handle a, py::handle b, const py::dict& options) {
-  const MultiplyOptions chosen = multiply_options(options);
+  const auto chosen = options_from<MultiplyOptions>(options);
   const Borrowed left = borrow(a, "a");
   const Borrowed right = borrow(b, "b");
   return to_numpy(call([&] { return cluster_->multiply(left(), right(), chosen); }));
 }
 
 void Engine::distribute(int matrix, const py::object& a, const py::dict& options) {
-  const DistributeOptions chosen = distribute_options(options);
+  const auto chosen = options_from<DistributeOptions>(options);
   const Borrowed factor = borrow(a, "a");
   auto sent = call([&] { return cluster_->distribute(factor(), chosen); });
   placed_.emplace(matrix, Placed{a, std::move(sent)});
@@ -154,7 +154,7 @@ void Engine::drop(int matrix) {
 py::tuple Engine::train(py::handle features, const Numbers& labels, const Numbers& weights,
                         const py::dict& options, std::optional<int> most_steps,
                         std::optional<std::uint64_t> seed) {
-  const TrainOptions chosen = train_options(options);
+  const auto chosen = options_from<TrainOptions>(options);
   LabelledData data;
   data.name = "X";
   const Borrowed rows = borrow(features, data.name);

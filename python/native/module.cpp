@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "lib/base/file_mapping.h"
+#include "lib/base/option_names.h"
 #include "python/native/arrays.h"
 #include "python/native/engine.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 void raise_in_python(const char* type, const Error& error) {
   const py::module_ errors = py::module_::import("firstk._errors");
-  py::set_error(errors.attr(type), errors.attr("in_python_terms")(to_text(error.what())));
+  py::set_error(errors.attr(type), to_text(error.what()));
 }
 
 void translate(std::exception_ptr thrown) {
@@ -29,6 +30,7 @@ void translate(std::exception_ptr thrown) {
 }
 
 void define(py::module_& module) {
+  spell_options_for(Spelling::python);
   py::register_local_exception_translator(translate);
   module.attr("__version__") = FIRSTK_VERSION;
   py::class_<WatchedFile, std::shared_ptr<WatchedFile>>(module, "WatchedFile")

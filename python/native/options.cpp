@@ -52,57 +52,34 @@ void convert(const char* name, py::handle value, Split& split) {
   split = {numbers[0], numbers[1], numbers[2]};
 }
 
+void convert(const char* name, py::handle value, Loss& loss) {
+  std::string word;
+  convert(name, value, word);
+  loss = loss_named(word);
+}
+
 template <class T>
 void convert(const char* name, py::handle value, std::optional<T>& field) {
   convert(name, value, field.emplace());
 }
 
-/// Takes the values out of a dictionary one by one, so that what remains is unknown.
-class Reader {
- public:
-  explicit Reader(const py::dict& given) : left_(given.attr("copy")()) {}
-
-  py::object take(const char* name) {
-    known_.emplace_back(name);
-    return left_.attr("pop")(name, py::none());
-  }
-
-  /// The names taken so far are not for users to give.
-  void hide_names() { known_.clear(); }
-
-  template <class T>
-  void read(const char* name, T& field) {
-    if (const py::object value = take(name); !value.is_none()) convert(name, value, field);
-  }
-
-  void finish() const {
-    if (left_.empty()) return;
-    fail<py::type_error>("there is no option {}; choose from {}",
-                         py::repr(left_.begin()->first).cast<std::string>(),
-                         fmt::join(known_, ", "));
-  }
-
- private:
-  py::dict left_;
-  std::vector<std::string_view> known_;
-};
-
-void read_checkpoint(Reader& reader, CheckpointOptions& options) {
-  reader.read("checkpoint", options.directory);
-  reader.read("checkpoint_every", options.every);
-  reader.read("resume", options.resume);
+template <class T>
+void store(const char* name, py::handle value, T* field) {
+  convert(name, value, *field);
 }
 
-template <class Options>
-void read_method(Reader& reader, Options& options) {
-  reader.read("scheme", options.scheme);
-  reader.read("verify", options.verify);
-  reader.read("field", options.field);
-  reader.read("split", options.split);
-  if (const py::object reencode = reader.take("reencode"); !reencode.is_none()) {
-    options.reencode = split_or_auto(reencode);
-    options.reencode_auto = !options.reencode;
-  }
+void store(const char* name, py::handle value, DefaultOn flag) {
+  convert(name, value, *flag.value);
+}
+
+void store(const char* /*name*/, py::handle value, BatchField batch) {
+  *batch.rows = TrainOptions::all_rows;
+  if (!is_word(value, "all")) convert("batch, unless it is 'all',", value, *batch.rows);
+}
+
+void store(const char* /*name*/, py::handle value, ReencodeField reencode) {
+  *reencode.split = split_or_auto(value);
+  *reencode.automatic = !*reencode.split;
 }
 
 }  // namespace
@@ -114,83 +91,30 @@ std::optional<Split> split_or_auto(py::handle given) {
   return split;
 }
 
-ClusterOptions cluster_options(const py::dict& given) {
-  Reader reader(given);
-  ClusterOptions options;
-  reader.read("workers", options.workers);
-  reader.read("tolerate", options.tolerate);
-  reader.read("threads", options.threads);
-  reader.read("listen", options.listen);
-  reader.read("launch", options.launch);
-  reader.read("advertise", options.advertise);
-  reader.read("secret", options.secret);
-  reader.read("timeout", options.timeout);
-  reader.read("seed", options.seed);
-  reader.read("pace", options.pace);
-  reader.read("straggle", options.straggle);
-  reader.read("trace", options.trace);
-  reader.read("worker_command", options.worker_command);
+void read_options(const py::dict& given, const std::vector<OptionRow>& rows) {
+  for (const auto& entry : given) {
+    const std::string id = py::str(entry.first);
+    const auto row = std::ranges::find(rows, id, &OptionRow::id);
+    if (row == rows.end()) {
+      std::vector<std::string_view> ids(rows.size());
+      std::ranges::transform(rows, ids.begin(), &OptionRow::id);
+      fail<py::type_error>("there is no option '{}'; choose from {}", id, fmt::join(ids, ", "));
+    }
+    if (entry.second.is_none()) continue;
+    std::visit([&](auto field) { store(id.c_str(), entry.second, field); }, row->field);
+  }
+}
 
+ClusterOptions cluster_options(const py::dict& given) {
+  ClusterOptions options;
   std::string secret_file;
-  reader.read("secret_file", secret_file);
+  std::vector<OptionRow> rows = option_table(options);
+  rows.push_back({"secret_file", &secret_file});
+  read_options(given, rows);
   if (!secret_file.empty()) {
     if (!options.secret.empty()) fail<InputError>("give either secret or secret_file, not both");
     options.secret = read_secret(secret_file);
   }
-  reader.finish();
-  return options;
-}
-
-MultiplyOptions multiply_options(const py::dict& given) {
-  Reader reader(given);
-  MultiplyOptions options;
-  read_method(reader, options);
-  reader.read("power", options.power);
-  read_checkpoint(reader, options.checkpoint);
-  reader.finish();
-  return options;
-}
-
-DistributeOptions distribute_options(const py::dict& given) {
-  Reader reader(given);
-  DistributeOptions options;
-  read_method(reader, options);
-  reader.read("columns", options.columns);
-  reader.finish();
-  return options;
-}
-
-TrainOptions train_options(const py::dict& given) {
-  Reader reader(given);
-  TrainOptions options;
-  options.loss = loss_named(reader.take("loss").cast<std::string>());
-  reader.read("l2", options.l2);
-  reader.read("l1", options.l1);
-  reader.read("fit_intercept", options.intercept);
-  reader.read("solver", options.solver);
-  reader.read("scheme", options.scheme);
-  reader.read("tol", options.tol);
-  reader.hide_names();
-  reader.read("placement", options.placement);
-  reader.read("wait_for", options.wait_for);
-  reader.read("deadline", options.deadline);
-  reader.read("slack", options.slack);
-  reader.read("lookahead", options.lookahead);
-  reader.read("allreduce", options.allreduce);
-  reader.read("group_size", options.group_size);
-  reader.read("epochs", options.epochs);
-  reader.read("steps", options.steps);
-  if (const py::object batch = reader.take("batch"); is_word(batch, "all")) {
-    options.batch = TrainOptions::all_rows;
-  } else if (!batch.is_none()) {
-    convert("batch, unless it is 'all',", batch, options.batch);
-  }
-  reader.read("learning_rate", options.learning_rate);
-  reader.read("momentum", options.momentum);
-  reader.read("schedule", options.schedule);
-  reader.read("verify", options.verify);
-  read_checkpoint(reader, options.checkpoint);
-  reader.finish();
   return options;
 }
 

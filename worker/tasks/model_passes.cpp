@@ -72,7 +72,8 @@ Work ModelPasses::sum(const std::vector<GradientTerm>& terms, const Block& param
 Work ModelPasses::sum_curvature(const std::vector<GradientTerm>& terms, const Block& operand,
                                 std::size_t entries) const {
   const std::size_t outputs = curvature_->outputs_in(operand);
-  if (!loss_ || !curvature_->suits(operand) || (outputs > 1) != (loss_ == Loss::softmax)) {
+  if (!loss_ || !curvature_->suits(operand) ||
+      (outputs > 1) != function_of(*loss_).scores_each_class()) {
     throw WireError("the master asked for second derivatives that make no sense");
   }
   Shape data;

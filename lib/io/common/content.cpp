@@ -21,7 +21,7 @@ namespace {
 Bytes to_utf8(const Content& content, const std::string& encoding) {
   void* opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    fail<InputError>("--encoding {} is unknown; give a name from iconv -l", excerpt(encoding));
+    fail<InputError>("@encoding {} is unknown; give a name from iconv -l", excerpt(encoding));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   ByteSink sink{LineWatch(content.name)};
@@ -33,7 +33,7 @@ Bytes to_utf8(const Content& content, const std::string& encoding) {
     char* out = piece.data();
     std::size_t room = piece.size();
     if (iconv(converter.get(), &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG) {
-      fail<InputError>("{}: the text is truncated, or is not {}, at byte {}; check --encoding",
+      fail<InputError>("{}: the text is truncated, or is not {}, at byte {}; check @encoding",
                        content.name, encoding, content.bytes.size() - left + 1);
     }
     sink.append({piece.data(), out});

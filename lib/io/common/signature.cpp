@@ -78,7 +78,7 @@ void refuse_foreign(const std::string& name, std::string_view content) {
   }
   fail<InputError>(
       "{}, line {}: a control character makes this look like binary data; if it is text, remove "
-      "that, or name the encoding, as in --encoding UTF-16",
+      "that, or name the encoding, as in @encoding='UTF-16'",
       name, 1 + std::count(content.begin(), std::ranges::find_if(content, is_control), '\n'));
 }
 

@@ -22,11 +22,11 @@ DataFormat format_of(const TextFile& file, const ReadRequest& request) {
   const std::string& given = request.options.format;
   if (given == "table") return DataFormat::table;
   if (given == "libsvm") return DataFormat::libsvm;
-  if (!given.empty()) fail<InputError>("--format is {}; give table or libsvm", excerpt(given));
+  if (!given.empty()) fail<InputError>("@format is {}; give table or libsvm", excerpt(given));
   // Its sizes and indices would pass for three columns.
   if (lower_case(file.parts.front().path).ends_with(".mtx") || file.text.starts_with("%%") ||
       file.text.starts_with("%\n")) {
-    fail<InputError>("{}: this has no %%MatrixMarket banner; add one, or give --format table",
+    fail<InputError>("{}: this has no %%MatrixMarket banner; add one, or give @format='table'",
                      file.path);
   }
   if (is_octave_but_no_table(file.text)) {

@@ -53,8 +53,9 @@ void TextFile::require_utf8(std::string_view lines) const {
     return;
   while (!(lines = {std::ranges::find_if(lines, is_beyond_ascii), lines.end()}).empty()) {
     if (const Character next = take_character(lines); next.code < 0) {
-      refuse(next.bytes, {}, "the text is not UTF-8",
-             "name its encoding, as in --encoding windows-1252, or save it as UTF-8");
+      refuse(
+          next.bytes, {}, "the text is not UTF-8",
+          spell_options("name its encoding, as in @encoding='windows-1252', or save it as UTF-8"));
     }
   }
 }

@@ -16,15 +16,15 @@ LibsvmRules rules_for(const TextFile& file, const ReadRequest& request) {
   LibsvmRules rules;
   rules.labelled = starts_with_label(file.text);
   if (rules.labelled && !request.options.labels.empty()) {
-    fail<InputError>("{}: this LIBSVM file has labels of its own; leave out --labels", file.path);
+    fail<InputError>("{}: this LIBSVM file has labels of its own; leave out @labels", file.path);
   }
   const std::optional<int> given_base = request.options.index_base;
   if (given_base && *given_base != 0 && *given_base != 1)
-    fail<InputError>("--index-base must be 0 or 1");
+    fail<InputError>("@index_base must be 0 or 1");
   if (given_base) rules.least_index = rules.index_base = static_cast<std::uint32_t>(*given_base);
   if (request.training()) {
     if (!rules.labelled && request.options.labels.empty() && !request.unlabelled) {
-      fail<InputError>("{}: the rows have no labels; start each with one, or use --labels",
+      fail<InputError>("{}: the rows have no labels; start each with one, or use @labels",
                        file.path);
     }
     // The entries are yet to be counted, so bytes stand in for them.

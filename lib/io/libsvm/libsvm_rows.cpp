@@ -126,7 +126,7 @@ class LibsvmRowParser {
     }
     if (index < rules_.least_index) {
       file_.refuse(word, {}, "index 0 occurs, but the features count from 1",
-                   "correct it, or give --index-base 0 if they count from 0");
+                   spell_options("correct it, or give @index_base=0 if they count from 0"));
     }
     const std::string_view spelling = word.substr(colon + 1);
     const std::optional<double> value = parse_real(spelling);

@@ -77,7 +77,7 @@ std::optional<NpyDtype> find_numeric(std::string_view code, bool swapped) {
   return std::nullopt;
 }
 
-std::string_view why_refused(std::string_view code) {
+std::string why_refused(std::string_view code) {
   switch (code.empty() ? ' ' : code.front()) {
     case 'c':
       return "complex numbers are not supported; save the real and imaginary parts separately";
@@ -86,8 +86,9 @@ std::string_view why_refused(std::string_view code) {
     case 'S':
     case 'U':
     case 'a':
-      return "strings are not supported; convert them with astype(float), or save text labels one "
-             "to a line, for --labels";
+      return spell_options(
+          "strings are not supported; convert them with astype(float), or save text labels one to "
+          "a line, for @labels");
     case 'V':
       return "structured or raw items are not supported; save a numeric array";
     case 'M':

@@ -28,7 +28,7 @@ char separator_named(const std::string& name) {
     return name[0];
   }
   fail<InputError>(
-      "--separator is {}; give comma, semicolon, tab, space, or one mark such as '|' or ':'",
+      "@separator is {}; give comma, semicolon, tab, space, or one mark such as '|' or ':'",
       excerpt(name));
 }
 
@@ -45,9 +45,9 @@ Dialect::Dialect(const ReadOptions& options, std::string_view text) : header(opt
   if (options.decimal == "point" || options.decimal == ".") decimal_mark = '.';
   if (options.decimal == "comma" || options.decimal == ",") decimal_mark = ',';
   if (!options.decimal.empty() && !decimal_mark) {
-    fail<InputError>("--decimal is {}; give point or comma", excerpt(options.decimal));
+    fail<InputError>("@decimal is {}; give point or comma", excerpt(options.decimal));
   }
-  if (options.skip_lines.value_or(0) < 0) fail<InputError>("--skip-lines must be 0 or more");
+  if (options.skip_lines.value_or(0) < 0) fail<InputError>("@skip_lines must be 0 or more");
   if (options.skip_lines) skip_lines = static_cast<std::size_t>(*options.skip_lines);
 }
 
@@ -71,16 +71,17 @@ void refuse_idle_options(const std::string& name, const ReadOptions& options, Da
     fail<InputError>("{}: {} applies only to {}, and this is {}; leave the option out", name,
                      option, takers, formats.at(static_cast<std::size_t>(format)));
   };
-  refuse_if(format == DataFormat::matrix && !options.format.empty(), "--format", "text");
-  refuse_if(format != DataFormat::libsvm && options.index_base, "--index-base", "LIBSVM files");
+  refuse_if(format == DataFormat::matrix && !options.format.empty(), option_name("format"), "text");
+  refuse_if(format != DataFormat::libsvm && options.index_base, option_name("index_base"),
+            "LIBSVM files");
   if (format == DataFormat::table) return;
-  refuse_if(!options.label.empty(), "--label", "tables");
-  refuse_if(!options.ignore.empty(), "--ignore", "tables");
-  refuse_if(options.drop_missing, "--drop-missing", "tables");
-  refuse_if(!options.separator.empty(), "--separator", "tables");
-  refuse_if(!options.decimal.empty(), "--decimal", "tables");
-  refuse_if(options.header.has_value(), "--header", "tables");
-  refuse_if(options.skip_lines.has_value(), "--skip-lines", "tables");
+  refuse_if(!options.label.empty(), option_name("label"), "tables");
+  refuse_if(!options.ignore.empty(), option_name("ignore"), "tables");
+  refuse_if(options.drop_missing, option_name("drop_missing"), "tables");
+  refuse_if(!options.separator.empty(), option_name("separator"), "tables");
+  refuse_if(!options.decimal.empty(), option_name("decimal"), "tables");
+  refuse_if(options.header.has_value(), option_name("header"), "tables");
+  refuse_if(options.skip_lines.has_value(), option_name("skip_lines"), "tables");
 }
 
 }  // namespace firstk

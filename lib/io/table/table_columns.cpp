@@ -81,14 +81,13 @@ class ColumnChooser {
   void follow_options() {
     const ReadOptions& options = request_.options;
     if (!options.label.empty() && !options.labels.empty()) {
-      fail<InputError>("{}: --label and --labels both give the labels; use one of them",
-                       data_.name);
+      fail<InputError>("{}: @label and @labels both give the labels; use one of them", data_.name);
     }
-    if (!options.label.empty()) assign("--label", options.label, ColumnRole::label);
+    if (!options.label.empty()) assign(option_name("label"), options.label, ColumnRole::label);
     for (const std::string& wanted : options.ignore)
       assign(columns_.ignore_option(), wanted, ColumnRole::ignored);
     if (!options.weights.empty() && (find(options.weights) || !names_input(options.weights))) {
-      assign("--weights", options.weights, ColumnRole::weight);
+      assign(option_name("weights"), options.weights, ColumnRole::weight);
     }
   }
 
@@ -97,8 +96,7 @@ class ColumnChooser {
     const bool label_given = given_by_option(request_, ColumnRole::label);
     if (columns_.count(ColumnRole::feature) < (label_given ? 1 : 2)) {
       fail<InputError>(
-          "{}: no column is left as a feature; ignore fewer, or name the separator with "
-          "--separator",
+          "{}: no column is left as a feature; ignore fewer, or name the separator with @separator",
           data_.name);
     }
     if (!label_given) {
@@ -106,8 +104,8 @@ class ColumnChooser {
       while (roles[last] != ColumnRole::feature) --last;
       roles[last] = ColumnRole::label;
       (last + 1 == roles.size() ? data_.guesses : data_.warnings)
-          .push_back(fmt::format("{}: the label is {}; --label chooses another", data_.name,
-                                 head_.describe(last)));
+          .push_back(phrase("{}: the label is {}; @label chooses another", data_.name,
+                            head_.describe(last)));
     }
     columns_.number_features_in_order();
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/base/option_names.h"
 #include "lib/io/common/text_data.h"
 #include "lib/io/table/table_head.h"
 
@@ -30,8 +31,8 @@ struct TableColumns {
   /// Whether a model has fixed the features. Its rows need no labels.
   bool for_a_model = false;
 
-  [[nodiscard]] std::string_view ignore_option() const {
-    return of_a_factor ? "--ignore-a or --ignore-b" : "--ignore";
+  [[nodiscard]] std::string ignore_option() const {
+    return of_a_factor ? spell_options("@ignore_a or @ignore_b") : option_name("ignore");
   }
 
   /// The first column with that role, or the number of columns.

@@ -117,9 +117,11 @@ class HeadReader {
       verdict = HeaderVerdict::header;
     }
     if (verdict == HeaderVerdict::doubtful_header) {
-      warn(first, "read as the header, although it is like data; if it is, give --header no");
+      warn(first, spell_options(
+                      "read as the header, although it is like data; if it is, give @header='no'"));
     } else if (verdict == HeaderVerdict::doubtful_data) {
-      warn(first, "read as data, although it is like a header; if it is, give --header yes");
+      warn(first, spell_options(
+                      "read as data, although it is like a header; if it is, give @header='yes'"));
     }
     if (verdict == HeaderVerdict::data || verdict == HeaderVerdict::doubtful_data)
       return header_in_titles();
@@ -160,12 +162,13 @@ class HeadReader {
       file_.refuse(title.place(), {},
                    fmt::format("the line has {} fields, but the rows below have {}",
                                title.filled_width(), sample_.filled_width),
-                   "correct it, or pass over titles with --skip-lines");
+                   spell_options("correct it, or pass over titles with @skip_lines"));
     }
     const bool doubtful = in_place_of_header && (numbers > 0 || like_header || fits);
     if (comment ? like_data && fits : like_data || doubtful) {
       warn(title,
-           "skipped as a title; correct it if it is the header or a row, or give --skip-lines");
+           spell_options(
+               "skipped as a title; correct it if it is the header or a row, or give @skip_lines"));
     } else {
       data_.guesses.push_back(fmt::format("{}: a title, skipped", file_.locate(title.place())));
     }

@@ -93,7 +93,7 @@ class ColumnMatcher {
       if (!matched) {
         fail<InputError>(
             "{}: the table's {} columns do not match the model's {} features; give the columns of "
-            "the training file, or name the others with --label and --ignore",
+            "the training file, or name the others with @label and @ignore",
             data_.name, head_.width(), request_.features);
       }
       warn_of_positions();
@@ -138,10 +138,10 @@ class ColumnMatcher {
       others += fmt::format("{} {} as {}", others.empty() ? "" : ",", head_.describe(column),
                             name_of(columns_.roles[column]));
     }
-    data_.warnings.push_back(fmt::format(
-        "{}: the columns are not those of the training file, so by position it takes{}; "
-        "--label and --ignore choose otherwise",
-        data_.name, others));
+    data_.warnings.push_back(
+        phrase("{}: the columns are not those of the training file, so by position it takes{}; "
+               "@label and @ignore choose otherwise",
+               data_.name, others));
   }
 
   const TableHead& head_;

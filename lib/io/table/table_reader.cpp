@@ -96,7 +96,8 @@ void check_points(const TextFile& file, const TableHead& head, const TableColumn
     if (grouped.empty() || (!small && head.separator != ';')) continue;
     const std::string cause =
         fmt::format("the point in {} is ambiguous, as it may separate thousands", excerpt(grouped));
-    const char* remedy = "remove such points, or give --decimal point if they are decimal";
+    const std::string remedy =
+        spell_options("remove such points, or give @decimal='point' if they are decimal");
     if (small && !columns.for_a_model) file.refuse(grouped, {}, cause, remedy);
     if (warning.empty()) warning = fmt::format("{}: {}; {}", file.locate(grouped), cause, remedy);
   }

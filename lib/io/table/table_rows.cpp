@@ -161,19 +161,19 @@ class TableRowParser {
     file_.refuse(
         field, head_.describe(column),
         field.empty() ? "a value is missing" : fmt::format("{} is a missing value", excerpt(field)),
-        (columns_.of_a_factor ? "fill it in" : "leave out such rows with --drop-missing") +
+        (columns_.of_a_factor ? "fill it in"
+                              : spell_options("leave out such rows with @drop_missing")) +
             or_ignore(column));
   }
 
   [[noreturn]] void refuse_text(std::string_view field, std::size_t column) const {
     if (kind_of(field) == FieldKind::number || is_in_other_notation(without_quotes(field))) {
-      refuse(
-          field, column,
-          fmt::format("is not a number with a decimal {}",
-                      head_.decimal_mark == '.' ? "point" : "comma"),
-          "write all numbers with ASCII digits and minus signs, one decimal mark and no thousands "
-          "separator, or name the mark with --decimal" +
-              or_ignore(column));
+      refuse(field, column,
+             fmt::format("is not a number with a decimal {}",
+                         head_.decimal_mark == '.' ? "point" : "comma"),
+             spell_options("write all numbers with ASCII digits and minus signs, one decimal mark "
+                           "and no thousands separator, or name the mark with @decimal") +
+                 or_ignore(column));
     }
     if (columns_.for_a_model || head_.kinds[column] != FieldKind::text ||
         columns_.roles[column] != ColumnRole::feature) {
@@ -187,9 +187,10 @@ class TableRowParser {
         continue;
       list += (list.empty() ? "" : ",") + head_.option_value(other);
     }
-    refuse(field, column, "is text, not a number",
-           fmt::format("leave out the text with {} {}{}", columns_.ignore_option(), list,
-                       columns_.of_a_factor ? "" : ", or name the labels with --label"));
+    refuse(
+        field, column, "is text, not a number",
+        fmt::format("leave out the text with {} {}{}", columns_.ignore_option(), list,
+                    columns_.of_a_factor ? "" : spell_options(", or name the labels with @label")));
   }
 
   // Spark writes such quotes by default. They may be why a row does not parse.
@@ -233,7 +234,7 @@ void report_lost_rows(const TextFile& file, const TableHead& head, const TableCo
   if (const char* row = first(&ChunkResult::dropped_row)) {
     const std::size_t kept = data.features->shape().rows;
     if (kept == 0) {
-      fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with --ignore",
+      fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with @ignore",
                        file.path);
     }
     data.warnings.push_back(

@@ -10,7 +10,8 @@
 
 namespace firstk {
 
-/// All that a job's result depends on, by the names that a refusal uses.
+/// All that a job's result depends on, by the names that a refusal uses. The format has an option
+/// under its flag: see `flag_of`.
 using JobFacts = std::map<std::string, std::string>;
 
 /// A job after some steps. docs/clusters.md gives the format.

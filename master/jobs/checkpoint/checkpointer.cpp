@@ -5,6 +5,7 @@
 
 #include "lib/base/fingerprint.h"
 #include "lib/base/input_watch.h"
+#include "lib/base/option_names.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/common/output_file.h"
 #include "master/jobs/checkpoint/shards.h"
@@ -38,8 +39,9 @@ void require_same(const JobFacts& saved, const JobFacts& job, const std::string&
     if (value(saved, name) == value(job, name)) return;
     fail<InputError>(
         "the checkpoint {} is of another job: {} was {} and is now {}; give the same, or start "
-        "afresh in another directory without --resume",
-        where, name, value(saved, name), value(job, name));
+        "afresh in another directory without @resume",
+        where, name.starts_with(flag_of("")) ? option_name(id_of(name)) : name, value(saved, name),
+        value(job, name));
   };
   // Where this differs, so does all else.
   compare("the command");
@@ -53,17 +55,14 @@ void require_same(const JobFacts& saved, const JobFacts& job, const std::string&
 void check_checkpoint_options(const CheckpointOptions& options) {
   if (options.directory.empty()) {
     if (!options.resume && !options.every) return;
-    fail<InputError>("{} needs a directory; give --checkpoint",
-                     options.resume ? "--resume" : "--checkpoint-every");
-  }
-  if (options.every && (*options.every < 0 || !std::isfinite(*options.every))) {
-    fail<InputError>("--checkpoint-every must be a number of seconds, 0 or more");
+    fail<InputError>("{} needs a directory; give @checkpoint",
+                     options.resume ? option_name("resume") : option_name("checkpoint_every"));
   }
   const FolderLock is_free(options.directory);
   const OutputFile writable(path_in(options));
   if (options.resume) return;
   if (const std::optional<Checkpoint> old = read_from_disk(options); old && !old->finished) {
-    fail<InputError>("{} holds {} steps of an unfinished job; give --resume, or remove it",
+    fail<InputError>("{} holds {} steps of an unfinished job; give @resume, or remove it",
                      path_in(options), old->steps);
   }
 }
@@ -115,7 +114,7 @@ void Checkpointer::find_checkpoint() {
   if (!found_ && !shards.empty()) {
     fail<RunError>(
         "there is no checkpoint {}, and too few of the workers that hold one have joined; bring "
-        "back {} of them, or leave out --resume to start afresh",
+        "back {} of them, or leave out @resume to start afresh",
         where, shards.back().needed);
   }
   steps_ = found_ ? found_->steps : 0;
@@ -160,8 +159,7 @@ void Checkpointer::take_steps(const std::function<std::size_t()>& work) {
     if (steps_ > 0 && enabled()) {
       save(false);
       await_shards_sent(session_);
-      session_.log(LogLevel::info,
-                   fmt::format("saved step {}; --resume goes on from there", steps_));
+      session_.log(LogLevel::info, phrase("saved step {}; @resume goes on from there", steps_));
     }
     throw;
   }

@@ -26,19 +26,19 @@ FolderLock::FolderLock(const std::string& folder) {
   try {
     make_lasting_folder(std::filesystem::absolute(folder));
   } catch (const std::system_error& error) {
-    fail<InputError>("cannot make the directory {}: {}; give --checkpoint another", folder,
+    fail<InputError>("cannot make the directory {}: {}; give @checkpoint another", folder,
                      error.code().message());
   }
   // NFS locks only a file that is open for writing, so the folder itself will not do.
   file_ = Descriptor(open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file_) {
-    fail<InputError>("cannot write in {}: {}; give --checkpoint another directory", folder,
+    fail<InputError>("cannot write in {}: {}; give @checkpoint another directory", folder,
                      describe_errno(errno));
   }
   // Any other error means that the file system has no locks.
   if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     fail<InputError>(
-        "another job is saving its checkpoints in {}; wait for it to end, or give --checkpoint "
+        "another job is saving its checkpoints in {}; wait for it to end, or give @checkpoint "
         "another directory",
         folder);
   }

@@ -24,16 +24,15 @@ void check_shapes(const Shape& a, std::string_view a_name, const Shape& b, std::
   if (std::max({a.rows, a.cols, b.rows, b.cols}) > max_dimension) {
     fail<InputError>("a matrix can have at most {} rows or columns", max_dimension);
   }
-  if (power < 0) fail<InputError>("--power is {}, and must be 0 or more", power);
   if (power != 1 && a.rows != a.cols) {
-    fail<InputError>("--power needs a square matrix, and {} is {}x{}", a_name, a.rows, a.cols);
+    fail<InputError>("@power needs a square matrix, and {} is {}x{}", a_name, a.rows, a.cols);
   }
   if (a.cols != b.rows) {
-    std::string_view remedy = "check the matrices and their order";
+    std::string remedy = "check the matrices and their order";
     if (transposable.a && a.rows == b.rows)
-      remedy = "try --transpose-a, or leave it out if it was given";
+      remedy = spell_options("try @transpose_a, or leave it out if it was given");
     if (transposable.b && a.cols == b.cols)
-      remedy = "try --transpose-b, or leave it out if it was given";
+      remedy = spell_options("try @transpose_b, or leave it out if it was given");
     fail<InputError>(
         "shapes do not match: {} is {}x{} and {} is {}x{}, but the first must have as "
         "many columns as the second has rows; {}",

@@ -74,8 +74,8 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
     return JobFacts{{"the command", "matmul"},
                     {"A", describe_content(*given_a)},
                     {"B", describe_content(*b.source)},
-                    {"--power", std::to_string(options.power)},
-                    {"--field", options.field}};
+                    {flag_of("power"), std::to_string(options.power)},
+                    {flag_of("field"), options.field}};
   });
   const std::string layout =
       fmt::format("{} {} {} {}", options.scheme, options.split.value_or(Split{0}).text(),
@@ -133,8 +133,7 @@ Block narrow_result(const Block& product, Element element) {
 
 void check_checkpoints(const MultiplyOptions& options) {
   if (!options.checkpoint.directory.empty() && options.power < 2) {
-    fail<InputError>(
-        "--checkpoint has no effect on a single product; leave it out, or give --power");
+    fail<InputError>("@checkpoint has no effect on a single product; leave it out, or give @power");
   }
   check_checkpoint_options(options.checkpoint);
 }

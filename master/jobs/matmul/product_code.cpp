@@ -24,21 +24,20 @@ void densify(Session& session, Factor& a, std::string_view scheme, std::size_t p
   const auto memory = static_cast<double>(physical_memory());
   if (needed > 0.8 * memory) {
     fail<InputError>(
-        "--scheme {} would make the sparse {} dense, which needs {} on a machine that "
-        "has {}; --scheme steered keeps it sparse",
+        "@scheme='{}' would make the sparse {} dense, which needs {} on a machine that has {}; "
+        "@scheme='steered' keeps it sparse",
         scheme, a.name, describe_bytes(needed), describe_bytes(memory));
   }
-  session.log(
-      LogLevel::warning,
-      fmt::format("--scheme {} has to densify the sparse {} ({} when dense), and zeros in the "
-                  "result may come out as rounding noise; --scheme steered keeps it sparse",
-                  scheme, a.name, describe_bytes(bytes)));
+  session.log(LogLevel::warning,
+              phrase("@scheme='{}' has to densify the sparse {} ({} when dense), and zeros in the "
+                     "result may come out as rounding noise; @scheme='steered' keeps it sparse",
+                     scheme, a.name, describe_bytes(bytes)));
   a.source = converted(a.source, shape.element, false);
 }
 
 void refuse_large_integers(std::string_view scheme) {
   fail<InputError>(
-      "these integers are too large for --scheme {} to decode exactly; use --scheme steered",
+      "these integers are too large for @scheme='{}' to decode exactly; use @scheme='steered'",
       scheme);
 }
 

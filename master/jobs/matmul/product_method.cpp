@@ -14,14 +14,15 @@ void ProductMethod::check(std::string_view field) {
   make_code = gf256 ? products.code_of_bytes : products.code;
   if (make_code == nullptr) {
     fail<InputError>(
-        "--scheme {} does not work in GF(2^8); give --scheme mds, polynomial, matdot or entangled",
+        "@scheme='{}' does not work in GF(2^8); give @scheme='mds', polynomial, matdot or "
+        "entangled",
         scheme->name);
   }
   if (!polynomial && (split || reencode || reencode_auto)) {
     fail<InputError>(
-        "{} has no effect with --scheme {}; leave it out, or choose polynomial, matdot or "
+        "{} has no effect with @scheme='{}'; leave it out, or choose polynomial, matdot or "
         "entangled",
-        split ? "--split" : "--reencode", scheme->name);
+        split ? spell_options("@split") : spell_options("@reencode"), scheme->name);
   }
   if (reencode && reencode_auto) fail<InputError>("set only one of reencode and reencode_auto");
 }

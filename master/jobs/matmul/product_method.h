@@ -1,6 +1,7 @@
 #pragma once
 
 #include "firstk/options.h"
+#include "master/option_table.h"
 #include "master/schemes/scheme.h"
 
 namespace firstk {
@@ -15,6 +16,7 @@ struct ProductMethod {
         split(options.split),
         reencode(options.reencode),
         reencode_auto(options.reencode_auto) {
+    check_ranges(options);
     check(options.field);
   }
 

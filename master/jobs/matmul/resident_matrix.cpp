@@ -31,9 +31,6 @@ ResidentMatrix::ResidentMatrix(Session& session, Factor a, const ProductPlan& pl
 
 std::unique_ptr<ResidentMatrix> ResidentMatrix::distribute(Session& session, Factor a,
                                                            const DistributeOptions& options) {
-  if (options.columns < 1) {
-    fail<InputError>("the option columns is {}, and must be at least 1", options.columns);
-  }
   const Time start = session.now();
   const ProductMethod method(options);
   const Shape given = a.source->shape();

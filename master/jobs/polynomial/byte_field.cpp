@@ -120,7 +120,7 @@ Source as_bytes(const Factor& factor) {
         std::pair place(first + i + 1, row.column(bad - row.values.begin()) + 1);
         if (factor.transposed) std::swap(place.first, place.second);
         fail<InputError>(
-            "{} has {} at row {}, column {} (counting from 1), and --field gf256 takes only whole "
+            "{} has {} at row {}, column {} (counting from 1), and @field='gf256' takes only whole "
             "numbers from 0 to 255",
             factor.name, *bad, place.first, place.second);
       }

@@ -34,8 +34,8 @@ bool PolynomialDecoder::decode(std::size_t /*stripe*/) {
   if (std::ranges::any_of(suspects(), [](const Suspect& each) { return each.excess > 1; }))
     return true;
   fail<RunError>(
-      "under the split {}, even all workers' replies do not give this product accurately; --split "
-      "1,1,1 adds no error, and --scheme steered avoids it",
+      "under the split {}, even all workers' replies do not give this product accurately; "
+      "@split=1,1,1 adds no error, and @scheme='steered' avoids it",
       code_.split().text());
 }
 

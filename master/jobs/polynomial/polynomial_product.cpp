@@ -72,8 +72,8 @@ class PolynomialProduct final : public ProductCode {
                                  std::size_t rounds_after) override {
     if (b.sparse && b.rows * b.cols > physical_memory() / 32) {
       fail<InputError>(
-          "--scheme {} would make the sparse B dense, which does not fit in memory; "
-          "--scheme steered keeps it sparse",
+          "@scheme='{}' would make the sparse B dense, which does not fit in memory; "
+          "@scheme='steered' keeps it sparse",
           method_.scheme->name);
     }
     const std::unique_ptr<FieldOperand> operand = field_->operand(to_dense(b));
@@ -113,9 +113,9 @@ class PolynomialProduct final : public ProductCode {
       coarser.*part = room(part) / 2 * floor.*part;
       if (!decodable(coarser)) continue;
       fail<InputError>(
-          "the split {} cannot give this product accurately even from all workers; {} "
-          "{} can, and so can --scheme steered",
-          split.text(), is_first ? "--split" : "--reencode", coarser.text());
+          "the split {} cannot give this product accurately even from all workers; {} {} can, and "
+          "so can @scheme='steered'",
+          split.text(), is_first ? spell_options("@split") : spell_options("@reencode"), coarser.text());
     }
     refuse_large_integers(method_.scheme->name);
   }

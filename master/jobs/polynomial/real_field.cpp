@@ -58,7 +58,7 @@ class RealFactor final : public FieldFactor {
   RealFactor(const Factor& a, bool verify, std::uint64_t seed, double integer_operand_norm)
       : source(a.source), check(a, verify, integer_operand_norm > 0, seed) {
     if (std::isinf(statistics.largest_norm())) {
-      fail<InputError>("the norm of a row of {} overflows; scale it down, or use --scheme steered",
+      fail<InputError>("the norm of a row of {} overflows; scale it down, or use @scheme='steered'",
                        a.name);
     }
     // Integers are rounded, which is exact while the error is below a half.

@@ -61,9 +61,8 @@ Split nearest(const std::vector<Split>& splits, Split wanted) {
 
 std::string why_not_p(Family family) {
   if (family == Family::monomial) return "in GF(2^8), p can have no factor of 3, 5 or 17";
-  return fmt::format(
-      "with over {} workers, a code gets p-steps only if its first split or "
-      "--reencode has one",
+  return phrase(
+      "with over {} workers, a code gets p-steps only if its first split or @reencode has one",
       most_chebyshev_workers);
 }
 
@@ -71,16 +70,16 @@ void require_first(const ProductMethod& method, const Settings& settings, Family
                    const std::vector<Split>& allowed) {
   const Split split = *method.split;
   if (std::find(allowed.begin(), allowed.end(), split) != allowed.end()) return;
-  std::string cause = fmt::format(
-      "it needs {} replies, and --workers {} with --tolerate {} leaves {}", threshold_of(split),
-      settings.workers, settings.tolerate, settings.workers - settings.tolerate);
+  std::string cause = phrase("it needs {} replies, and @workers={} with @tolerate={} leaves {}",
+                             threshold_of(split), settings.workers, settings.tolerate,
+                             settings.workers - settings.tolerate);
   if (!PolynomialCode::allows_p(family, split.p)) cause = why_not_p(family);
   if (!fits_scheme(*method.scheme, split)) {
-    cause = fmt::format("--scheme {} cuts only by {} (entangled cuts by all)", method.scheme->name,
-                        fmt::join(method.scheme->products.splits, " and "));
+    cause = phrase("@scheme='{}' cuts only by {} (entangled cuts by all)", method.scheme->name,
+                   fmt::join(method.scheme->products.splits, " and "));
   }
-  fail<InputError>("--split {} is impossible: {}; the nearest that works is {}", split.text(),
-                   cause, nearest(allowed, split).text());
+  fail<InputError>("@split={} is impossible: {}; the nearest that works is {}", split.text(), cause,
+                   nearest(allowed, split).text());
 }
 
 // The least work for a worker, and then the fewest bytes.
@@ -127,9 +126,9 @@ Split default_split(const ProductMethod& method, std::size_t workers, std::vecto
 PolynomialCode first_code(const ProductMethod& method, const Settings& settings, const Shape& a,
                           const Shape& b) {
   if (method.gf256 && settings.workers > most_gf256_workers) {
-    fail<InputError>("GF(2^8) has points for only {} workers; lower --workers", most_gf256_workers);
+    fail<InputError>("GF(2^8) has points for only {} workers; lower @workers", most_gf256_workers);
   }
-  if (method.split) require_positive("--split", *method.split);
+  if (method.split) require_positive(spell_options("@split"), *method.split);
   Family family = method.gf256 ? Family::monomial : Family::chebyshev;
   const std::vector<Split> allowed =
       splits_within(settings.workers - settings.tolerate, [&](Split split) {
@@ -155,7 +154,7 @@ std::vector<Split> reachable_splits(const PolynomialCode& code, std::size_t work
 }
 
 void require_reachable(const PolynomialCode& code, std::size_t workers, Split split) {
-  require_positive("--reencode", split);
+  require_positive(spell_options("@reencode"), split);
   const std::vector<Split> reachable = reachable_splits(code, workers);
   if (std::find(reachable.begin(), reachable.end(), split) != reachable.end()) return;
   std::string cause = why_not_p(code.description().family);
@@ -166,7 +165,7 @@ void require_reachable(const PolynomialCode& code, std::size_t workers, Split sp
     cause =
         fmt::format("it needs {} replies, and there are {} workers", threshold_of(split), workers);
   }
-  fail<InputError>("--reencode {} is impossible: {}; the nearest that works is {}", split.text(),
+  fail<InputError>("@reencode={} is impossible: {}; the nearest that works is {}", split.text(),
                    cause, nearest(reachable, split).text());
 }
 

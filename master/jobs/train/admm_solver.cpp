@@ -31,7 +31,7 @@ void run_team(const SolverTask& task, double tolerance, std::uint64_t last_step,
       if (!std::isfinite(objective + norm(state.x))) {
         fail<Diverged>(
             "the objective is not finite at step {}; check the data for huge values, or use "
-            "--solver auto",
+            "@solver='auto'",
             step);
       }
       const auto done = static_cast<double>(++step);
@@ -73,9 +73,9 @@ Solution solve_by_admm(const SolverTask& task) {
   Solution solution = solution_at(task.problem, state.x, verdict);
   if (!verdict.separated &&
       (verdict.reachable || verdict.diverged || (!steps && !state.converged))) {
-    solution.shortfall = fmt::format(
-        "it was still improving after {} steps; raise --steps or --l2, or use --solver auto",
-        state.steps);
+    solution.shortfall =
+        phrase("it was still improving after {} steps; raise {} or @l2, or use @solver='auto'",
+               state.steps, task.steps_option());
   }
   return solution;
 }

@@ -210,11 +210,11 @@ class AutoFit {
 
   [[nodiscard]] std::string shortfall() const {
     if (is_separated()) {
-      return std::string(separated_classes);
+      return spell_options(separated_classes);
     }
     if (is_running()) {
-      return fmt::format("it was still improving after {} steps; raise --steps or --l2",
-                         last_step_);
+      return phrase("it was still improving after {} steps; raise {} or @l2", last_step_,
+                    task_.steps_option());
     }
     if (newton_ ? newton_->status() == Newton::Status::converged
                 : lbfgs_.status() == Lbfgs::Status::converged) {
@@ -224,7 +224,8 @@ class AutoFit {
       return "no step along the gradient lowers the objective; check that the model's gradient "
              "matches its value, and that both are smooth";
     }
-    return "rounding errors stopped it; subtract any huge offset from the features, or raise --l2";
+    return spell_options(
+        "rounding errors stopped it; subtract any huge offset from the features, or raise @l2");
   }
 
   const SolverTask& task_;

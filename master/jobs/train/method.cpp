@@ -5,6 +5,7 @@
 
 #include "codes/collective/allreduce.h"
 #include "lib/base/fail.h"
+#include "master/option_table.h"
 
 namespace firstk {
 namespace {
@@ -15,20 +16,15 @@ constexpr std::array solvers{
     Solver{"sgd", prepare_sgd, true, "", Decorrelation::exact},
     Solver{"admm", prepare_admm, false, "2d-tha", Decorrelation::sampled}};
 
-using Given = std::pair<std::string_view, bool>;
-
-/// Visits the options that only some schemes take, each with its name.
-void for_each_scheme_option(auto& options, auto visit) {
-  visit("--placement", options.placement);
-  visit("--wait-for", options.wait_for);
-  visit("--deadline", options.deadline);
-  visit("--slack", options.slack);
-  visit("--lookahead", options.lookahead);
-  visit("--allreduce", options.allreduce);
+bool takes(const Scheme& scheme, const OptionRow& option) {
+  return std::ranges::count(scheme.training.options, option.id) > 0;
 }
 
-bool takes(const Scheme& scheme, std::string_view option) {
-  return scheme.training.options.find(option) != std::string_view::npos;
+/// Empty for an option that all schemes take.
+std::vector<const Scheme*> takers_of(const OptionRow& option) {
+  std::vector<const Scheme*> takers = schemes(Purpose::train);
+  std::erase_if(takers, [&](const Scheme* scheme) { return !takes(*scheme, option); });
+  return takers;
 }
 
 const Scheme& choose_scheme(const TrainOptions& options) {
@@ -38,7 +34,7 @@ const Scheme& choose_scheme(const TrainOptions& options) {
   if (options.scheme.empty()) return find_scheme(needs_bsp ? "bsp" : "steered", Purpose::train);
   const Scheme& scheme = find_scheme(options.scheme, Purpose::train);
   if (needs_bsp && scheme.name != "bsp") {
-    fail<InputError>("--solver {} waits for every worker; leave out --scheme {}, or give bsp",
+    fail<InputError>("@solver='{}' waits for every worker; leave out @scheme='{}', or give bsp",
                      options.solver, scheme.name);
   }
   return scheme;
@@ -47,13 +43,13 @@ const Scheme& choose_scheme(const TrainOptions& options) {
 void check_allreduce(const TrainOptions& options, const Solver& solver) {
   const std::string_view name = solver.allreduce_under(options);
   if (!name.empty() && !solver.stochastic && solver.allreduce.empty()) {
-    fail<InputError>("--allreduce has no effect with --solver {}; give --solver sgd or admm",
+    fail<InputError>("@allreduce has no effect with @solver='{}'; give @solver='sgd' or admm",
                      solver.name);
   }
   const bool grouped = !name.empty() && find_allreduce(name).grouped;
   if (options.group_size && !grouped) {
     fail<InputError>(
-        "--group-size has no effect here; leave it out, or give --allreduce 2d-hra or 2d-tha");
+        "@group_size has no effect here; leave it out, or give @allreduce='2d-hra' or 2d-tha");
   }
 }
 
@@ -64,49 +60,28 @@ const Solver& choose_solver(const TrainOptions& options, const Scheme& scheme) {
     if (suits && (options.solver.empty() || options.solver == solver.name)) return solver;
     if (options.solver == solver.name) {
       fail<InputError>(
-          "--solver {} needs exact gradients, which --scheme {} does not give; use --solver sgd",
+          "@solver='{}' needs exact gradients, which @scheme='{}' does not give; use @solver='sgd'",
           solver.name, scheme.name);
     }
   }
   fail<InputError>("there is no solver '{}'; choose auto, sgd or admm", options.solver);
 }
 
-void check_range(std::string_view name, std::optional<double> value, bool zero_too,
-                 double below = never) {
-  if (!value || ((*value > 0 || (zero_too && *value == 0)) && *value < below)) return;
-  fail<InputError>("{} is {}, and must be {}{}", name, *value, zero_too ? "0 or more" : "above 0",
-                   below == never ? "" : fmt::format(", and below {}", below));
-}
-
 void check_values(const TrainOptions& options) {
-  check_range("--l2", options.l2, true);
-  check_range("--l1", options.l1, true);
-  check_range("--epochs", options.epochs, false);
-  check_range("--steps", options.steps, false);
-  check_range("--batch", options.batch, false);
-  check_range("--slack", options.slack, true);
-  check_range("--lookahead", options.lookahead, false, 10'001);
-  check_range("--group-size", options.group_size, false);
-  check_range("--learning-rate", options.learning_rate, false);
-  check_range("--momentum", options.momentum, true, 1);
-  check_range("--tol", options.tol, false, 1);
+  check_ranges(options);
   if (options.epochs && options.steps) {
-    fail<InputError>("--epochs and --steps both set the length of the fit; leave one out");
+    fail<InputError>("@epochs and @steps both set the length of the fit; leave one out");
   }
   if (!options.schedule.empty() && options.schedule != "cosine" && options.schedule != "constant") {
     fail<InputError>("there is no schedule '{}'; choose cosine or constant", options.schedule);
   }
 }
 
-void refuse_ignored(const TrainOptions& options, const Solver& solver) {
-  for (const auto& [name, given] :
-       {Given{"--epochs", options.epochs.has_value()}, Given{"--batch", options.batch.has_value()},
-        Given{"--learning-rate", options.learning_rate.has_value()},
-        Given{"--momentum", options.momentum.has_value()},
-        Given{"--schedule", !options.schedule.empty()}}) {
-    if (!given || solver.stochastic) continue;
-    fail<InputError>("{} has no effect with --solver {}; leave it out, or give --solver sgd", name,
-                     solver.name);
+void refuse_ignored(TrainOptions options, const Solver& solver) {
+  for (const OptionRow& option : option_table(options)) {
+    if (!option.traits.only_for_sgd || !option.is_set() || solver.stochastic) continue;
+    fail<InputError>("{} has no effect with @solver='{}'; leave it out, or give @solver='sgd'",
+                     option_name(option.id), solver.name);
   }
 }
 
@@ -123,24 +98,22 @@ void check_model(const TrainOptions& options, bool custom) {
 
 }  // namespace
 
-void refuse_options_of_other_schemes(const TrainOptions& options,
-                                     std::span<const Scheme* const> chosen) {
-  for_each_scheme_option(options, [&]<class T>(std::string_view name, const T& value) {
-    const auto ignores = [&](const Scheme* scheme) { return !takes(*scheme, name); };
-    if (value == T{} || !std::ranges::all_of(chosen, ignores)) return;
-    std::vector<const Scheme*> takers = schemes(Purpose::train);
-    std::erase_if(takers, ignores);
-    fail<InputError>("{} has no effect with --scheme {}; leave it out, or choose one of {}", name,
-                     names_of(chosen), names_of(takers));
-  });
+void refuse_options_of_other_schemes(TrainOptions options, std::span<const Scheme* const> chosen) {
+  for (const OptionRow& option : option_table(options)) {
+    const std::vector<const Scheme*> takers = takers_of(option);
+    const auto takes_it = [&](const Scheme* scheme) { return takes(*scheme, option); };
+    if (takers.empty() || !option.is_set() || std::ranges::any_of(chosen, takes_it)) continue;
+    fail<InputError>("{} has no effect with @scheme='{}'; leave it out, or choose one of {}",
+                     option_name(option.id), names_of(chosen), names_of(takers));
+  }
 }
 
 TrainOptions only_for(const Scheme& scheme, TrainOptions options) {
   options.scheme = scheme.name;
-  for_each_scheme_option(options, [&]<class T>(std::string_view name, T& value) {
-    if (!takes(scheme, name)) value = T{};
-  });
-  if (!takes(scheme, "--allreduce")) options.group_size.reset();
+  for (const OptionRow& option : option_table(options)) {
+    if (!takes(scheme, option) && !takers_of(option).empty()) option.unset();
+  }
+  if (std::ranges::count(scheme.training.options, "allreduce") == 0) options.group_size.reset();
   return options;
 }
 
@@ -158,11 +131,7 @@ Method choose_method(const TrainOptions& options, const Settings& settings, bool
   request.tolerate = settings.tolerate;
   request.seed = settings.seed;
   request.entries_before = [](std::size_t /*chunk*/) { return std::size_t{0}; };
-  request.placement = options.placement;
-  request.wait_for = options.wait_for;
-  request.deadline = options.deadline;
-  request.slack = options.slack;
-  request.lookahead = options.lookahead;
+  request.options = options;
   // A plan for no data at all already refuses an impossible placement.
   scheme.training.plan(request);
   return {scheme, solver, std::move(request)};

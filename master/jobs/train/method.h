@@ -15,8 +15,7 @@ struct Method {
 };
 
 /// Throws InputError for an option that only some schemes take, and none of these.
-void refuse_options_of_other_schemes(const TrainOptions& options,
-                                     std::span<const Scheme* const> chosen);
+void refuse_options_of_other_schemes(TrainOptions options, std::span<const Scheme* const> chosen);
 
 /// The options for this scheme, without those that only others take.
 TrainOptions only_for(const Scheme& scheme, TrainOptions options);

@@ -48,7 +48,7 @@ std::size_t rounds_worth_newton(const Problem& problem, const Chunks& chunks, st
                        hessian.result_size(operand)) +
       seconds_of_round(3, parameters) + ((lasso ? 4 * cube : cube / 3) / flops_per_second);
   const double rounds = step / seconds_of_round(1, 2 * parameters);
-  if (set.loss() != Loss::squared) return static_cast<std::size_t>(std::ceil(2 * rounds));
+  if (!set.loss_function().is_quadratic) return static_cast<std::size_t>(std::ceil(2 * rounds));
   // One step solves least squares, so L-BFGS is worth a try only if it might end sooner.
   return rounds < usual_lbfgs_rounds ? 1 : static_cast<std::size_t>(std::ceil(rounds));
 }

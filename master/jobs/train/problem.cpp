@@ -54,7 +54,7 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
       diagonal_.origins.push_back(coordinates_.mean[j]);
     }
     start_.resize(set.outputs() * (set.cols() + 1));
-    if (set.loss() == Loss::squared && options.intercept) {
+    if (set.loss_function().is_quadratic && options.intercept) {
       start_.back() = moments.mean_label / coordinates_.intercept_scale;
     }
   }
@@ -92,7 +92,7 @@ double Problem::penalty_at(const std::vector<double>& parameters) const {
 
 NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_factored) const {
   NewtonProblem problem{derivatives};
-  problem.quadratic = set_.loss() == Loss::squared;
+  problem.quadratic = set_.loss_function().is_quadratic;
   problem.l2 = l2_;
   // A Hessian is summed for every class of each feature in it.
   problem.most_factored =
@@ -101,7 +101,7 @@ NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_fac
     const bool is_weight = i % width() < weights();
     if (l1_ > 0) problem.l1.push_back(is_weight ? l1_ : 0);
     // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
-    const bool is_spare = set_.loss() == Loss::softmax && i + 1 == start_.size();
+    const bool is_spare = set_.loss_function().scores_each_class() && i + 1 == start_.size();
     if (is_weight || (coordinates_.intercept_scale > 0 && !is_spare)) problem.free.push_back(i);
   }
   for (std::size_t first = 0; first < start_.size(); first += width()) {
@@ -134,7 +134,8 @@ double Problem::gap_bound(double value, std::span<const double> slope) const {
     for (const double size : of_weights) steepest = std::max(steepest, size);
     // An intercept's curvature is 1 under squared loss, and otherwise about the loss.
     const double size = slopes[first + weights()];
-    if (size > 0) of_intercepts += size * size / (set_.loss() == Loss::squared ? 1 : value / 10);
+    if (size > 0)
+      of_intercepts += size * size / (set_.loss_function().is_quadratic ? 1 : value / 10);
   }
   // No loss is negative. The L2 penalty curves every direction of the weights, and the L1 penalty
   // keeps the optimum within 2·value / l1 of here.
@@ -160,10 +161,10 @@ double Problem::curvature(const Examples& sample, double batch_rows) const {
         coordinates_.pull_back(product);
       });
   if (!linear()) return 2 * of_sample;
-  const double of_longest_row = batch_rows < rows ? curvature_at_zero(set_.loss(), set_.outputs()) *
-                                                        coordinates_.longest_row(set_) *
-                                                        ((1 / batch_rows) - (1 / rows))
-                                                  : 0;
+  const double of_longest_row = batch_rows < rows
+                                    ? set_.curvature_at_zero() * coordinates_.longest_row(set_) *
+                                          ((1 / batch_rows) - (1 / rows))
+                                    : 0;
   // The coordinates give the whole Hessian a diagonal of ones, whatever the sample shows.
   return std::max(of_sample, 1.0) + of_longest_row;
 }
@@ -183,7 +184,7 @@ Model Problem::model_at(std::span<const double> parameters) const {
     if (linear()) model.intercept(k) = parameters[(k * width()) + weights()];
   }
   // Softmax ignores what is added to all scores alike.
-  if (set_.loss() == Loss::softmax) model.intercept.array() -= model.intercept.mean();
+  if (set_.loss_function().scores_each_class()) model.intercept.array() -= model.intercept.mean();
   model.l2 = l2_;
   model.l1 = l1_;
   return model;

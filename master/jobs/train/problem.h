@@ -37,7 +37,7 @@ class Problem {
   [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
   /// Whether classes that can be separated would make the weights grow for ever.
   [[nodiscard]] bool may_have_no_optimum() const {
-    return (set_.loss() == Loss::logistic || set_.loss() == Loss::softmax) && !penalised();
+    return set_.loss_function().gives_probabilities && !penalised();
   }
   /// Whether an objective this far below the first one shows that they can be.
   [[nodiscard]] bool separates_classes(double value, double first_value) const {

@@ -32,7 +32,7 @@ double curvature(const SolverTask& task, double batch) {
   });
   if (largest <= 0 || !std::isfinite(largest)) {
     fail<InputError>(
-        "the curvature at the start is {}, which suggests no step; give --learning-rate", largest);
+        "the curvature at the start is {}, which suggests no step; give @learning_rate", largest);
   }
   return largest;
 }

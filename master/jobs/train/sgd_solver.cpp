@@ -102,10 +102,10 @@ class Descent {
     if (verdict.diverged) diverged(plan_.schedule.steps);
     Solution solution = solution_at(problem_, sgd_.x(), verdict);
     if (!verdict.separated && verdict.reachable) {
-      solution.shortfall = fmt::format(
-          "an objective of {:.6g} or less can be reached; raise --epochs or --steps, change "
-          "--learning-rate, or use --solver auto",
-          *verdict.reachable);
+      solution.shortfall = phrase(
+          "an objective of {:.6g} or less can be reached; raise @epochs or {}, change "
+          "@learning_rate, or use @solver='auto'",
+          *verdict.reachable, task_.steps_option());
     }
     return solution;
   }
@@ -146,9 +146,8 @@ class Descent {
   }
 
   [[noreturn]] void diverged(std::size_t step) const {
-    fail<Diverged>(
-        "the fit diverged by step {}; lower --learning-rate from {:.3g}, or raise --batch", step,
-        plan_.schedule.learning_rate);
+    fail<Diverged>("the fit diverged by step {}; lower @learning_rate from {:.3g}, or raise @batch",
+                   step, plan_.schedule.learning_rate);
   }
 
   const SolverTask& task_;

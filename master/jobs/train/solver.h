@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/base/option_names.h"
 #include "master/drivers/team.h"
 #include "master/jobs/checkpoint/checkpointer.h"
 #include "master/jobs/train/problem.h"
@@ -29,6 +30,11 @@ struct SolverTask {
   std::function<void(std::size_t step, std::span<const double> parameters, double objective,
                      double done)>
       on_step;
+
+  /// The option that limits this fit's steps, for a message.
+  [[nodiscard]] std::string steps_option() const {
+    return option_name(options.steps ? "steps" : "most_steps");
+  }
 };
 
 inline Team::Job team_job(const SolverTask& task, OptimizerSpec::Method method) {

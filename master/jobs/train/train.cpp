@@ -6,6 +6,7 @@
 #include "master/jobs/train/audit.h"
 #include "master/jobs/train/evaluator.h"
 #include "master/jobs/train/method.h"
+#include "master/option_table.h"
 
 namespace firstk {
 namespace {
@@ -48,7 +49,7 @@ class Monitor {
   Time next_validation_ = -never;
 };
 
-JobFacts describe_fit(const LabelledData& data, const Problem& problem, const TrainOptions& options,
+JobFacts describe_fit(const LabelledData& data, const Problem& problem, TrainOptions options,
                       const Method& method, const Settings& settings) {
   const auto describe_numbers = [](std::span<const double> numbers) {
     return describe_content(*source_of(
@@ -57,20 +58,17 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, const Tr
   JobFacts facts{{"the command", "train"},
                  {"the data", describe_content(*data.features)},
                  {"the labels", describe_numbers(data.labels.values)},
-                 {"--loss", problem.name()},
-                 {"--solver", std::string(method.solver.name)}};
-  if (!data.weights.empty()) facts["--weights"] = describe_numbers(data.weights);
-  if (!options.intercept) facts["--no-intercept"] = "given";
-  if (options.schedule == "constant") facts["--schedule"] = options.schedule;
-  using Number = std::pair<const char*, std::optional<double>>;
-  for (const auto& [name, value] :
-       {Number{"--l2", options.l2}, Number{"--l1", options.l1}, Number{"--epochs", options.epochs},
-        Number{"--steps", options.steps}, Number{"--batch", options.batch},
-        Number{"--learning-rate", options.learning_rate}, Number{"--momentum", options.momentum},
-        Number{"--tol", options.tol}, Number{"--workers", settings.workers}}) {
-    if (value) facts[name] = fmt::format("{}", *value);
+                 {flag_of("loss"), problem.name()},
+                 {flag_of("solver"), std::string(method.solver.name)}};
+  if (!data.weights.empty()) facts[flag_of("weights")] = describe_numbers(data.weights);
+  if (!options.intercept) facts[flag_of("no_intercept")] = "given";
+  if (options.schedule == "constant") facts[flag_of("schedule")] = options.schedule;
+  for (const OptionRow& option : option_table(options)) {
+    if (option.traits.defines_job && option.number())
+      facts[flag_of(option.id)] = fmt::format("{}", *option.number());
   }
-  facts["--seed"] = std::to_string(settings.seed);
+  facts[flag_of("workers")] = std::to_string(settings.workers);
+  facts[flag_of("seed")] = std::to_string(settings.seed);
   return facts;
 }
 

@@ -20,6 +20,11 @@ class TrainingSet {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Loss loss() const { return loss_; }
+  [[nodiscard]] const LossFunction& loss_function() const { return function_of(loss_); }
+  /// The loss's largest second derivative at scores of zero.
+  [[nodiscard]] double curvature_at_zero() const {
+    return loss_function().curvature_at_zero / static_cast<double>(outputs_);
+  }
   [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
   [[nodiscard]] std::size_t outputs() const { return outputs_; }
 

@@ -63,10 +63,10 @@ TEST(Gradient, MatchesTheDefinitionForEveryLossAndStorage) {
 
 TEST(Gradient, HugeScoresStayFinite) {
   std::array score{1e6};
-  EXPECT_EQ(loss_and_slopes(Loss::logistic, -1, score), 1e6);
+  EXPECT_EQ(function_of(Loss::logistic).value_and_slopes(-1, score), 1e6);
   EXPECT_EQ(score[0], 1);
   std::array scores{1e6, -1e6};
-  EXPECT_EQ(loss_and_slopes(Loss::softmax, 1, scores), 2e6);
+  EXPECT_EQ(function_of(Loss::softmax).value_and_slopes(1, scores), 2e6);
   EXPECT_EQ(scores, (std::array{1.0, -1.0}));
 }
 
