@@ -74,8 +74,10 @@ std::string spell_options(std::string_view text) {
   return spelled.append(text);
 }
 
+std::string option_name(std::string_view id) { return spell_mention(id); }
+
 std::string flag_of(std::string_view id) {
-  std::string flag = "--" + std::string(id);
+  std::string flag = fmt::format("--{}", id);
   std::ranges::replace(flag, '_', '-');
   return flag;
 }

@@ -30,7 +30,7 @@ std::string phrase(fmt::format_string<Args...> text, Args&&... args) {
 }
 
 /// The option with this id, as the front end spells it.
-inline std::string option_name(std::string_view id) { return spell_options("@" + std::string(id)); }
+std::string option_name(std::string_view id);
 
 /// The command line's spelling, whatever the front end, and the way back.
 std::string flag_of(std::string_view id);

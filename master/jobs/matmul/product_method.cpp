@@ -22,7 +22,7 @@ void ProductMethod::check(std::string_view field) {
     fail<InputError>(
         "{} has no effect with @scheme='{}'; leave it out, or choose polynomial, matdot or "
         "entangled",
-        split ? spell_options("@split") : spell_options("@reencode"), scheme->name);
+        split ? option_name("split") : option_name("reencode"), scheme->name);
   }
   if (reencode && reencode_auto) fail<InputError>("set only one of reencode and reencode_auto");
 }

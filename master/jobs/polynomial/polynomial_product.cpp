@@ -115,7 +115,7 @@ class PolynomialProduct final : public ProductCode {
       fail<InputError>(
           "the split {} cannot give this product accurately even from all workers; {} {} can, and "
           "so can @scheme='steered'",
-          split.text(), is_first ? spell_options("@split") : spell_options("@reencode"), coarser.text());
+          split.text(), is_first ? option_name("split") : option_name("reencode"), coarser.text());
     }
     refuse_large_integers(method_.scheme->name);
   }

@@ -128,7 +128,7 @@ PolynomialCode first_code(const ProductMethod& method, const Settings& settings,
   if (method.gf256 && settings.workers > most_gf256_workers) {
     fail<InputError>("GF(2^8) has points for only {} workers; lower @workers", most_gf256_workers);
   }
-  if (method.split) require_positive(spell_options("@split"), *method.split);
+  if (method.split) require_positive(option_name("split"), *method.split);
   Family family = method.gf256 ? Family::monomial : Family::chebyshev;
   const std::vector<Split> allowed =
       splits_within(settings.workers - settings.tolerate, [&](Split split) {
@@ -154,7 +154,7 @@ std::vector<Split> reachable_splits(const PolynomialCode& code, std::size_t work
 }
 
 void require_reachable(const PolynomialCode& code, std::size_t workers, Split split) {
-  require_positive(spell_options("@reencode"), split);
+  require_positive(option_name("reencode"), split);
   const std::vector<Split> reachable = reachable_splits(code, workers);
   if (std::find(reachable.begin(), reachable.end(), split) != reachable.end()) return;
   std::string cause = why_not_p(code.description().family);
