@@ -83,7 +83,7 @@ def test_pip_builds_from_a_git_url(tmp_path):
 
     # With the options of build/, ccache has the objects.
     strict = "FIRSTK_WERROR:BOOL=ON" in (ROOT / "build/CMakeCache.txt").read_text()
-    environment = Environment(tmp_path / "environment")
+    environment = Environment(tmp_path / "environment", borrows=True)
     environment.install(
         f"git+{repository.as_uri()}",
         CMAKE_ARGS=f"-DFIRSTK_WERROR={strict}",
