@@ -1,5 +1,7 @@
 #include "master/option_table.h"
 
+#include <cmath>
+
 #include "lib/base/fail.h"
 
 namespace firstk {
@@ -145,6 +147,8 @@ void check_ranges(const OptionRows& rows) {
     const std::optional<double> value = row.number();
     const auto [least, or_equal, below] = row.range;
     if (!value || ((*value > least || (or_equal && *value == least)) && *value < below)) continue;
+    if (!std::isfinite(*value))
+      fail<InputError>("{} is {}, and must be finite", option_name(row.id), *value);
     fail<InputError>("{} is {}, and must be {}{}", option_name(row.id), *value,
                      or_equal ? fmt::format("{} or more", least) : fmt::format("above {}", least),
                      below == never ? "" : fmt::format(", and below {}", below));

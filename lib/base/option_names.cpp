@@ -45,7 +45,7 @@ std::string spell_mention(std::string_view mention) {
   const bool is_word = value.starts_with('\'');
   if (is_word) value = value.substr(1, value.size() - 2);
   if (is_flag) return fmt::format("{} {}", flag_of(id), value);
-  if (id == "loss") return fmt::format("loss = Loss::{}", value);
+  if (id == "loss") return fmt::format("loss = Loss::{}", id_of(fmt::format("--{}", value)));
   return fmt::format("{0} = {2}{1}{2}", id, value, is_word ? "\"" : "");
 }
 
@@ -75,6 +75,10 @@ std::string spell_options(std::string_view text) {
 }
 
 std::string option_name(std::string_view id) { return spell_mention(id); }
+
+std::string option_name(std::string_view id, std::string_view word) {
+  return spell_mention(fmt::format("{}='{}'", id, word));
+}
 
 std::string flag_of(std::string_view id) {
   std::string flag = fmt::format("--{}", id);

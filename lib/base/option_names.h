@@ -31,6 +31,8 @@ std::string phrase(fmt::format_string<Args...> text, Args&&... args) {
 
 /// The option with this id, as the front end spells it.
 std::string option_name(std::string_view id);
+/// The same with a word for its value, for a word that is known only at run time.
+std::string option_name(std::string_view id, std::string_view word);
 
 /// The command line's spelling, whatever the front end, and the way back.
 std::string flag_of(std::string_view id);

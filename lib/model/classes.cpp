@@ -89,9 +89,9 @@ void check_classes(const LabelledData& data, Loss loss, const std::vector<double
   }
   if (!function_of(loss).scores_each_class() && distinct.size() > 2) {
     fail<InputError>(
-        "{} has {} different labels, and @loss='{}' needs two; give @loss='softmax' or "
+        "{} has {} different labels, and {} needs two; give @loss='softmax' or "
         "@loss='squared'",
-        data.name, count_of(distinct.size()), name_of(loss));
+        data.name, count_of(distinct.size()), option_name("loss", name_of(loss)));
   }
   if (distinct.size() > Labels::most_classes) {
     fail<InputError>(
@@ -133,9 +133,10 @@ EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss) 
   }
   if (loss && loss != Loss::custom && !function_of(*loss).has_classes() && !are_numbers(labels)) {
     fail<InputError>(
-        "the labels of {} are text, such as {}, and @loss='{}' needs numbers; check @label, or "
+        "the labels of {} are text, such as {}, and {} needs numbers; check @label, or "
         "give @loss='softmax'",
-        data.name, excerpt(spelling_of(labels, labels.values[0])), name_of(*loss));
+        data.name, excerpt(spelling_of(labels, labels.values[0])),
+        option_name("loss", name_of(*loss)));
   }
   const std::vector<double> distinct = distinct_values(labels);
   EncodedLabels encoded;

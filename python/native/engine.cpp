@@ -64,7 +64,7 @@ Engine::Engine(const py::dict& options, py::function log)
 Engine::~Engine() {
   if (getpid() == process_) return;
   // In a forked child, the workers are still the parent's, and the session's thread is gone.
-  std::ignore = new std::pair(std::move(cluster_), std::move(placed_));
+  std::ignore = new (std::nothrow) std::pair(std::move(cluster_), std::move(placed_));
 }
 
 void Engine::require_open() const {

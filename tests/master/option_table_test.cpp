@@ -28,6 +28,14 @@ TEST(OptionNames, FollowTheFrontEndAndLeaveValuesAlone) {
             "@l2.csv: give scheme = \"is-gc\", wait_for = 3 or checkpoint.resume");
 }
 
+TEST(OptionNames, SpellAWordThatIsKnownOnlyAtRunTime) {
+  const auto solver = [] { return option_name("solver", "auto"); };
+  const auto loss = [] { return option_name("loss", "squared-hinge"); };
+  EXPECT_EQ(spelled_for(Spelling::python, solver), "solver='lbfgs'");
+  EXPECT_EQ(spelled_for(Spelling::command_line, loss), "--loss squared-hinge");
+  EXPECT_EQ(spelled_for(Spelling::cpp, loss), "loss = Loss::squared_hinge");
+}
+
 TEST(OptionTable, HasEveryOptionThatASchemeLists) {
   TrainOptions options;
   const std::vector<OptionRow> rows = option_table(options);
@@ -42,7 +50,7 @@ TEST(OptionTable, RefusesWhatIsNoNumber) {
   EXPECT_TRUE(
       fails_with<InputError>([] { check_ranges(TrainOptions{.momentum = NAN}); }, {"--momentum"}));
   EXPECT_TRUE(fails_with<InputError>([] { check_ranges(ClusterOptions{.timeout = never}); },
-                                     {"--timeout"}));
+                                     {"--timeout", "finite"}));
 }
 
 }  // namespace

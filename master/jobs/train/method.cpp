@@ -43,8 +43,8 @@ const Scheme& choose_scheme(const TrainOptions& options) {
 void check_allreduce(const TrainOptions& options, const Solver& solver) {
   const std::string_view name = solver.allreduce_under(options);
   if (!name.empty() && !solver.stochastic && solver.allreduce.empty()) {
-    fail<InputError>("@allreduce has no effect with @solver='{}'; give @solver='sgd' or admm",
-                     solver.name);
+    fail<InputError>("@allreduce has no effect with {}; give @solver='sgd' or admm",
+                     option_name("solver", solver.name));
   }
   const bool grouped = !name.empty() && find_allreduce(name).grouped;
   if (options.group_size && !grouped) {
@@ -60,8 +60,8 @@ const Solver& choose_solver(const TrainOptions& options, const Scheme& scheme) {
     if (suits && (options.solver.empty() || options.solver == solver.name)) return solver;
     if (options.solver == solver.name) {
       fail<InputError>(
-          "@solver='{}' needs exact gradients, which @scheme='{}' does not give; use @solver='sgd'",
-          solver.name, scheme.name);
+          "{} needs exact gradients, which @scheme='{}' does not give; use @solver='sgd'",
+          option_name("solver", solver.name), scheme.name);
     }
   }
   fail<InputError>("there is no solver '{}'; choose auto, sgd or admm", options.solver);
@@ -80,8 +80,8 @@ void check_values(const TrainOptions& options) {
 void refuse_ignored(TrainOptions options, const Solver& solver) {
   for (const OptionRow& option : option_table(options)) {
     if (!option.traits.only_for_sgd || !option.is_set() || solver.stochastic) continue;
-    fail<InputError>("{} has no effect with @solver='{}'; leave it out, or give @solver='sgd'",
-                     option_name(option.id), solver.name);
+    fail<InputError>("{} has no effect with {}; leave it out, or give @solver='sgd'",
+                     option_name(option.id), option_name("solver", solver.name));
   }
 }
 
