@@ -61,19 +61,26 @@ Seconds processor_time() {
   return read(CLOCK_PROCESS_CPUTIME_ID) - read(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/// Serves the sockets while the main thread is in one long slice of arithmetic.
+/// Serves the sockets while the main thread is in one long slice of arithmetic. A call that hangs
+/// uses no processor. The worker then falls silent, so that the master gives its work to others.
 void serve_during_slice(Worker& worker, Network& network,
                         const std::atomic<bool>& slice_has_ended) {
-  // A call that hangs uses no processor, and must not pass for progress.
-  constexpr Seconds enough_for_progress = 0.02;
+  constexpr Seconds enough_for_progress = 0.002;
+  constexpr Seconds between_looks_at_processor = 0.01;
+  Time last_progress = steady_time();
   for (Seconds used = processor_time(); !slice_has_ended;) {
+    const Time now = steady_time();
     if (processor_time() > used + enough_for_progress) {
       used = processor_time();
+      last_progress = now;
       worker.note_progress();
     }
     if (told_to_leave) worker.leave();
-    const Time now = steady_time();
-    network.wait(std::min(worker.on_time(now), now + between_looks_at_signal));
+    if (now > last_progress + (2 * worker.welcome().heartbeat_interval)) {
+      pause_for(between_looks_at_processor);
+    } else {
+      network.wait(std::min(worker.on_time(now), now + between_looks_at_signal));
+    }
   }
 }
 

@@ -91,6 +91,7 @@ void Worker::compute(Time now, const std::function<void(PacedWork&)>& advance) {
   progressed_ = true;
   attempt([&] {
     const std::shared_ptr<PacedWork> work = task_->next_work();
+    in_slice_ = work;
     work->begin_slice(now);
     advance(*work);
     work->end_slice();
@@ -152,7 +153,13 @@ void Worker::serve(Message& message, Time now) {
 
 void Worker::open_port(const OpenPort& order) {
   if (peers_.is_open()) throw WireError("the master asked for a second port");
-  const Address address = outbox_.open_port(link_.id, order.host);
+  Address address;
+  try {
+    address = outbox_.open_port(link_.id, order.host);
+  } catch (const Error&) {
+    // Port 0 says that it has none, so the master carries what its peers would send.
+    address = {"", 0};
+  }
   peers_.open({welcome_.id, settings_.secret + order.token, Address::parse(master_).host, link_.id,
                welcome_.heartbeat_interval});
   link_.send(Peer{welcome_.id, address.host, address.port});

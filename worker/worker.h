@@ -63,8 +63,9 @@ class Worker final : public Node {
   /// The same, where `advance` calls PacedWork::advance. Another thread may deliver events to the
   /// worker during that call.
   void compute(Time now, const std::function<void(PacedWork&)>& advance);
-  /// A slice that is under way is still using the processor.
-  void note_progress() { progressed_ = true; }
+  /// The slice that is under way is still using the processor. That is progress only while the task
+  /// still holds its work.
+  void note_progress() { progressed_ = progressed_ || in_slice_.use_count() > 1; }
 
   /// Tells the master that it goes, unless it has stopped already.
   void leave();
@@ -111,6 +112,7 @@ class Worker final : public Node {
   PeerLinks peers_{outbox_};
   PanelTransfers transfers_{peers_, kept_.store, link_};
   std::unique_ptr<WorkerTask> task_;
+  std::weak_ptr<PacedWork> in_slice_;
 };
 
 }  // namespace firstk

@@ -25,7 +25,7 @@ const Peer* PeerDirectory::find(WorkerId worker) {
 }
 
 void PeerDirectory::on_answer(WorkerId worker, Peer peer) {
-  if (!peers_.contains(worker) || peer.id != worker || peer.port == 0 || peer.port > UINT16_MAX) {
+  if (!peers_.contains(worker) || peer.id != worker || peer.port > UINT16_MAX) {
     throw WireError("it named a port that it was not asked for");
   }
   peers_[worker] = std::move(peer);

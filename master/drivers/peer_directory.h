@@ -13,7 +13,8 @@ class PeerDirectory {
  public:
   PeerDirectory(Membership& members, const Settings& settings);
 
-  /// Null for a worker that is absent or has not answered yet. Asks it, the first time.
+  /// Null for a worker that is absent or has not answered yet. Asks it, the first time. The port
+  /// is 0 for one that could not open any.
   const Peer* find(WorkerId worker);
 
   void on_answer(WorkerId worker, Peer peer);

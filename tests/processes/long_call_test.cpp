@@ -21,7 +21,12 @@ class LongCall : public testing::Test {
     options.on_progress = [this](const Progress&) { looks_in_call += is_in_call ? 1 : 0; };
     session.emplace(Settings(options), tcp_runtime());
     worker_ = std::jthread([this, address = session->address()] {
-      run_worker({.master = address, .secret = "secret", .models = {model(true)}});
+      try {
+        run_worker(
+            {.master = address, .secret = "secret", .models = {model(true)}, .redial = false});
+      } catch (const RunError&) {
+        EXPECT_FALSE(computes);
+      }
     });
   }
 
@@ -69,10 +74,10 @@ TEST_F(LongCall, ThatComputesKeepsTheWorkerAndTheJobBeyondTheTimeout) {
   EXPECT_TRUE(session->report().events.empty());
 }
 
-TEST_F(LongCall, ThatHangsEndsTheJobAndNamesTheWorker) {
+TEST_F(LongCall, ThatHangsLosesTheWorker) {
   computes = false;
-  EXPECT_TRUE(fails_with<RunError>([&] { fit(); }, {"no progress", "waiting for worker 0"}));
-  EXPECT_EQ(session->report().workers.at(0).state, "alive");
+  EXPECT_TRUE(fails_with<RunError>([&] { fit(); }, {"worker 0"}));
+  EXPECT_NE(session->report().workers.at(0).state, "alive");
 }
 
 }  // namespace
