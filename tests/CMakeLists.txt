@@ -30,7 +30,8 @@ set_target_properties(firstk_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 add_dependencies(firstk_tests firstk_cli)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "FIRSTK_PROGRAM=\"${PROJECT_BINARY_DIR}/firstk\";FIRSTK_SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples\"")
-gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+gtest_discover_tests(firstk_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 300 ENVIRONMENT FIRSTK_CHECK_INVARIANTS=1)
 
 # The tests in install/ build it outside the tree. Here it is only for the linter.
 add_executable(firstk_whole_api EXCLUDE_FROM_ALL install/project/whole_api.cpp)

@@ -36,6 +36,7 @@ const Round& RoundDriver::start(DataId data, RoundRequest request, Time now) {
   }
   running_->ideal = ideal.of(running_->request.useful_flops);
   running_->round.start(now);
+  admit_excluded_if_alone(now);
   send_orders();
   // Workers without units are told of the round only if it lasts long enough to need helpers.
   running_->start_the_rest = now + hold_off;
@@ -92,6 +93,7 @@ void RoundDriver::on_lost(WorkerId worker, Time now) {
   if (!running_) return;
   grown_state();
   running_->round.on_lost(worker, now);
+  admit_excluded_if_alone(now);
   if (running_->request.flops_per_entry) record_spans();
 }
 
@@ -102,6 +104,13 @@ Time RoundDriver::on_time(Time now) {
   send_orders();
   if (now >= running_->start_the_rest) start_the_rest();
   return std::min(wake, running_->start_the_rest);
+}
+
+void RoundDriver::admit_excluded_if_alone(Time now) {
+  if (running_->round.state().anyone_present()) return;
+  for (const WorkerId worker : std::exchange(running_->request.excluded, {})) {
+    if (members_.present(worker)) running_->round.on_joined(worker, now);
+  }
 }
 
 RoundState& RoundDriver::grown_state() {

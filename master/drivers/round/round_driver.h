@@ -44,6 +44,7 @@ class RoundDriver final : public Driver {
 
   /// The running round's state, with the workers and units that the placement has gained.
   RoundState& grown_state();
+  void admit_excluded_if_alone(Time now);
   [[nodiscard]] Pace pace_of(WorkerId worker) const;
   [[nodiscard]] WorkOrder work_order(std::span<const UnitId> units);
   void send_start(WorkerId worker, std::vector<UnitId> units);

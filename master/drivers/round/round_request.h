@@ -43,7 +43,7 @@ struct RoundRequest {
   bool is_check = false;
   /// Whether each stripe needs all its plain panels, even where Stripe::enough says fewer.
   bool needs_every_panel = false;
-  /// These workers get no work.
+  /// These workers get no work, unless no other is left.
   std::set<WorkerId> excluded;
 };
 

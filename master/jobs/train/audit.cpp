@@ -147,7 +147,7 @@ AuditResult audit(const SolverTask& task, const Examples& sample, const Solution
       std::min(std::max(1.0, length_of_fit), task.session.settings().timeout / 2);
   const std::set<WorkerId> workers = workers_to_audit(task);
   const std::map<WorkerId, AuditAnswer> answers =
-      poll_workers(task.session, workers, order, patience);
+      poll_workers(task.session, workers, order, patience, task.resident.spare_copies());
   Culprits culprits = wrong_answers(task.problem, order, answers);
 
   const bool all_are_checked = answers.size() == workers.size() && !task.checkpointer.has_resumed();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "master/schemes/resending.h"
+
 namespace firstk {
 namespace {
 
@@ -10,8 +12,12 @@ constexpr Seconds least_audit_wait = 0.05;
 
 class AuditPoll final : public Driver {
  public:
-  AuditPoll(Master& master, Time now, Seconds patience)
-      : master_(master), number_(master.new_number()), start_(now), deadline_(now + patience) {
+  AuditPoll(Master& master, Time now, Seconds patience, std::size_t dispensable)
+      : master_(master),
+        number_(master.new_number()),
+        dispensable_(dispensable),
+        start_(now),
+        deadline_(now + patience) {
     master_.attach(*this);
   }
   AuditPoll(const AuditPoll&) = delete;
@@ -39,13 +45,16 @@ class AuditPoll final : public Driver {
     auto* answer = std::get_if<AuditAnswer>(&message);
     if (answer == nullptr || answer->number != number_ || awaited_.erase(from) == 0) return;
     answers_[from] = std::move(*answer);
-    deadline_ = now + std::max(least_audit_wait, now - start_);
+    const Seconds elapsed = now - start_;
+    deadline_ = now + (awaited_.size() <= dispensable_ ? std::max(least_audit_wait, elapsed)
+                                                       : patience_before_resending(elapsed));
   }
   void on_lost(WorkerId worker, Time /*now*/) override { awaited_.erase(worker); }
 
  private:
   Master& master_;
   std::uint64_t number_;
+  std::size_t dispensable_;
   Time start_;
   Time deadline_;
   std::set<WorkerId> awaited_;
@@ -55,9 +64,10 @@ class AuditPoll final : public Driver {
 }  // namespace
 
 std::map<WorkerId, AuditAnswer> poll_workers(Session& session, const std::set<WorkerId>& workers,
-                                             Audit order, Seconds patience) {
+                                             Audit order, Seconds patience,
+                                             std::size_t dispensable) {
   const Session::Locked master = session.lock();
-  AuditPoll poll(*master, session.now(), patience);
+  AuditPoll poll(*master, session.now(), patience, dispensable);
   poll.ask(workers, std::move(order));
   master.await(poll.goal());
   return poll.take_answers();

@@ -133,6 +133,11 @@ double ResidentSet::run_round(GradientSpec gradient, Block operand, double flops
   return factor * sum.back();
 }
 
+std::size_t ResidentSet::spare_copies() const {
+  const bool has_copies = scheme_.training.exact && scheme_.redundancy == Redundancy::by_tolerate;
+  return has_copies ? session_.settings().tolerate : 0;
+}
+
 void ResidentSet::forget_rounds() {
   contributors_.clear();
   rounds_ = rows_recovered_ = 0;

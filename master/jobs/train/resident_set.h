@@ -50,6 +50,8 @@ class ResidentSet {
 
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }
+  /// How many workers a check can do without, and still need no rows sent again.
+  [[nodiscard]] std::size_t spare_copies() const;
   [[nodiscard]] DataId data() const { return data_->id(); }
   /// Whether any step has been a round, rather than the work of another driver.
   [[nodiscard]] bool has_run_steps() const { return rounds_ > 0; }

@@ -87,6 +87,26 @@ TEST_P(Passes, DoNotWaitForAWorkerThatFreezesAfterTheLastStep) {
   EXPECT_LT(frozen.session.now(), last_step + 2);
 }
 
+TEST(PassesOnSlowLinks, SendTheRowsOfASilentWorkerOnlyOnce) {
+  Random random{3};
+  const LabelledData data = random_data({6000, 20}, Loss::logistic, random);
+  const ClusterOptions cluster{.workers = 5, .pace = 1};
+  TrainOptions options{.solver = "sgd", .scheme = "bsp", .steps = 5, .verify = false};
+  // One worker's rows take over a second to send again.
+  Scenario scenario{.link = {.bytes_per_second = 1e5}, .master = MasterModel{}};
+  Simulation calm(cluster, scenario);
+  Time last_step = 0;
+  options.on_step = [&](const TrainProgress&) { last_step = calm.session.now(); };
+  const double objective = train(calm.session, data, options).objective;
+
+  options.on_step = nullptr;
+  scenario.faults = {{Fault::Kind::freeze, 3, last_step + 1e-6}};
+  Simulation frozen(cluster, scenario);
+  EXPECT_NEAR(train(frozen.session, data, options).objective, objective, 1e-9);
+  EXPECT_LT(static_cast<double>(frozen.session.report().bytes_to_workers),
+            1.45 * static_cast<double>(calm.session.report().bytes_to_workers));
+}
+
 }  // namespace
 
 }  // namespace firstk::test
