@@ -114,7 +114,7 @@ PlacedData::Settled PlacedData::settle() {
     Unit& held = placement().units[id];
     if (wanted[id] || held.retired) continue;
     held.spare = true;
-    // Pieces on their way would arrive unannounced.
+    // A unit with pieces in flight is kept, since the worker has yet to confirm them.
     if (pieces(id).sent != pieces(id).stored) continue;
     held.retired = true;
     held.incoming = false;
@@ -188,7 +188,7 @@ std::optional<PlacedData::Delivery> PlacedData::try_to_fetch(UnitId id, const Fi
     if (unit(copy).symbol != wanted.symbol || !arrived(copy)) continue;
     const Peer* holder = find_peer(unit(copy).worker);
     const Peer* receiver = holder != nullptr ? find_peer(wanted.worker) : nullptr;
-    if (receiver == nullptr) continue;
+    if (receiver == nullptr || receiver->port == 0 || holder->port == 0) continue;
     const auto bytes =
         static_cast<std::size_t>(request_.bytes_per_entry * static_cast<double>(wanted.entries));
     fetching_[id] = {holder->id, bytes, now + 1 + (10 * time_to_send(bytes))};

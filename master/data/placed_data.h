@@ -25,7 +25,7 @@ enum class Spares : std::uint8_t {
   in_background,
 };
 
-/// With its column, where that is stored.
+/// The bytes of one stored value. In a sparse matrix, that includes its column number.
 inline std::size_t bytes_per_entry(const Shape& shape) {
   return size_of(shape.element) + (shape.sparse ? sizeof(std::uint32_t) : 0);
 }
@@ -33,11 +33,12 @@ inline std::size_t bytes_per_entry(const Shape& shape) {
 struct DataRequest {
   Placement placement;
   PanelMaker make_panel;
-  /// What a worker needs for each stored value, and besides its share.
+  /// The memory that a worker needs: so much for each stored value, and `other_bytes` once.
   double bytes_per_entry = 8;
   double other_bytes = 0;
   Spares spares = Spares::at_once;
-  /// Equal keys mean equal panels, also under another master. Workers keep such data for it.
+  /// A fingerprint of the panels. Workers keep data that has one when their master dies, so that a
+  /// resumed job need not send it again.
   std::optional<DataId> key;
   /// Whether a worker that takes over a chunk may fetch it from a peer that holds a copy.
   bool may_fetch = false;
@@ -56,7 +57,8 @@ class PlacedData {
 
   /// The worker is a new process, or has a new link, and is taken to hold nothing.
   void start_over(WorkerId worker);
-  /// It holds these units after all. Returns those of them that it should drop.
+  /// The worker has kept these units from an earlier link, so they are not sent again. Returns
+  /// those that now belong to another worker, which it should drop.
   std::vector<UnitId> adopt(WorkerId worker, std::span<const UnitId> units);
   /// The unit is queued in a round, so its panel goes before those that are not.
   void hurry(UnitId id);
@@ -68,7 +70,8 @@ class PlacedData {
     bool healed = false;
     std::vector<UnitId> retired;
   };
-  /// Once all that has arrived, puts it to use. Only between rounds.
+  /// Switches to the placement that `adapt_to` chose, once all its panels have arrived. Until then
+  /// it does nothing. Call it only between rounds.
   Settled settle();
 
   /// Null for a worker that other workers cannot dial yet.
@@ -84,7 +87,7 @@ class PlacedData {
   std::optional<Delivery> next_delivery(const std::function<bool(WorkerId)>& open,
                                         const FindPeer& find_peer, Time now);
   void wake(WorkerId worker) { ready_.add(worker); }
-  /// The first round starts, and with it the background.
+  /// Call it when a round starts. From the first call on, the spare panels are sent too.
   void start_background(Time now) {
     if (!in_use()) background_due_ = now;
   }

@@ -103,8 +103,8 @@ class SteeredSchedule final : public Schedule {
     return best;
   }
 
-  // Those of the helper's units that are still wanted. An idle helper is asked again and again, and
-  // by then few are.
+  // The helper's units whose results are still wanted. The list is kept between calls and only
+  // pruned, because an idle helper is looked at on every tick, when few units are left.
   std::span<const UnitId> open_units(const RoundState& state, WorkerId helper) {
     const Placement& placement = state.placement();
     open_.resize(placement.workers());

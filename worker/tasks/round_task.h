@@ -16,7 +16,8 @@ class RoundTask final : public WorkerTask {
 
   bool follow(Message& order, Time now) override;
   Time on_time(Time now) override;
-  /// Lasting work that is nearly done goes on in the next round.
+  /// If later rounds need the running work too, and it is over half done, the successor finishes
+  /// it.
   void end(Time now, WorkerTask* successor) override;
 
   [[nodiscard]] bool can_compute() const override;
@@ -54,14 +55,17 @@ class RoundTask final : public WorkerTask {
   Pace pace_;
   std::unique_ptr<Workload> workload_;
   std::deque<Queued> queue_;
-  /// The part of the worker's own work that a unit is, and how many it has begun: see SlowInterval.
+  /// An injected slowdown covers a part of the round. These two place each unit within the round:
+  /// one over the number of units in the Start, and the number of units begun so far.
   double unit_part_;
   double begun_ = 0;
   std::shared_ptr<Running> running_;
-  /// Units start from here rather than from the clock, so that oversleeping does not add up.
+  /// When the last unit was due to end. The next one is timed from there rather than from the
+  /// clock, so that a paced worker that wakes late does not fall further behind with each unit.
   Time last_deadline_;
   Reply reply_;
   bool reply_owed_;
+  /// Whether results are held back to leave as one sum. The first Steer ends that.
   bool gathering_;
   Time last_reply_;
   Time attempt_start_;

@@ -54,8 +54,9 @@ Time Backlog::finish_with(double work, Time now, double typical) const {
   return finish_after(work, now, typical);
 }
 
-// An overdue worker is expected to take as long again as it is late, and to be as slow afterwards
-// as its silence shows. So the predictions for a frozen worker recede until others beat them.
+// A worker whose running unit is t seconds late is expected to need t more for it, and to be as
+// slow with its other units. So the longer a worker is silent, the later the master expects it to
+// finish, until any helper would be quicker.
 Time Backlog::finish_after(double later_work, Time now, double typical) const {
   const double usual_rate = rate(typical);
   const Seconds expected = usual_rate * items_[0].work;

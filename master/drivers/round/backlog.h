@@ -16,14 +16,16 @@ class Backlog {
     double work = 0;
   };
 
-  /// `earlier_rate` is the seconds per unit of work in an earlier round, or 0.
+  /// `earlier_rate` is the worker's seconds per stored value in an earlier round, or 0 if unknown.
+  /// It serves for predictions until the worker replies.
   explicit Backlog(double earlier_rate) : earlier_rate_(earlier_rate) {}
 
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
   [[nodiscard]] bool empty() const { return items_.empty(); }
   [[nodiscard]] bool is_running(UnitId unit) const { return !empty() && items_[0].unit == unit; }
 
-  /// Whether it has replied in this round, and since it was last relieved of all its units.
+  /// Whether it has shown that it is not frozen. A reply makes that true. It is false again once
+  /// the worker's last unit is cancelled unanswered.
   [[nodiscard]] bool awake() const { return awake_; }
   /// The last reply, or else when the worker last got work while it had none.
   [[nodiscard]] Time silent_since() const { return silent_since_; }
@@ -36,7 +38,7 @@ class Backlog {
   void hear(Time now);
   void answer(UnitId unit, double work);
 
-  /// Seconds per unit of work. `typical` stands in where nothing is known.
+  /// Seconds per stored value. `typical` stands in where nothing is known.
   [[nodiscard]] double rate(double typical) const;
   [[nodiscard]] double rate_to_remember() const;
 

@@ -20,8 +20,8 @@ Round::Round(RoundState state, std::unique_ptr<Schedule> schedule, Decoder& deco
 void Round::start(Time now) {
   const std::vector<Unit>& units = state_.placement().units;
   bool short_handed = false;
-  // Where only the first replies count, a worker with two symbols must not always put the same
-  // last.
+  // A lenient round may end before a worker reaches its last unit. The order is reversed in every
+  // other round, or the rows of that unit would never be used.
   const bool backwards = partial_.lenient && state_.round() % 2 == 1;
   for (std::size_t index = 0; index < units.size(); ++index) {
     const UnitId unit = backwards ? units.size() - 1 - index : index;

@@ -14,7 +14,8 @@ namespace firstk {
 
 /// When a round may end with less than its stripes ask for.
 struct PartialResultPolicy {
-  /// Whether to do without what no present worker holds, rather than send it again.
+  /// What to do about a panel that only lost workers hold. A lenient round ends without its result.
+  /// Any other has the panel sent again.
   bool lenient = false;
   /// After this long, any one result is enough.
   Seconds deadline = never;
@@ -61,8 +62,8 @@ class Round {
   PartialResultPolicy partial_;
   bool has_result_ = false;
   std::size_t stripes_left_;
-  /// Stripes whose decode was refused, and how long to wait for one more reply. That reply may be
-  /// due from a frozen worker.
+  /// The stripes that had enough symbols, but too inaccurate a solution, and so wait for one more.
+  /// That one may be due from a frozen worker, so at the time given a plain panel is computed too.
   std::map<std::size_t, Time> refused_;
   std::uint64_t attempt_ = 0;
   /// A decoder's error waits for `on_time`, since from `on_reply` it would close the sender's link.

@@ -9,7 +9,7 @@
 
 namespace firstk {
 
-/// Takes the statistics of A's rows, and in the same pass prepares the test that suits its products.
+/// Takes the statistics of A's rows. The same pass prepares the test that suits its products.
 class ProductCheck {
  public:
   /// `integers` says that A and each B hold whole numbers. Throws InputError where A is not finite.
