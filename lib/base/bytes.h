@@ -18,9 +18,9 @@ class Bytes {
   explicit Bytes(std::span<const std::byte> view, std::shared_ptr<const void> owner = nullptr)
       : view_(view), owner_(std::move(owner)) {}
 
-  template <class T>
-  static Bytes adopt(std::vector<T> values) {
-    auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+  template <class T, class Allocator = std::allocator<T>>
+  static Bytes adopt(std::vector<T, Allocator> values) {
+    auto owner = std::make_shared<const std::vector<T, Allocator>>(std::move(values));
     const auto view = std::as_bytes(std::span(*owner));
     return Bytes(view, std::move(owner));
   }
@@ -50,6 +50,8 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size);
+  Buffer(std::shared_ptr<std::byte> memory, std::size_t size)
+      : memory_(std::move(memory)), size_(size) {}
 
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }

@@ -15,24 +15,25 @@ struct Held {
 constexpr std::size_t header_size = 64;
 static_assert(sizeof(SpoolBuffer) <= header_size);
 
-}  // namespace
-
-SpoolBuffer::SpoolBuffer(std::size_t size) : size_(size) {
+std::shared_ptr<std::byte> memory_or_file(std::size_t size) {
   const auto held = std::make_shared<Held>();
   const bool worth_a_file = size > memory_budget() / 256;
   if (!held->claim.grow(size) && worth_a_file) {
     SpoolFile file;
     file.extend(size);
-    memory_ = file.map();
-  } else {
-    held->buffer = Buffer(size);
-    memory_ = {held, held->buffer.data()};
+    return file.map();
   }
+  held->buffer = Buffer(size);
+  return {held, held->buffer.data()};
 }
+
+}  // namespace
+
+SpoolBuffer::SpoolBuffer(std::size_t size) : Buffer(memory_or_file(size), size) {}
 
 void* allocate_spooled(std::size_t size) {
   const SpoolBuffer buffer(header_size + size);
-  std::byte* start = buffer.as<std::byte>().data();
+  std::byte* start = buffer.data();
   std::construct_at(reinterpret_cast<SpoolBuffer*>(start), buffer);
   return start + header_size;
 }

@@ -44,16 +44,14 @@ std::string spool_folder() {
 }
 
 SpoolFile::SpoolFile() : folder_(spool_folder()), descriptor_(open_unnamed(folder_)) {
-  if (descriptor_ < 0) refuse(describe_errno(errno));
+  if (!descriptor_) refuse(describe_errno(errno));
 }
-
-SpoolFile::~SpoolFile() { close(descriptor_); }
 
 void SpoolFile::extend(std::size_t bytes) {
   require_room(bytes, 0);
   int code = EINTR;
   while (code == EINTR) {
-    code = posix_fallocate(descriptor_, static_cast<off_t>(size_), static_cast<off_t>(bytes));
+    code = posix_fallocate(descriptor_.get(), static_cast<off_t>(size_), static_cast<off_t>(bytes));
   }
   if (code != 0) refuse(fmt::format("{} for {}", describe_errno(code), describe(bytes)));
   size_ += bytes;
@@ -63,7 +61,7 @@ void SpoolFile::append(std::span<const std::byte> bytes) {
   require_room(bytes.size(), size_ + bytes.size());
   while (!bytes.empty()) {
     const ssize_t count =
-        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(size_));
+        pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(size_));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) refuse(fmt::format("{} after {}", describe_errno(errno), describe(size_)));
     size_ += static_cast<std::size_t>(count);
@@ -72,7 +70,7 @@ void SpoolFile::append(std::span<const std::byte> bytes) {
 }
 
 std::shared_ptr<std::byte> SpoolFile::map() const {
-  void* start = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  void* start = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_.get(), 0);
   if (start == MAP_FAILED && errno == ENOMEM) {
     fail<InputError>("cannot map {} for the input; raise ulimit -v, or check the input's sizes",
                      describe(size_));
@@ -87,7 +85,7 @@ std::shared_ptr<std::byte> SpoolFile::map() const {
 // Just trying would fill the disk for everyone, or raise SIGXFSZ.
 void SpoolFile::require_room(std::size_t bytes, std::size_t left_free) const {
   struct statfs system{};
-  if (fstatfs(descriptor_, &system) == 0 && system.f_blocks > 0) {
+  if (fstatfs(descriptor_.get(), &system) == 0 && system.f_blocks > 0) {
     const std::size_t room = system.f_bavail * static_cast<std::size_t>(system.f_frsize);
     if (bytes + left_free > room) {
       refuse(fmt::format("it needs at least {} more, and {} is free", describe(bytes + left_free),

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include "lib/base/descriptor.h"
+
 namespace firstk {
 
 /// TMPDIR or else /tmp, but /var/tmp where that folder is itself in memory and /var/tmp is not.
@@ -15,9 +17,6 @@ std::string spool_folder();
 class SpoolFile {
  public:
   SpoolFile();
-  SpoolFile(const SpoolFile&) = delete;
-  SpoolFile& operator=(const SpoolFile&) = delete;
-  ~SpoolFile();
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
@@ -34,7 +33,7 @@ class SpoolFile {
   [[noreturn]] void refuse(const std::string& cause) const;
 
   std::string folder_;
-  int descriptor_;
+  Descriptor descriptor_;
   std::size_t size_ = 0;
 };
 

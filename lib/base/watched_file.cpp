@@ -48,18 +48,15 @@ WatchedFile::WatchedFile(const std::string& name, std::string path, const struct
       path_(std::move(path)),
       status_(status) {
   if (files_followed++ >= most_files_followed) return;
-  descriptor_ = open(path_.c_str(), O_PATH | O_CLOEXEC);
+  descriptor_ = Descriptor(open(path_.c_str(), O_PATH | O_CLOEXEC));
 }
 
-WatchedFile::~WatchedFile() {
-  --files_followed;
-  if (descriptor_ >= 0) close(descriptor_);
-}
+WatchedFile::~WatchedFile() { --files_followed; }
 
 bool WatchedFile::changed() const {
   if (changed_ || !watching_) return changed_;
   struct stat now{};
-  const int error = descriptor_ >= 0 ? fstat(descriptor_, &now) : stat(path_.c_str(), &now);
+  const int error = descriptor_ ? fstat(descriptor_.get(), &now) : stat(path_.c_str(), &now);
   if (error == 0 && now.st_dev == status_.st_dev && now.st_ino == status_.st_ino &&
       (now.st_size != status_.st_size || now.st_mtim.tv_sec != status_.st_mtim.tv_sec ||
        now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec)) {

@@ -7,6 +7,8 @@
 #include <functional>
 #include <string>
 
+#include "lib/base/descriptor.h"
+
 namespace firstk {
 
 /// An input file, with the size and the time of change that it had when reading began. A file that
@@ -41,7 +43,7 @@ class WatchedFile {
  private:
   std::string complaint_;
   std::string path_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
   struct stat status_;
   std::atomic<bool> watching_ = true;
   mutable std::atomic<bool> changed_ = false;

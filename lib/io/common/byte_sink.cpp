@@ -6,7 +6,6 @@
 #include <span>
 
 #include "lib/base/memory_budget.h"
-#include "lib/base/spool_file.h"
 
 namespace firstk {
 
@@ -37,7 +36,6 @@ struct ByteSink::Memory {
 };
 
 ByteSink::ByteSink(Watch watch) : watch_(std::move(watch)), memory_(std::make_shared<Memory>()) {}
-ByteSink::~ByteSink() = default;
 
 void ByteSink::append(std::string_view piece) {
   if (watch_) watch_(piece);
@@ -57,8 +55,7 @@ void ByteSink::append(std::string_view piece) {
 Bytes ByteSink::finish() && {
   if (size_ == 0) return {};
   if (!spool_) return Bytes({memory_->start, size_}, memory_);
-  const std::shared_ptr<std::byte> mapping = spool_->map();
-  return Bytes({mapping.get(), size_}, mapping);
+  return Buffer(spool_->map(), size_).bytes();
 }
 
 }  // namespace firstk

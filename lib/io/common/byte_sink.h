@@ -5,10 +5,9 @@
 #include <string_view>
 
 #include "lib/base/bytes.h"
+#include "lib/base/spool_file.h"
 
 namespace firstk {
-
-class SpoolFile;
 
 /// Collects a stream of unknown length: in memory, and past the memory budget in a spool file.
 class ByteSink {
@@ -19,9 +18,6 @@ class ByteSink {
   static constexpr std::size_t piece_bytes = std::size_t{1} << 18U;
 
   explicit ByteSink(Watch watch = nullptr);
-  ByteSink(const ByteSink&) = delete;
-  ByteSink& operator=(const ByteSink&) = delete;
-  ~ByteSink();
 
   /// Throws InputError where there is no room.
   void append(std::string_view piece);
