@@ -9,7 +9,6 @@
 namespace firstk {
 namespace {
 
-bool is_number(std::string_view word) { return kind_of(word) == FieldKind::number; }
 bool has_mark(std::string_view word) { return word.find_first_of(".,") != std::string_view::npos; }
 
 bool is_year(std::string_view word) {

@@ -2,24 +2,79 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "lib/base/fail.h"
 #include "lib/io/common/input_paths.h"
 #include "lib/io/common/text.h"
-#include "lib/io/table/table_matching.h"
 
 namespace firstk {
 namespace {
 
+using Roles = std::vector<ColumnRole>;
+using enum ColumnRole;
+
+// As in DataLayout::column_roles.
 constexpr std::array<std::string_view, 4> role_names{"feature", "label", "weight", "ignored"};
 
-// Starts with every column as a feature, and takes away those that have another role.
+std::string_view name_of_role(ColumnRole role) {
+  return role_names.at(static_cast<std::size_t>(role));
+}
+
+// An unknown name stands for `ignored`.
+ColumnRole role_named(std::string_view name) {
+  const auto index = std::ranges::find(role_names, name) - role_names.begin();
+  return std::min(static_cast<ColumnRole>(index), ignored);
+}
+
+// Whether the request itself says where the labels, or the weights, are.
+bool given_by_option(const ReadRequest& request, ColumnRole role) {
+  const ReadOptions& options = request.options;
+  if (role == weight) return !options.weights.empty();
+  return role == label && (!options.label.empty() || !options.labels.empty() || request.unlabelled);
+}
+
+Roles without(Roles roles, std::initializer_list<ColumnRole> absent) {
+  for (const ColumnRole role : absent) std::erase(roles, role);
+  return roles;
+}
+
+// A model of another format is as if it came from a table with the label last.
+Roles roles_in_training(const ReadRequest& request) {
+  Roles roles;
+  for (const std::string& name : request.layout->column_roles) {
+    roles.push_back(role_named(name));
+  }
+  if (roles.empty()) {
+    roles.assign(request.features, feature);
+    roles.push_back(label);
+  }
+  const std::size_t names = request.layout->column_names.size();
+  if (std::cmp_not_equal(std::ranges::count(roles, feature), request.features) ||
+      (names != 0 && names != roles.size())) {
+    fail<InputError>("the model's columns do not match its {} features; train it again",
+                     request.features);
+  }
+  return roles;
+}
+
+bool differ_in_more_than_case(const std::vector<std::string>& names) {
+  std::set<std::string> keys;
+  for (const std::string& name : names) keys.insert(folded(name));
+  return keys.size() == names.size();
+}
+
+// Starts with every column as a feature, and takes away those that have another role. In data
+// for a model, the columns that no option names get the roles and positions that they had in
+// training: by name where both tables have a header, and else by position.
 class ColumnChooser {
  public:
   ColumnChooser(const TableHead& head, const ReadRequest& request, LabelledData& data)
       : head_(head), request_(request), data_(data) {
-    columns_.roles.assign(head.width(), ColumnRole::feature);
+    columns_.roles.assign(head.width(), feature);
     columns_.positions.resize(head.width());
     columns_.of_a_factor = request.unlabelled;
     columns_.for_a_model = !request.training();
@@ -29,10 +84,12 @@ class ColumnChooser {
     follow_options();
     if (request_.training()) {
       choose_for_training();
+    } else if (head_.names.empty() || request_.layout->column_names.empty()) {
+      match_by_position(roles_in_training(request_));
     } else {
-      match_model_columns(head_, request_, columns_, data_);
+      match_by_name(roles_in_training(request_));
     }
-    columns_.features = columns_.count(ColumnRole::feature);
+    columns_.features = columns_.count(feature);
     return std::move(columns_);
   }
 
@@ -62,7 +119,7 @@ class ColumnChooser {
     const std::optional<std::size_t> column = find(wanted);
     if (!column) {
       fail<InputError>("{}: {} {} names no column{}; {}", data_.name, option, excerpt(wanted),
-                       role == ColumnRole::weight ? " and no file" : "", advice_on_columns());
+                       role == weight ? " and no file" : "", advice_on_columns());
     }
     const auto number = parse_integer<std::size_t>(wanted);
     if (number && *number >= 1 && *number <= head_.width() && *number != *column + 1) {
@@ -71,7 +128,7 @@ class ColumnChooser {
                       option, wanted, *column + 1, *number, head_.option_value(*number - 1)));
     }
     ColumnRole& current = columns_.roles[*column];
-    if (current != ColumnRole::feature && current != role) {
+    if (current != feature && current != role) {
       fail<InputError>("{}: {} and another option both name {}; give it to one of them", data_.name,
                        option, head_.describe(*column));
     }
@@ -83,31 +140,122 @@ class ColumnChooser {
     if (!options.label.empty() && !options.labels.empty()) {
       fail<InputError>("{}: @label and @labels both give the labels; use one of them", data_.name);
     }
-    if (!options.label.empty()) assign(option_name("label"), options.label, ColumnRole::label);
+    if (!options.label.empty()) assign(option_name("label"), options.label, label);
     for (const std::string& wanted : options.ignore)
-      assign(columns_.ignore_option(), wanted, ColumnRole::ignored);
+      assign(columns_.ignore_option(), wanted, ignored);
     if (!options.weights.empty() && (find(options.weights) || !names_input(options.weights))) {
-      assign(option_name("weights"), options.weights, ColumnRole::weight);
+      assign(option_name("weights"), options.weights, weight);
     }
   }
 
   void choose_for_training() {
-    std::vector<ColumnRole>& roles = columns_.roles;
-    const bool label_given = given_by_option(request_, ColumnRole::label);
-    if (columns_.count(ColumnRole::feature) < (label_given ? 1 : 2)) {
+    Roles& roles = columns_.roles;
+    const bool label_given = given_by_option(request_, label);
+    if (columns_.count(feature) < (label_given ? 1 : 2)) {
       fail<InputError>(
           "{}: no column is left as a feature; ignore fewer, or name the separator with @separator",
           data_.name);
     }
     if (!label_given) {
       std::size_t last = roles.size() - 1;
-      while (roles[last] != ColumnRole::feature) --last;
-      roles[last] = ColumnRole::label;
+      while (roles[last] != feature) --last;
+      roles[last] = label;
       (last + 1 == roles.size() ? data_.guesses : data_.warnings)
           .push_back(phrase("{}: the label is {}; @label chooses another", data_.name,
                             head_.describe(last)));
     }
-    columns_.number_features_in_order();
+    number_features_in_order();
+  }
+
+  void number_features_in_order() {
+    std::size_t next = 0;
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] == feature) columns_.positions[column] = next++;
+    }
+  }
+
+  // Gives a column the role that it had in training, unless an option overrides that.
+  void inherit(std::size_t column, ColumnRole role) {
+    if (columns_.roles[column] != feature) return;
+    columns_.roles[column] = given_by_option(request_, role) ? ignored : role;
+  }
+
+  // The columns that no option names take `roles` in order, or else all columns do.
+  bool try_roles(const Roles& roles) {
+    if (roles.size() == head_.width()) {
+      for (std::size_t column = 0; column < roles.size(); ++column) {
+        if (roles[column] == feature && columns_.roles[column] != feature) return false;
+      }
+      for (std::size_t column = 0; column < roles.size(); ++column) inherit(column, roles[column]);
+      return true;
+    }
+    if (roles.size() != columns_.count(feature)) return false;
+    auto next = roles.begin();
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] == feature) inherit(column, *next++);
+    }
+    return true;
+  }
+
+  void match_by_position(const Roles& trained) {
+    const bool as_trained = trained.size() == head_.width() &&
+                            !request_.layout->column_roles.empty() && try_roles(trained);
+    if (!as_trained && !try_roles(without(trained, {label, weight, ignored}))) {
+      const bool matched = try_roles(trained) || try_roles(without(trained, {label})) ||
+                           try_roles(without(trained, {label, weight})) ||
+                           try_roles(without(trained, {weight, ignored}));
+      if (!matched) {
+        fail<InputError>(
+            "{}: the table's {} columns do not match the model's {} features; give the columns of "
+            "the training file, or name the others with @label and @ignore",
+            data_.name, head_.width(), request_.features);
+      }
+      warn_of_positions();
+    }
+    number_features_in_order();
+  }
+
+  void match_by_name(const Roles& trained) {
+    const std::vector<std::string>& names = request_.layout->column_names;
+    const bool any_case = differ_in_more_than_case(names) && differ_in_more_than_case(head_.names);
+    const auto key = any_case ? folded : normalized;
+    std::multimap<std::string, std::size_t> columns_named;
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] != feature) continue;
+      columns_named.emplace(key(head_.names[column]), column);
+      columns_.roles[column] = ignored;
+    }
+    std::size_t position = 0;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      // Columns that share a name are taken in their order.
+      const auto found = columns_named.lower_bound(key(names[i]));
+      if (found == columns_named.end() || found->first != key(names[i])) {
+        if (trained[i] != feature) continue;
+        fail<InputError>("{}: no column is left for the model's feature {}; add or rename one",
+                         data_.name, excerpt(names[i]));
+      }
+      if (!given_by_option(request_, trained[i])) columns_.roles[found->second] = trained[i];
+      if (trained[i] == feature) columns_.positions[found->second] = position++;
+      columns_named.erase(found);
+    }
+    if (columns_named.empty()) return;
+    data_.warnings.push_back(fmt::format("{}: left out {} that the model does not know, such as {}",
+                                         data_.name,
+                                         columns_named.size() == 1 ? "a column" : "columns",
+                                         head_.describe(columns_named.begin()->second)));
+  }
+
+  void warn_of_positions() {
+    std::string others;
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      if (columns_.roles[column] == feature) continue;
+      others += fmt::format("{} {} as {}", others.empty() ? "" : ",", head_.describe(column),
+                            name_of_role(columns_.roles[column]));
+    }
+    data_.warnings.push_back(
+        phrase("{}: the columns are not those of the training file, so by position it takes{}; "
+               "@label and @ignore choose otherwise",
+               data_.name, others));
   }
 
   const TableHead& head_;
@@ -117,27 +265,6 @@ class ColumnChooser {
 };
 
 }  // namespace
-
-std::string_view name_of(ColumnRole role) { return role_names.at(static_cast<std::size_t>(role)); }
-
-ColumnRole role_named(std::string_view name) {
-  const auto index = std::ranges::find(role_names, name) - role_names.begin();
-  return std::min(static_cast<ColumnRole>(index), ColumnRole::ignored);
-}
-
-bool given_by_option(const ReadRequest& request, ColumnRole role) {
-  const ReadOptions& options = request.options;
-  if (role == ColumnRole::weight) return !options.weights.empty();
-  return role == ColumnRole::label &&
-         (!options.label.empty() || !options.labels.empty() || request.unlabelled);
-}
-
-void TableColumns::number_features_in_order() {
-  std::size_t next = 0;
-  for (std::size_t column = 0; column < roles.size(); ++column) {
-    if (roles[column] == ColumnRole::feature) positions[column] = next++;
-  }
-}
 
 std::size_t TableColumns::count(ColumnRole role) const {
   return static_cast<std::size_t>(std::ranges::count(roles, role));
@@ -152,7 +279,7 @@ TableColumns choose_columns(const TableHead& head, const ReadRequest& request, L
   data.layout.format = "table";
   data.layout.column_names = head.names;
   for (const ColumnRole role : columns.roles) {
-    data.layout.column_roles.emplace_back(name_of(role));
+    data.layout.column_roles.emplace_back(name_of_role(role));
   }
   return columns;
 }

@@ -13,13 +13,6 @@ namespace firstk {
 
 enum class ColumnRole : std::uint8_t { feature, label, weight, ignored };
 
-/// As in DataLayout::column_roles. An unknown name stands for `ignored`.
-std::string_view name_of(ColumnRole role);
-ColumnRole role_named(std::string_view name);
-
-/// Whether the request itself says where the labels, or the weights, are.
-bool given_by_option(const ReadRequest& request, ColumnRole role);
-
 /// What becomes of each column of a table.
 struct TableColumns {
   std::vector<ColumnRole> roles;
@@ -39,8 +32,6 @@ struct TableColumns {
   [[nodiscard]] std::size_t find(ColumnRole role) const;
   [[nodiscard]] bool has(ColumnRole role) const { return find(role) < roles.size(); }
   [[nodiscard]] std::size_t count(ColumnRole role) const;
-
-  void number_features_in_order();
 };
 
 /// Follows the options and the model's layout, and sets the layout of `data`. Throws InputError.

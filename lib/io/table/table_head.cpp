@@ -7,7 +7,6 @@
 #include "lib/io/common/text.h"
 #include "lib/io/table/header_verdict.h"
 #include "lib/io/table/table_fields.h"
-#include "lib/io/table/table_parts.h"
 
 namespace firstk {
 namespace {
@@ -28,6 +27,16 @@ std::vector<FieldKind> column_kinds(std::span<const SampleRow> rows, std::size_t
 bool is_padded_title(const SampleRow& row, const SampleRow& next) {
   if (row.filled_width() >= next.filled_width()) return false;
   return next.count(FieldKind::number) == 0 || (row.filled_width() == 1 && next.filled_width() > 2);
+}
+
+bool repeats(const SampleRow& header, const SampleRow& row) {
+  // R leaves out an empty first name.
+  const bool short_by_one =
+      header.fields.front().empty() && row.filled_width() + 1 == header.filled_width();
+  return std::ranges::equal(
+      std::span(row.fields).first(row.filled_width()),
+      std::span(header.fields).first(header.filled_width()).subspan(short_by_one ? 1 : 0), {},
+      without_quotes, without_quotes);
 }
 
 class HeadReader {
@@ -60,7 +69,7 @@ class HeadReader {
     FieldCursor cursor({header || !titles_.empty() ? top : text_.data(), end}, sample_.separator);
     if (header && header->place() == top && cursor.next_row()) cursor.finish_row();
     file_.require_utf8(file_.text.substr(0, cursor.place() - file_.text.data()));
-    head.body = split_body(file_, dialect_, {cursor.place(), end}, header, sample_.separator);
+    head.body = split_body({cursor.place(), end}, header);
     if (width == 1) file_.require_whole_lines();
     data_.guesses.push_back(fmt::format(
         "{}: a table of {} columns separated by {}, with {} and a decimal {}", file_.path, width,
@@ -172,6 +181,48 @@ class HeadReader {
     } else {
       data_.guesses.push_back(fmt::format("{}: a title, skipped", file_.locate(title.place())));
     }
+  }
+
+  // The text after the header, if one of its first `rows` rows is that, and none above it is data.
+  [[nodiscard]] std::string_view without_header(std::string_view text, const SampleRow& header,
+                                                std::size_t rows) const {
+    for (FieldCursor cursor(text, sample_.separator); rows > 0 && cursor.next_row(); --rows) {
+      const SampleRow row = read_row(cursor);
+      if (repeats(header, row)) return {cursor.finish_row(), text.data() + text.size()};
+      if (row.filled_width() != header.filled_width()) continue;
+      // Beside a header of numbers, another one cannot be told from data.
+      if (row.count(FieldKind::number) == 0 || header.count(FieldKind::text) == 0) {
+        file_.refuse(row.place(), {}, "this is not the header of the first part",
+                     "give all parts the same header, with its columns in the same order");
+      }
+      break;
+    }
+    return text;
+  }
+
+  // Cuts `body`, the file's text from its first row of data on, into a piece for each part. A later
+  // part may repeat the header and its titles, which are left out, as are the lines that the
+  // dialect skips. Throws InputError where it seems to have another header.
+  [[nodiscard]] std::vector<std::string_view> split_body(
+      std::string_view body, const std::optional<SampleRow>& header) const {
+    const auto top_bytes = static_cast<std::size_t>(body.data() - file_.text.data());
+    const std::string_view top = dialect_.without_preamble(file_.text.substr(0, top_bytes));
+    std::size_t top_rows = 0;
+    for (FieldCursor cursor(top, sample_.separator); cursor.next_row();) ++top_rows;
+
+    std::vector<std::string_view> pieces;
+    for (const TextFile::Part& part : file_.parts) {
+      const char* end = part.text.data() + part.text.size();
+      const std::string_view text = dialect_.without_preamble(part.text);
+      if (part.text.data() < body.data() || pieces.empty()) {
+        pieces.emplace_back(std::min(body.data(), end), end);
+      } else if (header) {
+        pieces.push_back(without_header(text, *header, top_rows));
+      } else {
+        pieces.push_back(text.substr(text.starts_with(top) ? top.size() : 0));
+      }
+    }
+    return pieces;
   }
 
   void warn(const SampleRow& row, std::string_view text) {

@@ -31,9 +31,6 @@ std::size_t common_width(const std::vector<SampleRow>& rows) {
   for (const SampleRow& row : rows) {
     if (row.is_comment()) continue;
     auto& [with_numbers, all] = votes[row.fields.size()];
-    const auto is_number = [](std::string_view field) {
-      return kind_of(field) == FieldKind::number;
-    };
     if (std::ranges::any_of(row.fields, is_number)) ++with_numbers;
     ++all;
   }
@@ -105,7 +102,7 @@ char detect_decimal_mark(const TableSample& sample, std::string_view text) {
   for (const SampleRow& row : sample.rows) {
     if (row.is_comment() || !sample.fits(row)) continue;
     for (const std::string_view field : row.fields) {
-      if (kind_of(field) != FieldKind::number) continue;
+      if (!is_number(field)) continue;
       const bool point = field.find('.') != std::string_view::npos;
       points += static_cast<std::size_t>(point && !may_group_thousands(without_quotes(field), '.'));
       if (field.find(',') == std::string_view::npos) continue;

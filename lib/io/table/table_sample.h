@@ -14,6 +14,7 @@ enum class FieldKind : std::uint8_t { missing, number, text };
 
 /// A number may have either decimal mark, or be TRUE or FALSE.
 FieldKind kind_of(std::string_view field);
+inline bool is_number(std::string_view field) { return kind_of(field) == FieldKind::number; }
 
 /// Such as 1,234 where the mark is a comma.
 bool may_group_thousands(std::string_view number, char mark);
