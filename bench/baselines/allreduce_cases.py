@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from statistics import median
 from typing import IO, cast
 
-from harness import Bench
+from harness import Bench, mpirun
 from hosts import LOOPBACK, Host, switched_hosts
 from processes import RunError, run
-from programs import mpirun
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 
 KB, MB = 1 << 10, 1 << 20
 METHODS = ["ring", "2d-tha", "2d-hra"]
@@ -37,7 +36,7 @@ def record(times: Times, name: str, output: str) -> None:
 
 def run_ranks(bench: Bench, hosts: Sequence[Host], arguments: Sequence[object]) -> str:
     """Starts a rank on each of the hosts, and returns the times that they print."""
-    program = bench.programs.build / "bench/baselines/firstk_tcp_allreduce"
+    program = bench.build / "bench/baselines/firstk_tcp_allreduce"
     addresses = ",".join(host.address for host in hosts)
     with contextlib.ExitStack() as stack:
         ranks = []
@@ -65,7 +64,7 @@ def run_ranks(bench: Bench, hosts: Sequence[Host], arguments: Sequence[object]) 
 def loopback(bench: Bench) -> None:
     workers, samples = 8, 5
     sizes = [8 * KB, 32 * KB, 128 * KB, 512 * KB, 2 * MB, 8 * MB, 64 * MB]
-    mpi = bench.programs.build / "bench/baselines/firstk_mpi_allreduce"
+    mpi = bench.build / "bench/baselines/firstk_mpi_allreduce"
     times: Times = defaultdict(list)
     for _ in range(bench.repeats):
         record(times, "mpi", mpirun(workers, [mpi, samples, *sizes]))
@@ -79,8 +78,7 @@ def loopback(bench: Bench) -> None:
     for size in sizes:
         cells = [spread(times[name, size]) for name in (*METHODS, "mpi")]
         best = min((times[name, size] for name in METHODS), key=median)
-        ratio = ratios(best, times["mpi", size])
-        print_row([describe(size), *cells, spread(ratio)])
+        print_row([describe(size), *cells, ratio(best, times["mpi", size])])
 
 
 def on_hosts(bench: Bench) -> None:
@@ -97,12 +95,12 @@ def on_hosts(bench: Bench) -> None:
                 record(times, name, run_ranks(bench, places, [name, 0, 3, *sizes]))
         for size in sizes:
             cells = [spread(times[name, size]) for name in METHODS]
-            cells += [spread(ratios(times[n, size], times["ring", size])) for n in METHODS[1:]]
+            cells += [ratio(times[n, size], times["ring", size]) for n in METHODS[1:]]
             print_row([f"{megabits} Mbit/s", describe(size), *cells])
 
 
 def simulated(bench: Bench) -> None:
-    program = bench.programs.build / "bench/baselines/firstk_simulated_allreduce"
+    program = bench.build / "bench/baselines/firstk_simulated_allreduce"
     print_header(
         "allreduce-simulated",
         "Simulated milliseconds a sum. Between hosts 125 MB/s and 50 µs; inside one 10 GB/s and"

@@ -37,7 +37,7 @@ def kill_two(parent: int, ended: threading.Event) -> None:
 def longest_round_with_kills(bench: Bench) -> float:
     product = power_product(bench.folder, SIZE, 60)
     options = ["--workers", 12, "--tolerate", 2, "--pace", PACE]
-    report, _ = bench.programs.firstk(product, options, kill_two)
+    report, _ = bench.firstk(product, options, kill_two)
     lost = [event for event in report["events"] if event["kind"] == "lost" and event["round"] > 0]
     if len(lost) != 2:
         raise OSError(f"{len(lost)} workers were lost during the rounds, not 2")
@@ -49,7 +49,7 @@ def time_over_new_ideal(bench: Bench) -> float:
     with free_address() as address, contextlib.ExitStack() as stack:
 
         def start(count: int) -> None:
-            command = [str(bench.programs.build / "firstk"), "worker", address, "--quiet"]
+            command = [str(bench.build / "firstk"), "worker", address, "--quiet"]
             for _ in range(count):
                 worker = stack.enter_context(subprocess.Popen([*command, "--threads", "1"]))
                 stack.callback(worker.kill)
@@ -60,7 +60,7 @@ def time_over_new_ideal(bench: Bench) -> float:
                 start(4)
 
         options = ["--listen", address, "--workers", 8, "--tolerate", 2, "--pace", PACE]
-        report, _ = bench.programs.firstk(product, options, join_later)
+        report, _ = bench.firstk(product, options, join_later)
     ideal = 2 * SIZE * SIZE / (12 * PACE * 1e9)
     return float(sum(report["round_seconds"][-20:]) / 20 / ideal)
 
@@ -81,7 +81,7 @@ def elastic(bench: Bench) -> None:
 
 def scale(bench: Bench) -> None:
     product = power_product(bench.folder, SIZE, 20)
-    report, seconds = bench.programs.firstk(product, ["--workers", 200, "--tolerate", 10])
+    report, seconds = bench.firstk(product, ["--workers", 200, "--tolerate", 10])
     alive = sum(worker["state"] == "alive" for worker in report["workers"])
     print_header(
         "scale",
@@ -102,7 +102,7 @@ def endurance(bench: Bench) -> None:
                     samples[name].append((status_number(pid, "RssAnon") / 1e3, descriptors))
 
     product = power_product(bench.folder, 600, 100_000, orthogonal=True)
-    bench.programs.firstk(product, ["--workers", 4], sample)
+    bench.firstk(product, ["--workers", 4], sample)
     print_header(
         "endurance",
         "100,000 rounds on 4 workers, after a tenth of the run and after nine tenths. The report "

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import linear_model
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio
 
 import firstk
 
@@ -65,7 +65,7 @@ def compare(cluster: firstk.Cluster, shape: tuple[int, int], ridge: bool, repeat
             runs.append(1e3 * seconds_to_fit(model, *data))
     cells = [f"{shape[0]:,} by {shape[1]}", "squared" if ridge else "logistic"]
     cells += [str(np.max(ours.n_iter_)), f"{median(times[ours]):.0f}", best.solver]
-    print_row([*cells, f"{median(times[best]):.0f}", spread(ratios(times[ours], times[best]))])
+    print_row([*cells, f"{median(times[best]):.0f}", ratio(times[ours], times[best])])
 
 
 def main(repeats: str) -> None:

@@ -26,7 +26,7 @@ JOBS = "matmul", "train"
 def sweep(bench: Bench, job: str, options: Sequence[object]) -> tuple[list[Case], float]:
     """The cases, and the seconds of the whole process."""
     folder = bench.folder / "sweep"
-    _, seconds = run([bench.programs.build / "firstk", "bench", job, *options, "-o", folder])
+    _, seconds = run([bench.build / "firstk", "bench", job, *options, "-o", folder])
     cases: list[Case] = json.loads((folder / "results.json").read_text())["cases"]
     for case in cases:
         if case["failed"]:
@@ -136,10 +136,9 @@ def scheduling(bench: Bench) -> None:
         ["Workers", "µs a reply", "Beside log N"],
     )
     costs: dict[int, list[float]] = {}
-    for _ in range(bench.repeats):
-        for result in bench.programs.kernel("schedule"):
-            workers = int(result["name"].split("/")[1])
-            costs.setdefault(workers, []).append(1e6 / result["items_per_second"])
+    for result in bench.kernel("schedule"):
+        workers = int(result["name"].split("/")[1])
+        costs.setdefault(workers, []).append(1e6 / result["items_per_second"])
     for workers, times in costs.items():
         growth = [ratio * 5 / math.log2(workers) for ratio in ratios(times, costs[32])]
         print_row([f"{workers:,}", spread(times), spread(growth)])
@@ -169,7 +168,7 @@ def master_load(bench: Bench) -> None:
     for workers in 100, 1000:
         for scheme in "uncoded", "steered":
             pace = 2 * 24**3 / (workers * 1e-3) / 1e9
-            command: list[object] = [bench.programs.build / "firstk", "bench", "matmul"]
+            command: list[object] = [bench.build / "firstk", "bench", "matmul"]
             command += ["--size", f"{24 * workers},24,24", "--workers", workers, "--pace", pace]
             command += f"--scheme {scheme} --tolerate 2 --straggle exp --repeats 1".split()
             more = 4000 // workers
@@ -194,7 +193,7 @@ def plan(bench: Bench) -> None:
             "Measured over best",
         ],
     )
-    firstk = bench.programs.build / "firstk"
+    firstk = bench.build / "firstk"
     product = power_product(bench.folder, 1440, 10)
     labels = bench.folder / "labels.npy"
     np.save(labels, np.arange(product.size) % 2)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from harness import Array
 from processes import RunError
-from programs import Array
 from scipy import optimize, sparse, special
 
 L2 = 1e-5

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from harness import Bench
+from harness import Bench, Product
 from processes import Freezer, MemorySampler
-from programs import Product
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 
 ROUND_WORKERS = 8
 ROUND_OPTIONS = ["--workers", ROUND_WORKERS]
@@ -39,8 +38,8 @@ def time_rounds(
     ours, theirs = [], []
     for seed in range(bench.repeats):
         freezer = Freezer(ROUND_WORKERS, seed) if freeze else None
-        theirs.append(1e3 * bench.programs.mpi(product, ROUND_WORKERS, freezer) / product.power)
-        report, _ = bench.programs.firstk(product, ROUND_OPTIONS, freezer)
+        theirs.append(1e3 * bench.mpi(product, ROUND_WORKERS, freezer) / product.power)
+        report, _ = bench.firstk(product, ROUND_OPTIONS, freezer)
         ours.append(1e3 * report["seconds"]["rounds"] / product.power)
     return ours, theirs
 
@@ -52,8 +51,7 @@ def calm(bench: Bench) -> None:
         "Milliseconds a round. 8 workers, A 6928 by 6928, 200 rounds.",
         ["firstk", "Open MPI", "firstk / MPI"],
     )
-    ratio = ratios(ours, theirs)
-    print_row([spread(ours), spread(theirs), spread(ratio)])
+    print_row([spread(ours), spread(theirs), ratio(ours, theirs)])
 
 
 def frozen(bench: Bench) -> None:
@@ -63,8 +61,7 @@ def frozen(bench: Bench) -> None:
         "Milliseconds a round. As calm, with a random worker stopped for 150 ms of every 200.",
         ["firstk", "Open MPI", "MPI / firstk"],
     )
-    ratio = ratios(theirs, ours)
-    print_row([spread(ours), spread(theirs), spread(ratio)])
+    print_row([spread(ours), spread(theirs), ratio(theirs, ours)])
 
 
 def tiny(bench: Bench) -> None:
@@ -77,29 +74,26 @@ def tiny(bench: Bench) -> None:
         "Milliseconds a round. 8 workers, A 64 by 64, 5000 rounds.",
         ["firstk", "Open MPI", "firstk / MPI"],
     )
-    ratio = ratios(ours, theirs)
-    print_row([spread(ours, 3), spread(theirs, 3), spread(ratio)])
+    print_row([spread(ours, 3), spread(theirs, 3), ratio(ours, theirs)])
 
 
 def gemm(bench: Bench) -> None:
     product = gemm_product(bench.folder)
     ours, theirs = [], []
     for _ in range(bench.repeats):
-        theirs.append(bench.programs.numpy(product, GEMM_WORKERS))
-        ours.append(bench.programs.firstk(product, GEMM_OPTIONS)[1])
+        theirs.append(bench.numpy(product, GEMM_WORKERS))
+        ours.append(bench.firstk(product, GEMM_OPTIONS)[1])
     print_header(
         "gemm",
         "Seconds for the whole process. 4096 by 4096 float64, .npy in and out, 2 workers.",
         ["firstk", "NumPy, 2 threads", "firstk / NumPy"],
     )
-    ratio = ratios(ours, theirs)
-    print_row([spread(ours), spread(theirs), spread(ratio)])
+    print_row([spread(ours), spread(theirs), ratio(ours, theirs)])
 
 
 def print_memory(name: str, samples: list[tuple[int, int]]) -> None:
     peaks, bases = ([size / 1e6 for size in column] for column in zip(*samples, strict=True))
-    ratio = ratios(peaks, bases)
-    print_row([name, spread(peaks, 1), spread(bases, 1), spread(ratio)])
+    print_row([name, spread(peaks, 1), spread(bases, 1), ratio(peaks, bases)])
 
 
 def memory(bench: Bench) -> None:
@@ -117,7 +111,7 @@ def memory(bench: Bench) -> None:
         workers, masters = [], []
         for _ in range(bench.repeats):
             sampler = MemorySampler(count)
-            report, _ = bench.programs.firstk(product, options, sampler)
+            report, _ = bench.firstk(product, options, sampler)
             sizes = [
                 (sampler.worker_peaks[worker["pid"]], worker["share_bytes"] + product.b_bytes)
                 for worker in report["workers"]

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import median
 
-from harness import Bench, time_over_ideal
+from harness import Bench, Report, time_over_ideal
 from lab_cases import straggle, sweep
 from matmul_cases import power_product
-from programs import Report
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 from train_cases import PACED_SETTING, PACED_SHAPE, paced_steps
 from train_inputs import dense_problem
 
@@ -71,7 +70,7 @@ def print_patterns(bench: Bench, title: str, job: Job) -> None:
                 runs.append(time_over_ideal(job.run([*options, *slowness, "--seed", seed])))
         best = min(published, key=lambda options: median(times[options]))
         cells = [spread(times[()]), spread(times[best]), f"`{' '.join(best[1:])}`"]
-        cells += [spread(ratios(times[best], times[()])), spread(times[wait_for_all])]
+        cells += [ratio(times[best], times[()]), spread(times[wait_for_all])]
         print_row([pattern, *cells])
 
 
@@ -82,7 +81,7 @@ def patterns(bench: Bench) -> None:
     job = Job(
         kind="matmul",
         setting="A 2400 by 2400 on a vector, `--workers 12 --pace 0.02 --power 40`.",
-        run=lambda options: bench.programs.firstk(product, [*paced, *options])[0],
+        run=lambda options: bench.firstk(product, [*paced, *options])[0],
         wait_for_all="uncoded",
         simulated="--size 240,240,1 --pace 0.0002 --rounds 40",
         candidates=[(schemes, EVERY_S, ())],

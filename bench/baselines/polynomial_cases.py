@@ -2,10 +2,9 @@
 
 from statistics import median
 
-from harness import Bench
+from harness import Bench, Report
 from matmul_cases import power_product
-from programs import Report
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 
 WORKERS = 12
 PHASE = 20
@@ -29,7 +28,7 @@ def reencode(bench: Bench) -> None:
     for seed in range(bench.repeats):
         for name, choice in choices.items():
             options = [*CLUSTER, *choice, "--pace", 0.03, "--straggle", slow, "--seed", seed]
-            times[name].append(phases_of(bench.programs.firstk(product, options)[0]))
+            times[name].append(phases_of(bench.firstk(product, options)[0]))
     print_header(
         "reencode",
         "Seconds. 12 workers, `--pace 0.03`, A 2400 by 2400 on a vector; 20 calm rounds, 20 with "
@@ -49,18 +48,18 @@ def reencode(bench: Bench) -> None:
         ("The best fixed split", best_split),
         ("The sum of each phase's best", best_phases),
     ):
-        print_row([name, spread(ratios(ours, base))])
+        print_row([name, ratio(ours, base)])
 
 
 def reencode_cost(bench: Bench) -> None:
     product = power_product(bench.folder, 6000, 6)
     local, afresh, sent = [], [], []
     for _ in range(bench.repeats):
-        changed, _ = bench.programs.firstk(product, [*CLUSTER, *FIRST, "--reencode", "12,1,1"])
+        changed, _ = bench.firstk(product, [*CLUSTER, *FIRST, "--reencode", "12,1,1"])
         first, *later = changed["round_seconds"]
         local.append(first - median(later))
         sent.append(changed["events"][0]["bytes"] / WORKERS)
-        direct, _ = bench.programs.firstk(product, [*CLUSTER, "--split", "12,1,1"])
+        direct, _ = bench.firstk(product, [*CLUSTER, "--split", "12,1,1"])
         afresh.append(direct["seconds"]["distribute"])
     print_header(
         "reencode-cost",
@@ -70,18 +69,16 @@ def reencode_cost(bench: Bench) -> None:
     )
     print_row(["Seconds to re-encode", spread(local, 3)])
     print_row(["Seconds afresh", spread(afresh, 3)])
-    ratio = ratios(afresh, local)
-    print_row(["Afresh over re-encoding", spread(ratio, 1)])
+    print_row(["Afresh over re-encoding", ratio(afresh, local, 1)])
     print_row(["Bytes to each worker", spread(sent, 0)])
 
 
 def gf256_kernel(bench: Bench) -> None:
     speeds: dict[str, dict[str, list[float]]] = {}
-    for _ in range(bench.repeats):
-        for result in bench.programs.kernel("gf256"):
-            kernel, *sizes = result["name"].split("/")
-            by_kernel = speeds.setdefault(" by ".join(sizes), {})
-            by_kernel.setdefault(kernel, []).append(result["items_per_second"] / 1e9)
+    for result in bench.kernel("gf256"):
+        kernel, *sizes = result["name"].split("/")
+        by_kernel = speeds.setdefault(" by ".join(sizes), {})
+        by_kernel.setdefault(kernel, []).append(result["items_per_second"] / 1e9)
     print_header(
         "gf256-kernel",
         "Billions of byte multiplications a second. Only the worker's time includes making the "
@@ -89,9 +86,8 @@ def gf256_kernel(bench: Bench) -> None:
         ["Rows, inner, columns", "Worker", "`ec_encode_data`", "Ratio"],
     )
     for shape, by_kernel in speeds.items():
-        ratio = ratios(by_kernel["worker"], by_kernel["isal"])
-        cells = [spread(by_kernel["worker"], 1), spread(by_kernel["isal"], 1), spread(ratio)]
-        print_row([shape, *cells])
+        ours, theirs = by_kernel["worker"], by_kernel["isal"]
+        print_row([shape, spread(ours, 1), spread(theirs, 1), ratio(ours, theirs)])
 
 
 CASES = {case.__name__.replace("_", "-"): case for case in (reencode, reencode_cost, gf256_kernel)}

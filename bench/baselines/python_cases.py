@@ -1,27 +1,18 @@
 """What the Python package adds to a round."""
 
-import re
 from pathlib import Path
 
 from harness import Bench
-from processes import RunError, run
+from processes import run
 from tables import print_header, print_row, spread
 
 ROUNDS = 5000
 
 
-def interpreter_of(build: Path) -> str:
-    found = re.search(r"^Python_EXECUTABLE:\w+=(.+)", (build / "CMakeCache.txt").read_text(), re.M)
-    if not found:
-        raise RunError(f"{build} has no Python package; run this through scripts/bench")
-    return found[1]
-
-
 def python(bench: Bench) -> None:
-    build = bench.programs.build
     programs: list[list[object]] = [
-        [build / "bench/baselines/firstk_api_rounds"],
-        [interpreter_of(build), Path(__file__).with_name("api_rounds.py")],
+        [bench.build / "bench/baselines/firstk_api_rounds"],
+        [bench.interpreter(), Path(__file__).with_name("api_rounds.py")],
     ]
     print_header(
         "python",
@@ -35,7 +26,7 @@ def python(bench: Bench) -> None:
         for _ in range(bench.repeats):
             for side, program in enumerate(programs):
                 output, _ = run(
-                    [*program, workers, size, ROUNDS], {"PYTHONPATH": str(build / "python")}
+                    [*program, workers, size, ROUNDS], {"PYTHONPATH": str(bench.build / "python")}
                 )
                 call, within = (1e6 * float(word) for word in output.split())
                 calls[side].append(call)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from harness import Bench
 from processes import RunError, run
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 
 COLUMNS = 50
 BLOCK_ROWS = 2000
@@ -37,7 +37,7 @@ def write_text(folder: Path, kind: str, rows: int) -> Path:
 
 def firstk_reads(bench: Bench, path: Path, rows: int) -> tuple[float, float]:
     """Seconds, and the peak resident bytes."""
-    output, _ = run([bench.programs.build / "bench/firstk_read_kernel", path])
+    output, _ = run([bench.build / "bench/firstk_read_kernel", path])
     seconds, peak, entries = output.split()
     if int(entries) != rows * COLUMNS:
         raise RunError(f"firstk read {entries} values of {path}")
@@ -69,9 +69,8 @@ def parse(bench: Bench) -> None:
         times["pandas"].append(float(run([sys.executable, "-c", PANDAS, paths["CSV"]])[0]))
     for kind in paths:
         for baseline in "LIBLINEAR", "pandas":
-            ratio = ratios(times[baseline], times[kind])
-            cells = [spread(times[kind], 3), baseline, spread(times[baseline], 3), spread(ratio, 1)]
-            print_row([kind, *cells])
+            ours, theirs = times[kind], times[baseline]
+            print_row([kind, spread(ours, 3), baseline, spread(theirs, 3), ratio(theirs, ours, 1)])
 
 
 def parse_growth(bench: Bench) -> None:

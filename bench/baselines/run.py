@@ -14,7 +14,6 @@ from pathlib import Path
 
 import allreduce_cases
 import cluster_cases
-import correlated_cases
 import lab_cases
 import matmul_cases
 import numpy as np
@@ -27,7 +26,6 @@ import synchronization_cases
 import train_cases
 from harness import PATTERNS, Bench
 from processes import RunError
-from programs import Programs
 
 CASES = {
     name: case
@@ -36,7 +34,6 @@ CASES = {
         matmul_cases,
         polynomial_cases,
         train_cases,
-        correlated_cases,
         synchronization_cases,
         allreduce_cases,
         cluster_cases,
@@ -96,7 +93,7 @@ def main() -> int:
     status = 0
     with tempfile.TemporaryDirectory(prefix="firstk-bench-") as folder:
         bench = Bench(
-            programs=Programs(options.build.resolve()),
+            build=options.build.resolve(),
             folder=Path(folder),
             train_folder=options.keep or Path(folder),
             repeats=options.repeats,

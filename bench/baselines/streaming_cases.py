@@ -10,10 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Bench
+from harness import Array, Bench
 from logistic import L2, Problem, read_json_model
 from processes import MemorySampler, RunError, run
-from programs import Array
 from tables import print_header, print_row
 from train_inputs import dense_problem, sparse_problem
 
@@ -48,7 +47,7 @@ def save_repeated(path: Path, block: Array, copies: int) -> None:
 
 def firstk(bench: Bench, command: str, data: Path, rows: int, rest: Sequence[object]) -> Outcome:
     sampler = MemorySampler(WORKERS)
-    program = bench.programs.build / "firstk"
+    program = bench.build / "firstk"
     _, seconds = run([program, command, data, *rest, *OPTIONS.split(), "--quiet"], None, sampler)
     return Outcome(rows, data.stat().st_size, seconds, sampler.master_peak)
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from harness import PATTERNS, Bench, time_over_ideal
+from harness import PATTERNS, Bench, Report, time_over_ideal
 from logistic import Problem
-from programs import Report
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 from train_cases import PACED_SHAPE, reported_fit
 from train_inputs import dense_problem, sparse_problem
 
@@ -15,10 +14,10 @@ PACED_OPTIONS = "--workers 16 --tolerate 2 --pace 0.01 --solver sgd --batch all 
 PACED_SETTING = f"Logistic, dense 15,360 by 200, `{PACED_OPTIONS}`."
 
 
-def fit(bench: Bench, problem: Problem, options: Sequence[object]) -> tuple[Report, float]:
-    """The report, and the gap to the optimum."""
+def fit(bench: Bench, problem: Problem, options: Sequence[object]) -> Report:
+    """The report, with the gap to the optimum added."""
     report, model = reported_fit(bench, problem, options)
-    return report, problem.gap(model)
+    return report | {"gap": problem.gap(model)}
 
 
 def paced_runs(bench: Bench, schemes: Sequence[str], spec: object) -> dict[str, list[Report]]:
@@ -27,8 +26,7 @@ def paced_runs(bench: Bench, schemes: Sequence[str], spec: object) -> dict[str, 
     for seed in range(bench.repeats):
         for scheme in schemes:
             options = [*PACED_OPTIONS.split(), "--straggle", spec, "--scheme", scheme]
-            report, gap = fit(bench, problem, [*options, "--seed", seed])
-            reports[scheme].append(report | {"gap": gap})
+            reports[scheme].append(fit(bench, problem, [*options, "--seed", seed]))
     return reports
 
 
@@ -63,22 +61,15 @@ def elastic_bsp(bench: Bench) -> None:
     for pattern in "mixed", "exp":
         runs = list(paced_runs(bench, ["bsp", "elastic-bsp"], PATTERNS[pattern]).values())
         rigid, elastic = ([idle_percent(report) for report in reports] for reports in runs)
-        ratio = ratios(elastic, rigid)
-        cells = [
-            spread(rigid, 1),
-            spread(elastic, 1),
-            spread(ratio),
-            ", ".join(map(worst_gap, runs)),
-        ]
-        print_row([pattern, *cells])
+        gaps = ", ".join(map(worst_gap, runs))
+        print_row([pattern, spread(rigid, 1), spread(elastic, 1), ratio(elastic, rigid), gaps])
 
 
 def zipline(bench: Bench) -> None:
     times: dict[tuple[int, int], list[float]] = {}
-    for _ in range(bench.repeats):
-        for result in bench.programs.kernel("zipline"):
-            variant, workers = map(int, result["name"].split("/")[1:3])
-            times.setdefault((variant, workers), []).append(result["real_time"] / 1e6)
+    for result in bench.kernel("zipline"):
+        variant, workers = map(int, result["name"].split("/")[1:3])
+        times.setdefault((variant, workers), []).append(result["real_time"] / 1e6)
     print_header(
         "zipline",
         "Milliseconds to plan one barrier, with R = 150 points for each worker.",
@@ -94,7 +85,7 @@ def fewest_steps(bench: Bench, problem: Problem, options: Sequence[object], most
     """To a gap of 1e-4, within a tenth. 0 where `most` do not suffice."""
 
     def suffice(steps: int) -> bool:
-        return fit(bench, problem, [*options, "--steps", steps])[1] <= 1e-4
+        return float(fit(bench, problem, [*options, "--steps", steps])["gap"]) <= 1e-4
 
     low, high = 0, 8
     while not suffice(high):
@@ -125,12 +116,12 @@ def admm(bench: Bench) -> None:
                 print_row([name, solver, f"over {most:,}", "", "", ""])
                 continue
             runs = [fit(bench, problem, [*options, "--steps", steps]) for _ in range(bench.repeats)]
-            report = runs[0][0]
+            report = runs[0]
             sent = report["bytes"]
             data = sum(worker["share_bytes"] for worker in report["workers"])
             master = (sent["to_workers"] + sent["from_workers"] - data) / 1e6
             cells = [str(steps), f"{master:.2f}", f"{sent['between_workers'] / 1e6:.2f}"]
-            print_row([name, solver, *cells, spread([sum(r["round_seconds"]) for r, _ in runs], 3)])
+            print_row([name, solver, *cells, spread([sum(r["round_seconds"]) for r in runs], 3)])
 
 
 CASES = {case.__name__.replace("_", "-"): case for case in (flexrr, elastic_bsp, zipline, admm)}

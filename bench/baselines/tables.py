@@ -23,3 +23,8 @@ def spread(values: Sequence[float], digits: int = 2) -> str:
 def ratios(tops: Sequence[float], bottoms: Sequence[float]) -> list[float]:
     """Pair by pair, so that a drift in the machine's speed cancels."""
     return [top / bottom for top, bottom in zip(tops, bottoms, strict=True)]
+
+
+def ratio(tops: Sequence[float], bottoms: Sequence[float], digits: int = 2) -> str:
+    """The spread of the ratios."""
+    return spread(ratios(tops, bottoms), digits)

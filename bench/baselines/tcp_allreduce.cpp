@@ -2,6 +2,7 @@
 // and then prints its times.
 
 #include <iostream>
+#include <sstream>
 
 #include "bench/baselines/summing_node.h"
 #include "bench/baselines/timed_sums.h"
@@ -13,14 +14,9 @@ namespace {
 constexpr Seconds longest_sum = 30;
 
 std::vector<std::string> split_at_commas(const std::string& text) {
-  std::vector<std::string> words(1);
-  for (const char letter : text) {
-    if (letter == ',') {
-      words.emplace_back();
-    } else {
-      words.back() += letter;
-    }
-  }
+  std::vector<std::string> words;
+  std::istringstream list(text);
+  for (std::string word; std::getline(list, word, ',');) words.push_back(word);
   return words;
 }
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from harness import Array, thread_limits
 from logistic import GAP, Problem, read_json_model, remember
 from processes import RunError, run
-from programs import Array, thread_limits
 
 # Loosest first. It starts this high because some solvers test a summed gradient, not the mean.
 TOLERANCES = [float(f"{digit}e{power}") for power in range(3, -9, -1) for digit in (3, 1)]

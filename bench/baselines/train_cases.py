@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import mean, median
 
-from harness import Bench
+from harness import Array, Bench, Report
 from logistic import L2, Problem, read_json_model
 from processes import run
-from programs import Array, Report
-from tables import print_header, print_row, ratios, spread
+from tables import print_header, print_row, ratio, spread
 from train_baselines import LIBLINEAR, SKLEARN, THREADS, Baseline, Fit
 from train_inputs import dense_problem, sparse_problem
 
@@ -21,7 +21,7 @@ PACED_SETTING = f"Logistic, dense 15,360 by 200, `{PACED_OPTIONS}`."
 def firstk(bench: Bench, problem: Problem, options: Sequence[object]) -> Fit:
     model = bench.folder / "model.json"
     model.unlink(missing_ok=True)
-    command = [bench.programs.build / "firstk", "train", problem.data, "-o", model, "--quiet"]
+    command = [bench.build / "firstk", "train", problem.data, "-o", model, "--quiet"]
     command += ["--labels", problem.labels] if problem.dense else ["--no-intercept"]
     _, seconds = run([*command, "--loss", "logistic", "--l2", L2, *options])
     return Fit(read_json_model(model), seconds, seconds)
@@ -57,9 +57,8 @@ def train_calm(bench: Bench) -> None:
         ("ms a step", steps, "gc"),
         ("MB from workers", sent, "steered"),
     ):
-        ratio = ratios(values[scheme], values["bsp"])
-        cells = [spread(column) for column in (values[scheme], values["bsp"], ratio)]
-        print_row([measure, scheme, *cells])
+        own, bsp = values[scheme], values["bsp"]
+        print_row([measure, scheme, spread(own), spread(bsp), ratio(own, bsp)])
 
 
 def race(
@@ -97,9 +96,8 @@ def train_sparse(bench: Bench) -> None:
         ["Program", "Gap", "Seconds", "LIBLINEAR / firstk"],
     )
     for place, (name, fits) in enumerate(rows):
-        ratio = ratios(work(fits), work(rows[0][1]))
-        cells = [worst_gap(problem, fits), spread(work(fits)), spread(ratio) if place else ""]
-        print_row([name, *cells])
+        over_firstk = ratio(work(fits), work(rows[0][1])) if place else ""
+        print_row([name, worst_gap(problem, fits), spread(work(fits)), over_firstk])
 
 
 def train_dense(bench: Bench) -> None:
@@ -112,31 +110,34 @@ def train_dense(bench: Bench) -> None:
         ["Program", "Gap", "Whole process", "Load and fit", "Ratio"],
     )
     for place, (name, fits) in enumerate(rows):
-        ratio = ratios(work(rows[0][1]), work(fits))
         cells = [worst_gap(problem, fits), spread([fit.process_seconds for fit in fits])]
-        cells += [spread(work(fits)), spread(ratio)] if place else ["", ""]
+        cells += [spread(work(fits)), ratio(work(rows[0][1]), work(fits))] if place else ["", ""]
         print_row([name, *cells])
 
 
 def train_kernel(bench: Bench) -> None:
     speeds: dict[str, list[float]] = {name: [] for name in ("gemv", "two_gemv", "gradient")}
-    for _ in range(bench.repeats):
-        results = bench.programs.kernel("gradient")
+    for result in bench.kernel("gradient"):
         # Google Benchmark appends arguments and options to a name, after slashes.
-        by_name = {result["name"].split("/")[0]: result for result in results}
-        for name, values in speeds.items():
-            values.append(by_name[name]["bytes_per_second"] / 1e9)
+        speeds[result["name"].split("/")[0]].append(result["bytes_per_second"] / 1e9)
     print_header(
         "train-kernel",
         "The dense gradient kernel beside BLAS, on one thread.",
         ["Kernel", "GB a second", "Over gemv"],
     )
     for name, values in speeds.items():
-        ratio = ratios(values, speeds["gemv"])
-        print_row([name, spread(values), spread(ratio)])
+        print_row([name, spread(values), ratio(values, speeds["gemv"])])
+
+
+def train_correlated(bench: Bench) -> None:
+    """Fits on features that share a few strong factors, beside scikit-learn's solvers."""
+    command = [bench.interpreter(), Path(__file__).with_name("correlated_fits.py"), bench.repeats]
+    # NumPy and SciPy each bring an OpenBLAS, whose spinning threads would slow the other's.
+    environment = {"PYTHONPATH": str(bench.build / "python"), "OPENBLAS_THREAD_TIMEOUT": "4"}
+    print(run(command, environment)[0], end="")
 
 
 CASES = {
     case.__name__.replace("_", "-"): case
-    for case in (train_calm, train_sparse, train_dense, train_kernel)
+    for case in (train_calm, train_sparse, train_dense, train_kernel, train_correlated)
 }

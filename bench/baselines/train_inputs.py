@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+from harness import Array
 from logistic import Problem
 from numpy.typing import NDArray
-from programs import Array
 from scipy import sparse, special
 
 Integers = NDArray[np.int64]
