@@ -1,4 +1,4 @@
-#include "bench/lab/measure.h"
+#include "bench/lab/workload.h"
 
 namespace firstk::lab {
 namespace {

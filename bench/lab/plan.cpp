@@ -3,7 +3,6 @@
 #include <bit>
 #include <numeric>
 
-#include "bench/lab/measure.h"
 #include "bench/lab/stand_in.h"
 #include "lib/base/fail.h"
 

@@ -3,7 +3,6 @@
 #include <cctype>
 #include <cmath>
 
-#include "bench/lab/measure.h"
 #include "lib/base/cores.h"
 #include "lib/base/fail.h"
 #include "master/launch/tcp_runtime.h"

@@ -48,4 +48,8 @@ std::unique_ptr<Workload> product_workload(Factor a, const Factor& b, Distribute
 std::unique_ptr<Workload> training_workload(LabelledData data, TrainOptions options,
                                             std::optional<double> target);
 
+/// Runs the workload on a new session whose workers have all joined. A job that cannot be done or
+/// cannot finish gives a run with a failure. The activity needs a session that traces.
+Run measure(const Workload& workload, Session& session, const Scheme& scheme);
+
 }  // namespace firstk::lab

@@ -42,7 +42,7 @@ std::vector<Figure> output::overview_figures(const Results& results) {
 
 std::vector<Figure> figures(const Results& results) {
   std::vector<Figure> all = output::overview_figures(results);
-  for (const output::Group& group : output::groups_of(results)) {
+  for (const output::Group& group : output::shown_groups(results)) {
     const Case& setting = *group.cases[0];
     const std::string stem = slug("timeline-" + setting.pattern) + '-' +
                              slug(output::counted(setting.workers, "worker"));
@@ -50,8 +50,7 @@ std::vector<Figure> figures(const Results& results) {
     for (int copy = 2; std::ranges::find(all, name, &Figure::name) != all.end(); ++copy) {
       name = fmt::format("{}-{}", stem, copy);
     }
-    all.push_back({name, output::timelines(results, output::one_per_scheme(results, group),
-                                           timeline_bytes_per_case)});
+    all.push_back({name, output::timelines(results, group, timeline_bytes_per_case)});
   }
   return all;
 }

@@ -21,6 +21,25 @@ std::optional<std::size_t> middle_tolerance(const Results& results) {
   return swept[swept.size() / 2];
 }
 
+// Keeps of each scheme the case nearest the middle S swept.
+Group one_per_scheme(const Results& results, const Group& group) {
+  const std::size_t middle = middle_tolerance(results).value_or(0);
+  const auto distance = [&](const Outcome* outcome) {
+    const std::size_t tolerate = outcome->tolerate.value_or(middle);
+    return std::max(tolerate, middle) - std::min(tolerate, middle);
+  };
+  Group kept{group.title};
+  for (const Outcome* outcome : group.cases) {
+    const auto rival = std::ranges::find(kept.cases, outcome->scheme, &Outcome::scheme);
+    if (rival == kept.cases.end()) {
+      kept.cases.push_back(outcome);
+    } else if (distance(outcome) < distance(*rival)) {
+      *rival = outcome;
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::vector<Group> groups_of(const Results& results) {
@@ -70,30 +89,18 @@ std::vector<std::size_t> swept_worker_counts(const Results& results) {
   return {swept.begin(), swept.end()};
 }
 
-Group one_per_scheme(const Results& results, const Group& group) {
-  const std::size_t middle = middle_tolerance(results).value_or(0);
-  const auto distance = [&](const Outcome* outcome) {
-    const std::size_t tolerate = outcome->tolerate.value_or(middle);
-    return std::max(tolerate, middle) - std::min(tolerate, middle);
-  };
-  Group kept{group.title};
-  for (const Outcome* outcome : group.cases) {
-    const auto rival = std::ranges::find(kept.cases, outcome->scheme, &Outcome::scheme);
-    if (rival == kept.cases.end()) {
-      kept.cases.push_back(outcome);
-    } else if (distance(outcome) < distance(*rival)) {
-      *rival = outcome;
-    }
-  }
-  return kept;
+std::vector<Group> shown_groups(const Results& results) {
+  std::vector<Group> groups = groups_of(results);
+  for (Group& group : groups) group = one_per_scheme(results, group);
+  return groups;
 }
 
 std::string tolerance_note(const Results& results) {
   const std::optional<std::size_t> middle = middle_tolerance(results);
   if (!middle) return {};
   std::set<std::string> others;
-  for (const Group& group : groups_of(results)) {
-    for (const Outcome* outcome : one_per_scheme(results, group).cases) {
+  for (const Group& group : shown_groups(results)) {
+    for (const Outcome* outcome : group.cases) {
       if (outcome->tolerate && outcome->tolerate != middle) others.insert(case_label(*outcome));
     }
   }

@@ -27,10 +27,10 @@ std::vector<std::string> swept_schemes(const Results& results);
 std::vector<std::size_t> swept_tolerances(const Results& results);
 std::vector<std::size_t> swept_worker_counts(const Results& results);
 
-/// Keeps of each scheme the case nearest the middle S swept.
-Group one_per_scheme(const Results& results, const Group& group);
+/// The groups, with only that case of each scheme which is nearest the middle S swept.
+std::vector<Group> shown_groups(const Results& results);
 
-/// A sentence on what `one_per_scheme` keeps. Empty where no scheme has an S.
+/// A sentence on what `shown_groups` keeps. Empty where no scheme has an S.
 std::string tolerance_note(const Results& results);
 
 /// Such as "mds, S = 2".

@@ -202,12 +202,10 @@ std::string time_against_storage(const Results& results) {
 
 std::string time_against_workers(const Results& results) {
   std::vector<Group> patterns;
-  for (const Group& group : groups_of(results)) {
+  for (const Group& group : shown_groups(results)) {
     const std::string& pattern = group.cases[0]->pattern;
     if (patterns.empty() || patterns.back().title != pattern) patterns.push_back({pattern});
-    for (const Outcome* outcome : one_per_scheme(results, group).cases) {
-      patterns.back().cases.push_back(outcome);
-    }
+    for (const Outcome* outcome : group.cases) patterns.back().cases.push_back(outcome);
   }
   Sheet sheet = time_sheet(
       results, patterns, [](const Outcome& outcome) { return 1.0 * outcome.workers; }, draw_dodged);

@@ -64,8 +64,7 @@ std::string loss_against_time(const Results& results) {
   std::vector<double> times{0};
   std::vector<double> objectives;
   bool clipped = false;
-  for (const Group& whole : groups_of(results)) {
-    const Group group = one_per_scheme(results, whole);
+  for (const Group& group : shown_groups(results)) {
     for (const Outcome* outcome : group.cases) {
       if (outcome->failed()) continue;
       const double highest = highest_shown(outcome->runs[0].losses);

@@ -23,12 +23,6 @@ constexpr std::array<Phase, 4> phases{{{"encode_seconds", "#eecc66"},
 /// Draws a finished case, centred on the height `y`.
 using DrawRow = std::function<void(const Plot&, const Outcome&, double y)>;
 
-std::vector<Group> shown_groups(const Results& results) {
-  std::vector<Group> groups = groups_of(results);
-  for (Group& group : groups) group = one_per_scheme(results, group);
-  return groups;
-}
-
 // Has all but the title, the caption, the legend and the x axis.
 Sheet row_sheet(const Results& results, const DrawRow& draw_row) {
   const std::vector<std::string> schemes = swept_schemes(results);

@@ -103,7 +103,7 @@ TEST(BenchFigures, ShowTheMiddleToleranceOrSayWhichElse) {
     results.outcomes.push_back(results.outcomes[0]);
     results.outcomes.back().tolerate = tolerate;
   }
-  EXPECT_EQ(one_per_scheme(results, groups_of(results)[0]).cases[0]->tolerate, 2);
+  EXPECT_EQ(shown_groups(results)[0].cases[0]->tolerate, 2);
   EXPECT_TRUE(has(tolerance_note(results), "at S = 2, or else the nearest swept (gc, S = 1)"));
   EXPECT_TRUE(has(results_html(results), ">steered, S = 3</text>"));
 }
