@@ -35,8 +35,7 @@ void define(py::module_& module) {
   module.attr("__version__") = FIRSTK_VERSION;
   py::class_<WatchedFile, std::shared_ptr<WatchedFile>>(module, "WatchedFile")
       .def(py::init([](const py::array& array) { return watch_host_mapping(array.data()); }))
-      .def("copy", &copy_mapped)
-      .def("require_unchanged", &WatchedFile::require_unchanged);
+      .def("copy", &copy_mapped);
   py::class_<Engine>(module, "Engine")
       .def(py::init<const py::dict&, py::function>())
       .def("multiply", &Engine::multiply)
