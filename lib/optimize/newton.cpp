@@ -24,16 +24,12 @@ bool Newton::can_factor(const NewtonProblem& problem, const Vector& x) {
 }
 
 Newton::Newton(NewtonProblem problem, Vector start, double value, Goal goal)
-    : problem_(std::move(problem)),
-      goal_(goal),
-      factoring_(factoring_stepper(problem_)),
-      sketching_(sketching_stepper(problem_)),
-      x_(std::move(start)),
-      value_(value) {}
+    : problem_(std::move(problem)), goal_(goal), x_(std::move(start)), value_(value) {}
 
 void Newton::step() {
-  NewtonStepper& stepper = can_factor(problem_, x_) ? *factoring_ : *sketching_;
-  const NewtonStep step = stepper.step_from(x_, allowed_gap(value_), std::isinf(last_gain_));
+  const NewtonStep step = can_factor(problem_, x_)
+                              ? factoring_.step_from(x_, std::isinf(last_gain_))
+                              : sketched_step(problem_, x_, allowed_gap(value_));
   const double allowed = allowed_gap(step.value);
   // No loss is negative, so a tiny objective needs no further proof.
   bool proven = step.value <= allowed;
@@ -97,13 +93,15 @@ double Newton::progress() const {
 
 bool Newton::has_lost_curvature() {
   if (rank_ == problem_.free.size()) return false;
-  const auto other =
-      fits_a_factor(problem_) ? factoring_stepper(problem_) : sketching_stepper(problem_);
-  return rank_ < other->step_from(Vector(x_.size()), 0, true).rank;
+  const Vector zero(x_.size());
+  const NewtonStep at_zero = fits_a_factor(problem_)
+                                 ? FactoringStepper(problem_).step_from(zero, true)
+                                 : sketched_step(problem_, zero, 0);
+  return rank_ < at_zero.rank;
 }
 
 void Newton::move_to_least_norm(const Indices& measured) {
-  Vector x = fits_a_factor(problem_) ? without_parts_along(factoring_->null_space(), x_, measured)
+  Vector x = fits_a_factor(problem_) ? without_parts_along(factoring_.null_space(), x_, measured)
                                      : shortest_equivalent(problem_, x_, measured);
   if (x == x_) return;
   // A direction may be flat only near x, as where it moves rows that are beyond a hinge.

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "lib/base/saved_state.h"
-#include "lib/optimize/newton_step.h"
+#include "lib/optimize/factoring_stepper.h"
 
 namespace firstk {
 
@@ -63,8 +63,7 @@ class Newton {
 
   NewtonProblem problem_;
   Goal goal_;
-  std::unique_ptr<NewtonStepper> factoring_;
-  std::unique_ptr<NewtonStepper> sketching_;
+  FactoringStepper factoring_{problem_};
   std::size_t rank_ = 0;
 
   Status status_ = Status::running;

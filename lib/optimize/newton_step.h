@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "lib/optimize/second_order.h"
 
 namespace firstk {
@@ -59,21 +57,8 @@ struct NewtonStep {
 /// A step with its value and noise, and no direction yet.
 NewtonStep start_step(const NewtonProblem& problem, const Vector& x, const Expansion& expansion);
 
-class NewtonStepper {
- public:
-  virtual ~NewtonStepper() = default;
-
-  /// The step need be exact only where it promises less than `small_gain`.
-  virtual NewtonStep step_from(const Vector& x, double small_gain, bool is_first) = 0;
-  /// The directions in which the last model was flat, as far as they are known.
-  [[nodiscard]] virtual Vectors null_space() const { return {}; }
-};
-
-/// Sums the Hessian and factors it. Where an L1 penalty holds most coordinates at zero, it takes
-/// only the others and those nearest to leaving zero.
-std::unique_ptr<NewtonStepper> factoring_stepper(const NewtonProblem& problem);
-
-/// Conjugate gradients, for any number of coordinates.
-std::unique_ptr<NewtonStepper> sketching_stepper(const NewtonProblem& problem);
+/// By conjugate gradients, for any number of coordinates. The step need be exact only where it
+/// promises less than `small_gain`.
+NewtonStep sketched_step(const NewtonProblem& problem, const Vector& x, double small_gain);
 
 }  // namespace firstk

@@ -232,49 +232,37 @@ class ModelSearch {
   int passes_ = 0;
 };
 
-class SketchingStepper final : public NewtonStepper {
- public:
-  explicit SketchingStepper(const NewtonProblem& problem) : problem_(problem) {}
-
-  NewtonStep step_from(const Vector& x, double small_gain, bool /*is_first*/) override {
-    const Expansion expansion = problem_.objective.expand(x, {});
-    ModelSearch search(problem_, x, expansion);
-    const Vectors columns = sketch(x, search.diagonal());
-    NewtonStep step = std::move(search).run(columns, small_gain);
-    problem_.uncentre(step.direction);
-    return step;
+/// Two passes. The second starts from the first's answer, which leans towards the strong factors.
+Vectors sketch_hessian(const NewtonProblem& problem, const Vector& x, const Vector& diagonal) {
+  const std::size_t count =
+      std::clamp<std::size_t>(most_sketch_numbers / x.size(), 1, most_sketch_columns);
+  Random random{0};
+  Vectors columns(count, Vector(x.size()));
+  for (Vector& column : columns) {
+    for (std::size_t j = 0; j < x.size(); ++j) {
+      column[j] = random.gaussian() * std::sqrt(diagonal[j]);
+    }
   }
-
- private:
-  /// Two passes. The second starts from the first's answer, which leans towards the strong factors.
-  Vectors sketch(const Vector& x, const Vector& diagonal) {
-    const std::size_t count =
-        std::clamp<std::size_t>(most_sketch_numbers / x.size(), 1, most_sketch_columns);
-    Random random{0};
-    Vectors columns(count, Vector(x.size()));
+  for (int pass = 0; pass < 2 && !columns.empty(); ++pass) {
     for (Vector& column : columns) {
       for (std::size_t j = 0; j < x.size(); ++j) {
-        column[j] = random.gaussian() * std::sqrt(diagonal[j]);
+        column[j] = std::isnormal(diagonal[j]) ? column[j] / diagonal[j] : 0;
       }
     }
-    for (int pass = 0; pass < 2 && !columns.empty(); ++pass) {
-      for (Vector& column : columns) {
-        for (std::size_t j = 0; j < x.size(); ++j) {
-          column[j] = std::isnormal(diagonal[j]) ? column[j] / diagonal[j] : 0;
-        }
-      }
-      columns = nystrom_factor(centred_section(problem_, x, std::move(columns)));
-    }
-    return columns;
+    columns = nystrom_factor(centred_section(problem, x, std::move(columns)));
   }
-
-  const NewtonProblem& problem_;
-};
+  return columns;
+}
 
 }  // namespace
 
-std::unique_ptr<NewtonStepper> sketching_stepper(const NewtonProblem& problem) {
-  return std::make_unique<SketchingStepper>(problem);
+NewtonStep sketched_step(const NewtonProblem& problem, const Vector& x, double small_gain) {
+  const Expansion expansion = problem.objective.expand(x, {});
+  ModelSearch search(problem, x, expansion);
+  const Vectors columns = sketch_hessian(problem, x, search.diagonal());
+  NewtonStep step = std::move(search).run(columns, small_gain);
+  problem.uncentre(step.direction);
+  return step;
 }
 
 }  // namespace firstk
