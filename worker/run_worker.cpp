@@ -86,7 +86,7 @@ void serve_during_slice(Worker& worker, Network& network,
 
 // One thread does both the arithmetic and the sockets, so a round costs no hand-over between two.
 // Only a slice that takes long has another thread stand in at the sockets.
-void serve(Worker& worker, Network& network) {
+void serve(Worker& worker, Network& network, const std::function<void()>& on_ready) {
   constexpr Seconds between_looks_at_socket = 100e-6;
   StandIn sockets;
   const Lock lock(sockets);
@@ -102,6 +102,7 @@ void serve(Worker& worker, Network& network) {
                                                       };
   Time next_look = 0;
   is_serving = true;
+  on_ready();
   while (worker.running() && !told_to_leave) {
     const Time now = steady_time();
     const Time wake = std::min(worker.on_time(now), now + between_looks_at_signal);
@@ -184,8 +185,9 @@ class ReconnectLoop {
     set_blas_threads(threads);
     worker.set_threads(static_cast<std::size_t>(threads));
     settings_.identity.wanted_id = worker.welcome().id;
-    log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
-    serve(worker, network);
+    serve(worker, network, [&] {
+      log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
+    });
   }
 
   /// Throws RunError where the worker has failed for good.
