@@ -65,18 +65,23 @@ Seconds processor_time() {
 /// uses no processor. The worker then falls silent, so that the master gives its work to others.
 void serve_during_slice(Worker& worker, Network& network,
                         const std::atomic<bool>& slice_has_ended) {
-  constexpr Seconds enough_for_progress = 0.002;
+  // The host's other threads, or a loop that polls, may use a little.
+  constexpr double least_load = 0.03;
   constexpr Seconds between_looks_at_processor = 0.01;
+  const Seconds heartbeat = worker.welcome().heartbeat_interval;
   Time last_progress = steady_time();
+  Time last_look = last_progress;
   for (Seconds used = processor_time(); !slice_has_ended;) {
     const Time now = steady_time();
-    if (processor_time() > used + enough_for_progress) {
-      used = processor_time();
-      last_progress = now;
-      worker.note_progress();
+    if (now > last_look + (heartbeat / 2)) {
+      const Seconds before = std::exchange(used, processor_time());
+      if (used - before > least_load * (now - std::exchange(last_look, now))) {
+        last_progress = now;
+        worker.note_progress();
+      }
     }
     if (told_to_leave) worker.leave();
-    if (now > last_progress + (2 * worker.welcome().heartbeat_interval)) {
+    if (now > last_progress + (2 * heartbeat)) {
       pause_for(between_looks_at_processor);
     } else {
       network.wait(std::min(worker.on_time(now), now + between_looks_at_signal));

@@ -60,7 +60,7 @@ class LongCall : public testing::Test {
   void linger() {
     is_in_call = true;
     while (!is_released && (!computes || looks_in_call < 40)) {
-      for (const Time end = steady_time() + 0.005; computes && steady_time() < end;) {
+      for (const Time end = steady_time() + 0.025; computes && steady_time() < end;) {
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
