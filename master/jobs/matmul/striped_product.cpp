@@ -88,7 +88,7 @@ std::optional<Block> StripedProduct::try_round(ResidentData& data, const Block& 
       .decoder = &decoder,
   });
   return session_.record_coding_time(Payload::result, [&]() -> std::optional<Block> {
-    const Block c = decoder.product();
+    Block c = decoder.product();
     if (!(rows_->statistics().largest_norm() * norm_of_b <
           accuracy_of(c.element).largest_number / 2)) {
       refuse_overflow(c);

@@ -27,6 +27,17 @@ void check_size(const TrainingSet& set) {
   }
 }
 
+CurvatureRequest far_from_zero(std::span<const double> means, std::span<const double> variances) {
+  CurvatureRequest request;
+  // One huge value moves a mean too, but never this far beyond the deviation that it causes.
+  for (std::size_t j = 0; j < variances.size(); ++j) {
+    if (std::abs(means[j]) <= 10 * std::sqrt(variances[j])) continue;
+    request.features.push_back(j);
+    request.origins.push_back(means[j]);
+  }
+  return request;
+}
+
 }  // namespace
 
 Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
@@ -47,12 +58,7 @@ Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainO
     // An L1 penalty needs a coordinate for each weight.
     coordinates_ = Coordinates(
         set, moments, {l2_, options.intercept, l1_ > 0 ? Decorrelation::none : decorrelation});
-    // One huge value moves a mean too, but never this far beyond the deviation that it causes.
-    for (std::size_t j = 0; j < set.cols(); ++j) {
-      if (std::abs(coordinates_.mean[j]) <= 10 * std::sqrt(moments.variance[j])) continue;
-      diagonal_.features.push_back(j);
-      diagonal_.origins.push_back(coordinates_.mean[j]);
-    }
+    diagonal_ = far_from_zero(coordinates_.mean, moments.variance);
     start_.resize(set.outputs() * (set.cols() + 1));
     if (set.loss_function().is_quadratic && options.intercept) {
       start_.back() = moments.mean_label / coordinates_.intercept_scale;
