@@ -33,14 +33,12 @@ std::string explain(AuditFault fault) {
          "processor";
 }
 
-std::vector<AuditSum> audit_sums(const SolverTask& task, const Solution* solution) {
+std::vector<AuditSum> audit_sums(const SolverTask& task, const AuditSample& sample,
+                                 const Solution* solution) {
   const Problem& problem = task.problem;
   std::vector<AuditSum> sums;
-  const auto add_gradient = [&](Vector parameters) {
-    const std::size_t outputs = problem.set().outputs();
-    const std::size_t width = parameters.size() / outputs;
-    sums.push_back(
-        {pack(GradientSpec{problem.name()}), dense_block(outputs, width, std::move(parameters))});
+  const auto add_gradient = [&](const Vector& parameters) {
+    sums.push_back({pack(GradientSpec{problem.name()}), sample.parameters(parameters)});
   };
   if (solution != nullptr) add_gradient(solution->parameters);
   // A wrong worker may have driven the fit to where every sum overflows.
@@ -49,7 +47,7 @@ std::vector<AuditSum> audit_sums(const SolverTask& task, const Solution* solutio
   }
   // Only Hessians use BLAS. A small one of the simplest loss tries it.
   if (task.resident.has_summed_hessians()) {
-    const std::size_t cols = problem.set().cols();
+    const std::size_t cols = sample.rows().features.cols;
     CurvatureRequest request{CurvatureRequest::Kind::hessian,
                              std::vector<std::uint64_t>(std::min<std::size_t>(cols, 32))};
     std::iota(request.features.begin(), request.features.end(), 0);
@@ -127,22 +125,13 @@ void drop_culprits(Session& session, const Culprits& culprits) {
 
 }  // namespace
 
-Examples audit_sample(const SolverTask& task) {
-  constexpr std::size_t entries = 8192;
-  constexpr std::size_t most_rows = 256;
-  const TrainingSet& set = task.problem.set();
-  const std::size_t rows = 1 + (entries * set.rows() / (set.features().entries() + 1));
-  BufferPool pool;
-  return set.gather(task.resident.chunks().sample(std::min({rows, most_rows, set.rows()})), pool);
-}
-
-AuditResult audit(const SolverTask& task, const Examples& sample, const Solution* solution,
+AuditResult audit(const SolverTask& task, const AuditSample& sample, const Solution* solution,
                   Seconds length_of_fit) {
   const Audit order{.data = task.resident.data(),
-                    .features = sample.features,
-                    .labels = sample.labels,
-                    .weights = sample.weights,
-                    .sums = audit_sums(task, solution)};
+                    .features = sample.rows().features,
+                    .labels = sample.rows().labels,
+                    .weights = sample.rows().weights,
+                    .sums = audit_sums(task, sample, solution)};
   const Seconds patience =
       std::min(std::max(1.0, length_of_fit), task.session.settings().timeout / 2);
   const std::set<WorkerId> workers = workers_to_audit(task);

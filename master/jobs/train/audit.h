@@ -1,6 +1,6 @@
 #pragma once
 
-#include "master/jobs/train/solver.h"
+#include "master/jobs/train/audit_sample.h"
 
 namespace firstk {
 
@@ -12,14 +12,11 @@ enum class AuditResult : std::uint8_t {
   failed,
 };
 
-/// The few rows over which an audit compares sums. Take them before the data is placed.
-Examples audit_sample(const SolverTask& task);
-
 /// Checks the data and the arithmetic of the workers that a fit has used, and drops those that are
 /// wrong. `solution` is null where the fit has diverged.
 ///
 /// Throws RunError where every worker computes otherwise than the master.
-AuditResult audit(const SolverTask& task, const Examples& sample, const Solution* solution,
+AuditResult audit(const SolverTask& task, const AuditSample& sample, const Solution* solution,
                   Seconds length_of_fit);
 
 }  // namespace firstk

@@ -73,7 +73,7 @@ JobFacts describe_fit(const LabelledData& data, const Problem& problem, TrainOpt
 }
 
 /// Nobody knows since when a worker was wrong, so the fit starts again from its first step.
-Solution solve_until_right(const Solve& solve, const SolverTask& task, const Examples& sample) {
+Solution solve_until_right(const Solve& solve, const SolverTask& task, const AuditSample& sample) {
   if (!task.options.verify) return solve();
   for (bool has_diverged = false;;) {
     const Time start = task.session.now();
@@ -137,7 +137,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
   const SolverTask task{session,   problem,           resident,         options, checkpointer,
                         allreduce, extras.most_steps, extras.seeks_gap, on_step};
   const Solve solve = method.solver.prepare(task);
-  const Examples sample = audit_sample(task);
+  const AuditSample sample(task);
   resident.place();
   session.record_phase(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
