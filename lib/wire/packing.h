@@ -32,8 +32,6 @@ auto block_fields(auto& block) {
 
 class Writer {
  public:
-  Writer() { tail_.reserve(512); }
-
   std::vector<Bytes> finish() && {
     end_piece();
     return std::move(pieces_);
@@ -51,7 +49,7 @@ class Writer {
     put(bytes.size());
     end_piece();
     pieces_.push_back(bytes);
-    tail_.resize(padding_after(bytes.size()));
+    extend(padding_after(bytes.size()));
   }
 
   template <class T>
@@ -90,21 +88,29 @@ class Writer {
   void put_copy(std::span<const std::byte> bytes) {
     put(bytes.size());
     append(bytes.data(), bytes.size());
-    tail_.resize(tail_.size() + padding_after(bytes.size()));
+    extend(padding_after(bytes.size()));
+  }
+
+  /// Adds so many zeros, and returns where they begin.
+  std::byte* extend(std::size_t size) {
+    if (size > tail_.size() - used_) tail_.resize(std::max<std::size_t>(512, 2 * (used_ + size)));
+    return tail_.data() + std::exchange(used_, used_ + size);
   }
 
   void append(const void* data, std::size_t size) {
-    if (size == 0) return;
-    tail_.resize(tail_.size() + size);
-    std::memcpy(&tail_[tail_.size() - size], data, size);
+    if (size > 0) std::memcpy(extend(size), data, size);
   }
 
   void end_piece() {
-    if (!tail_.empty()) pieces_.push_back(Bytes::adopt(std::exchange(tail_, {})));
+    if (used_ == 0) return;
+    tail_.resize(std::exchange(used_, 0));
+    pieces_.push_back(Bytes::adopt(std::exchange(tail_, {})));
   }
 
   std::vector<Bytes> pieces_;
+  /// The piece that is being written, of which `used_` bytes count.
   std::vector<std::byte> tail_;
+  std::size_t used_ = 0;
 };
 
 class Reader {
