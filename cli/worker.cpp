@@ -47,6 +47,8 @@ Command worker_command() {
           secret_file_option(arguments->secret_file),
           {"--timeout", "SECONDS", &arguments->options.timeout,
            "Give up on a master that is absent or silent for this long [60]"},
+          {"--advertise", "HOST[:PORT]", &arguments->options.advertise,
+           "Where other workers reach this one [its address towards the master]"},
           {"--keep", "", &arguments->options.keep, "Serve one job after another, until SIGTERM"},
           {"--no-redial", "", DefaultOn{&arguments->options.redial},
            "Exit at once when the master is lost"},

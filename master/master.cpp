@@ -23,7 +23,9 @@ Master::Master(Outbox& outbox, const Settings& settings, Recorder& recorder)
       members_(outbox, settings, recorder, *this),
       directory_(members_, settings),
       distributor_(members_, directory_, settings, recorder),
-      rounds_(members_, distributor_, settings, recorder) {}
+      rounds_(members_, distributor_, settings, recorder),
+      mesh_(members_, directory_, settings, recorder),
+      router_(mesh_, members_, settings, recorder) {}
 
 void Master::on_open(LinkId link, const std::string& peer, Time now) {
   members_.on_open(link, peer, now);
@@ -36,8 +38,12 @@ void Master::on_message(LinkId link, Message message, Time now) {
   const Time first_byte = recorder_.link_use().on_message(*worker, now);
   if (const auto* reply = std::get_if<Reply>(&message))
     recorder_.replied(*worker, *reply, first_byte);
-  if (is_one_of<Reply, Push, StepsDone, AuditAnswer, Unreachable>(message)) {
+  if (is_one_of<Reply, Push, StepsDone, AuditAnswer, Unreachable, SlabTaken, SumSlab,
+                ExchangeStatus>(message)) {
     for (Driver* driver : drivers_) driver->on_message(*worker, message, now);
+  } else if (std::holds_alternative<Dialled>(message)) {
+    // Links are tried again and again, which is no progress of the job.
+    return mesh_.on_message(*worker, message, now);
   } else if (take_news(*worker, message, now)) {
     for (Driver* driver : drivers_) driver->on_change();
   } else if (auto* relay = std::get_if<Relay>(&message)) {

@@ -6,6 +6,7 @@
 
 #include "master/drivers/peer_directory.h"
 #include "master/drivers/round/round_driver.h"
+#include "master/exchange/router.h"
 #include "master/membership/membership.h"
 
 namespace firstk {
@@ -26,6 +27,8 @@ class Master final : public Node, private Membership::Listener {
   [[nodiscard]] PeerDirectory& directory() { return directory_; }
   [[nodiscard]] DataDistributor& distributor() { return distributor_; }
   [[nodiscard]] RoundDriver& rounds() { return rounds_; }
+  [[nodiscard]] PeerMesh& mesh() { return mesh_; }
+  [[nodiscard]] Router& router() { return router_; }
   [[nodiscard]] Recorder& recorder() { return recorder_; }
 
   /// The driver hears of every event until it is detached. Several may be attached at once, but a
@@ -54,7 +57,9 @@ class Master final : public Node, private Membership::Listener {
   PeerDirectory directory_;
   DataDistributor distributor_;
   RoundDriver rounds_;
-  std::vector<Driver*> drivers_{&rounds_};
+  PeerMesh mesh_;
+  Router router_;
+  std::vector<Driver*> drivers_{&rounds_, &mesh_, &router_};
   std::uint64_t last_number_ = 0;
   Progress progress_{"reading"};
   std::atomic<bool> idle_ = false;

@@ -51,6 +51,9 @@ Settings::Settings(const ClusterOptions& options)
   check_ranges(options);
   if (!options.listen.empty()) listen = Address::parse(options.listen);
   check_launch(options);
+  // Workers that take turns on too few cores only seem to straggle.
+  adds_copies =
+      tolerate > 0 && (pace || !local() || std::cmp_less_equal(workers * threads, usable_cores()));
   const bool starts_workers = local() || !launch.empty();
   const Secret chosen = choose_secret(options.secret, starts_workers ? random_token() : "");
   secret = chosen.text;

@@ -8,6 +8,7 @@
 #include "lib/wire/address.h"
 #include "lib/wire/node.h"
 #include "master/membership/slowness.h"
+#include "master/payload.h"
 
 namespace firstk {
 
@@ -54,6 +55,10 @@ struct Settings {
   bool trace;
   /// Turns away workers beyond `workers`, and all newcomers once the rounds have begun.
   bool fixed_roster = false;
+  /// The choice of a route goes by the sizes that a simulated job stands in for.
+  Magnification magnification;
+  /// Whether `steered` may add copies where stragglers are seen.
+  bool adds_copies = false;
   std::vector<std::string> worker_command;
   std::function<void(const Progress&)> on_progress;
   std::function<void(LogLevel, std::string_view)> on_log;

@@ -42,6 +42,13 @@ int threads_to_use(const WorkerOptions& options, const Welcome& welcome) {
   return welcome.threads > 0 ? static_cast<int>(welcome.threads) : usable_cores();
 }
 
+std::optional<Address> advertised_address(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const bool has_port =
+      text.starts_with('[') ? !text.ends_with(']') : std::ranges::count(text, ':') == 1;
+  return Address::parse(has_port ? text : text + ":0");
+}
+
 void join(Worker& worker, Network& network) {
   for (Time wake = 0; worker.state() == State::joining;) {
     network.wait(wake);
@@ -91,23 +98,31 @@ void serve_during_slice(Worker& worker, Network& network,
 
 // One thread does both the arithmetic and the sockets, so a round costs no hand-over between two.
 // Only a slice that takes long has another thread stand in at the sockets.
-void serve(Worker& worker, Network& network, const std::function<void()>& on_ready) {
+void serve(Worker& worker, Network& network, bool has_own_models) {
   constexpr Seconds between_looks_at_socket = 100e-6;
   StandIn sockets;
   const Lock lock(sockets);
-  sockets.start({std::min(0.05, worker.welcome().heartbeat_interval / 2),
-                 std::bind_front(serve_during_slice, std::ref(worker), std::ref(network)),
-                 [&] { network.wake(); }});
-  const std::function<void(PacedWork&)> advance = [&](PacedWork& work)
-                                                      FIRSTK_LOCKING(requires_capability(sockets)) {
-                                                        sockets.unlock();
-                                                        work.advance();
-                                                        sockets.lock();
-                                                        sockets.rethrow_failure();
-                                                      };
+  bool has_stand_in = false;
+  const std::function<void(PacedWork&)> advance =
+      [&](PacedWork& work) FIRSTK_LOCKING(requires_capability(sockets)) {
+        // A second thread makes every allocation and system call dearer, which the shortest rounds
+        // feel.
+        constexpr double surely_short = 1e6;
+        const double flops = work.work().flops;
+        if (!has_stand_in && !has_own_models && flops > 0 && flops < surely_short)
+          return work.advance();
+        if (!std::exchange(has_stand_in, true)) {
+          sockets.start({std::min(0.05, worker.welcome().heartbeat_interval / 2),
+                         std::bind_front(serve_during_slice, std::ref(worker), std::ref(network)),
+                         [&] { network.wake(); }});
+        }
+        sockets.unlock();
+        work.advance();
+        sockets.lock();
+        sockets.rethrow_failure();
+      };
   Time next_look = 0;
   is_serving = true;
-  on_ready();
   while (worker.running() && !told_to_leave) {
     const Time now = steady_time();
     const Time wake = std::min(worker.on_time(now), now + between_looks_at_signal);
@@ -152,7 +167,10 @@ class ReconnectLoop {
       const auto network = Network::create();
       Worker worker(*network, settings_, std::exchange(retained_, {}));
       network->attach(worker, secret_.for_network);
+      if (advertised_) network->advertise(*advertised_);
       dial(*network, deadline);
+      worker.set_free_part(static_cast<double>(free_memory()) /
+                           static_cast<double>(physical_memory()));
       join(worker, *network);
       const bool joined = worker.running();
       const Time start = steady_time();
@@ -190,9 +208,8 @@ class ReconnectLoop {
     set_blas_threads(threads);
     worker.set_threads(static_cast<std::size_t>(threads));
     settings_.identity.wanted_id = worker.welcome().id;
-    serve(worker, network, [&] {
-      log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
-    });
+    log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
+    serve(worker, network, !options_.models.empty());
   }
 
   /// Throws RunError where the worker has failed for good.
@@ -221,6 +238,7 @@ class ReconnectLoop {
 
   const WorkerOptions& options_;
   Address address_;
+  std::optional<Address> advertised_ = advertised_address(options_.advertise);
   Secret secret_ = choose_secret(options_.secret);
   Worker::Settings settings_;
   Worker::RetainedState retained_;

@@ -25,6 +25,9 @@ void Worker::on_open(LinkId link, const std::string& peer, Time now) {
   if (peers_.is_open()) return peers_.on_open(link, peer, now);
   link_.id = link;
   master_ = peer;
+  settings_.identity.is_remote = !is_loopback_address(peer);
+  // Only the panels of remote workers are fetched, apart from chunks.
+  kept_.store.checksum_all_panels(settings_.identity.is_remote);
   silence_ = {settings_.timeout, now};
   link_.send(Hello{});
 }
@@ -82,7 +85,8 @@ Time Worker::on_time(Time now) {
     link_.send(Heartbeat{std::exchange(progressed_, false), heartbeat_heard_}, heartbeat_topic);
     next_heartbeat_ = now + welcome_.heartbeat_interval;
   }
-  return std::min({task_due, next_heartbeat_, peers_.on_time(now), silence_.next_look()});
+  return std::min({task_due, next_heartbeat_, peers_.on_time(now), dialler_.on_time(now),
+                   silence_.next_look()});
 }
 
 bool Worker::can_compute() const { return task_ && task_->can_compute(); }
@@ -132,7 +136,11 @@ void Worker::serve(Message& message, Time now) {
     transfers_.fetch(*fetch);
   } else if (const auto* drop = std::get_if<Drop>(&message)) {
     if (drop->units.empty()) transfers_.cancel(drop->data);
-    if (drop->units.empty() && task_ && task_->data() == drop->data) replace_task(nullptr, now);
+    if (drop->units.empty() && task_ && task_->data() == drop->data) {
+      replace_task(nullptr, now);
+      if (relay_.number() == broadcast_in_use_) relay_.forget();
+      sums_.begin_round({});
+    }
     kept_.store.drop(*drop);
   } else if (auto* shard = std::get_if<Shard>(&message)) {
     if (kept_.shards.size() == 2) kept_.shards.erase(kept_.shards.begin());
@@ -140,15 +148,36 @@ void Worker::serve(Message& message, Time now) {
   } else if (auto* status = std::get_if<Status>(&message)) {
     status_ = std::move(status->text);
     stop(State::dismissed);
-  } else if (const auto* order = std::get_if<OpenPort>(&message)) {
-    open_port(*order);
   } else if (auto* relay = std::get_if<Relay>(&message)) {
     peers_.deliver(relay->peer, std::move(relay->parcel), now);
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
     heartbeat_heard_ = heartbeat->number;
-  } else {
+  } else if (!exchange(message)) {
     obey(message, now);
   }
+}
+
+bool Worker::exchange(Message& message) {
+  if (const auto* order = std::get_if<OpenPort>(&message)) {
+    open_port(*order);
+  } else if (const auto* dial = std::get_if<Dial>(&message)) {
+    dialler_.follow(*dial);
+  } else if (auto* pass_on = std::get_if<PassOn>(&message)) {
+    relay_.follow(std::move(*pass_on));
+  } else if (const auto* slab = std::get_if<OperandSlab>(&message)) {
+    relay_.pass_on(*slab);
+  } else if (auto* sum = std::get_if<SumOrder>(&message)) {
+    sums_.follow(std::move(*sum));
+  } else if (const auto* addends = std::get_if<SumSlab>(&message)) {
+    sums_.add(any_worker, *addends);
+  } else if (const auto* poll = std::get_if<ExchangePoll>(&message)) {
+    const ExchangeStatus status =
+        poll->number == relay_.number() ? relay_.status() : sums_.status();
+    link_.send(status.number == poll->number ? status : ExchangeStatus{poll->number});
+  } else {
+    return false;
+  }
+  return true;
 }
 
 void Worker::open_port(const OpenPort& order) {
@@ -169,7 +198,13 @@ void Worker::obey(Message& order, Time now) {
   if (task_ && task_->follow(order, now)) return;
   // These only continue a task, and that one has ended.
   if (std::holds_alternative<Steer>(order) || std::holds_alternative<RunSteps>(order)) return;
-  const TaskHost host{kept_.store, settings_.context, peers_, link_, time_sheet_};
+  if (auto* round = std::get_if<Start>(&order); round != nullptr && round->broadcast != 0) {
+    // Peers may bring the next operand sooner than this order comes. Its round is then over.
+    if (round->broadcast < relay_.number()) return;
+    round->operand = relay_.operand(round->broadcast);
+    broadcast_in_use_ = round->broadcast;
+  }
+  const TaskHost host{kept_.store, settings_.context, peers_, link_, time_sheet_, sums_};
   const auto start = [&](auto& body) -> std::unique_ptr<WorkerTask> {
     if constexpr (requires { start_task(host, body, now); })
       return start_task(host, std::move(body), now);

@@ -9,6 +9,8 @@
 #include "worker/handshake.h"
 #include "worker/store/panel_store.h"
 #include "worker/tasks/worker_task.h"
+#include "worker/transfer/dialler.h"
+#include "worker/transfer/operand_relay.h"
 #include "worker/transfer/panel_transfers.h"
 
 namespace firstk {
@@ -53,6 +55,8 @@ class Worker final : public Node {
   void on_close(LinkId link, const Closure& closure, Time now) override;
   Time on_time(Time now) override;
 
+  /// See Identity. Call it before the master's challenge arrives.
+  void set_free_part(double part) { settings_.identity.free_part = part; }
   void set_threads(std::size_t threads) { settings_.context.threads = threads; }
 
   [[nodiscard]] bool can_compute() const;
@@ -82,6 +86,8 @@ class Worker final : public Node {
  private:
   void join(const Message& message, Time now);
   void serve(Message& message, Time now);
+  /// Returns false where the message is not about the links or the exchanges between workers.
+  bool exchange(Message& message);
   void open_port(const OpenPort& order);
   void obey(Message& order, Time now);
   void replace_task(std::unique_ptr<WorkerTask> successor, Time now);
@@ -111,6 +117,10 @@ class Worker final : public Node {
   Inventory inventory_;
   PeerLinks peers_{outbox_};
   PanelTransfers transfers_{peers_, kept_.store, link_};
+  Dialler dialler_{peers_, link_};
+  OperandRelay relay_{peers_, link_};
+  std::uint64_t broadcast_in_use_ = 0;
+  SlabSums sums_{peers_, link_};
   std::unique_ptr<WorkerTask> task_;
   std::weak_ptr<PacedWork> in_slice_;
 };

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <set>
 
 #include "bench/lab/stand_in.h"
 #include "lib/base/fail.h"
@@ -31,6 +32,15 @@ bool is_candidate(const Scheme& scheme, const JobSize& job, const PlanOptions& o
   return !job.sparse || scheme.products.mixing != Mixing::always;
 }
 
+bool ran_on_one_host(const Report& report) {
+  std::set<std::string> hosts;
+  for (const Report::Worker& worker : report.workers) {
+    if (!worker.host.empty()) hosts.insert(worker.host);
+  }
+  // Network namespaces share a name, but not a link. Healing alone moves less than one copy.
+  return hosts.size() <= 1 && static_cast<double>(report.bytes_between_workers) < report.job->bytes;
+}
+
 Prediction predict(const Report& report, const StandIn& stand_in, const PlanOptions& options,
                    const Scheme& scheme, std::optional<std::size_t> tolerate) {
   Settings settings({.workers = static_cast<int>(stand_in.workers),
@@ -38,7 +48,10 @@ Prediction predict(const Report& report, const StandIn& stand_in, const PlanOpti
                      .timeout = std::max(60.0, 2 * std::ranges::max(report.round_seconds)),
                      .pace = stand_in.pace});
   settings.slowness = Slowness(stand_in.slowdown);
+  settings.adds_copies = false;
+  settings.magnification = stand_in.magnification;
   Scenario scenario = options.scenario;
+  scenario.on_loopback = ran_on_one_host(report);
   scenario.link.magnification = stand_in.magnification;
   Session session(settings, simulator(std::move(scenario)));
   session.await_all_workers();

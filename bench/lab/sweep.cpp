@@ -180,6 +180,8 @@ Settings Sweep::settings_for(const Case& point, int repeat) const {
   cluster.trace = repeat == 0;
   Settings settings(cluster);
   settings.fixed_roster = true;
+  // A sweep compares schemes at a stated redundancy.
+  settings.adds_copies = false;
   // Lost workers and fits that stop early are what a sweep is made of, so they are no news.
   settings.relevel = [is_first = results_.outcomes.empty()](LogTopic topic, LogLevel level) {
     const bool is_news =

@@ -9,6 +9,13 @@ namespace firstk {
 
 namespace {
 
+/// Null unless the message is a `Body`, or a parcel with one.
+template <class Body>
+const Body* carried(const Message& message) {
+  const auto* parcel = std::get_if<Parcel>(&message);
+  return parcel != nullptr ? std::get_if<Body>(&parcel->content) : std::get_if<Body>(&message);
+}
+
 double extra_bytes(const Message& message, const Magnification& magnification) {
   double extra = 0;
   const auto add = [&](Payload payload, const Block& block) {
@@ -17,8 +24,18 @@ double extra_bytes(const Message& message, const Magnification& magnification) {
   const auto add_operands = [&](const WorkOrder& order) {
     for (const UnitOperand& operand : order.operands) add(Payload::operand, operand.block);
   };
-  if (const auto* panel = std::get_if<Panel>(&message)) {
+  // The slabs of a small vector are uneven, so each counts as an even part.
+  const auto add_slabs = [&](Payload payload, std::size_t count, Cut cut, std::size_t header) {
+    const auto bytes = static_cast<double>(count * (cut.offset(cut.slabs) - header));
+    extra += (magnification.of(payload) - 1) * bytes / static_cast<double>(cut.slabs);
+  };
+  if (const auto* panel = carried<Panel>(message)) {
     add(Payload::data, panel->block);
+  } else if (const auto* slab = carried<OperandSlab>(message)) {
+    constexpr std::size_t header_of_a_block = 56;
+    add_slabs(Payload::operand, 1, slab->cut, header_of_a_block);
+  } else if (const auto* sum = carried<SumSlab>(message)) {
+    add_slabs(Payload::result, sum->parts.size(), sum->cut, 0);
   } else if (const auto* start = std::get_if<Start>(&message)) {
     add(Payload::operand, start->operand);
     add_operands(start->work);
@@ -45,8 +62,12 @@ void Channel::send(const Message& message, Topic topic, Time not_before) {
   const Time last_arrival = queue_.empty() ? 0 : queue_.back().arrival;
   const Time start = std::max({events_.now(), not_before, last_departure});
   const double bytes = static_cast<double>(size) + extra_bytes(message, model_.magnification);
+  const double rate =
+      std::min(model_.bytes_per_second, out_ != nullptr ? out_->bytes_per_second : never);
   const auto pass = [&](Line* line, Time from, Time end) {
     if (line == nullptr) return end;
+    // What waits for a slow link must not book a quicker line far ahead, and keep others off it.
+    if (rate < line->bytes_per_second) from = events_.now();
     line->free_at = std::max(line->free_at, from) + (bytes / line->bytes_per_second);
     return std::max(end, line->free_at);
   };

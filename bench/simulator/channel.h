@@ -12,19 +12,6 @@
 
 namespace firstk {
 
-/// How many times larger than the simulated ones a job's blocks are taken to be, so that a small
-/// job can stand in for a large one.
-struct Magnification {
-  double data = 1;
-  double operand = 1;
-  double result = 1;
-
-  [[nodiscard]] double of(Payload payload) const {
-    if (payload == Payload::data) return data;
-    return payload == Payload::operand ? operand : result;
-  }
-};
-
 struct LinkModel {
   Seconds latency = 50e-6;
   /// Each message is later by a further, uniform draw up to this.

@@ -27,6 +27,10 @@ class Mesh {
     /// Hands the node all that has arrived.
     void deliver(Node& node);
 
+    void slow_down(double factor) {
+      Card& card = mesh_.card(host_);
+      card.out.bytes_per_second = card.in.bytes_per_second = mesh_.link_.bytes_per_second / factor;
+    }
     /// Its process has ended.
     void shut_down() { cut(never); }
     /// Resets its links, and refuses new ones before `until`.

@@ -17,7 +17,9 @@ SimulatedWorker::SimulatedWorker(EventQueue& events, Mesh& mesh, LinkModel link,
       tamper_(std::move(tamper)),
       worker_(*this, std::move(settings), std::move(retained)) {}
 
-void SimulatedWorker::connect() { worker_.on_open(master_link, "simulated:0", events_.now()); }
+void SimulatedWorker::connect(bool is_remote) {
+  worker_.on_open(master_link, is_remote ? "simulated:0" : "127.0.0.1:0", events_.now());
+}
 
 void SimulatedWorker::kill() {
   alive_ = false;

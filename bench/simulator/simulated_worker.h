@@ -19,7 +19,7 @@ class SimulatedWorker final : private PeerOutbox {
                   Worker::Settings settings, std::function<void()> wake_master, Tamper tamper,
                   Worker::RetainedState retained);
 
-  void connect();
+  void connect(bool is_remote);
   /// As SIGKILL.
   void kill();
   /// As SIGTERM.

@@ -110,10 +110,14 @@ class Simulator final : public Runtime, private Outbox {
     settings.secret = settings_->secret;
     settings.context.add(scenario_.models);
     if (scenario_.other_models.contains(id)) settings.context.add({scenario_.other_models.at(id)});
+    const double slowdown = scenario_.slow_links.contains(id) ? scenario_.slow_links.at(id) : 1;
+    LinkModel model = scenario_.link;
+    model.bytes_per_second /= slowdown;
     processes_.push_back({id, pid,
                           std::make_unique<SimulatedWorker>(
-                              events_, *mesh_, scenario_.link, settings_->seed, std::move(settings),
+                              events_, *mesh_, model, settings_->seed, std::move(settings),
                               [this, link] { deliver(link); }, tamper, std::move(retained))});
+    process(link).worker->station.slow_down(slowdown);
     if (scenario_.master) {
       process(link).worker->from_master.route(&line_out_, nullptr);
       process(link).worker->to_master.route(nullptr, &line_in_);
@@ -128,7 +132,7 @@ class Simulator final : public Runtime, private Outbox {
     if (worker.frozen()) return events_.at(worker.frozen_until(), [this, link] { connect(link); });
     process(link).linked = true;
     master_->on_open(link, fmt::format("simulated:{}", link), now());
-    worker.connect();
+    worker.connect(scenario_.master && !scenario_.on_loopback);
   }
 
   void deliver(LinkId link) {

@@ -49,6 +49,11 @@ struct Scenario {
   LinkModel link;
   /// Without one, the master takes no time, and each of its links has the whole bandwidth.
   std::optional<MasterModel> master;
+  /// Whether the workers count as being on the master's machine, and so exchange no vectors.
+  /// Without a MasterModel they always count as that.
+  bool on_loopback = false;
+  /// How many times slower than the others some workers' links are.
+  std::map<WorkerId, double> slow_links;
   /// Between workers, where that differs.
   std::optional<LinkModel> peer_link;
   /// Workers connect at random times up to this.

@@ -38,6 +38,16 @@ void TreeSum::add(std::size_t first, Node node) {
   nodes_.emplace(first, std::move(node));
 }
 
+void TreeSum::add(std::size_t first, Node node, double weight) {
+  if (weight != 1) {
+    const Buffer scaled(node.sum.values.size());
+    std::ranges::transform(node.sum.values.as<double>(), scaled.as<double>().begin(),
+                           [&](double value) { return weight * value; });
+    node.sum.values = scaled.bytes();
+  }
+  add(first, std::move(node));
+}
+
 Block TreeSum::total() const {
   auto node = nodes_.rbegin();
   Block total = node->second.sum;

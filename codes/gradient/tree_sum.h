@@ -24,10 +24,14 @@ class TreeSum {
   /// Leaves that have come before are not counted again.
   void add(std::size_t first, Node node);
 
+  /// Adds `weight` times the node.
+  void add(std::size_t first, Node node, double weight);
+
   /// The largest complete subtrees, by their first leaf.
+  [[nodiscard]] const std::map<std::size_t, Node>& nodes() const { return nodes_; }
   std::map<std::size_t, Node> take() { return std::exchange(nodes_, {}); }
 
-  /// Call once all leaves have come.
+  /// Call once all leaves have come. Some may be left out, but not all.
   [[nodiscard]] Block total() const;
 
  private:

@@ -53,6 +53,62 @@ class Adaptation {
     }
   }
 
+  /// Each worker's panels are dealt out in turn, so that all others can help it.
+  void add_copies(const Reinforcement& more) {
+    // A worker this much slower than usual can hardly help anybody.
+    constexpr double slow = 0.7;
+    std::vector<double> given(room_.size());
+    for (const std::vector<UnitId>& held : std::vector(plan_.held)) {
+      for (const UnitId id : held) {
+        Unit copy = plan_.units[id];
+        if (std::exchange(copy.spare, true)) continue;
+        std::optional<std::tuple<bool, bool, double, WorkerId>> best;
+        for (WorkerId worker = 0; worker < room_.size(); ++worker) {
+          if (more.room[worker] <= stored_[worker] + copy.entries || plan_.find(copy, worker))
+            continue;
+          const double speed = more.speeds[worker];
+          const std::tuple rank(speed < slow, !holds_already(copy, worker),
+                                (given[worker] + 1) / speed, worker);
+          if (!best || rank < *best) best = rank;
+        }
+        if (!best) continue;
+        copy.worker = std::get<3>(*best);
+        ++given[copy.worker];
+        add(copy);
+      }
+    }
+  }
+
+  /// Swaps the parts of a unit and its spare copy wherever the copy's worker would end sooner.
+  void shift_to_the_fast(std::span<const double> speeds) {
+    const auto time_of = [&](WorkerId worker, std::size_t more) {
+      return static_cast<double>(load_[worker] + more) / speeds[worker];
+    };
+    for (bool has_moved = true; std::exchange(has_moved, false);) {
+      for (WorkerId from = 0; from < room_.size(); ++from) {
+        // A small gain is not worth breaking up a worker's subtree.
+        double soonest = 0.95 * time_of(from, 0);
+        std::optional<std::pair<UnitId, UnitId>> move;
+        for (const UnitId id : plan_.held[from]) {
+          const Unit& unit = plan_.units[id];
+          for (const UnitId other : plan_.stripes[unit.stripe].units) {
+            const Unit& copy = plan_.units[other];
+            if (unit.spare || !copy.spare || copy.symbol != unit.symbol ||
+                speeds[copy.worker] <= speeds[from])
+              continue;
+            if (time_of(copy.worker, work_of(copy)) > soonest) continue;
+            soonest = time_of(copy.worker, work_of(copy));
+            move = {id, other};
+          }
+        }
+        if (!move) continue;
+        set_spare(move->first, true);
+        set_spare(move->second, false);
+        has_moved = true;
+      }
+    }
+  }
+
   std::vector<Unit> units() && { return std::move(plan_.units); }
 
  private:
@@ -120,7 +176,7 @@ class Adaptation {
 }  // namespace
 
 std::vector<Unit> adapt(std::span<const Unit> original, const Placement& now,
-                        std::span<const std::size_t> room) {
+                        std::span<const std::size_t> room, const Reinforcement& more) {
   Adaptation adaptation(now, room);
   std::vector<Unit> lost;
   for (const Unit& unit : original) {
@@ -135,6 +191,10 @@ std::vector<Unit> adapt(std::span<const Unit> original, const Placement& now,
       std::any_of(room.begin() + static_cast<std::ptrdiff_t>(now.planned_workers), room.end(),
                   [](std::size_t each) { return each > 0; });
   if (!lost.empty() || has_newcomers) adaptation.balance();
+  if (!more.speeds.empty()) {
+    adaptation.add_copies(more);
+    adaptation.shift_to_the_fast(more.speeds);
+  }
   return std::move(adaptation).units();
 }
 

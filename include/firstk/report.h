@@ -58,6 +58,8 @@ struct Report {
     /// The same over the whole run.
     double speed = 0;
     bool slow = false;
+    /// Whether its link, rather than its processor, keeps holding up the exchanges between workers.
+    bool slow_link = false;
   };
 
   struct Event {

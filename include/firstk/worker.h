@@ -27,6 +27,9 @@ struct WorkerOptions {
   bool redial = true;
   /// Serves one job after another, and waits for the next without a limit.
   bool keep = false;
+  /// HOST or HOST:PORT, where other workers reach this one. Empty takes the address by which it
+  /// reaches the master, and a free port.
+  std::string advertise;
 };
 
 /// Serves one master until it ends its job. Meant to be a process's whole purpose: it sets the

@@ -47,4 +47,13 @@ std::size_t memory_limit() {
   return limit;
 }
 
+std::size_t free_memory() {
+  std::ifstream words("/proc/meminfo");
+  for (std::string word; words >> word && word != "MemAvailable:";) {
+  }
+  std::size_t kilobytes = 0;
+  words >> kilobytes;
+  return kilobytes << 10U;
+}
+
 }  // namespace firstk

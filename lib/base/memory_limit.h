@@ -24,4 +24,7 @@ std::vector<GroupMemory> group_memory(const std::string& root = "/");
 /// under a limit of its address space or of a control group.
 std::size_t memory_limit();
 
+/// The bytes that this machine could hand out now without swapping. 0 where that is unknown.
+std::size_t free_memory();
+
 }  // namespace firstk

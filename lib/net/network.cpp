@@ -98,6 +98,8 @@ class TcpNetwork final : public Network {
     return address_of(acceptor_.local_endpoint());
   }
 
+  void advertise(const Address& address) override { advertised_ = address; }
+
   std::error_code take_accept_error() override { return std::exchange(accept_error_, {}); }
 
   void dial(const Address& address, Seconds patience) override {
@@ -126,6 +128,10 @@ class TcpNetwork final : public Network {
     const Connection* connection = find(master);
     const tcp::endpoint own =
         connection != nullptr ? connection->local_endpoint() : tcp::endpoint();
+    if (advertised_) {
+      const bool is_v6 = own.address().is_v6() || advertised_->host.find(':') != std::string::npos;
+      return {advertised_->host, listen({is_v6 ? "::" : "0.0.0.0", advertised_->port}).port};
+    }
     if (!is_loopback(own) || master_host.empty()) return listen({address_of(own).host, 0});
     try {
       return {"", listen({master_host, 0}).port};
@@ -160,6 +166,8 @@ class TcpNetwork final : public Network {
     if (until > steady_time()) {
       set_alarm(until);
       io_.run_one();
+      // One read has taken all that a single link had. A short round would feel a further look.
+      if (connections_.size() == 1 && !acceptor_.is_open()) return;
     }
     // A long transfer must not keep the node from its timers or its arithmetic.
     constexpr Seconds longest_batch = 0.005;
@@ -304,6 +312,7 @@ class TcpNetwork final : public Network {
   Node* node_ = nullptr;
   std::optional<TlsContext> tls_;
   bool tls_forced_ = false;
+  std::optional<Address> advertised_;
   Traffic traffic_;
   LinkId last_link_ = 0;
   std::unordered_map<LinkId, std::shared_ptr<Connection>> connections_;

@@ -28,6 +28,10 @@ class Network : public PeerOutbox {
   /// Throws InputError.
   virtual Address listen(const Address& address) = 0;
 
+  /// Has `open_port` listen on every address of this machine, and answer with this host. A port of
+  /// 0 picks a free one.
+  virtual void advertise(const Address& address) = 0;
+
   /// Why a connection could not be accepted since the last call, if that has happened.
   virtual std::error_code take_accept_error() = 0;
 

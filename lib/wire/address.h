@@ -15,6 +15,11 @@ struct Address {
   [[nodiscard]] std::string text() const;
 };
 
+/// For the text of an address whose host is a number.
+inline bool is_loopback_address(std::string_view text) {
+  return text.starts_with("127.") || text.starts_with("[::ffff:127.") || text.starts_with("[::1]");
+}
+
 std::string host_name();
 
 /// Whether `host` is this machine's name, with or without a domain, and not just "localhost".

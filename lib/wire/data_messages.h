@@ -43,7 +43,7 @@ struct Stored {
   static auto fields(auto& m) { return std::tie(m.data); }
 };
 
-/// Has a worker get a chunk from a peer that holds a copy. The worker passes this order on to the
+/// Has a worker get a panel from a peer that holds a copy. The worker passes this order on to the
 /// holder, which answers with a Panel, or stays silent if it cannot.
 struct Fetch {
   DataId data = 0;
@@ -51,10 +51,14 @@ struct Fetch {
   Peer receiver;
   UnitId copy = 0;
   Peer holder;
-  static auto fields(auto& m) { return std::tie(m.data, m.unit, m.receiver, m.copy, m.holder); }
+  /// See Panel.
+  bool lasting = false;
+  static auto fields(auto& m) {
+    return std::tie(m.data, m.unit, m.receiver, m.copy, m.holder, m.lasting);
+  }
 };
 
-/// Tells the master that a fetched chunk has been stored.
+/// Tells the master that a fetched panel has been stored.
 struct Fetched {
   DataId data = 0;
   UnitId unit = 0;

@@ -34,4 +34,10 @@ class Crc32c {
   std::uint32_t state_ = UINT32_MAX;
 };
 
+inline std::uint32_t crc32c(std::span<const std::byte> bytes) {
+  Crc32c crc;
+  crc.add(bytes);
+  return crc.value();
+}
+
 }  // namespace firstk

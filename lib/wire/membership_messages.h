@@ -44,9 +44,13 @@ struct Identity {
   bool takes_every_core = false;
   /// What it shares with the workers on its host that name the same group.
   std::vector<GroupMemory> group_memory;
+  /// Whether its link to the master is no loopback link.
+  bool is_remote = false;
+  /// The part of its host's memory that was free when it dialled.
+  double free_part = 1;
   static auto fields(auto& m) {
     return std::tie(m.host, m.pid, m.wanted_id, m.host_memory, m.memory_limit, m.has_inventory,
-                    m.asks_status, m.takes_every_core, m.group_memory);
+                    m.asks_status, m.takes_every_core, m.group_memory, m.is_remote, m.free_part);
   }
 };
 

@@ -11,9 +11,11 @@ namespace firstk {
 
 /// A message's position here is its number on the wire, and its `fields` list what crosses the
 /// wire, in order. docs/protocol.md says who sends what, and when.
-using Message = std::variant<Hello, Refusal, Challenge, Join, Welcome, WrongSecret, Heartbeat,
-                             Goodbye, Status, Panel, Stored, Fetch, Fetched, Drop, Shard, Inventory,
-                             Start, Steer, Reply, OpenPort, Peer, Unreachable, Parcel, Relay,
-                             Iterate, Push, JoinTeam, RunSteps, StepsDone, Audit, AuditAnswer>;
+using Message =
+    std::variant<Hello, Refusal, Challenge, Join, Welcome, WrongSecret, Heartbeat, Goodbye, Status,
+                 Panel, Stored, Fetch, Fetched, Drop, Shard, Inventory, Start, Steer, Reply,
+                 OpenPort, Peer, Unreachable, Parcel, Relay, Iterate, Push, JoinTeam, RunSteps,
+                 StepsDone, Audit, AuditAnswer, Dial, Dialled, PassOn, OperandSlab, SlabTaken,
+                 SumOrder, SumSlab, ExchangePoll, ExchangeStatus>;
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "lib/wire/data_messages.h"
+#include "lib/wire/exchange_messages.h"
 #include "lib/wire/iterate_messages.h"
 #include "lib/wire/team_messages.h"
 
@@ -26,9 +27,22 @@ struct Unreachable {
   static auto fields(auto& m) { return std::tie(m.peer, m.reason); }
 };
 
+/// Has a worker dial these peers now, so that the master knows which links it can count on.
+struct Dial {
+  std::vector<Peer> peers;
+  static auto fields(auto& m) { return std::tie(m.peers); }
+};
+
+/// What has become of those links since the worker last said so.
+struct Dialled {
+  std::vector<WorkerId> linked;
+  std::vector<Unreachable> failed;
+  static auto fields(auto& m) { return std::tie(m.linked, m.failed); }
+};
+
 /// All that one worker can say to another.
 struct Parcel {
-  using Content = std::variant<Segment, Help, Fetch, Panel>;
+  using Content = std::variant<Segment, Help, Fetch, Panel, OperandSlab, SumSlab>;
 
   ChannelId channel = 0;
   Content content;

@@ -47,8 +47,13 @@ struct Start {
   std::vector<UnitId> units;
   Block operand;
   WorkOrder work;
+  /// Unless it is 0, the operand is that of this broadcast, which the worker has confirmed.
+  std::uint64_t broadcast = 0;
+  /// Whether the worker keeps its results for a sum among the workers, and only names them.
+  bool keeps_results = false;
   static auto fields(auto& m) {
-    return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.work);
+    return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.work, m.broadcast,
+                    m.keeps_results);
   }
 };
 
@@ -68,7 +73,9 @@ struct Result {
   Block block;
   /// The units of the following stripes, whose results are summed in the block too.
   std::vector<UnitId> folded;
-  static auto fields(auto& m) { return std::tie(m.unit, m.block, m.folded); }
+  /// Whether the block has stayed on the worker.
+  bool is_kept = false;
+  static auto fields(auto& m) { return std::tie(m.unit, m.block, m.folded, m.is_kept); }
 };
 
 /// What a worker has spent its time on, by its own clock.

@@ -47,8 +47,13 @@ struct Packed {
   static auto fields(auto& m) { return std::tie(m.kind, m.bytes); }
 };
 
-/// Tags the messages between workers that belong together. The master chooses the numbers.
+/// Tags the messages between workers that belong together. The master chooses the numbers,
+/// apart from those of the channels that are always open.
 using ChannelId = std::uint64_t;
+inline constexpr ChannelId panel_channel = 0;
+inline constexpr ChannelId operand_channel = UINT64_MAX;
+inline constexpr ChannelId sum_channel = UINT64_MAX - 1;
+inline constexpr ChannelId dialling_channel = UINT64_MAX - 2;
 
 /// Where a worker accepts links. On its own, it answers OpenPort.
 struct Peer {

@@ -31,6 +31,11 @@ DataId DataDistributor::place(DataRequest request, Time now) {
       members_.count(Membership::Presence::present) != members_.size()) {
     outdated_.insert(id);
   }
+  for (auto& [other, held] : data_) {
+    if (!held.is_reinforced()) continue;
+    outdated_.insert(other);
+    settle(other, now);
+  }
   claim_holdings();
   return id;
 }
@@ -48,6 +53,12 @@ PlacedData& DataDistributor::prepare_round(DataId id, Time now) {
   shards_.clear();
   PlacedData& placed = data(id);
   placed.start_background(now);
+  settle(id, now);
+  return placed;
+}
+
+void DataDistributor::settle(DataId id, Time now) {
+  PlacedData& placed = data(id);
   adapt();
   const PlacedData::Settled settled = placed.settle();
   std::map<WorkerId, Drop> drops;
@@ -62,7 +73,6 @@ PlacedData& DataDistributor::prepare_round(DataId id, Time now) {
       settings_.log(LogLevel::detail, fmt::format("others now hold the data of worker {}", worker));
     }
   }
-  return placed;
 }
 
 void DataDistributor::hurry(DataId id, std::span<const UnitId> units) {
@@ -109,6 +119,7 @@ Time DataDistributor::on_time(Time now) {
   adapt();
   Time due = never;
   for (auto& [id, placed] : data_) due = std::min(due, placed.give_up_late_fetches(now));
+  if (is_held_) return due;
   send_panels(now);
   for (const auto& [id, placed] : data_) due = std::min(due, placed.delivery_due(now));
   return due;
@@ -118,7 +129,7 @@ void DataDistributor::require_room(const PlacedData& placed) const {
   const std::vector<double> bytes = members_.memory();
   for (WorkerId worker = 0; worker < bytes.size(); ++worker) {
     double needed = placed.bytes_for(worker);
-    for (const auto& [id, other] : data_) needed += other.bytes_for(worker);
+    for (const auto& [id, other] : data_) needed += other.bytes_for(worker, !other.is_reinforced());
     if (bytes[worker] == 0 || needed <= bytes[worker]) continue;
     fail<InputError>(
         "{} would need {} for this job, and has {}; use more machines, more memory or a lower "
@@ -145,9 +156,22 @@ void DataDistributor::adapt() {
   if (members_.count(Membership::Presence::present) == 0) return;
   std::erase_if(outdated_, [&](DataId id) {
     if (!data(id).in_use()) return false;
-    data(id).adapt_to(members_.memory());
+    data(id).adapt_to(members_.memory(), free_memory(id));
     return true;
   });
+}
+
+// Half of what was free is left to other programs.
+std::vector<double> DataDistributor::free_memory(DataId id) const {
+  std::vector<double> bytes = members_.memory();
+  for (WorkerId worker = 0; worker < bytes.size(); ++worker) {
+    if (bytes[worker] == 0) continue;
+    const double part = members_.identity(worker).free_part;
+    bytes[worker] *= part > 0 ? std::min(part, 1.0) / 2 : 0;
+    for (const auto& [other, placed] : data_)
+      bytes[worker] -= other == id ? 0 : placed.bytes_for(worker);
+  }
+  return bytes;
 }
 
 // Coding a panel takes time, so each call does a bounded part and the next goes on from there.

@@ -26,6 +26,12 @@ class DataDistributor {
   /// Puts to use what has been sent since the workers last changed.
   PlacedData& prepare_round(DataId id, Time now);
   void hurry(DataId id, std::span<const UnitId> units);
+  /// See PlacedData.
+  void observe(DataId id, std::span<const Effort> efforts, Seconds seconds) {
+    if (data(id).observe(efforts, seconds)) outdated_.insert(id);
+  }
+  /// While it is held, no panel is sent.
+  void hold(bool is_held) { is_held_ = is_held; }
 
   void on_joined(WorkerId worker, bool fresh);
   void on_lost(WorkerId worker);
@@ -44,6 +50,8 @@ class DataDistributor {
   void require_room(const PlacedData& placed) const;
   void claim_holdings();
   void adapt();
+  void settle(DataId id, Time now);
+  [[nodiscard]] std::vector<double> free_memory(DataId id) const;
   void send_panels(Time now);
 
   Membership& members_;
@@ -52,8 +60,9 @@ class DataDistributor {
   Recorder& recorder_;
   std::map<DataId, PlacedData> data_;
   DataId next_data_;
+  bool is_held_ = false;
   std::set<DataId> keys_used_;
-  /// Data that was placed before the workers last changed.
+  /// Data that was placed before the workers, or their lasting speeds, last changed.
   std::set<DataId> outdated_;
   std::set<WorkerId> unhealed_;
   std::set<WorkerId> inventories_due_;

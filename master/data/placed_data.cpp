@@ -22,9 +22,10 @@ PlacedData::PlacedData(DataId id, DataRequest request, Time now)
   for (WorkerId worker = 0; worker < placement().workers(); ++worker) start_over(worker);
 }
 
-double PlacedData::bytes_for(WorkerId worker) const {
+double PlacedData::bytes_for(WorkerId worker, bool with_later_copies) const {
   double bytes = request_.other_bytes;
   for (const UnitId id : request_.placement.held[worker]) {
+    if (unit(id).retired || (id >= original_.size() && !with_later_copies)) continue;
     bytes += request_.bytes_per_entry * static_cast<double>(unit(id).entries);
   }
   return bytes;
@@ -70,20 +71,34 @@ void PlacedData::hurry(UnitId id) {
   wake(unit(id).worker);
 }
 
-void PlacedData::adapt_to(std::span<const double> memory) {
+bool PlacedData::observe(std::span<const Effort> efforts, Seconds seconds) {
+  if (!request_.may_add_copies) return false;
+  double entries = 0;
+  for (const Unit& held : original_) entries += held.spare ? 0 : static_cast<double>(held.entries);
+  return stragglers_.observe(
+      efforts, seconds, time_to_send(static_cast<std::size_t>(entries * request_.bytes_per_entry)));
+}
+
+void PlacedData::adapt_to(std::span<const double> memory, std::span<const double> free_memory) {
   grow(memory.size());
-  std::vector<std::size_t> room;
-  for (const double bytes : memory) {
-    const double entries = (bytes - request_.other_bytes) / request_.bytes_per_entry;
-    room.push_back(bytes == 0 ? 0 : static_cast<std::size_t>(std::clamp(entries, 1.0, 1e18)));
-  }
+  const auto room_in = [&](std::span<const double> each) {
+    std::vector<std::size_t> room;
+    for (const double bytes : each) {
+      const double entries = (bytes - request_.other_bytes) / request_.bytes_per_entry;
+      room.push_back(bytes == 0 ? 0 : static_cast<std::size_t>(std::clamp(entries, 1.0, 1e18)));
+    }
+    return room;
+  };
+  const std::vector<std::size_t> room = room_in(memory);
+  Reinforcement more{stragglers_.speeds(), room_in(free_memory)};
+  if (!more.speeds.empty()) more.speeds.resize(room.size(), 1);
   recall_fetches([&](UnitId id, const Fetching& fetch) {
     return room[fetch.holder] == 0 || room[unit(id).worker] == 0;
   });
   target_.clear();
   const auto absent = [&](const Unit& held) { return room[held.worker] == 0; };
   healing_ = false;
-  for (Unit wanted : adapt(original_, placement(), room)) {
+  for (Unit wanted : adapt(original_, placement(), room, more)) {
     const bool spare = std::exchange(wanted.spare, true);
     wanted.retired = true;
     const std::optional<UnitId> known = placement().find(wanted, wanted.worker);
@@ -141,11 +156,18 @@ std::optional<PlacedData::Delivery> PlacedData::next_delivery(
 std::optional<PlacedData::Delivery> PlacedData::next_for(WorkerId worker, const FindPeer& find_peer,
                                                          Time now) {
   Feed& feed = feeds_[worker];
-  if (feed.bytes_on_the_way >= std::min(one_window, all_windows / feeds_.size()))
-    return std::nullopt;
   const auto done = [&](UnitId id) {
     return unit(id).retired || pieces_[id].sent == unit(id).pieces;
   };
+  // A fetch costs the master's link nothing, so it needs no room there.
+  while (!feed.fetchable.empty()) {
+    const UnitId id = feed.fetchable.front();
+    feed.fetchable.pop_front();
+    if (done(id)) continue;
+    if (std::optional<Delivery> fetch = try_to_fetch(id, find_peer, now)) return fetch;
+  }
+  if (feed.bytes_on_the_way >= std::min(one_window, all_windows / feeds_.size()))
+    return std::nullopt;
   for (std::deque<UnitId>* queue : {&feed.urgent, &feed.rest}) {
     while (!queue->empty() && done(queue->front())) queue->pop_front();
     if (queue->empty()) continue;
@@ -157,7 +179,6 @@ std::optional<PlacedData::Delivery> PlacedData::next_for(WorkerId worker, const 
     }
     std::optional<Delivery> delivery = background ? try_to_fetch(id, find_peer, now) : std::nullopt;
     if (!delivery) delivery = send_piece(id);
-    ++pieces_[id].sent;
     if (background)
       background_due_ = now + (time_to_send(delivery->bytes) / background_part_of_speed);
     return delivery;
@@ -167,6 +188,7 @@ std::optional<PlacedData::Delivery> PlacedData::next_for(WorkerId worker, const 
 
 PlacedData::Delivery PlacedData::send_piece(UnitId id) {
   Panel panel = request_.make_panel(unit(id), pieces_[id].sent);
+  ++pieces_[id].sent;
   panel.data = id_;
   panel.unit = id;
   panel.pieces = unit(id).pieces;
@@ -178,12 +200,17 @@ PlacedData::Delivery PlacedData::send_piece(UnitId id) {
   return {unit(id).worker, std::move(panel), bytes};
 }
 
-// Only units that were added after a change of the workers are fetched, so a calm job opens no
-// port.
+bool PlacedData::is_fetched_copy(UnitId id) const {
+  return request_.fetches_copies && id < original_.size() &&
+         request_.placement.is_spare_copy(original_[id]);
+}
+
 std::optional<PlacedData::Delivery> PlacedData::try_to_fetch(UnitId id, const FindPeer& find_peer,
                                                              Time now) {
   const Unit& wanted = unit(id);
-  if (!request_.may_fetch || id < original_.size() || wanted.pieces != 1) return std::nullopt;
+  const bool is_original = id < original_.size();
+  const bool may_fetch = is_original ? is_fetched_copy(id) : request_.may_fetch;
+  if (!may_fetch || has_given_up_fetching_ || wanted.pieces != 1) return std::nullopt;
   for (const UnitId copy : placement().stripes[wanted.stripe].units) {
     if (unit(copy).symbol != wanted.symbol || !arrived(copy)) continue;
     const Peer* holder = find_peer(unit(copy).worker);
@@ -191,8 +218,11 @@ std::optional<PlacedData::Delivery> PlacedData::try_to_fetch(UnitId id, const Fi
     if (receiver == nullptr || receiver->port == 0 || holder->port == 0) continue;
     const auto bytes =
         static_cast<std::size_t>(request_.bytes_per_entry * static_cast<double>(wanted.entries));
-    fetching_[id] = {holder->id, bytes, now + 1 + (10 * time_to_send(bytes))};
-    return Delivery{wanted.worker, Fetch{id_, id, *receiver, copy, *holder}, bytes};
+    // The order waits behind the panels that are on their way, which share the master's link.
+    const std::size_t ahead = feeds_.size() * feeds_[wanted.worker].bytes_on_the_way;
+    fetching_[id] = {holder->id, bytes, now + 1 + time_to_send((10 * bytes) + (2 * ahead))};
+    ++pieces_[id].sent;
+    return Delivery{wanted.worker, Fetch{id_, id, *receiver, copy, *holder, is_original}, bytes};
   }
   return std::nullopt;
 }
@@ -209,7 +239,7 @@ Time PlacedData::give_up_late_fetches(Time now) {
   Time due = never;
   for (const auto& [id, fetch] : fetching_) due = std::min(due, fetch.deadline);
   if (now < due) return due;
-  request_.may_fetch = false;
+  has_given_up_fetching_ = true;
   recall_fetches([](UnitId, const Fetching&) { return true; });
   return never;
 }
@@ -243,7 +273,13 @@ void PlacedData::on_stored(WorkerId worker, Time now) {
   }
   ++pieces_[id].stored;
   FIRSTK_INVARIANT(pieces_[id].stored <= pieces_[id].sent && pieces_[id].sent <= unit(id).pieces);
-  if (arrived(id)) placement().units[id].incoming = false;
+  if (!arrived(id)) return;
+  placement().units[id].incoming = false;
+  for (const UnitId other : placement().stripes[unit(id).stripe].units) {
+    if (!is_fetched_copy(other) || unit(other).symbol != unit(id).symbol) continue;
+    feeds_[unit(other).worker].fetchable.push_back(other);
+    wake(unit(other).worker);
+  }
 }
 
 bool PlacedData::complete(WorkerId worker) const {
@@ -264,7 +300,8 @@ double PlacedData::fraction_stored() const {
 }
 
 bool PlacedData::in_background(UnitId id) const {
-  return unit(id).incoming || (request_.spares == Spares::in_background && unit(id).spare);
+  const bool may_wait = request_.spares == Spares::in_background || is_fetched_copy(id);
+  return unit(id).incoming || (may_wait && unit(id).spare);
 }
 
 // Rounds add units of their own, and workers may join beyond those planned for.

@@ -10,6 +10,7 @@
 #include <map>
 #include "codes/rows/placement.h"
 #include "lib/wire/messages.h"
+#include "master/data/straggler_watch.h"
 #include "master/data/turns.h"
 
 namespace firstk {
@@ -42,6 +43,11 @@ struct DataRequest {
   std::optional<DataId> key;
   /// Whether a worker that takes over a chunk may fetch it from a peer that holds a copy.
   bool may_fetch = false;
+  /// Whether the spare copies are fetched too, as soon as their originals have arrived. A job
+  /// leaves this to ResidentData.
+  bool fetches_copies = false;
+  /// Whether one more copy may be added while stragglers are seen.
+  bool may_add_copies = false;
 };
 
 /// Data that lives on the workers: where it belongs, and how much of it has got there. Panels are
@@ -53,7 +59,9 @@ class PlacedData {
   [[nodiscard]] Placement& placement() { return request_.placement; }
   /// Each worker's seconds per entry in the last round: see Backlog.
   [[nodiscard]] std::vector<double>& rates() { return rates_; }
-  [[nodiscard]] double bytes_for(WorkerId worker) const;
+  [[nodiscard]] double bytes_for(WorkerId worker, bool with_later_copies = true) const;
+  /// Whether it has copies against stragglers, which it gives up where memory is short.
+  [[nodiscard]] bool is_reinforced() const { return !stragglers_.speeds().empty(); }
 
   /// The worker is a new process, or has a new link, and is taken to hold nothing.
   void start_over(WorkerId worker);
@@ -64,7 +72,10 @@ class PlacedData {
   void hurry(UnitId id);
 
   /// Starts to send what workers with this much memory should hold; 0 marks an absent one.
-  void adapt_to(std::span<const double> memory);
+  /// Copies against stragglers are added only up to `free_memory`.
+  void adapt_to(std::span<const double> memory, std::span<const double> free_memory);
+  /// Takes what each worker has done in a round. Returns whether it is time to adapt.
+  bool observe(std::span<const Effort> efforts, Seconds seconds);
   struct Settled {
     /// Whether a lost worker's panels have been copied.
     bool healed = false;
@@ -99,7 +110,7 @@ class PlacedData {
   }
   /// Throws WireError where nothing is on the way.
   void on_stored(WorkerId worker, Time now);
-  /// Returns the chunk's bytes, or 0 where that fetch has been given up.
+  /// Returns the panel's bytes, or 0 where that fetch has been given up.
   std::size_t on_fetched(WorkerId worker, UnitId id);
   /// Sends from the input what peers have not delivered in time, and from then on fetches nothing.
   /// Returns when the next fetch is overdue.
@@ -109,6 +120,9 @@ class PlacedData {
   [[nodiscard]] bool complete(WorkerId worker) const;
   [[nodiscard]] bool arrived(UnitId id) const { return pieces(id).stored == unit(id).pieces; }
   [[nodiscard]] double fraction_stored() const;
+  [[nodiscard]] bool is_fetching() const { return !fetching_.empty(); }
+  /// Of the master's link, at its best so far. `never` until a panel has arrived.
+  [[nodiscard]] Seconds seconds_per_byte() const { return quickest_per_byte_; }
 
  private:
   struct OnTheWay {
@@ -119,6 +133,8 @@ class PlacedData {
   struct Feed {
     std::deque<UnitId> urgent;
     std::deque<UnitId> rest;
+    /// Spare copies whose originals have just arrived. They are in `rest` too.
+    std::deque<UnitId> fetchable;
     std::deque<OnTheWay> on_the_way;
     std::size_t bytes_on_the_way = 0;
   };
@@ -140,6 +156,7 @@ class PlacedData {
   [[nodiscard]] bool in_background(UnitId id) const;
   std::optional<Delivery> next_for(WorkerId worker, const FindPeer& find_peer, Time now);
   Delivery send_piece(UnitId id);
+  [[nodiscard]] bool is_fetched_copy(UnitId id) const;
   std::optional<Delivery> try_to_fetch(UnitId id, const FindPeer& find_peer, Time now);
   /// Gives up these fetches, and queues their units again.
   void recall_fetches(const std::function<bool(UnitId, const Fetching&)>& which);
@@ -154,10 +171,12 @@ class PlacedData {
   /// Invariant: stored <= sent <= Unit::pieces. A unit that is being fetched counts as sent.
   std::vector<Pieces> pieces_;
   std::map<UnitId, Fetching> fetching_;
+  bool has_given_up_fetching_ = false;
 
   /// The units to use once they have arrived, and whether each is spare. Empty when settled.
   std::vector<std::pair<UnitId, bool>> target_;
   bool healing_ = false;
+  StragglerWatch stragglers_;
 
   Time start_;
   double bytes_stored_ = 0;

@@ -7,21 +7,41 @@ namespace firstk {
 ResidentData::ResidentData(Session& session, DataRequest request) : session_(session) {
   session.await_workers();
   double entries = 0;
-  for (const Unit& unit : request.placement.units) entries += static_cast<double>(unit.entries);
+  double in_copies = 0;
+  for (const Unit& unit : request.placement.units) {
+    entries += static_cast<double>(unit.entries);
+    if (request.placement.is_spare_copy(unit)) in_copies += static_cast<double>(unit.entries);
+  }
   const Session::Locked master = session.lock();
+  constexpr double bytes_worth_links = 1 << 20U;
+  const double scale = session.settings().magnification.data;
+  request.fetches_copies = scale * in_copies * request.bytes_per_entry >= bytes_worth_links &&
+                           master->router().has_peers();
+  request.may_add_copies = request.may_add_copies && session.settings().adds_copies;
+  request.may_fetch = request.may_fetch || (request.may_add_copies && master->router().has_peers());
+  if (request.fetches_copies) {
+    // Later on, the orders to link up would wait behind the panels.
+    master->mesh().open(session.now());
+    master.await({[&] { return master->mesh().has_ordered() ? -never : never; }, [] { return 0.0; },
+                  [](WorkerId) { return false; }});
+  }
   master->recorder().job().placed_bytes = entries * request.bytes_per_entry;
   master.timer().watch(request);
   id_ = master->distributor().place(std::move(request), session.now());
+  // A round may follow at once. Its broadcast would then wait behind any panels that had left.
+  master->distributor().hold(master->router().has_peers());
 }
 
 ResidentData::~ResidentData() {
   const Session::Locked master = session_.lock();
+  master->distributor().hold(false);
   master->rounds().forget(id_);
   master->distributor().drop(id_);
 }
 
 void ResidentData::await_placement() {
   const Session::Locked master = session_.lock();
+  master->distributor().hold(false);
   const PlacedData& placed = master->distributor().data(id_);
   const Membership& members = master->members();
   const auto waits_for = [&](WorkerId id) { return members.present(id) && !placed.complete(id); };
@@ -38,22 +58,14 @@ void ResidentData::await_placement() {
     return enough;
   };
   session_.set_stage("distributing", 0, 1);
-  master.await({reached, [&] { return placed.fraction_stored(); }, waits_for});
+  const auto fraction = [&] { return placed.fraction_stored(); };
+  master.await({reached, fraction, waits_for});
+  // The last copies are still on their way between workers, and would slow the first rounds.
+  const Time deadline = session_.now() + std::max(0.05, 0.4 * (session_.now() - start));
+  if (placed.is_fetching())
+    master.await({[&] { return placed.is_fetching() ? deadline : -never; }, fraction, waits_for});
 }
 
-void ResidentData::run_round(RoundRequest request) {
-  const Session::Locked master = session_.lock();
-  const std::unique_ptr<Decoder> timed_decoder = master.timer().watch(request);
-  const Round& round = master->rounds().start(id_, std::move(request), session_.now());
-  try {
-    master.await({[&] { return round.decoded() ? -never : never; },
-                  [&] { return round.fraction_decoded(); },
-                  [&](WorkerId worker) { return !round.state().backlog(worker).empty(); }});
-  } catch (...) {
-    master->rounds().end(session_.now());
-    throw;
-  }
-  master->rounds().end(session_.now());
-}
+RoutedRound ResidentData::next_round() { return {session_, id_}; }
 
 }  // namespace firstk

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "master/session.h"
+#include "master/exchange/routed_round.h"
 
 namespace firstk {
 
@@ -8,7 +8,7 @@ namespace firstk {
 /// when nothing has progressed for the timeout.
 class ResidentData {
  public:
-  /// Waits for the workers, and returns while the panels are still being sent. Throws InputError.
+  /// Waits for the workers. The panels are sent while the calls below wait. Throws InputError.
   ResidentData(Session& session, DataRequest request);
   ResidentData(const ResidentData&) = delete;
   ResidentData& operator=(const ResidentData&) = delete;
@@ -19,7 +19,9 @@ class ResidentData {
   /// Waits until the data has arrived, though not long for the last S workers.
   void await_placement();
   /// Returns once the request's decoder has decoded every stripe.
-  void run_round(RoundRequest request);
+  void run_round(RoundRequest request) { next_round().run(std::move(request)); }
+  /// It holds the session's lock.
+  RoutedRound next_round();
 
  private:
   Session& session_;

@@ -31,18 +31,20 @@ void PeerDirectory::on_answer(WorkerId worker, Peer peer) {
   peers_[worker] = std::move(peer);
 }
 
-std::string PeerDirectory::describe(WorkerId from, const Unreachable& failure) {
+std::string PeerDirectory::describe_link(WorkerId from, const Unreachable& failure) {
   const Peer* peer = find(failure.peer);
   const std::string where =
       peer == nullptr
           ? ""
           : fmt::format(" on port {} of {}", peer->port,
                         peer->host.empty() ? "the master's machine" : printable(peer->host));
-  return phrase(
-      "{} has no link to {}{}: {}; let the workers reach each other on any TCP port, or use "
-      "@scheme='steered'",
-      members_.describe({&from, 1}), members_.describe({&failure.peer, 1}), where,
-      printable(failure.reason));
+  return fmt::format("{} has no link to {}{}: {}", members_.describe({&from, 1}),
+                     members_.describe({&failure.peer, 1}), where, printable(failure.reason));
+}
+
+std::string PeerDirectory::describe(WorkerId from, const Unreachable& failure) {
+  return phrase("{}; let the workers reach each other on any TCP port, or use @scheme='steered'",
+                describe_link(from, failure));
 }
 
 }  // namespace firstk

@@ -20,7 +20,9 @@ class PeerDirectory {
   void on_answer(WorkerId worker, Peer peer);
   void forget(WorkerId worker) { peers_.erase(worker); }
 
-  /// Says that `from` cannot reach its peer, with the remedy.
+  /// Says that `from` cannot reach its peer.
+  [[nodiscard]] std::string describe_link(WorkerId from, const Unreachable& failure);
+  /// The same, with the remedy for a scheme that needs the link.
   [[nodiscard]] std::string describe(WorkerId from, const Unreachable& failure);
 
  private:

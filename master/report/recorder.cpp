@@ -230,7 +230,8 @@ void Recorder::mark_slow(Report& report) const {
   const double usual = speeds[speeds.size() * 3 / 4];
   for (std::size_t index = 0; index < workers.size(); ++index) {
     Report::Worker& worker = workers[index];
-    if (report.link_limited && processes_[index].waited()) continue;
+    // On busy links, orders and panels keep a worker waiting through no fault of its processor.
+    if ((report.link_limited || has_exchanged_) && processes_[index].waited()) continue;
     const Seconds busy = processes_[index].history.busy();
     worker.slow = worker.state == "alive" && busy >= long_enough_to_judge &&
                   worker.speed < slow_fraction(busy, report_.pace.has_value()) * usual;

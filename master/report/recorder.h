@@ -34,6 +34,11 @@ class Recorder {
 
   void sent_panel(WorkerId worker, std::size_t bytes);
   void fetched_panel(WorkerId worker, std::size_t bytes);
+  void passed_between_workers(std::size_t bytes) {
+    report_.bytes_between_workers += bytes;
+    has_exchanged_ = true;
+  }
+  void set_slow_link(WorkerId worker, bool is_slow) { process(worker).facts.slow_link = is_slow; }
   void computed(WorkerId worker, std::size_t round, double flops);
   void was_busy(const BusySpan& span, double flops_per_entry);
   /// A reply began to arrive at `first_byte`.
@@ -94,6 +99,7 @@ class Recorder {
 
   Time start_;
   bool local_;
+  bool has_exchanged_ = false;
   Report report_;
   std::size_t rounds_ = 0;
   Time first_round_start_ = 0;

@@ -54,6 +54,7 @@ void fields(Report::Worker& worker, Visit visit) {
   visit("share_bytes", worker.share_bytes);
   visit("speed", worker.speed);
   visit("slow", worker.slow);
+  visit("slow_link", worker.slow_link);
   visit("speeds", worker.speeds);
 }
 

@@ -9,12 +9,14 @@ std::string describe_status(const Progress& progress, const Report& report) {
   if (progress.stage != idle_stage) text += fmt::format(": {:.0f}%", 100 * progress.fraction);
   text += fmt::format(" after {:.1f} s, {} rounds, {} workers present\n", report.seconds.total,
                       report.round_seconds.size(), progress.workers);
-  text += fmt::format("{:>6}  {:<7} {:>9} {:>9} {:>8}  {}\n", "worker", "state", "GFLOPS",
+  text += fmt::format("{:>6}  {:<9} {:>9} {:>9} {:>8}  {}\n", "worker", "state", "GFLOPS",
                       "data MB", "pid", "host");
   for (const Report::Worker& worker : report.workers) {
-    text += fmt::format("{:>6}  {:<7} {:>9.3g} {:>9.1f} {:>8}  {}\n", worker.id,
-                        worker.slow ? "slow" : worker.state, worker.speed,
-                        static_cast<double>(worker.share_bytes) / 1e6, worker.pid, worker.host);
+    std::string state = worker.slow ? "slow" : worker.state;
+    if (worker.slow_link && worker.state == "alive") state = "slow-link";
+    text +=
+        fmt::format("{:>6}  {:<9} {:>9.3g} {:>9.1f} {:>8}  {}\n", worker.id, state, worker.speed,
+                    static_cast<double>(worker.share_bytes) / 1e6, worker.pid, worker.host);
   }
   return text;
 }

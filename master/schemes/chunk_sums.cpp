@@ -8,26 +8,40 @@ namespace {
 
 class TreeDecoder final : public GradientDecoder {
  public:
-  TreeDecoder(std::size_t partitions, std::size_t size) : partitions_(partitions), size_(size) {}
+  TreeDecoder(std::size_t partitions, std::size_t size)
+      : GradientDecoder(size), partitions_(partitions) {}
 
   [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override {
-    return is_gradient(result.block, size_) &&
-           TreeSum::is_subtree(unit.stripe, 1 + result.folded.size());
+    return is_addend(result) && TreeSum::is_subtree(unit.stripe, 1 + result.folded.size());
   }
 
   void accept(const Unit& unit, Result result) override {
-    tree_.add(unit.stripe, {1 + result.folded.size(), std::move(result.block)});
+    const std::size_t span = 1 + result.folded.size();
+    // A result is accepted only if it has a new chunk, so it replaces those that it overlaps.
+    kept_.erase(kept_.lower_bound(unit.stripe), kept_.lower_bound(unit.stripe + span));
+    if (result.is_kept) {
+      kept_[unit.stripe] = {unit.worker, {result.unit, unit.stripe, span}};
+    } else {
+      tree_.add(unit.stripe, {span, std::move(result.block)});
+    }
   }
 
   bool decode(std::size_t /*stripe*/) override { return true; }
 
-  [[nodiscard]] PartitionSum result() const override {
-    return {tree_.total(), std::vector(partitions_, 1.0)};
+  [[nodiscard]] Parts parts() const override {
+    Parts parts{{}, tree_};
+    for (const auto& [first, kept] : kept_) parts.kept[kept.first].push_back(kept.second);
+    return parts;
+  }
+
+  [[nodiscard]] std::vector<double> counts() const override {
+    return std::vector(partitions_, 1.0);
   }
 
  private:
   std::size_t partitions_;
-  std::size_t size_;
+  /// By their first chunk.
+  std::map<std::size_t, std::pair<WorkerId, Addend>> kept_;
   TreeSum tree_;
 };
 

@@ -34,17 +34,13 @@ struct ChunkTerm {
   double coefficient = 1;
 };
 
-/// What a round gives: Σ count · (gradient, value) over the partitions.
-struct PartitionSum {
-  Block sum;
-  /// One for each partition. An exact sum has all ones.
-  std::vector<double> counts;
-};
-
-class GradientDecoder : public Decoder {
+/// A round gives Σ count · (gradient, value) over the partitions.
+class GradientDecoder : public SumDecoder {
  public:
-  /// Call once every stripe is decoded.
-  [[nodiscard]] virtual PartitionSum result() const = 0;
+  using SumDecoder::SumDecoder;
+
+  /// One for each partition. An exact sum has all ones. Call once every stripe is decoded.
+  [[nodiscard]] virtual std::vector<double> counts() const = 0;
 };
 
 /// A way to sum gradients in rounds.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/matrix/vector_kernels.h"
-
 namespace firstk {
 namespace {
 
@@ -18,14 +16,17 @@ std::size_t symbol_of(const PartitionCode& code, const Unit& unit) {
 class CombiningDecoder final : public GradientDecoder {
  public:
   CombiningDecoder(SharedCode code, std::uint64_t step, std::size_t size)
-      : code_(std::move(code)), step_(step), size_(size), weights_(code_->partitions.workers()) {}
+      : GradientDecoder(size),
+        code_(std::move(code)),
+        step_(step),
+        weights_(code_->partitions.workers()) {}
 
   [[nodiscard]] bool fits(const Unit& /*unit*/, const Result& result) const override {
-    return is_gradient(result.block, size_) && result.folded.empty();
+    return is_addend(result) && result.folded.empty();
   }
 
   void accept(const Unit& unit, Result result) override {
-    replies_[symbol_of(*code_, unit)] = std::move(result.block);
+    replies_[symbol_of(*code_, unit)] = {unit.worker, std::move(result)};
   }
 
   bool decode(std::size_t /*stripe*/) override {
@@ -38,25 +39,35 @@ class CombiningDecoder final : public GradientDecoder {
     return weights.has_value();
   }
 
-  [[nodiscard]] PartitionSum result() const override {
-    std::vector<double> sum(size_);
+  [[nodiscard]] Parts parts() const override {
+    Parts parts;
+    for (const auto& [symbol, reply] : replies_) {
+      const auto& [worker, result] = reply;
+      if (weights_[symbol] == 0) continue;
+      if (result.is_kept) {
+        parts.kept[worker].push_back({result.unit, symbol, 1, weights_[symbol]});
+      } else {
+        parts.own.add(symbol, {1, result.block}, weights_[symbol]);
+      }
+    }
+    return parts;
+  }
+
+  [[nodiscard]] std::vector<double> counts() const override {
     std::vector<double> counts(weights_.size());
     for (const auto& [symbol, reply] : replies_) {
-      if (weights_[symbol] == 0) continue;
-      add_scaled(weights_[symbol], reply.values.as<double>(), sum);
       const std::span<const std::size_t> held = code_->partitions.held_by(symbol);
       for (std::size_t slot = 0; slot < held.size(); ++slot) {
         counts[held[slot]] += weights_[symbol] * code_->coefficient(symbol, slot);
       }
     }
-    return {dense_block(1, size_, std::move(sum)), std::move(counts)};
+    return counts;
   }
 
  private:
   SharedCode code_;
   std::uint64_t step_;
-  std::size_t size_;
-  std::map<std::size_t, Block> replies_;
+  std::map<std::size_t, std::pair<WorkerId, Result>> replies_;
   std::vector<double> weights_;
 };
 

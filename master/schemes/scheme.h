@@ -60,6 +60,11 @@ struct Scheme {
   Training training;
   /// Makes the schedule of one round. Null where the units that start with the round are all.
   std::unique_ptr<Schedule> (*schedule)(std::size_t tolerate) = nullptr;
+
+  /// Whether it can put to use any further copy of a panel.
+  [[nodiscard]] bool steers_among_copies() const {
+    return schedule != nullptr && redundancy == Redundancy::by_tolerate;
+  }
 };
 
 enum class Purpose : std::uint8_t { matmul, train };

@@ -33,7 +33,9 @@ class Filler {
   }
 
   void fill(Parcel::Content& content) {
-    content = std::array<Parcel::Content, 4>{Segment{}, Help{}, Fetch{}, Panel{}}[random_.below(4)];
+    const std::array<Parcel::Content, 6> kinds{Segment{}, Help{},        Fetch{},
+                                               Panel{},   OperandSlab{}, SumSlab{}};
+    content = kinds[random_.below(kinds.size())];
     std::visit([&](auto& body) { fill(body); }, content);
   }
 

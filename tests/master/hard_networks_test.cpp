@@ -19,10 +19,11 @@ class HardNetworks : public testing::Test {
     return simulation.session.report();
   }
 
-  /// The master has 2 Mbit/s for all its workers.
+  /// The master has 2 Mbit/s for all its workers, and carries every vector itself.
   static Scenario slow_link(Magnification magnification) {
     return {.link = {.bytes_per_second = 250e3, .magnification = magnification},
-            .master = MasterModel{}};
+            .master = MasterModel{},
+            .on_loopback = true};
   }
 
   static std::ptrdiff_t count_slow(const Report& report) {

@@ -1,6 +1,7 @@
 #include "tests/support/namespaces.h"
 
 #include <fmt/format.h>
+#include <net/if.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -55,17 +56,34 @@ void in_own_network(const std::function<void()>& body) {
   EXPECT_NE(inner.output().find("[  PASSED  ] 1 test."), std::string::npos);
 }
 
-Machine::Machine(int number)
+Machine::Machine(int number) : Machine(number, fmt::format("10.0.{}", number), 2) {
+  run(plain_shell, fmt::format("ip address add {}/24 dev {}", gateway(), device_));
+}
+
+Machine::Machine(int number, int megabits) : Machine(number, "10.1.0", number + 1) {
+  if (if_nametoindex("switch") == 0) {
+    run(plain_shell,
+        fmt::format("ip link add name switch up type bridge; ip address add {}/24 dev switch",
+                    gateway()));
+  }
+  const std::string limit = fmt::format("root tbf rate {}mbit burst 16000 latency 100ms", megabits);
+  run(plain_shell,
+      fmt::format("ip link set dev {0} master switch; tc qdisc add dev {0} {1}", device_, limit));
+  run_on(*this, "tc qdisc add dev uplink " + limit);
+}
+
+Machine::Machine(int number, std::string subnet, int last_byte)
     : device_(fmt::format("machine{}", number)),
-      subnet_(fmt::format("10.0.{}", number)),
+      subnet_(std::move(subnet)),
+      address_(fmt::format("{}.{}", subnet_, last_byte)),
       holder_({"echo ready >&2; exec sleep infinity"}, {}, {"unshare", "--net", "sh", "-c"}) {
   holder_.await("ready");
   run(plain_shell, fmt::format("ip link add name {0} type veth peer name uplink netns {1}; "
-                               "ip address add {2}.1/24 dev {0}; ip link set dev {0} up",
-                               device_, holder_.pid(), subnet_));
-  run_on(*this, fmt::format("ip address add {}.2/24 dev uplink; ip link set dev uplink up; "
+                               "ip link set dev {0} up",
+                               device_, holder_.pid()));
+  run_on(*this, fmt::format("ip address add {}/24 dev uplink; ip link set dev uplink up; "
                             "ip link set dev lo up",
-                            subnet_));
+                            address_));
 }
 
 std::vector<std::string> Machine::command(const std::string& program) const {

@@ -19,6 +19,8 @@ class Machine {
  public:
   /// Each machine needs another number, from 1 to 255.
   explicit Machine(int number);
+  /// This one is on a switch with us and with the others of its kind, behind a link of that rate.
+  Machine(int number, int megabits);
 
   /// Our own address, as this machine reaches it.
   [[nodiscard]] std::string gateway() const { return subnet_ + ".1"; }
@@ -30,8 +32,11 @@ class Machine {
   void cut_off() const;
 
  private:
+  Machine(int number, std::string subnet, int last_byte);
+
   std::string device_;
   std::string subnet_;
+  std::string address_;
   /// Keeps the namespace alive.
   Program holder_;
 };

@@ -7,18 +7,20 @@
 namespace firstk::test {
 namespace {
 
-Settings settings_of(ClusterOptions options, std::string& warnings) {
+Settings settings_of(ClusterOptions options, const Scenario& scenario, std::string& warnings) {
   options.pace = options.pace.value_or(0.001);
   options.on_log = [&warnings](LogLevel level, std::string_view text) {
     if (level == LogLevel::warning) warnings.append(text).append("\n");
   };
-  return Settings(options);
+  Settings settings(options);
+  settings.magnification = scenario.link.magnification;
+  return settings;
 }
 
 }  // namespace
 
-Simulation::Simulation(ClusterOptions options, Scenario scenario)
-    : session(settings_of(std::move(options), warnings), simulator(std::move(scenario))) {}
+Simulation::Simulation(ClusterOptions options, const Scenario& scenario)
+    : session(settings_of(std::move(options), scenario, warnings), simulator(scenario)) {}
 
 Block Simulation::multiply(const Block& a, const Block& b, const MultiplyOptions& options) {
   const Factor left{source_of(a), "A"};

@@ -11,7 +11,7 @@ namespace firstk::test {
 /// A session on the simulator, which keeps its warnings. The default pace is 0.001 GFLOPS.
 class Simulation {
  public:
-  explicit Simulation(ClusterOptions options, Scenario scenario = {});
+  explicit Simulation(ClusterOptions options, const Scenario& scenario = {});
 
   Block multiply(const Block& a, const Block& b, const MultiplyOptions& options = {});
 

@@ -85,7 +85,7 @@ TEST(PeerLinks, ABulkChannelNeitherHoldsUpAnotherNorEndsWithIt) {
   Station callee(5, "key");
   greet(caller, callee, callee.peer);
   std::string bulk_heard;
-  const Notes bulk_out(caller.links, 2, caller.heard);
+  Notes bulk_out(caller.links, 2, caller.heard);
   const Notes bulk_in(callee.links, 2, bulk_heard);
   const Bytes megabyte = Bytes::adopt(std::vector<char>(1 << 20));
   std::string expected;

@@ -16,7 +16,7 @@ class RoundTaskTest : public testing::Test, private PeerOutbox {
 
   void start(std::vector<UnitId> units, Pace pace = {4}) {
     const Block ones = dense_block(2, 1, std::vector{1.0, 1.0});
-    task = start_task({store, context_, peers_, master_, time_sheet_},
+    task = start_task({store, context_, peers_, master_, time_sheet_, sums_},
                       Start{0, 0, pace, std::move(units), ones}, 0);
   }
 
@@ -61,6 +61,7 @@ class RoundTaskTest : public testing::Test, private PeerOutbox {
   PeerLinks peers_{*this};
   MasterLink master_{*this};
   TimeSheet time_sheet_;
+  SlabSums sums_{peers_, master_};
   std::string sent_;
 };
 

@@ -12,13 +12,14 @@
 
 namespace firstk {
 
-/// Of a piece that is a chunk of training data.
 inline std::uint32_t checksum_of(const Panel& piece) {
   Crc32c crc;
-  crc.add(std::as_bytes(std::span(&piece.chunk->coefficient, 1)));
-  for (const Bytes& part : {piece.block.values, piece.block.columns, piece.block.offsets,
-                            piece.chunk->labels, piece.chunk->weights}) {
+  for (const Bytes& part : {piece.block.values, piece.block.columns, piece.block.offsets})
     crc.add(part.view());
+  if (piece.chunk) {
+    crc.add(std::as_bytes(std::span(&piece.chunk->coefficient, 1)));
+    crc.add(piece.chunk->labels.view());
+    crc.add(piece.chunk->weights.view());
   }
   return crc.value();
 }
@@ -28,7 +29,7 @@ class PanelStore {
  public:
   struct Held {
     std::vector<Panel> pieces;
-    /// For each piece that is a chunk, taken on its arrival.
+    /// For each piece, taken on its arrival. See `checksum_all_panels`.
     std::vector<std::uint32_t> checksums;
     /// Whether any work has asked for it.
     bool used = false;
@@ -47,6 +48,9 @@ class PanelStore {
     }
   };
 
+  /// Otherwise only the chunks of training data get a checksum.
+  void checksum_all_panels(bool all) { checksums_all_ = all; }
+
   void add(Panel piece, Time now) {
     std::shared_ptr<Held>& held = shares_[piece.data][piece.unit];
     if (!held || held->complete()) held = std::make_shared<Held>();
@@ -58,7 +62,7 @@ class PanelStore {
     }
     if (piece.chunk && piece.pieces == 1)
       unit_of_chunk_[piece.data][piece.chunk->number] = piece.unit;
-    held->checksums.push_back(piece.chunk ? checksum_of(piece) : 0);
+    held->checksums.push_back(piece.chunk || checksums_all_ ? checksum_of(piece) : 0);
     held->pieces.push_back(std::move(piece));
     held->arrival = now;
   }
@@ -119,6 +123,7 @@ class PanelStore {
   }
 
  private:
+  bool checksums_all_ = false;
   std::unordered_map<DataId, std::unordered_map<std::uint64_t, UnitId>> unit_of_chunk_;
   std::unordered_map<DataId, std::unordered_map<UnitId, std::shared_ptr<Held>>> shares_;
 };

@@ -18,12 +18,24 @@ RoundTask::RoundTask(const TaskHost& host, const Start& start, Time now)
       last_deadline_(now),
       reply_{start.round},
       reply_owed_(start.units.empty()),
+      keeps_results_(start.keeps_results),
       gathering_(workload_->gathers()),
       last_reply_(now),
       attempt_start_(now) {
   note_pace(pace_);
   take(start.work, now);
-  for (const UnitId unit : start.units) queue_.push_back({unit, now});
+  // A round whose sum has failed starts again, and what was kept need not be computed twice.
+  host_.sums.begin_round(keeps_results_ ? std::optional(start.round) : std::nullopt);
+  reply_.results = host_.sums.kept();
+  std::set<UnitId> done;
+  for (const Result& result : reply_.results) {
+    done.insert(result.unit);
+    done.insert(result.folded.begin(), result.folded.end());
+    reply_owed_ = true;
+  }
+  for (const UnitId unit : start.units) {
+    if (!done.contains(unit)) queue_.push_back({unit, now});
+  }
 }
 
 void RoundTask::take(const WorkOrder& order, Time now) {
@@ -63,7 +75,10 @@ Time RoundTask::on_time(Time now) {
   if (now >= reply_due()) {
     reply_owed_ = false;
     last_reply_ = now;
-    reply_.results = workload_->take_results();
+    for (Result& result : workload_->take_results()) {
+      if (keeps_results_) host_.sums.keep(result);
+      reply_.results.push_back(std::move(result));
+    }
     send_reply(now);
   }
   const Time due =

@@ -65,6 +65,7 @@ class RoundTask final : public WorkerTask {
   Time last_deadline_;
   Reply reply_;
   bool reply_owed_;
+  bool keeps_results_;
   /// Whether results are held back to leave as one sum. The first Steer ends that.
   bool gathering_;
   Time last_reply_;

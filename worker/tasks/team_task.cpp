@@ -48,7 +48,9 @@ class TeamTask final : public SequentialTask, private Teammate, private PeerLink
                     }),
         replica_(spec_.method == OptimizerSpec::Method::sgd ? sgd_replica(*this, spec_, order_)
                                                             : admm_replica(*this, spec_, order_)) {
-    for (const Peer& member : order_.members) host_.peers.introduce(member);
+    for (const Peer& member : order_.members) {
+      member.port == 0 ? relay_to(member.id) : host_.peers.introduce(member);
+    }
     host_.master.send(StepsDone{order_.team});
   }
 

@@ -5,6 +5,7 @@
 #include "worker/tasks/time_sheet.h"
 #include "worker/transfer/master_link.h"
 #include "worker/transfer/peer_links.h"
+#include "worker/transfer/slab_sums.h"
 
 namespace firstk {
 
@@ -15,6 +16,7 @@ struct TaskHost {
   PeerLinks& peers;
   const MasterLink& master;
   TimeSheet& time_sheet;
+  SlabSums& sums;
 };
 
 /// What a worker does for a Driver: its part in a round, its own iterations, its part in a team, or

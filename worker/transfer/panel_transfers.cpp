@@ -22,11 +22,12 @@ void PanelTransfers::on_parcel(WorkerId from, Parcel::Content content, Time now)
   }
   const auto* order = std::get_if<Fetch>(&content);
   const auto held = order != nullptr ? store_.find(order->data, order->copy) : nullptr;
-  // The receiver would take a fresh checksum of a damaged chunk, and so hide the damage.
-  if (!held || !held->pieces[0].chunk || checksum_of(held->pieces[0]) != held->checksums[0]) return;
+  if (!held) return;
   Panel copy = held->pieces[0];
+  // The receiver would take a fresh checksum of a damaged panel, and so hide the damage.
+  if (checksum_of(copy) != held->checksums[0]) return;
   copy.unit = order->unit;
-  copy.lasting = false;
+  copy.lasting = order->lasting;
   peers_.introduce(order->receiver);
   send(from, std::move(copy));
 }

@@ -8,13 +8,13 @@
 
 namespace firstk {
 
-/// Fetches chunks from peers, and serves the peers that fetch from this worker. A transfer goes on
+/// Fetches panels from peers, and serves the peers that fetch from this worker. A transfer goes on
 /// whatever tasks come and go. One that fails needs no report, since the master waits for it only a
-/// while, and then sends the chunk itself.
+/// while, and then sends the panel itself.
 class PanelTransfers final : private PeerLinks::Channel {
  public:
   PanelTransfers(PeerLinks& peers, PanelStore& store, const MasterLink& master)
-      : Channel(peers, 0), peers_(peers), store_(store), master_(master) {}
+      : Channel(peers, panel_channel), peers_(peers), store_(store), master_(master) {}
 
   void fetch(const Fetch& order);
   /// The master has sent this unit itself, or has dropped the data, so a late answer is ignored.

@@ -20,6 +20,12 @@ Topic topic_of(ChannelId channel) { return {Topic::Kind::channel, channel}; }
 
 }  // namespace
 
+void PeerLinks::Channel::send(WorkerId to, Parcel::Content content) {
+  if (relayed_.contains(to)) return links_.relay(to, {id_, std::move(content)});
+  watch(to);
+  links_.send(to, {id_, std::move(content)});
+}
+
 void PeerLinks::open(Settings settings) {
   settings_ = std::move(settings);
   gate_.emplace(outbox_, Gate::Rules{key_of(settings_, settings_.self), most_workers / 16});
@@ -44,19 +50,29 @@ void PeerLinks::send(WorkerId to, Parcel parcel) {
   const auto found = callees_.find(to);
   if (found == callees_.end()) return;
   Callee& callee = found->second;
-  const Peer& peer = callee.peer;
+  if (callee.peer.port == 0) return relay(to, std::move(parcel));
   const ChannelId channel = parcel.channel;
-  if (peer.port == 0)
-    return outbox_.send(settings_.master_link, Relay{to, std::move(parcel)}, topic_of(channel));
   callee.waiting[channel].push_back(std::move(parcel));
-  if (callee.link != 0) return fill_window(callee);
+  dial(to);
+  fill_window(callee);
+  if (!callee.waiting.empty()) backlogged_.insert(to);
+}
+
+void PeerLinks::relay(WorkerId to, Parcel parcel) {
+  const Topic topic = topic_of(parcel.channel);
+  outbox_.send(settings_.master_link, Relay{to, std::move(parcel)}, topic);
+}
+
+void PeerLinks::dial(WorkerId to) {
+  Callee& callee = callees_.at(to);
+  const Peer& peer = callee.peer;
+  if (callee.link != 0 || peer.port == 0) return;
   callee.link = outbox_.call({peer.host.empty() ? settings_.master_host : peer.host,
                               static_cast<std::uint16_t>(peer.port)});
   dialled_[callee.link] = to;
 }
 
-void PeerLinks::close(ChannelId channel) {
-  channels_.erase(channel);
+void PeerLinks::withdraw(ChannelId channel) {
   if (settings_.master_link != 0) outbox_.withdraw(settings_.master_link, topic_of(channel));
   for (const auto& [link, peer] : dialled_) {
     callees_[peer].waiting.erase(channel);
@@ -101,11 +117,11 @@ void PeerLinks::on_message(LinkId link, Message message, Time now) {
 
 void PeerLinks::on_close(LinkId link, const std::string& reason) {
   if (const auto caller = callers_.extract(link)) {
-    tell_of_loss(caller.mapped(), reason);
+    tell_of_loss(caller.mapped(), reason, false);
   } else if (const auto dialled = dialled_.extract(link)) {
     Callee& callee = callees_[dialled.mapped()];
     callee = {callee.peer};
-    tell_of_loss(callee.peer.id, reason);
+    tell_of_loss(callee.peer.id, reason, true);
   } else {
     gate_->on_close(link, reason);
   }
@@ -114,7 +130,11 @@ void PeerLinks::on_close(LinkId link, const std::string& reason) {
 Time PeerLinks::on_time(Time now) {
   // The master gives up a frozen peer sooner, so its links are not blamed.
   constexpr int patience = missed_heartbeats + 2;
-  for (const auto& [link, peer] : dialled_) fill_window(callees_[peer]);
+  std::erase_if(backlogged_, [&](WorkerId peer) {
+    Callee& callee = callees_[peer];
+    fill_window(callee);
+    return callee.waiting.empty();
+  });
   if (now < next_check_) return next_check_;
   gate_->expire(now);
   for (const auto& [link, caller] : callers_) {
@@ -158,8 +178,12 @@ void PeerLinks::admit(LinkId link, const Message& message) {
   outbox_.send(link, Welcome{admitted->proof, self()}, {});
 }
 
-void PeerLinks::tell_of_loss(WorkerId peer, const std::string& reason) {
-  for (const auto& [id, channel] : channels_) channel->on_peer_lost(peer, reason);
+void PeerLinks::tell_of_loss(WorkerId peer, const std::string& reason, bool only_watchers) {
+  for (const auto& [id, channel] : channels_) {
+    if (channel->relayed_.contains(peer) || (only_watchers && !channel->watched_.contains(peer)))
+      continue;
+    channel->on_peer_lost(peer, reason);
+  }
 }
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "lib/wire/gate.h"
@@ -27,12 +28,19 @@ class PeerLinks {
     Channel(PeerLinks& links, ChannelId id) : links_(links), id_(id) { links.channels_[id] = this; }
     Channel(const Channel&) = delete;
     Channel& operator=(const Channel&) = delete;
-    virtual ~Channel() { links_.close(id_); }
+    virtual ~Channel() {
+      withdraw();
+      links_.channels_.erase(id_);
+    }
 
     /// Does nothing for a peer that has not been introduced.
-    void send(WorkerId to, Parcel::Content content) const {
-      links_.send(to, {id_, std::move(content)});
-    }
+    void send(WorkerId to, Parcel::Content content);
+    /// The master carries this channel's parcels for that peer from now on.
+    void relay_to(WorkerId peer) { relayed_.insert(peer); }
+    /// The channel hears when the link to that peer fails, as it does once it has sent to it.
+    void watch(WorkerId peer) { watched_.insert(peer); }
+    /// Drops the parcels that have not left yet.
+    void withdraw() const { links_.withdraw(id_); }
 
     /// May throw WireError, upon which the link closes.
     virtual void on_parcel(WorkerId from, Parcel::Content content, Time now) = 0;
@@ -40,8 +48,12 @@ class PeerLinks {
     virtual void on_peer_lost(WorkerId /*peer*/, const std::string& /*reason*/) {}
 
    private:
+    friend class PeerLinks;
+
     PeerLinks& links_;
     ChannelId id_;
+    std::set<WorkerId> relayed_;
+    std::set<WorkerId> watched_;
   };
 
   struct Settings {
@@ -63,6 +75,12 @@ class PeerLinks {
   [[nodiscard]] WorkerId self() const { return settings_.self; }
 
   void introduce(const Peer& peer);
+  /// Does nothing where the peer has a link already, or no port.
+  void dial(WorkerId to);
+  /// These two are for a peer that has been introduced. A link counts for the second from the
+  /// moment that it is dialled.
+  [[nodiscard]] bool is_linked(WorkerId peer) const { return callees_.at(peer).trusted; }
+  [[nodiscard]] bool has_link(WorkerId peer) const { return callees_.at(peer).link != 0; }
   /// Hands a parcel to its channel.
   void deliver(WorkerId from, Parcel parcel, Time now);
   /// Whether bytes have arrived since the last call.
@@ -89,17 +107,20 @@ class PeerLinks {
   };
 
   void send(WorkerId to, Parcel parcel);
-  void close(ChannelId channel);
+  void withdraw(ChannelId channel);
   void fill_window(Callee& callee);
   void greet(Callee& callee, const Message& message);
   void admit(LinkId link, const Message& message);
-  void tell_of_loss(WorkerId peer, const std::string& reason);
+  void relay(WorkerId to, Parcel parcel);
+  void tell_of_loss(WorkerId peer, const std::string& reason, bool only_watchers);
 
   PeerOutbox& outbox_;
   Settings settings_;
   std::optional<Gate> gate_;
   std::map<ChannelId, Channel*> channels_;
   std::map<WorkerId, Callee> callees_;
+  /// Has every callee for which parcels wait.
+  std::set<WorkerId> backlogged_;
   std::map<LinkId, WorkerId> dialled_;
   std::unordered_map<LinkId, WorkerId> callers_;
   Time next_check_ = never;

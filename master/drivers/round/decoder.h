@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 
+#include "codes/gradient/tree_sum.h"
 #include "codes/rows/placement.h"
+#include "lib/wire/exchange_messages.h"
 #include "lib/wire/round_messages.h"
 
 namespace firstk {
@@ -21,6 +24,32 @@ class Decoder {
   /// Called when a stripe has enough symbols. Returns false where they cannot give an accurate
   /// answer, and is then called again after one more. All plain symbols must always do.
   virtual bool decode(std::size_t stripe) = 0;
+};
+
+/// A decoder whose answer is one sum of results, which the workers can therefore add up. It accepts
+/// results that their workers have kept.
+class SumDecoder : public Decoder {
+ public:
+  struct Parts {
+    std::map<WorkerId, std::vector<Addend>> kept;
+    /// The sum of the results that have come to the master.
+    TreeSum own;
+  };
+
+  /// Each result is one row of `size` float64.
+  explicit SumDecoder(std::size_t size) : size_(size) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Call once every stripe is decoded.
+  [[nodiscard]] virtual Parts parts() const = 0;
+
+ protected:
+  [[nodiscard]] bool is_addend(const Result& result) const {
+    return result.is_kept || Shape{1, size_} == result.block;
+  }
+
+ private:
+  std::size_t size_;
 };
 
 }  // namespace firstk

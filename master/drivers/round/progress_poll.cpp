@@ -11,7 +11,7 @@ class ProgressPoll final : public Schedule {
   explicit ProgressPoll(std::unique_ptr<Schedule> schedule) : schedule_(std::move(schedule)) {}
 
   void on_reply(const RoundState& state, WorkerId from, Time now) override {
-    if (due_ == never) due_ = now + patience(state, now);
+    if (due_ == never) due_ = now + std::max(patience(state, now), state.cost_of_help() / 2);
     schedule_->on_reply(state, from, now);
   }
 

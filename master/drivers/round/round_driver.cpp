@@ -13,11 +13,14 @@ const Round& RoundDriver::start(DataId data, RoundRequest request, Time now) {
   const bool is_check = request.is_check;
   // The speeds of paced rounds say nothing about a check.
   const std::vector<double> unknown_rates(is_check ? placed.rates().size() : 0);
-  Round round(RoundState(is_check ? next_check_++ : recorder_.rounds(), placed.placement(),
-                         is_check ? unknown_rates : placed.rates(), now),
-              std::move(request.schedule), *request.decoder, request.partial);
+  if (request.routing.attempt == 0) {
+    round_ = is_check ? next_check_++ : recorder_.rounds();
+    if (!is_check) recorder_.start_round();
+  }
+  RoundState fresh(round_, placed.placement(), is_check ? unknown_rates : placed.rates(), now);
+  fresh.set_up(request.routing.attempt, request.workload, request.routing.cost_of_help);
+  Round round(std::move(fresh), std::move(request.schedule), *request.decoder, request.partial);
   running_ = std::make_unique<Running>(std::move(request), std::move(round));
-  if (!is_check) recorder_.start_round();
 
   RoundState& state = grown_state();
   const std::vector<Stripe>& stripes = placed.placement().stripes;
@@ -29,14 +32,14 @@ const Round& RoundDriver::start(DataId data, RoundRequest request, Time now) {
   bool any_must_die = false;
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
     if (!members_.present(worker) || running_->request.excluded.contains(worker)) continue;
-    state.admit(worker);
+    if (!is_left_out(worker)) state.admit(worker);
     const Pace pace = pace_of(worker);
     ideal.add_worker(pace);
     any_must_die = any_must_die || std::isinf(pace.slowdown);
   }
-  running_->ideal = ideal.of(running_->request.useful_flops);
+  ideal_ = is_check ? std::nullopt : std::optional(ideal.of(running_->request.useful_flops));
   running_->round.start(now);
-  admit_excluded_if_alone(now);
+  call_in_if_alone(now);
   send_orders();
   // Workers without units are told of the round only if it lasts long enough to need helpers.
   running_->start_the_rest = now + hold_off;
@@ -44,11 +47,13 @@ const Round& RoundDriver::start(DataId data, RoundRequest request, Time now) {
   return running_->round;
 }
 
-void RoundDriver::end(Time now) {
+RoundDriver::Outcome RoundDriver::end(Time now) {
   RoundState& state = grown_state();
   const bool counts = !running_->request.is_check;
-  if (counts && running_->round.decoded())
-    recorder_.finish_round(state.start(), now, running_->ideal);
+  Outcome outcome{running_->request.routing.keepers};
+  for (const WorkerId worker : outcome.keepers) {
+    if (state.backlog(worker).awake()) outcome.awake_keepers.insert(worker);
+  }
   if (listener_) listener_->on_end(now);
   state.cancel_all(now);
   std::vector<double>& rates = distributor_.data(data_).rates();
@@ -64,6 +69,13 @@ void RoundDriver::end(Time now) {
   send_orders();
   record_spans();
   running_.reset();
+  return outcome;
+}
+
+void RoundDriver::record(Time start, Time end) {
+  if (!ideal_) return;
+  recorder_.finish_round(start, end, *ideal_);
+  distributor_.observe(data_, std::exchange(efforts_, {}), end - start);
 }
 
 void RoundDriver::forget(DataId data) {
@@ -74,10 +86,22 @@ void RoundDriver::on_message(WorkerId from, Message& message, Time now) {
   auto* reply = std::get_if<Reply>(&message);
   if (reply == nullptr) return;
   if (reply->round + 1 == recorder_.rounds()) replies_due_.erase(from);
+  if (reply->round < recorder_.rounds()) {
+    efforts_.resize(members_.size());
+    efforts_[from].flops += reply->flops;
+    efforts_[from].busy += reply->spent.computing;
+  }
   if (listener_) listener_->on_reply(from, *reply, now);
   if (running_ && reply->round == grown_state().round() &&
       reply->attempt == running_->round.state().attempt()) {
+    const RoundRequest::Routing& routing = running_->request.routing;
+    // A worker that was lost in between has since been told to drop what it kept.
+    if (!routing.keepers.contains(from))
+      std::erase_if(reply->results, std::mem_fn(&Result::is_kept));
     running_->round.on_reply(from, std::move(reply->results), now);
+    const Seconds elapsed = now - running_->round.state().start();
+    if (!routing.reserve.empty())
+      running_->reserve_due = now + std::max({0.1, 2 * elapsed, 4 * routing.cost_of_help});
   }
 }
 
@@ -92,24 +116,48 @@ void RoundDriver::on_lost(WorkerId worker, Time now) {
   replies_due_.erase(worker);
   if (!running_) return;
   grown_state();
+  RoundRequest::Routing& routing = running_->request.routing;
+  for (std::set<WorkerId>* workers : {&routing.holders, &routing.keepers, &routing.reserve})
+    workers->erase(worker);
   running_->round.on_lost(worker, now);
-  admit_excluded_if_alone(now);
+  call_in_if_alone(now);
   if (running_->request.flops_per_entry) record_spans();
 }
 
 Time RoundDriver::on_time(Time now) {
   if (!running_) return never;
   grown_state();
+  if (now >= running_->reserve_due) {
+    running_->reserve_due = never;
+    call_in(running_->request.routing.reserve, now);
+  }
   const Time wake = running_->round.on_time(now);
   send_orders();
   if (now >= running_->start_the_rest) start_the_rest();
-  return std::min(wake, running_->start_the_rest);
+  return std::min({wake, running_->start_the_rest, running_->reserve_due});
 }
 
-void RoundDriver::admit_excluded_if_alone(Time now) {
-  if (running_->round.state().anyone_present()) return;
-  for (const WorkerId worker : std::exchange(running_->request.excluded, {})) {
-    if (members_.present(worker)) running_->round.on_joined(worker, now);
+bool RoundDriver::is_left_out(WorkerId worker) const {
+  const RoundRequest& request = running_->request;
+  return request.excluded.contains(worker) || request.routing.reserve.contains(worker);
+}
+
+void RoundDriver::call_in(std::set<WorkerId>& workers, Time now) {
+  RoundState& state = running_->round.state();
+  for (const WorkerId worker : std::exchange(workers, {})) {
+    if (!members_.present(worker) || running_->round.decoded()) continue;
+    send_start(worker, {});
+    running_->round.on_joined(worker, now);
+    for (const UnitId unit : state.placement().held[worker]) {
+      if (!state.placement().units[unit].spare && state.available(unit)) state.assign(unit, now);
+    }
+  }
+}
+
+void RoundDriver::call_in_if_alone(Time now) {
+  RoundRequest& request = running_->request;
+  for (std::set<WorkerId>* workers : {&request.routing.reserve, &request.excluded}) {
+    if (!running_->round.state().anyone_present()) call_in(*workers, now);
   }
 }
 
@@ -127,8 +175,7 @@ Pace RoundDriver::pace_of(WorkerId worker) const {
 WorkOrder RoundDriver::work_order(std::span<const UnitId> units) {
   const RoundRequest& request = running_->request;
   const RoundState& state = running_->round.state();
-  WorkOrder order{state.attempt() > 0 ? state.workload() : request.workload, state.attempt(),
-                  request.report_progress};
+  WorkOrder order{state.workload(), state.attempt(), request.report_progress};
   for (const UnitId unit : units) {
     if (!request.operand_of || !running_->supplied.insert(unit).second) continue;
     const std::size_t symbol = state.placement().units[unit].symbol;
@@ -145,9 +192,12 @@ void RoundDriver::send_start(WorkerId worker, std::vector<UnitId> units) {
     for (const UnitId unit : state.placement().held[worker]) running_->supplied.erase(unit);
   }
   WorkOrder work = work_order(units);
+  const RoundRequest::Routing& routing = running_->request.routing;
+  const bool has_operand = routing.holders.contains(worker);
   members_.send(worker,
                 Start{state.round(), data_, pace_of(worker), std::move(units),
-                      running_->request.operand, std::move(work)},
+                      has_operand ? Block{} : running_->request.operand, std::move(work),
+                      has_operand ? routing.broadcast : 0, routing.keepers.contains(worker)},
                 round_topic);
 }
 
@@ -176,7 +226,8 @@ void RoundDriver::send_orders() {
 void RoundDriver::start_the_rest() {
   running_->start_the_rest = never;
   for (WorkerId worker = 0; worker < members_.size(); ++worker) {
-    if (members_.present(worker) && !running_->started[worker]) send_start(worker, {});
+    if (members_.present(worker) && !running_->started[worker] && !is_left_out(worker))
+      send_start(worker, {});
   }
 }
 

@@ -17,8 +17,15 @@ class RoundDriver final : public Driver {
 
   /// The result is valid until `end`.
   const Round& start(DataId data, RoundRequest request, Time now);
+  struct Outcome {
+    /// The workers that still have the results that they kept, and those of them that have replied.
+    std::set<WorkerId> keepers;
+    std::set<WorkerId> awake_keepers;
+  };
   /// Cancels what is left. Afterwards nothing refers to the request's decoder any more.
-  void end(Time now);
+  Outcome end(Time now);
+  /// Reports the last round as finished, with the exchanges before and after it.
+  void record(Time start, Time end);
   /// The data is being dropped, so the listener of its last round hears no more.
   void forget(DataId data);
   /// Whether a worker has yet to say how far it got with work that was cancelled.
@@ -37,14 +44,17 @@ class RoundDriver final : public Driver {
     std::vector<bool> started;
     /// When to send it to the others.
     Time start_the_rest = never;
-    Seconds ideal = 0;
+    /// When to call in the reserve, unless a reply comes first.
+    Time reserve_due = never;
     /// The units whose worker has been sent their own operand.
     std::set<UnitId> supplied;
   };
 
   /// The running round's state, with the workers and units that the placement has gained.
   RoundState& grown_state();
-  void admit_excluded_if_alone(Time now);
+  [[nodiscard]] bool is_left_out(WorkerId worker) const;
+  void call_in(std::set<WorkerId>& workers, Time now);
+  void call_in_if_alone(Time now);
   [[nodiscard]] Pace pace_of(WorkerId worker) const;
   [[nodiscard]] WorkOrder work_order(std::span<const UnitId> units);
   void send_start(WorkerId worker, std::vector<UnitId> units);
@@ -58,10 +68,14 @@ class RoundDriver final : public Driver {
   Recorder& recorder_;
 
   std::unique_ptr<Running> running_;
-  /// These two are those of the latest round.
+  /// These four are those of the latest round. A check has no ideal time.
+  RoundId round_ = 0;
+  std::optional<Seconds> ideal_;
   DataId data_ = 0;
   std::optional<RoundListener> listener_;
   std::set<WorkerId> replies_due_;
+  /// What each worker has reported since the last round was recorded.
+  std::vector<Effort> efforts_;
   /// Checks are numbered apart from the rounds that the report counts.
   RoundId next_check_ = RoundId{1} << 63U;
 };

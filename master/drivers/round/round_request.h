@@ -45,6 +45,22 @@ struct RoundRequest {
   bool needs_every_panel = false;
   /// These workers get no work, unless no other is left.
   std::set<WorkerId> excluded;
+
+  /// How the operand and the results travel. A job leaves this to RoutedRound.
+  struct Routing {
+    /// Above 0 where the last round starts again.
+    std::uint64_t attempt = 0;
+    /// The workers that already have the operand, from the broadcast of this number.
+    std::uint64_t broadcast = 0;
+    std::set<WorkerId> holders;
+    /// The workers that keep their results for a sum.
+    std::set<WorkerId> keepers;
+    /// Workers that are left out, unless the others stall.
+    std::set<WorkerId> reserve;
+    /// See RoundState.
+    Seconds cost_of_help = 0;
+  };
+  Routing routing;
 };
 
 }  // namespace firstk

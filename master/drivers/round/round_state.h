@@ -33,11 +33,14 @@ class RoundState {
 
   [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] RoundId round() const { return round_; }
-  /// How often `start_again` has been called.
+  /// How often the round has started again.
   [[nodiscard]] std::uint64_t attempt() const { return attempt_; }
-  /// What the workers compute in this attempt. It is set only by `start_again`.
+  /// What the workers compute in this attempt.
   [[nodiscard]] const Packed& workload() const { return workload_; }
   [[nodiscard]] Time start() const { return start_; }
+  /// How much longer the sum among the workers takes once any work has moved, since a helper then
+  /// sends one more vector.
+  [[nodiscard]] Seconds cost_of_help() const { return cost_of_help_; }
   [[nodiscard]] bool present(WorkerId worker) const { return present_[worker]; }
   [[nodiscard]] bool anyone_present() const;
   [[nodiscard]] const Backlog& backlog(WorkerId worker) const { return backlogs_[worker]; }
@@ -72,6 +75,12 @@ class RoundState {
 
   // The rest is for the round that owns this state.
 
+  /// Call it before any unit is assigned.
+  void set_up(std::uint64_t attempt, Packed workload, Seconds cost_of_help) {
+    attempt_ = attempt;
+    workload_ = std::move(workload);
+    cost_of_help_ = cost_of_help;
+  }
   /// Takes in the workers and units that the placement has gained.
   void grow();
   void admit(WorkerId worker) { present_[worker] = true; }
@@ -103,6 +112,7 @@ class RoundState {
   Packed workload_;
   Placement& placement_;
   Time start_;
+  Seconds cost_of_help_ = 0;
   std::vector<bool> present_;
   std::vector<Backlog> backlogs_;
   std::vector<bool> queued_;

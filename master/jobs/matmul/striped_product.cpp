@@ -73,6 +73,7 @@ StripedProduct::StripedProduct(Session& session, Factor a, const ProductPlan& pl
         element_bytes * static_cast<double>(plan.operand.rows * plan.operand.cols);
   }
   request_.key = plan.key;
+  request_.may_add_copies = scheme_.steers_among_copies();
 }
 
 std::optional<Block> StripedProduct::try_round(ResidentData& data, const Block& b,

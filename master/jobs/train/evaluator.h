@@ -19,8 +19,8 @@ class Evaluator {
     return resident_.mean_gradient(std::move(parameters), 0, 1, gradient, &check_);
   }
   /// A Derivatives::MeanOverRows.
-  [[nodiscard]] Vector mean_curvature(const CurvatureRequest& request, Block operand) const {
-    return resident_.mean_curvature(request, std::move(operand), &check_);
+  [[nodiscard]] Vector mean_curvature(const CurvatureRequest& request, const Block& operand) const {
+    return resident_.mean_curvature(request, operand, &check_);
   }
   /// The whole objective at these parameters.
   [[nodiscard]] double value_at(const Vector& parameters) const {

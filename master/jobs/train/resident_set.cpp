@@ -62,6 +62,7 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
       vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
   request_.spares = Spares::in_background;
   request_.key = plan.key;
+  request_.may_add_copies = scheme_.steers_among_copies();
   request_.may_fetch = scheme_.schedule != nullptr;
 }
 
@@ -77,49 +78,49 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
                    gradient_flops(batch_fraction, outputs), gradient, check);
 }
 
-std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request, Block operand,
-                                                const Check* check) {
+std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request,
+                                                const Block& operand, const Check* check) {
   has_summed_hessians_ |= request.kind == CurvatureRequest::Kind::hessian;
   std::vector<double> means(request.result_size(operand));
   const double passes = request.cost(operand, set_.features().shape(), set_.features().entries());
-  means.back() = run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request},
-                           std::move(operand), gradient_flops(passes, set_.outputs()),
+  means.back() = run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request}, operand,
+                           gradient_flops(passes, set_.outputs()),
                            std::span(means).first(means.size() - 1), check);
   return means;
 }
 
-double ResidentSet::run_round(GradientSpec gradient, Block operand, double flops_per_entry,
+double ResidentSet::run_round(GradientSpec gradient, const Block& operand, double flops_per_entry,
                               std::span<double> means, const Check* check) {
   const MiniBatch batch = gradient.batch;
-  RoundRequest request{
-      .operand = std::move(operand),
-      .flops_per_entry = flops_per_entry * plan_.useful_part,
-      .useful_flops = flops_per_entry * static_cast<double>(set_.features().entries()),
-      .schedule = schedule(check != nullptr)};
-  if (check == nullptr) {
-    request.partial = plan_.partial;
-  } else {
-    request.is_check = true;
-    request.needs_every_panel = plan_.decoder_of_all != nullptr;
-    request.excluded = check->excluded;
-    if (gradient.form == GradientSpec::Form::pipelined)
-      gradient.form = GradientSpec::Form::combined;
-  }
-  request.workload = pack(gradient);
-  const std::unique_ptr<GradientDecoder> decoder =
-      request.needs_every_panel ? plan_.decoder_of_all(means.size() + 1)
+  if (check != nullptr && gradient.form == GradientSpec::Form::pipelined)
+    gradient.form = GradientSpec::Form::combined;
+  const bool needs_every_panel = check != nullptr && plan_.decoder_of_all != nullptr;
+  std::unique_ptr<GradientDecoder> decoder;
+  std::optional<Block> total;
+  for (RoutedRound round = data_->next_round(); !total;) {
+    decoder = needs_every_panel ? plan_.decoder_of_all(means.size() + 1)
                                 : plan_.decoder(batch.step, means.size() + 1);
-  NotingDecoder noting(*decoder, contributors_);
-  request.decoder = &noting;
-  data_->run_round(std::move(request));
+    NotingDecoder noting(*decoder, contributors_);
+    total = round.try_sum(
+        {.operand = operand,
+         .workload = pack(gradient),
+         .flops_per_entry = flops_per_entry * plan_.useful_part,
+         .useful_flops = flops_per_entry * static_cast<double>(set_.features().entries()),
+         .schedule = schedule(check != nullptr),
+         .partial = check != nullptr ? PartialResultPolicy{} : plan_.partial,
+         .decoder = &noting,
+         .is_check = check != nullptr,
+         .needs_every_panel = needs_every_panel,
+         .excluded = check != nullptr ? check->excluded : std::set<WorkerId>{}},
+        *decoder);
+  }
   set_.require_unchanged();
 
-  const PartitionSum result =
-      session_.record_coding_time(Payload::result, [&] { return decoder->result(); });
+  const std::vector<double> counts = decoder->counts();
   double weight = 0;
-  for (std::size_t partition = 0; partition < result.counts.size(); ++partition) {
-    const double count = result.counts[partition];
-    FIRSTK_INVARIANT(check == nullptr || std::abs((count / result.counts[0]) - 1) < 1e-6);
+  for (std::size_t partition = 0; partition < counts.size(); ++partition) {
+    const double count = counts[partition];
+    FIRSTK_INVARIANT(check == nullptr || std::abs((count / counts[0]) - 1) < 1e-6);
     weight += count * chunks_.weight_of_partition(partition);
     if (count == 0 || check != nullptr) continue;
     rows_recovered_ +=
@@ -128,7 +129,7 @@ double ResidentSet::run_round(GradientSpec gradient, Block operand, double flops
   if (check == nullptr) ++rounds_;
   // Dividing by the batch's expected weight, rather than by its own, keeps the estimate unbiased.
   const double factor = weight > 0 ? 1 / (batch.fraction * weight) : 0;
-  const std::span<const double> sum = result.sum.values.as<double>();
+  const std::span<const double> sum = total->values.as<double>();
   for (std::size_t i = 0; i < means.size(); ++i) means[i] = factor * sum[i];
   return factor * sum.back();
 }

@@ -45,7 +45,7 @@ class ResidentSet {
                        std::span<double> gradient, const Check* check = nullptr);
   /// One round. Returns what the request asks for, over the total weight. Unless it is a check, the
   /// scheme must be exact.
-  std::vector<double> mean_curvature(const CurvatureRequest& request, Block operand,
+  std::vector<double> mean_curvature(const CurvatureRequest& request, const Block& operand,
                                      const Check* check = nullptr);
 
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
@@ -66,7 +66,7 @@ class ResidentSet {
  private:
   /// One round, in which each stored value costs `flops_per_entry`. Writes the sums but the last,
   /// over the weight of the rows that they cover, and returns the last likewise.
-  double run_round(GradientSpec gradient, Block operand, double flops_per_entry,
+  double run_round(GradientSpec gradient, const Block& operand, double flops_per_entry,
                    std::span<double> means, const Check* check);
   [[nodiscard]] Panel piece_of(const Unit& unit, std::size_t index);
   [[nodiscard]] std::unique_ptr<Schedule> schedule(bool is_check) const;

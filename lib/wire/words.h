@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+
+#include "lib/base/bytes.h"
+
+namespace firstk {
+
+/// A run of 8-byte words as it crosses the wire: without its zeros, where that is smaller.
+struct Words {
+  std::uint64_t count = 0;
+  /// A bit for each word, which is set unless all of the word's bits are 0. Empty where `values`
+  /// has every word.
+  Bytes mask;
+  Bytes values;
+  static auto fields(auto& m) { return std::tie(m.count, m.mask, m.values); }
+
+  /// `whole` is aligned to 8, and a multiple of 8 long. The result may share it.
+  static Words of(const Bytes& whole);
+  /// Throws WireError.
+  [[nodiscard]] Bytes whole() const;
+  [[nodiscard]] std::size_t bytes() const { return mask.size() + values.size(); }
+};
+
+}  // namespace firstk

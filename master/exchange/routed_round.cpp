@@ -1,0 +1,153 @@
+#include "master/exchange/routed_round.h"
+
+#include <algorithm>
+
+#include "lib/base/at_exit.h"
+#include "master/exchange/summation.h"
+
+namespace firstk {
+namespace {
+
+constexpr std::uint64_t most_sums_by_workers = 4;
+
+/// Whether the workers that `can_work` hold enough of every stripe.
+bool suffice(const Placement& placement, bool needs_every_panel,
+             const std::function<bool(WorkerId)>& can_work) {
+  return std::ranges::all_of(placement.stripes, [&](const Stripe& stripe) {
+    std::set<std::size_t> symbols;
+    for (const UnitId id : stripe.units) {
+      const Unit& unit = placement.units[id];
+      if (!unit.retired && can_work(unit.worker)) symbols.insert(unit.symbol);
+    }
+    return symbols.size() >= (needs_every_panel ? stripe.panels.size() : stripe.threshold());
+  });
+}
+
+}  // namespace
+
+RoutedRound::RoutedRound(Session& session, DataId data)
+    : session_(session), master_(session), data_(data), start_(session.now()) {
+  // Until a broadcast has measured the links, the placement is the best guide to their speed.
+  const PlacedData& placed = master_->distributor().data(data);
+  if (!placed.in_use() && placed.seconds_per_byte() != never)
+    master_->router().note_speed(placed.seconds_per_byte() / session.settings().magnification.data);
+}
+
+void RoutedRound::run(RoundRequest request) {
+  choose_route(request, 0);
+  compute(std::move(request));
+  master_->rounds().record(start_, session_.now());
+}
+
+std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder& decoder) {
+  const double scale = session_.settings().magnification.result;
+  const double bytes = scale * static_cast<double>(decoder.size() * sizeof(double));
+  Route route = choose_route(request, attempt_ < most_sums_by_workers ? bytes : 0);
+  const RoundDriver::Outcome outcome = compute(std::move(request));
+  ++attempt_;
+
+  Time end = session_.now();
+  const Time adding = master_.timer().start();
+  SumDecoder::Parts parts = decoder.parts();
+  std::optional<Block> total;
+  if (parts.kept.empty()) {
+    total = parts.own.nodes().empty()
+                ? dense_block(1, decoder.size(), std::vector<double>(decoder.size()))
+                : parts.own.total();
+  }
+  master_.timer().stop(Payload::result, adding);
+
+  if (!total) {
+    // One that has not been heard in this round may be frozen.
+    std::erase_if(route.owners,
+                  [&](WorkerId owner) { return !outcome.awake_keepers.contains(owner); });
+    const auto is_there = [&](const auto& kept) { return outcome.keepers.contains(kept.first); };
+    if (route.owners.empty() || !std::ranges::all_of(parts.kept, is_there)) return std::nullopt;
+    Summation summation(*master_, std::move(parts), std::move(route.owners), decoder.size(), scale,
+                        session_.now());
+    master_.await(summation.goal());
+    total = summation.total();
+    end = session_.now();
+  }
+  if (total) master_->rounds().record(start_, end);
+  return total;
+}
+
+Route RoutedRound::choose_route(RoundRequest& request, double sum_bytes) {
+  Router& router = master_->router();
+  const double scale = session_.settings().magnification.operand;
+  const double operand_bytes = scale * static_cast<double>(request.operand.bytes());
+  const bool broadcasts = attempt_ == 0 && router.pays_for(operand_bytes, session_.now());
+  const auto sums = [&] { return router.pays_for(sum_bytes, session_.now()); };
+  RoundRequest::Routing& routing = request.routing;
+  routing.attempt = attempt_;
+  // Nothing can be computed without the operand, so the panels wait for it.
+  master_->distributor().hold(true);
+  const AtExit release([&] { master_->distributor().hold(false); });
+  Route route;
+  if (broadcasts || sums()) {
+    await_links(std::max(operand_bytes, sum_bytes));
+    route = router.plan(request.excluded, session_.now());
+    if (broadcasts && !route.members.empty())
+      master_.await(
+          broadcast_.emplace(*master_, route, request.operand, scale, session_.now()).goal());
+  }
+  if (broadcast_) {
+    routing.broadcast = broadcast_->number();
+    routing.holders = broadcast_->holders();
+  }
+  if (broadcast_ || !route.members.empty()) routing.reserve = choose_reserve(request);
+  if (!sums()) return route;
+  const std::vector<WorkerId> sidelined = router.sidelined(session_.now());
+  for (const WorkerId member : route.members) {
+    if (master_->members().present(member) && !std::ranges::binary_search(sidelined, member))
+      routing.keepers.insert(member);
+  }
+  if (!routing.keepers.empty()) routing.cost_of_help = router.time_for(sum_bytes);
+  return route;
+}
+
+// A link that a firewall drops takes seconds to fail. So the wait is no longer than the master
+// alone would need at 400 Mbit/s, and links that come later serve later rounds.
+void RoutedRound::await_links(double bytes) {
+  PeerMesh& mesh = master_->mesh();
+  mesh.open(session_.now());
+  const Seconds per_worker = std::max(master_->router().time_for(bytes) / 2, bytes / 5e7);
+  const Time deadline =
+      mesh.opened() + std::min(1.5, per_worker * static_cast<double>(master_->members().size()));
+  if (mesh.is_settled() || session_.now() >= deadline) return;
+  master_.await({[&] { return mesh.is_settled() ? -never : deadline; }, [] { return 0.0; },
+                 [](WorkerId) { return false; }});
+}
+
+// A sidelined worker whose data nobody else holds stays in the round, and the master serves it.
+std::set<WorkerId> RoutedRound::choose_reserve(const RoundRequest& request) const {
+  const Placement& placement = master_->distributor().data(data_).placement();
+  std::set<WorkerId> reserve;
+  const auto can_work = [&](WorkerId worker) {
+    return master_->members().present(worker) && !request.excluded.contains(worker) &&
+           !reserve.contains(worker);
+  };
+  for (const WorkerId worker : master_->router().sidelined(session_.now())) {
+    if (!can_work(worker)) continue;
+    reserve.insert(worker);
+    if (!suffice(placement, request.needs_every_panel, can_work)) reserve.erase(worker);
+  }
+  return reserve;
+}
+
+RoundDriver::Outcome RoutedRound::compute(RoundRequest request) {
+  const std::unique_ptr<Decoder> timed_decoder = master_.timer().watch(request);
+  const Round& round = master_->rounds().start(data_, std::move(request), session_.now());
+  try {
+    master_.await({[&] { return round.decoded() ? -never : never; },
+                   [&] { return round.fraction_decoded(); },
+                   [&](WorkerId worker) { return !round.state().backlog(worker).empty(); }});
+  } catch (...) {
+    master_->rounds().end(session_.now());
+    throw;
+  }
+  return master_->rounds().end(session_.now());
+}
+
+}  // namespace firstk

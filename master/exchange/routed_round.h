@@ -1,0 +1,36 @@
+#pragma once
+
+#include "master/exchange/broadcast.h"
+
+namespace firstk {
+
+/// One round with the exchanges around it. Where that pays, the operand is first broadcast among
+/// the workers, and they sum the results afterwards. Otherwise the master sends and receives all.
+///
+/// Its calls wait, and throw RunError when nothing has progressed for the timeout.
+class RoutedRound {
+ public:
+  RoutedRound(Session& session, DataId data);
+
+  void run(RoundRequest request);
+  /// For a request whose results `decoder` sums. Returns nothing where a worker that held part of
+  /// the sum has failed. Then call it again, with a fresh decoder and schedule. The fifth try never
+  /// fails, since the results then go to the master.
+  std::optional<Block> try_sum(RoundRequest request, const SumDecoder& decoder);
+
+ private:
+  /// Fills in the request's routing. `sum_bytes` is 0 where the results are no sum.
+  Route choose_route(RoundRequest& request, double sum_bytes);
+  void await_links(double bytes);
+  [[nodiscard]] std::set<WorkerId> choose_reserve(const RoundRequest& request) const;
+  RoundDriver::Outcome compute(RoundRequest request);
+
+  Session& session_;
+  Session::Locked master_;
+  DataId data_;
+  Time start_;
+  std::uint64_t attempt_ = 0;
+  std::optional<Broadcast> broadcast_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,40 @@
+#include "lib/wire/words.h"
+
+#include <gtest/gtest.h>
+
+#include "lib/base/random.h"
+#include "lib/wire/wire_error.h"
+
+namespace firstk::test {
+namespace {
+
+TEST(Words, KeepEveryBitAndAreNeverLarger) {
+  Random random{1};
+  for (std::size_t count = 0; count < 300; ++count) {
+    const double density = random.uniform();
+    std::vector<double> values(count);
+    std::size_t stored = 0;
+    for (double& value : values) {
+      if (random.uniform() > density) continue;
+      value = random.below(4) == 0 ? -0.0 : 1 + random.uniform();
+      ++stored;
+    }
+    const Bytes bytes = Bytes::adopt(values);
+    const Words words = Words::of(bytes);
+    EXPECT_TRUE(std::ranges::equal(words.whole().view(), bytes.view()));
+    EXPECT_EQ(words.bytes(), 8 * std::min(count, stored + ((count + 63) / 64)));
+  }
+}
+
+TEST(Words, RefuseAMaskThatDoesNotFit) {
+  const Bytes three_bits = Bytes::adopt(std::vector<std::uint64_t>{7});
+  const Bytes two_values = Bytes::adopt(std::vector{1.0, 2.0});
+  for (const Words& words :
+       {Words{64, three_bits, two_values}, Words{2, three_bits, two_values},
+        Words{1ULL << 60U, three_bits, two_values}, Words{3, {}, two_values}}) {
+    EXPECT_THROW(std::ignore = words.whole(), WireError);
+  }
+}
+
+}  // namespace
+}  // namespace firstk::test

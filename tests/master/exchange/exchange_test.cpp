@@ -1,0 +1,214 @@
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "master/jobs/matmul/resident_matrix.h"
+#include "master/jobs/train/train.h"
+#include "tests/support/errors.h"
+#include "tests/support/products.h"
+#include "tests/support/simulation.h"
+#include "tests/support/training.h"
+#include "tests/support/trials.h"
+
+namespace firstk::test {
+namespace {
+
+/// A fit whose vectors stand in for 1 MB, on links of 100 Mbit/s.
+class Exchanges : public testing::Test {
+ protected:
+  static constexpr std::size_t features = 4999;
+  static constexpr double vector_bytes = 8 * (features + 1);
+  static constexpr Seconds vector_time = 0.08;
+  static constexpr double scale = 25;
+
+  struct Outcome {
+    std::string model;
+    Report report;
+    std::string warnings;
+    /// When each step ended.
+    std::vector<Time> ends;
+
+    [[nodiscard]] Seconds mean_step() const {
+      return std::reduce(report.round_seconds.begin(), report.round_seconds.end()) /
+             static_cast<double>(report.round_seconds.size());
+    }
+    [[nodiscard]] double vectors_in() const {
+      return static_cast<double>(report.bytes_from_workers) / vector_bytes /
+             static_cast<double>(report.round_seconds.size());
+    }
+  };
+
+  static Scenario links(std::vector<Fault> faults = {}) {
+    return {.link = {.bytes_per_second = scale * vector_bytes / vector_time,
+                     .magnification = {scale, scale, scale}},
+            .master = MasterModel{},
+            .faults = std::move(faults)};
+  }
+
+  Outcome fit(const Scenario& scenario) {
+    Simulation simulation(cluster, scenario);
+    Outcome outcome;
+    options.on_step = [&](const TrainProgress&) {
+      outcome.ends.push_back(simulation.session.now());
+    };
+    outcome.model = train(simulation.session, data, options).model.to_json();
+    outcome.report = simulation.session.report();
+    outcome.warnings = simulation.warnings;
+    return outcome;
+  }
+
+  Outcome fit_directly() {
+    Scenario scenario = links();
+    scenario.on_loopback = true;
+    return fit(scenario);
+  }
+
+  Random random{5};
+  LabelledData data = random_data({16, features}, Loss::logistic, random);
+  ClusterOptions cluster{.workers = 8, .tolerate = 2, .pace = 0.01};
+  TrainOptions options{
+      .solver = "sgd", .steps = 24, .batch = TrainOptions::all_rows, .verify = false};
+};
+
+TEST_F(Exchanges, TakeLittleMoreThanAnAllReduceAndGiveTheSameBytes) {
+  for (const char* scheme : {"steered", "bsp"}) {
+    options.scheme = scheme;
+    const Outcome direct = fit_directly();
+    const Outcome routed = fit(links());
+    EXPECT_EQ(routed.model, direct.model);
+    EXPECT_EQ(direct.report.bytes_between_workers, 0);
+    EXPECT_GT(direct.mean_step(), 8 * vector_time);
+    EXPECT_LT(routed.mean_step(), 2.5 * vector_time);
+    EXPECT_LT(routed.vectors_in(), 2);
+  }
+}
+
+TEST_F(Exchanges, ServeNewtonsMethodAndACheckThatSendsNoWholeVectors) {
+  options = {.verify = false};
+  const Outcome direct = fit_directly();
+  const Outcome unchecked = fit(links());
+  options.verify = true;
+  const Outcome checked = fit(links());
+  EXPECT_EQ(checked.model, direct.model);
+  EXPECT_EQ(checked.warnings, "");
+  EXPECT_LT(checked.mean_step(), direct.mean_step() / 2);
+  EXPECT_LT(checked.report.bytes_from_workers - unchecked.report.bytes_from_workers,
+            8 * vector_bytes / 2);
+}
+
+TEST_F(Exchanges, ServeTheGradientCodes) {
+  const Model exact = Model::from_json(fit_directly().model);
+  for (const char* scheme : {"gc", "is-gc", "is-sgd", "pgc"}) {
+    SCOPED_TRACE(scheme);
+    options.scheme = scheme;
+    const Outcome routed = fit(links());
+    EXPECT_LT(routed.mean_step(), 3 * vector_time);
+    if (options.scheme != "gc") continue;
+    EXPECT_TRUE(Model::from_json(routed.model).weights.isApprox(exact.weights, 1e-6));
+  }
+}
+
+TEST_F(Exchanges, LeaveOutAndNameAWorkerWithASlowLink) {
+  Scenario scenario = links();
+  scenario.slow_links[5] = 10;
+  const Outcome routed = fit(scenario);
+  EXPECT_EQ(routed.model, fit_directly().model);
+  EXPECT_LT(routed.mean_step(), 3.5 * vector_time);
+  for (const Report::Worker& worker : routed.report.workers) {
+    EXPECT_EQ(worker.slow_link, worker.id == 5) << worker.id;
+    EXPECT_FALSE(worker.slow) << worker.id;
+  }
+}
+
+TEST_F(Exchanges, TellASlowProcessorFromASlowLink) {
+  cluster.straggle = {"slow:workers=1,factor=5"};
+  const Report report = fit(links()).report;
+  EXPECT_EQ(std::ranges::count_if(report.workers, &Report::Worker::slow), 1);
+  EXPECT_EQ(std::ranges::count_if(report.workers, &Report::Worker::slow_link), 0);
+}
+
+TEST_F(Exchanges, DoNotWaitForAWorkerThatFreezesOrDiesAtAnyMomentOfAStep) {
+  options.steps = 8;
+  const Outcome calm = fit(links());
+  for (const Fault::Kind kind : {Fault::Kind::freeze, Fault::Kind::kill}) {
+    for (std::size_t moment = 0; moment < 12; moment += sweep_stride()) {
+      SCOPED_TRACE(moment);
+      const Time time = std::lerp(calm.ends[3], calm.ends[4], static_cast<double>(moment) / 12);
+      const Outcome hit = fit(links({{kind, moment % 8, time}}));
+      EXPECT_EQ(hit.model, calm.model);
+      EXPECT_LT(std::ranges::max(hit.report.round_seconds), 7 * vector_time);
+      EXPECT_EQ(std::ranges::count_if(hit.report.workers, &Report::Worker::slow_link), 0);
+    }
+  }
+}
+
+TEST_F(Exchanges, GoRoundOneBrokenLinkWithoutTheMaster) {
+  const Outcome routed =
+      fit(links({{.kind = Fault::Kind::cut_link, .worker = 2, .time = 0.01, .peer = 6}}));
+  EXPECT_EQ(routed.model, fit_directly().model);
+  EXPECT_LT(routed.mean_step(), 5 * vector_time);
+  EXPECT_LT(routed.vectors_in(), 2);
+}
+
+TEST_F(Exchanges, FallBackOnTheMasterBehindAFirewallAndSaySoOnce) {
+  const Outcome direct = fit_directly();
+  for (const std::size_t walled : {1, 8}) {
+    std::vector<Fault> faults;
+    for (WorkerId worker = 0; worker < walled; ++worker)
+      faults.push_back({Fault::Kind::cut_peers, worker, 0.002});
+    const Outcome routed = fit(links(faults));
+    EXPECT_EQ(routed.model, direct.model);
+    EXPECT_LT(routed.mean_step(), walled == 1 ? 6 * vector_time : 1.1 * direct.mean_step());
+    EXPECT_TRUE(contains(routed.warnings, {"has no link to", "--advertise"}));
+    EXPECT_EQ(routed.warnings.find("has no link"), routed.warnings.rfind("has no link"));
+  }
+}
+
+TEST_F(Exchanges, LeaveATeamItsRelaysWhenTheyTryABrokenLinkAgain) {
+  cluster.pace = 1e-4;
+  Simulation simulation(cluster,
+                        links({{.kind = Fault::Kind::cut_peers, .worker = 2, .time = 0.002}}));
+  options.steps = 2;
+  train(simulation.session, data, options);
+  const Time start = simulation.session.now();
+  options = {.solver = "sgd", .scheme = "bsp", .allreduce = "ring", .steps = 60, .verify = false};
+  EXPECT_EQ(train(simulation.session, data, options).steps, 60);
+  EXPECT_GT(simulation.session.now() - start, 20);
+}
+
+TEST_F(Exchanges, AreGivenUpWhereTheWorkersLinksAreFarSlowerThanTheMasters) {
+  Scenario scenario = links();
+  scenario.peer_link = scenario.link;
+  scenario.peer_link->bytes_per_second /= 50;
+  const Outcome direct = fit_directly();
+  const Outcome routed = fit(scenario);
+  EXPECT_EQ(routed.model, direct.model);
+  EXPECT_LT(routed.mean_step(), 1.6 * direct.mean_step());
+}
+
+TEST_F(Exchanges, KeepTheLinksBusyAcrossALongDelay) {
+  Scenario scenario = links();
+  scenario.link.latency = vector_time / 4;
+  EXPECT_LT(fit(scenario).mean_step(), (3.5 * vector_time) + (8 * scenario.link.latency));
+}
+
+TEST_F(Exchanges, LetTheMasterSendTheDataAndEachOperandOnce) {
+  const Block a = random_block({600, 600, Element::float64, true}, random);
+  const Block b = random_block({600, 8}, random);
+  Simulation simulation(cluster, {.link = {.bytes_per_second = 1e7}, .master = MasterModel{}});
+  const auto matrix =
+      ResidentMatrix::distribute(simulation.session, {source_of(a), "A"}, {.columns = 8});
+  const ReferenceProduct reference(a, b);
+  for (int round = 0; round < 10; ++round) EXPECT_TRUE(reference.matches(matrix->multiply(b)));
+
+  const Report report = simulation.session.report();
+  const auto needed = static_cast<double>(a.bytes() + (10 * b.bytes()));
+  EXPECT_LT(static_cast<double>(report.bytes_to_workers), 1.3 * needed);
+  double stored = 0;
+  for (const Report::Worker& worker : report.workers)
+    stored += static_cast<double>(worker.share_bytes);
+  EXPECT_NEAR(stored / static_cast<double>(a.bytes()), 3, 0.1);
+}
+
+}  // namespace
+}  // namespace firstk::test

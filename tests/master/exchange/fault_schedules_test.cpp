@@ -1,0 +1,94 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "master/jobs/train/train.h"
+#include "tests/support/products.h"
+#include "tests/support/simulation.h"
+#include "tests/support/training.h"
+#include "tests/support/trials.h"
+
+namespace firstk::test {
+namespace {
+
+// Small vectors stand in for large ones, so a schedule takes milliseconds.
+constexpr Magnification large{.data = 300, .operand = 300, .result = 300};
+
+std::uint64_t schedules() {
+  const char* wanted = std::getenv("FIRSTK_FAULT_SCHEDULES");
+  return wanted != nullptr ? std::stoull(wanted) : trials(300);
+}
+
+/// The faults are timed by the master's messages, from when all have joined. Most of those belong
+/// to an exchange. Worker 0 never ends, but its links with its peers may.
+Scenario draw_network(std::size_t workers, Random& random) {
+  using enum Fault::Kind;
+  constexpr std::array kinds{kill,  freeze, freeze,    restart,  partition, disconnect,
+                             leave, join,   cut_peers, cut_link, cut_link};
+  Scenario scenario{.link = {.latency = 0.003 * std::pow(random.uniform(), 3),
+                             .bytes_per_second = std::pow(10, 6.3 + (1.5 * random.uniform())),
+                             .magnification = large},
+                    .master = MasterModel{}};
+  if (random.below(4) == 0)
+    scenario.slow_links[random.below(workers)] = 2 + (30 * random.uniform());
+  for (std::size_t count = 1 + random.below(5); count > 0; --count) {
+    const Fault::Kind kind = kinds[random.below(kinds.size())];
+    const std::size_t spared = kind == cut_peers || kind == cut_link ? 0 : 1;
+    const Time time = 0.005 * random.uniform();
+    const Time until = random.below(3) == 0 ? never : time + (12 * std::pow(random.uniform(), 5));
+    scenario.faults.push_back({kind, spared + random.below(workers - spared), time, until,
+                               (8 * workers) + random.below(90 * workers), random.below(workers)});
+  }
+  return scenario;
+}
+
+TEST(ExchangeFaultSchedules, NeitherHangNorChangeTheAnswer) {
+  Random fixed{7};
+  const LabelledData data = random_data({400, 23}, Loss::logistic, fixed);
+  const Block a = random_block({90, 30, Element::int64, true}, fixed);
+  const Block b = random_block({30, 2, Element::int64}, fixed);
+  const ReferenceProduct reference(a, b);
+  std::map<std::size_t, Model> calm;
+  std::uint64_t with_exchanges = 0;
+
+  for (std::uint64_t seed = 0; seed < schedules() && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random{seed, 11};
+    const std::size_t workers = 3 + random.below(5);
+    // A simulated link stays idle for as long as a withdrawn message would have taken. On the
+    // slowest links here, that can be minutes.
+    ClusterOptions cluster{
+        .workers = workers, .tolerate = random.below(3), .timeout = 600, .pace = 0.005};
+    TrainOptions options{
+        .solver = "sgd", .steps = 4, .batch = TrainOptions::all_rows, .learning_rate = 0.1};
+    if (!calm.contains(workers)) {
+      Simulation direct(cluster);
+      calm[workers] = train(direct.session, data, options).model;
+    }
+    if (random.below(2) == 0) cluster.straggle = {"exp:mean=1"};
+    Simulation simulation(cluster, draw_network(workers, random));
+    Session& session = simulation.session;
+    options.scheme = std::array{"steered", "steered", "steered", "bsp", "gc"}[random.below(5)];
+    const Model model = train(session, data, options).model;
+    if (options.scheme == "gc") {
+      EXPECT_TRUE(model.weights.isApprox(calm[workers].weights, 1e-7));
+    } else {
+      EXPECT_EQ(model.to_json(), calm[workers].to_json());
+    }
+    EXPECT_TRUE(reference.matches(simulation.multiply(a, b)));
+    const Report report = session.report();
+    EXPECT_EQ(std::ranges::count(report.events, "corrupt", &Report::Event::kind), 0);
+    // A worker that resigns over a message that came late would say that the master did wrong.
+    for (const Report::Event& event : report.events) {
+      if (event.kind == "lost") {
+        EXPECT_EQ(event.detail.find("the master"), std::string::npos) << event.detail;
+        EXPECT_EQ(event.detail.find("it sent"), std::string::npos) << event.detail;
+      }
+    }
+    with_exchanges += report.bytes_between_workers > 0 ? 1 : 0;
+  }
+  EXPECT_GT(2 * with_exchanges, schedules());
+}
+
+}  // namespace
+}  // namespace firstk::test
