@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from processes import RunError, Watcher, run
+from scipy.sparse import csr_matrix, save_npz
 
 Array = NDArray[np.float64]
 Report = dict[str, Any]
@@ -64,10 +65,16 @@ def mpirun(ranks: int, command: Sequence[object], watcher: Watcher | None = None
 class Product:
     """A^power B, with A and B saved in `folder`."""
 
-    def __init__(self, folder: Path, a: Array, b: Array, power: int) -> None:
-        self.size, self.power, self.a_bytes, self.b_bytes = len(a), power, a.nbytes, b.nbytes
+    def __init__(self, folder: Path, a: Array | csr_matrix, b: Array, power: int) -> None:
+        self.size, self.power, self.b_bytes = a.shape[0], power, b.nbytes
         self.a, self.b, self.c = folder / "A.npy", folder / "B.npy", folder / "C.npy"
-        np.save(self.a, a)
+        if isinstance(a, np.ndarray):
+            self.a_bytes = a.nbytes
+            np.save(self.a, a)
+        else:
+            self.a_bytes = a.data.nbytes + a.indices.nbytes + a.indptr.nbytes
+            self.a = folder / "A.npz"
+            save_npz(self.a, a, compressed=False)
         np.save(self.b, b)
         self.expected = b
         for _ in range(power):

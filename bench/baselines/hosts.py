@@ -38,15 +38,21 @@ def namespace(unshare: Sequence[str]) -> Iterator[int]:
 
 
 @contextlib.contextmanager
-def switched_hosts(count: int, megabits: int) -> Iterator[list[Host]]:
-    """Each has a link to one switch, with this rate in either direction."""
-    # The bucket holds a quarter of a millisecond, and at least a few packets.
-    limit = f"root tbf rate {megabits}mbit burst {max(megabits * 32, 8000)} latency 100ms"
+def switched_hosts(
+    count: int, megabits: int, last_slower_by: int = 1, bucket: int = 8000
+) -> Iterator[list[Host]]:
+    """Each has a link to one switch, with this rate in either direction.
+
+    A link lets `bucket` bytes pass at once, or more where that is under a quarter of a millisecond.
+    """
+    burst = max(megabits * 32, bucket)
     with contextlib.ExitStack() as stack:
         switch = stack.enter_context(namespace(["unshare", "--map-root-user"]))
         run_script(switch, "ip link add name switch up type bridge")
         hosts = []
         for number in range(1, count + 1):
+            rate = megabits // last_slower_by if number == count else megabits
+            limit = f"root tbf rate {rate}mbit burst {burst} latency 100ms"
             pid = stack.enter_context(namespace([*entering(switch), "unshare"]))
             hosts.append(Host(f"10.0.0.{number}", entering(pid)))
             run_script(

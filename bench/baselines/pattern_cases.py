@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import median
 
-from harness import Bench, Report, time_over_ideal
+from harness import PATTERNS, Bench, Report, time_over_ideal
 from lab_cases import straggle, sweep
 from matmul_cases import power_product
 from tables import print_header, print_row, ratio, spread
@@ -106,4 +106,28 @@ def train_patterns(bench: Bench) -> None:
     print_patterns(bench, "train-patterns", job)
 
 
-CASES = {"patterns": patterns, "train-patterns": train_patterns}
+def settled(bench: Bench) -> None:
+    """The default scheme once it has added its copies."""
+    print_header(
+        "settled",
+        "The last 100 of 200 rounds. A 2400 by 2400 on a vector, `--workers 12 --pace 0.02`.",
+        ["Pattern", "Time over ideal", "Data sent to the workers, over A"],
+    )
+    specs = {name: PATTERNS[name] for name in bench.patterns}
+    for name, spec in (specs | {"three 4 times slower": "slow:workers=3,factor=4"}).items():
+        times, copies = [], []
+        for seed in range(bench.repeats):
+            options = ["--workers", 12, "--seed", seed, *(["--straggle", spec] if spec else [])]
+            product = power_product(bench.folder, 2400, 200)
+            report, _ = bench.firstk(product, [*options, "--pace", 0.02])
+            # The report has only the ideal time's sum. A small run tells the first half's.
+            half, _ = bench.firstk(
+                power_product(bench.folder, 240, 100), [*options, "--pace", 0.02]
+            )
+            ideal = report["ideal_seconds"] - 100 * half["ideal_seconds"]
+            times.append(sum(report["round_seconds"][100:]) / ideal)
+            copies.append(sum(each["share_bytes"] for each in report["workers"]) / product.a_bytes)
+        print_row([name, spread(times), spread(copies)])
+
+
+CASES = {"patterns": patterns, "train-patterns": train_patterns, "settled": settled}

@@ -15,6 +15,7 @@ from pathlib import Path
 import allreduce_cases
 import cluster_cases
 import lab_cases
+import link_cases
 import matmul_cases
 import numpy as np
 import pattern_cases
@@ -30,6 +31,7 @@ from processes import RunError
 CASES = {
     name: case
     for module in (
+        link_cases,
         pattern_cases,
         matmul_cases,
         polynomial_cases,
