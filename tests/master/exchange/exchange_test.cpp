@@ -1,4 +1,8 @@
+#include <sstream>
+
 #include <gtest/gtest.h>
+#include "cli/summary.h"
+#include "master/report/status.h"
 
 #include <numeric>
 
@@ -118,6 +122,33 @@ TEST_F(Exchanges, LeaveOutAndNameAWorkerWithASlowLink) {
     EXPECT_EQ(worker.slow_link, worker.id == 5) << worker.id;
     EXPECT_FALSE(worker.slow) << worker.id;
   }
+}
+
+TEST_F(Exchanges, LetTheSummaryAndTheStatusTellASlowLinkFromASlowProcessor) {
+  cluster.straggle = {"slow:workers=1,factor=5"};
+  const Report alone = fit(links()).report;
+  const int slow = std::ranges::find_if(alone.workers, &Report::Worker::slow)->id;
+  const int distant = (slow + 1) % 8;
+  Scenario scenario = links();
+  scenario.slow_links[distant] = 10;
+  const Report report = fit(scenario).report;
+
+  std::vector<std::string> said;
+  for (const std::string& line : cli::summarize("a fit", report)) {
+    if (line.starts_with("slow")) said.push_back(line.substr(0, line.find(" (")));
+  }
+  std::ranges::sort(said);
+  EXPECT_EQ(said, (std::vector{fmt::format("slow link: worker {}", distant),
+                               fmt::format("slow: worker {}", slow)}));
+
+  std::istringstream status(describe_status({"training"}, report));
+  std::map<int, std::string> states;
+  for (std::string line; std::getline(status, line);) {
+    int id = 0;
+    std::string state;
+    if (std::istringstream(line) >> id >> state && state != "alive") states[id] = state;
+  }
+  EXPECT_EQ(states, (std::map<int, std::string>{{slow, "slow"}, {distant, "slow-link"}}));
 }
 
 TEST_F(Exchanges, AreNotNeededToNameASlowLink) {
