@@ -173,7 +173,7 @@ class CurvatureSums {
         add_outer(loss_.share(k), {of_output, {}}, curvatures);
       }
     };
-    linear_pass(block_, directions_, step, sums_.first(count * size_));
+    linear_pass(block_, directions_, row_by_row(step), sums_.first(count * size_));
   }
 
  private:

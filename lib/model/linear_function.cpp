@@ -14,10 +14,19 @@ class LinearFunction final : public RowFunction {
   double add_gradient(const Examples& examples, std::span<const double> parameters,
                       std::span<double> gradient) const override {
     double total = 0;
-    const auto step = [&](std::size_t row, std::span<double> scores) {
-      const double weight = examples.weight(row);
-      total += weight * loss_.value_and_slopes(examples.label(row), scores);
-      for (double& slope : scores) slope *= weight;
+    const std::size_t outputs = parameters.size() / (examples.features.cols + 1);
+    std::vector<double> values;
+    const auto step = [&](RowRange rows, std::span<double> scores) {
+      const std::span<const double> labels = examples.labels.as<double>().subspan(rows.begin);
+      values.resize(rows.size());
+      if (loss_.of_many_rows != nullptr) loss_.of_many_rows(labels, scores, values);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const std::span<double> own = scores.subspan(i * outputs, outputs);
+        if (loss_.of_many_rows == nullptr) values[i] = loss_.value_and_slopes(labels[i], own);
+        const double weight = examples.weight(rows.begin + i);
+        total += weight * values[i];
+        for (double& slope : own) slope *= weight;
+      }
     };
     linear_pass(examples.features, parameters, step, gradient);
     return total;
@@ -33,7 +42,7 @@ class LinearFunction final : public RowFunction {
       loss_.curvature_times(examples.label(row), scores.first(outputs), scores.last(outputs));
       for (double& slope : scores.first(outputs)) slope *= examples.weight(row);
     };
-    linear_pass(examples.features, both, step, product);
+    linear_pass(examples.features, both, row_by_row(step), product);
   }
 
  private:

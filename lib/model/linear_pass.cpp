@@ -1,5 +1,6 @@
 #include "lib/model/linear_pass.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace {
 
 constexpr std::size_t lanes = 4;
 constexpr std::size_t cache_line = 64;
+// A batch of rows goes to the step at once. It should stay in the nearest cache meanwhile.
+constexpr std::size_t most_batch_rows = 64;
+constexpr std::size_t batch_bytes = std::size_t{12} << 10U;
 
 struct Pass {
   const Block& features;
@@ -22,14 +26,16 @@ struct Pass {
 };
 
 // A band of rows shares each load of the parameters and of the sums. It is read from memory once,
-// and its second use finds it in the cache. Each of the two uses fetches half of the next band.
+// and its second use finds it in the cache. Each of the two uses fetches half of a band of the next
+// batch.
 template <std::size_t height, class T>
 struct Band {
   const T* first;
   std::size_t cols;
+  std::size_t batch_rows;
 
   void fetch(std::size_t half, std::size_t column) const {
-    const auto next = reinterpret_cast<std::uintptr_t>(first + (height * cols));
+    const auto next = reinterpret_cast<std::uintptr_t>(first) + (batch_rows * cols * sizeof(T));
     const std::uintptr_t place = next + (((half * cols) + column) * sizeof(T) * height / 2);
     static_assert(lanes * sizeof(T) * height / 2 <= cache_line);
     __builtin_prefetch(reinterpret_cast<const void*>(place));  // NOLINT(performance-no-int-to-ptr)
@@ -78,28 +84,39 @@ struct Band {
   }
 };
 
+/// For rows that make whole bands.
 template <std::size_t height, class T>
-FIRSTK_IN_KERNEL void dense_band(const Pass& pass, std::size_t top, std::span<double> scores) {
-  const Band<height, T> band{pass.features.row<T>(top).values.data(), pass.features.cols};
-  for (std::size_t k = 0; k < pass.inputs; ++k) {
-    band.scores(&pass.parameters[k * pass.width], &scores[k], pass.inputs);
+FIRSTK_IN_KERNEL void dense_batch(const Pass& pass, RowRange rows, std::span<double> scores) {
+  const auto band_at = [&](std::size_t i) {
+    return Band<height, T>{pass.features.row<T>(rows.begin + i).values.data(), pass.features.cols,
+                           rows.size()};
+  };
+  for (std::size_t i = 0; i < rows.size(); i += height) {
+    for (std::size_t k = 0; k < pass.inputs; ++k)
+      band_at(i).scores(&pass.parameters[k * pass.width], &scores[(i * pass.inputs) + k],
+                        pass.inputs);
   }
-  for (std::size_t i = 0; i < height; ++i) {
-    pass.step(top + i, scores.subspan(i * pass.inputs, pass.inputs));
+  pass.step(rows, scores.first(rows.size() * pass.inputs));
+  for (std::size_t i = 0; i < rows.size(); i += height) {
+    for (std::size_t k = 0; k < pass.outputs; ++k)
+      band_at(i).add(&scores[(i * pass.inputs) + k], pass.inputs, &pass.sums[k * pass.width]);
   }
-  for (std::size_t k = 0; k < pass.outputs; ++k) {
-    band.add(&scores[k], pass.inputs, &pass.sums[k * pass.width]);
-  }
+}
+
+std::size_t rows_in_batch(const Block& features) {
+  const std::size_t row_bytes = 1 + (features.bytes() / std::max<std::size_t>(1, features.rows));
+  return std::clamp(batch_bytes / row_bytes / lanes * lanes, lanes, most_batch_rows);
 }
 
 template <class T>
 FIRSTK_IN_KERNEL void dense_pass(const Pass& pass) {
   constexpr std::size_t height = 4;
-  std::vector<double> scores(height * pass.inputs);
-  std::size_t top = 0;
-  for (; top + height <= pass.features.rows; top += height)
-    dense_band<height, T>(pass, top, scores);
-  for (; top < pass.features.rows; ++top) dense_band<1, T>(pass, top, scores);
+  const std::size_t batch = rows_in_batch(pass.features);
+  const std::size_t in_bands = pass.features.rows / height * height;
+  std::vector<double> scores(batch * pass.inputs);
+  for (std::size_t top = 0; top < in_bands; top += batch)
+    dense_batch<height, T>(pass, {top, std::min(top + batch, in_bands)}, scores);
+  dense_batch<1, T>(pass, {in_bands, pass.features.rows}, scores);
 }
 
 template <class T>
@@ -118,24 +135,33 @@ FIRSTK_IN_KERNEL double sparse_dot(Row<T> row, const double* weights) {
 }
 
 template <class T>
+FIRSTK_IN_KERNEL void add_sparse_row(double slope, Row<T> row, std::span<double> sum) {
+  if (slope == 0) return;
+  for (std::size_t e = 0; e < row.values.size(); ++e)
+    sum[row.columns[e]] += slope * static_cast<double>(row.values[e]);
+  sum.back() += slope;
+}
+
+template <class T>
 FIRSTK_IN_KERNEL void sparse_pass(const Pass& pass) {
   const std::size_t cols = pass.features.cols;
-  std::vector<double> scores(pass.inputs);
-  for (std::size_t i = 0; i < pass.features.rows; ++i) {
-    const Row<T> row = pass.features.row<T>(i);
-    for (std::size_t k = 0; k < pass.inputs; ++k) {
-      const double* weights = &pass.parameters[k * pass.width];
-      scores[k] = sparse_dot(row, weights) + weights[cols];
-    }
-    pass.step(i, scores);
-    for (std::size_t k = 0; k < pass.outputs; ++k) {
-      const double slope = scores[k];
-      if (slope == 0) continue;
-      double* sum = &pass.sums[k * pass.width];
-      for (std::size_t e = 0; e < row.values.size(); ++e) {
-        sum[row.columns[e]] += slope * static_cast<double>(row.values[e]);
+  const std::size_t batch = rows_in_batch(pass.features);
+  std::vector<double> scores(batch * pass.inputs);
+  for (std::size_t top = 0; top < pass.features.rows; top += batch) {
+    const RowRange rows{top, std::min(top + batch, pass.features.rows)};
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const Row<T> row = pass.features.row<T>(top + i);
+      for (std::size_t k = 0; k < pass.inputs; ++k) {
+        const double* weights = &pass.parameters[k * pass.width];
+        scores[(i * pass.inputs) + k] = sparse_dot(row, weights) + weights[cols];
       }
-      sum[cols] += slope;
+    }
+    pass.step(rows, std::span(scores).first(rows.size() * pass.inputs));
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (std::size_t k = 0; k < pass.outputs; ++k) {
+        add_sparse_row(scores[(i * pass.inputs) + k], pass.features.row<T>(top + i),
+                       pass.sums.subspan(k * pass.width, pass.width));
+      }
     }
   }
 }

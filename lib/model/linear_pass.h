@@ -7,8 +7,20 @@
 
 namespace firstk {
 
-/// Turns a row's scores into its slopes, in place. The slopes are the first of them.
-using RowStep = std::function<void(std::size_t row, std::span<double> scores)>;
+/// Gets the scores of a few rows, one row after the other. It replaces the first scores of each row
+/// by the factors with which that row is added to the sums.
+using RowStep = std::function<void(RowRange rows, std::span<double> scores)>;
+
+/// For a step that takes one row and its scores.
+template <class Step>
+RowStep row_by_row(Step step) {
+  return [step](RowRange rows, std::span<double> scores) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::size_t each = scores.size() / rows.size();
+      step(rows.begin + i, scores.subspan(i * each, each));
+    }
+  };
+}
 
 /// The one pass over the rows that a linear model needs. With x a row followed by a 1:
 ///   scores = parameters · x,   then `step`,   then sums += slopes · xᵀ.

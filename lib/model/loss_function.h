@@ -37,6 +37,10 @@ struct LossFunction {
   bool gives_probabilities = false;
   /// The solver_type under which LIBLINEAR predicts the same. Empty where there is none.
   std::string_view liblinear_solver;
+  /// Optional, for a loss with one score: `value_and_slopes` for each of the scores, in vector
+  /// instructions. It may round differently.
+  void (*of_many_rows)(std::span<const double> labels, std::span<double> scores,
+                       std::span<double> values) = nullptr;
 
   [[nodiscard]] bool has_classes() const { return label != Label::number; }
   [[nodiscard]] bool scores_each_class() const { return label == Label::class_index; }

@@ -48,7 +48,8 @@ RowMajor scores_of(const RowMajor& parameters, const std::string& name, std::siz
     }
     std::copy(scores.begin(), scores.end(), row_of(all, row).begin());
   };
-  linear_pass(piece, {parameters.data(), static_cast<std::size_t>(parameters.size())}, keep, {});
+  linear_pass(piece, {parameters.data(), static_cast<std::size_t>(parameters.size())},
+              row_by_row(keep), {});
   return all;
 }
 

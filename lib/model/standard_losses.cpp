@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/model/logistic_rows.h"
 #include "lib/model/loss.h"
 
 namespace firstk {
@@ -80,7 +81,8 @@ constexpr LossFunction logistic_loss{.loss = Loss::logistic,
                                      .curvature_at_zero = 0.25,
                                      .curvature_fades = true,
                                      .gives_probabilities = true,
-                                     .liblinear_solver = "L2R_LR"};
+                                     .liblinear_solver = "L2R_LR",
+                                     .of_many_rows = logistic_rows};
 
 constexpr LossFunction softmax_loss{.loss = Loss::softmax,
                                     .name = "softmax",

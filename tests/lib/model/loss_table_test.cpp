@@ -6,6 +6,30 @@
 namespace firstk::test {
 namespace {
 
+TEST(LogisticRows, AreWithinAFewUnitsOfTheLastPlace) {
+  Random random{3};
+  std::vector<double> scores{0, 1e-300, -1e-17, 700, -700, 1e300, -1e300};
+  for (int i = 0; i < 20'000; ++i) scores.push_back(random.gaussian() * std::pow(10, (i % 7) - 4));
+  std::vector<double> labels(scores.size());
+  for (double& label : labels) label = random.below(2) == 0 ? -1 : 1;
+  std::vector<double> slopes = scores;
+  std::vector<double> values(scores.size());
+  function_of(Loss::logistic).of_many_rows(labels, slopes, values);
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    const long double margin = labels[i] * scores[i];
+    const auto value =
+        static_cast<double>(std::log1p(std::exp(-std::abs(margin))) + std::max(-margin, 0.0L));
+    const auto slope = static_cast<double>(-labels[i] / (1 + std::exp(margin)));
+    ASSERT_NEAR(values[i], value, 1e-15 * value) << scores[i];
+    ASSERT_NEAR(slopes[i], slope, 1e-15 * std::abs(slope)) << scores[i];
+  }
+  slopes = {NAN, HUGE_VAL, -HUGE_VAL};
+  function_of(Loss::logistic).of_many_rows(std::vector{1.0, 1.0, 1.0}, slopes, values);
+  EXPECT_TRUE(std::isnan(values[0]) && std::isnan(slopes[0]));
+  EXPECT_EQ((std::vector{values[1], slopes[1], values[2], slopes[2]}),
+            (std::vector{0.0, 0.0, HUGE_VAL, -1.0}));
+}
+
 TEST(LossTable, IsInTheOrderOfTheEnumeration) {
   int position = 0;
   for (const LossFunction* loss : built_in_losses()) {
