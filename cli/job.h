@@ -38,6 +38,8 @@ class Job {
 
   /// Starts the workers, or listens for them.
   Session& start();
+  /// Between `start` and `finish`.
+  Session& session() { return *session_; }
 
   /// Erases the progress bar, since the output may go to the same terminal. Like `finish`, it
   /// throws InputError where an input has changed.

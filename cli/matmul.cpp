@@ -6,9 +6,12 @@
 #include "cli/command.h"
 #include "cli/job.h"
 #include "cli/matrix_input.h"
+#include "cli/reader.h"
 #include "lib/base/fail.h"
 #include "lib/io/matrix_file.h"
 #include "master/jobs/matmul/multiply.h"
+#include "master/jobs/matmul/spread_matrix.h"
+#include "master/jobs/matmul/spread_product.h"
 #include "master/jobs/polynomial/splits.h"
 #include "master/schemes/own_code.h"
 
@@ -18,6 +21,7 @@ namespace {
 struct MatmulArguments {
   FactorArguments factors;
   MultiplyOptions multiply;
+  std::string read_on;
   JobArguments job;
 };
 
@@ -26,46 +30,79 @@ MatrixFormat format_of(const std::string& output) {
   return stream ? MatrixFormat::matrix_market : format_of_output(output);
 }
 
+struct Outcome {
+  Block product;
+  bool one_dimensional = false;
+  /// What was read before the workers started. Only parsing a text shows its shape.
+  Seconds opened_in = 0;
+};
+
+/// Throws InputError where there is no such product, or no room for it.
+void check_product(Job& job, const MatmulArguments& arguments, const OpenInput& a,
+                   const OpenInput& b) {
+  check_shapes(a.shape(), a.name(), b.shape(), b.name(), arguments.multiply.power,
+               {!a.file.one_dimensional, !b.file.one_dimensional});
+  Shape result = result_shape(a.shape(), b.shape());
+  if (ProductMethod(arguments.multiply).gf256) result.element = Element::gf256;
+  require_room(job.output(), format_of(arguments.job.output), result);
+}
+
+Outcome read_on_master(Job& job, const MatmulArguments& arguments, const ProductMethod& method) {
+  const Time opening = steady_time();
+  auto [a, b] = arguments.factors.open(job.console());
+  const Seconds opened_in = steady_time() - opening;
+  check_product(job, arguments, a, b);
+  // An impossible split is refused before the files are read.
+  if (method.polynomial) first_code(method, job.settings(), a.shape(), b.shape());
+
+  Session& session = job.start();
+  const Time start = session.now();
+  Factor left = a.load();
+  const Factor right = b.load();
+  session.record_phase(Recorder::Phase::read, start);
+  return {multiply(session, std::move(left), right, arguments.multiply),
+          a.file.one_dimensional || b.file.one_dimensional, opened_in};
+}
+
+// The master reads B, unless the product is AᵀA.
+Outcome read_on_workers(Job& job, const MatmulArguments& arguments, const ProductMethod& method) {
+  const FactorArguments& factors = arguments.factors;
+  check_spread_method(method, factors.a.transpose);
+  const bool is_gram = factors.a.path == factors.b.path && factors.a.transpose &&
+                       !factors.b.transpose && arguments.multiply.power == 1 &&
+                       factors.read_options(0) == factors.read_options(1);
+  Session& session = job.start();
+  const Time start = session.now();
+  SpreadInput input(session, InputFiles{factors.a.path, factors.read_options(0), InputUse::factor});
+  OpenInput b = is_gram ? OpenInput{factors.b, {input.shape()}} : factors.open(job.console(), 1);
+  check_product(job, arguments, {factors.a, {input.shape()}}, b);
+  const Factor right = is_gram ? spread_factor(input, false) : b.load();
+  Factor left = spread_factor(input, factors.a.transpose);
+  session.record_phase(Recorder::Phase::read, start);
+  return {multiply(session, std::move(left), right, arguments.multiply), b.file.one_dimensional};
+}
+
 void run_matmul_command(MatmulArguments& arguments) {
   const MultiplyOptions& options = arguments.multiply;
   count_workers_by(options.code, arguments.job.cluster);
   const ProductMethod method(options);
   check_checkpoints(options);
   const MatrixFormat format = format_of(arguments.job.output);
+  const bool on_master = reader_of(arguments.factors.a.path, arguments.read_on) == Reader::master;
   Job job(arguments.job, options.checkpoint);
   if (!options.code.empty()) check_generator(options.code, job.settings());
 
-  const Time opening = steady_time();
-  auto [a, b] = arguments.factors.open(job.console());
-  const Seconds opened_in = steady_time() - opening;
-  const bool one_dimensional = a.file.one_dimensional || b.file.one_dimensional;
-  check_shapes(a.shape(), a.name(), b.shape(), b.name(), options.power,
-               {!a.file.one_dimensional, !b.file.one_dimensional});
-  Shape result = result_shape(a.shape(), b.shape());
-  if (method.gf256) result.element = Element::gf256;
-  require_room(job.output(), format, result);
-  // An impossible split is refused before the files are read.
-  if (method.polynomial) first_code(method, job.settings(), a.shape(), b.shape());
-
-  Session& session = job.start();
-  Time start = session.now();
-  Factor left = a.load();
-  const Factor right = b.load();
-  session.record_phase(Recorder::Phase::read, start);
-
-  const Block product = multiply(session, std::move(left), right, options);
-
-  start = session.now();
-  write_matrix(job.output(), format, product, one_dimensional);
-  session.record_phase(Recorder::Phase::write, start);
-  const std::string outcome =
-      fmt::format("{}x{} {} product{}", product.rows, product.cols, name_of(product.element),
-                  options.verify ? ", verified," : "");
-  // Text is parsed before the workers start, since only that shows its shape.
-  job.finish(outcome, [&](Report& report) {
-    report.seconds.read += opened_in;
-    report.seconds.total += opened_in;
-  });
+  const Outcome outcome = (on_master ? read_on_master : read_on_workers)(job, arguments, method);
+  const Block& product = outcome.product;
+  const Time start = job.session().now();
+  write_matrix(job.output(), format, product, outcome.one_dimensional);
+  job.session().record_phase(Recorder::Phase::write, start);
+  job.finish(fmt::format("{}x{} {} product{}", product.rows, product.cols, name_of(product.element),
+                         options.verify ? ", verified," : ""),
+             [&](Report& report) {
+               report.seconds.read += outcome.opened_in;
+               report.seconds.total += outcome.opened_in;
+             });
 }
 
 }  // namespace
@@ -74,13 +111,16 @@ Command matmul_command() {
   const auto arguments = std::make_shared<MatmulArguments>();
   std::vector<Option> options{
       {"A", "", &arguments->factors.a.path,
-       ".npy, .npz, Matrix Market, CSV or LIBSVM; - is standard input"},
+       ".npy, .npz, Matrix Market, CSV, Parquet or LIBSVM; - is standard input"},
       {"B", "", &arguments->factors.b.path, "Likewise"},
       {"-o,--output", "C", &arguments->job.output,
        "A .npy, .npz, .mtx or .csv file [Matrix Market on standard output]"},
   };
   add_options(options, option_table(arguments->multiply));
   help_of(options, "--scheme") += describe_schemes(Purpose::matmul);
+  options.push_back({"--read-on", "master|workers", &arguments->read_on,
+                     "Who opens A. Every worker must find it at the same path\n"
+                     "[workers for a URL, else master]"});
   add_factor_options(options, arguments->factors);
   add_job_options(options, arguments->job);
   return {"matmul", "Multiply two matrices: C = A B",

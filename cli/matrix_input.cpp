@@ -26,20 +26,25 @@ bool FactorArguments::any_option() const {
   return a.transpose || b.transpose || !a.ignore.empty() || !b.ignore.empty() || dialect.any();
 }
 
+ReadOptions FactorArguments::read_options(std::size_t index) const {
+  return dialect.applied_to({.ignore = split_lists((index == 0 ? a : b).ignore)}, index, 2);
+}
+
+OpenInput FactorArguments::open(Console& console, std::size_t index) const {
+  const Input& input = index == 0 ? a : b;
+  OpenInput opened{input, open_matrix(input.path, read_options(index))};
+  for (const std::string& guess : opened.file.guesses) console.log(LogLevel::detail, guess);
+  for (const std::string& warning : opened.file.warnings) console.log(LogLevel::warning, warning);
+  // As in NumPy, a 1-D array is a row on the left and a column on the right, transposed or not.
+  if (opened.file.one_dimensional) opened.transpose = index == 0;
+  return opened;
+}
+
 std::pair<OpenInput, OpenInput> FactorArguments::open(Console& console) const {
   if (a.path == "-" && b.path == "-") {
     fail<InputError>("A and B cannot both come from standard input; name a file for one");
   }
-  const auto open_one = [&](const Input& input, std::size_t index) {
-    const ReadOptions options = dialect.applied_to({.ignore = split_lists(input.ignore)}, index, 2);
-    OpenInput opened{input, open_matrix(input.path, options)};
-    for (const std::string& guess : opened.file.guesses) console.log(LogLevel::detail, guess);
-    for (const std::string& warning : opened.file.warnings) console.log(LogLevel::warning, warning);
-    // As in NumPy, a 1-D array is a row on the left and a column on the right, transposed or not.
-    if (opened.file.one_dimensional) opened.transpose = index == 0;
-    return opened;
-  };
-  std::pair inputs{open_one(a, 0), open_one(b, 1)};
+  std::pair inputs{open(console, 0), open(console, 1)};
   if (dialect.overrides_a_guess() && inputs.first.file.guesses.empty() &&
       inputs.second.file.guesses.empty()) {
     fail<InputError>(

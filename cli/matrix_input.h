@@ -35,6 +35,9 @@ struct FactorArguments {
   [[nodiscard]] bool any_option() const;
   /// Throws InputError.
   [[nodiscard]] std::pair<OpenInput, OpenInput> open(Console& console) const;
+  /// These take 0 for A and 1 for B.
+  [[nodiscard]] OpenInput open(Console& console, std::size_t index) const;
+  [[nodiscard]] ReadOptions read_options(std::size_t index) const;
 };
 
 /// All but the paths.

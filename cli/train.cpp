@@ -20,7 +20,7 @@ namespace {
 struct TrainArguments {
   DataArguments data;
   TrainOptions train;
-  std::string read_on = "master";
+  std::string read_on;
   std::string validate;
   std::string validate_labels;
   JobArguments job;
@@ -84,7 +84,7 @@ void run_train_command(TrainArguments& arguments) {
   TrainOptions options = arguments.train;
   Job job(arguments.job, options.checkpoint);
   choose_method(options, job.settings());
-  const Reader reader = reader_named(arguments.read_on);
+  const Reader reader = reader_of(arguments.data.path, arguments.read_on);
   if (reader == Reader::master) resolve_input(arguments.data.path);
   if (!arguments.validate.empty()) resolve_input(arguments.validate);
 
@@ -120,7 +120,7 @@ Command train_command() {
   const auto arguments = std::make_shared<TrainArguments>();
   std::vector<Option> options{
       {"DATA", "", &arguments->data.path,
-       "LIBSVM, a table, .npz with X and y, or a matrix with --labels"},
+       "LIBSVM, a table, Parquet, .npz with X and y, or a matrix with --labels"},
       {"-o,--output", "MODEL", &arguments->job.output, "The model, as JSON [standard output]"},
       {"--export-liblinear", "FILE", &arguments->job.exported,
        "Also write the model for liblinear-predict"},
@@ -131,7 +131,8 @@ Command train_command() {
   add_options(options, option_table(arguments->train));
   help_of(options, "--scheme") += describe_schemes(Purpose::train);
   options.push_back({"--read-on", "master|workers", &arguments->read_on,
-                     "Who opens DATA. Every worker must find it at the same path [master]"});
+                     "Who opens DATA. Every worker must find it at the same path\n[workers for a "
+                     "URL, else master]"});
   add_data_options(options, arguments->data);
   add_job_options(options, arguments->job);
   return {"train", "Fit a linear model",

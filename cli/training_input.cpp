@@ -1,21 +1,15 @@
 #include "cli/training_input.h"
 
-#include "lib/base/fail.h"
 #include "lib/model/classes.h"
 #include "master/api/dataset_content.h"
 
 namespace firstk::cli {
 
-Reader reader_named(const std::string& word) {
-  if (word != "master" && word != "workers")
-    fail<InputError>("--read-on is '{}'; give master or workers", word);
-  return word == "master" ? Reader::master : Reader::workers;
-}
-
 TrainingInput::TrainingInput(Session& session, Console& console, const DataArguments& arguments,
                              Reader reader) {
   if (reader == Reader::workers) {
-    spread_ = std::make_unique<SpreadInput>(session, arguments.path, arguments.read_options());
+    spread_ = std::make_unique<SpreadInput>(session,
+                                            InputFiles{arguments.path, arguments.read_options()});
     return;
   }
   local_ = std::make_unique<Dataset>(Dataset::read(arguments.path, arguments.read_options()));

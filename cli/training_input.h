@@ -1,15 +1,11 @@
 #pragma once
 
 #include "cli/data_options.h"
+#include "cli/reader.h"
 #include "master/input/spread_input.h"
 #include "master/jobs/train/train.h"
 
 namespace firstk::cli {
-
-enum class Reader : std::uint8_t { master, workers };
-
-/// For the word after --read-on. Throws InputError.
-Reader reader_named(const std::string& word);
 
 /// The data of a fit, whoever has read it.
 class TrainingInput {

@@ -16,7 +16,7 @@ firstk_sources(sources ${folders}
   # It holds the checkout's path, so ccache cannot share it.
   ALONE support/paths.cpp
   EXCLUDE install/project/whole_api.cpp)
-add_executable(firstk_tests ${sources})
+add_executable(firstk_tests ${sources} ${PROJECT_SOURCE_DIR}/cli/summary.cpp)
 target_link_libraries(firstk_tests PRIVATE
   firstk_bench nlohmann_json::nlohmann_json LibArchive::LibArchive GTest::gtest_main)
 # Of several copies of a template's code the linker keeps the first, and the tests' are unoptimised.
@@ -59,8 +59,16 @@ if(FIRSTK_PYTHON_MODULE)
   file(GLOB files CONFIGURE_DEPENDS python/*_test.py)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
-    add_test(NAME Pytest.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${file})
+    # These run other people's programs, which must find no way out.
+    set(wrapper "")
+    if(name MATCHES "^(dask|ray)_test$")
+      set(wrapper ${PROJECT_SOURCE_DIR}/scripts/isolated)
+    elseif(name STREQUAL url_test)
+      set(wrapper ${PROJECT_SOURCE_DIR}/scripts/s3)
+    endif()
+    add_test(NAME Pytest.${name}
+      COMMAND ${wrapper} ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${file})
     set_tests_properties(Pytest.${name} PROPERTIES
-      TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+      TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   endforeach()
 endif()

@@ -14,6 +14,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/memory_limit.h"
 #include "lib/base/stand_in.h"
+#include "lib/io/supplier/supplier.h"
 #include "lib/matrix/blas_product.h"
 #include "lib/net/network.h"
 #include "lib/wire/local_worker.h"
@@ -78,8 +79,13 @@ void serve_during_slice(Worker& worker, Network& network,
   const Seconds heartbeat = worker.welcome().heartbeat_interval;
   Time last_progress = steady_time();
   Time last_look = last_progress;
+  std::uint64_t supplied = supplier_activity().messages;
   for (Seconds used = processor_time(); !slice_has_ended;) {
     const Time now = steady_time();
+    // To wait for the supplier is no hang, but only its answers are progress of the job.
+    const SupplierActivity supplier = supplier_activity();
+    if (supplier.is_awaited) last_progress = now;
+    if (std::exchange(supplied, supplier.messages) != supplier.messages) worker.note_progress();
     if (now > last_look + (heartbeat / 2)) {
       const Seconds before = std::exchange(used, processor_time());
       if (used - before > least_load * (now - std::exchange(last_look, now))) {
@@ -151,6 +157,8 @@ class ReconnectLoop {
     settings_.secret = secret_.text;
     settings_.timeout = options.timeout;
     settings_.context.add(options.models);
+    // A worker ends with the process of Dask or Ray that has started it.
+    if (std::getenv(supplier_variable) != nullptr) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (const char* id = std::getenv(worker_id_variable)) {
       // The master has tied its child to itself, but that may be a wrapper that forked us.
       prctl(PR_SET_PDEATHSIG, SIGKILL);

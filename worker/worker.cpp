@@ -193,7 +193,10 @@ bool Worker::exchange(Message& message) {
 
 bool Worker::read_input(Message& message, Time now) {
   if (auto* note = std::get_if<InputNote>(&message)) {
+    if (note->content.kind.empty()) loads_.forget(note->input);
     reader_.learn(std::move(*note));
+  } else if (auto* copy = std::get_if<SectionCopy>(&message)) {
+    reader_.take(std::move(*copy));
   } else if (auto* errand = std::get_if<Errand>(&message)) {
     reader_.run(std::move(*errand));
   } else if (auto* load = std::get_if<Load>(&message)) {

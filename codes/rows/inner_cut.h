@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 namespace firstk {
 
@@ -13,7 +14,9 @@ struct InnerCut {
 
   /// Of the product, which each unit's result has as one row of float64.
   std::uint64_t entries = 0;
-  static auto fields(auto& m) { return std::tie(m.entries); }
+  /// Set where B is the round's operand, and no piece: the row of B at which each chunk starts.
+  std::vector<std::uint64_t> first_rows;
+  static auto fields(auto& m) { return std::tie(m.entries, m.first_rows); }
 };
 
 }  // namespace firstk

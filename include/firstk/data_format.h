@@ -38,6 +38,8 @@ struct ReadOptions {
 
   /// Of every text that is read, as iconv names it, such as "UTF-16". By default UTF-8.
   std::string encoding;
+
+  bool operator==(const ReadOptions&) const = default;
 };
 
 /// Where the features were in a training file, so that other files can be read the same way.

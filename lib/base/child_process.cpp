@@ -89,8 +89,10 @@ int become_program(void* argument) {
 
   // In its own group it does not get the terminal's Ctrl-C, which is its parent's to handle.
   setpgid(0, 0);
-  if (redirect(STDIN_FILENO, launch.input_path, O_RDONLY) &&
-      redirect(STDOUT_FILENO, launch.output_path, writing) &&
+  const bool has_input = launch.input_descriptor >= 0
+                             ? dup2(launch.input_descriptor, STDIN_FILENO) >= 0
+                             : redirect(STDIN_FILENO, launch.input_path, O_RDONLY);
+  if (has_input && redirect(STDOUT_FILENO, launch.output_path, writing) &&
       (launch.error_path.empty() || redirect(STDERR_FILENO, launch.error_path, writing))) {
     close_other_descriptors();
     for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);

@@ -25,6 +25,8 @@ class ChildProcess {
     std::string input_path = "/dev/null";
     /// What it gets when that thread ends. SIGTERM lets it end what it has started elsewhere.
     int orphan_signal = SIGKILL;
+    /// Unless it is negative, this descriptor takes the place of `input_path`.
+    int input_descriptor = -1;
   };
 
   /// Throws RunError.

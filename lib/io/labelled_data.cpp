@@ -8,6 +8,7 @@
 #include "lib/io/common/text_data.h"
 #include "lib/io/libsvm/side_files.h"
 #include "lib/io/matrix_file.h"
+#include "lib/io/supplier/parquet.h"
 #include "lib/io/table/dialect.h"
 
 namespace firstk {
@@ -17,7 +18,9 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   const std::string path = name_of(parts);
   const MatrixFile matrix = open_matrix(parts, "X");
   const bool own_labels = request.options.labels.empty() && matrix.has_labels;
-  if (request.training() && request.options.labels.empty() && !own_labels) {
+  if (request.of_a_factor && matrix.one_dimensional)
+    fail<InputError>("{}: workers cannot read a 1-D factor; give @read_on='master'", path);
+  if (request.training() && !request.unlabelled && request.options.labels.empty() && !own_labels) {
     fail<InputError>("{}: a matrix file holds no labels; name a file of them with @labels", path);
   }
   refuse_idle_options(path, request.options, DataFormat::matrix);
@@ -29,7 +32,8 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
   LabelledData data;
   data.name = path;
   data.features = matrix.load();
-  if (request.training() && matrix.shape.cols > dimension_allowed_for(data.features->entries())) {
+  if (request.training() && !request.of_a_factor &&
+      matrix.shape.cols > dimension_allowed_for(data.features->entries())) {
     fail<InputError>(
         "{}: {} features are above the limit of {}, or {} for each entry; correct the size, or "
         "number them without gaps",
@@ -62,6 +66,7 @@ void check_order_of_parts(const std::string& path, const ReadOptions& options) {
 
 LabelledData read_parts(InputParts parts, const ReadRequest& request) {
   const auto read = is_matrix_file(parts) ? read_matrix : read_text_data;
+  if (parts.front().is_parquet) return read_parquet(parts, request);
   return read(std::move(parts), request);
 }
 
@@ -77,6 +82,17 @@ void check_training_shape(const std::string& name, const Shape& shape) {
   if (shape.rows > 0 && shape.cols > 0) return;
   fail<InputError>("{}: there are no {} to train on; check what wrote the file", name,
                    shape.rows == 0 ? "rows" : "features");
+}
+
+void report_dropped_rows(const std::string& place, std::size_t file_rows, std::size_t kept,
+                         std::vector<std::string>& warnings) {
+  if (file_rows <= kept) return;
+  if (kept == 0) {
+    fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with @ignore",
+                     place);
+  }
+  warnings.push_back(fmt::format("{}: dropped {} of {} rows for a missing value", place,
+                                 file_rows - kept, file_rows));
 }
 
 namespace {

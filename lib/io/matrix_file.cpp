@@ -16,7 +16,7 @@ namespace firstk {
 namespace {
 
 bool is_matrix(const Content& content) {
-  return content.above.size() == 0 && !is_plain_text(content.bytes);
+  return content.above.bytes == 0 && !content.is_parquet && !is_plain_text(content.bytes);
 }
 
 MatrixFile open_part(const Content& content, std::string_view usual_member) {
@@ -30,7 +30,7 @@ MatrixFile open_part(const Content& content, std::string_view usual_member) {
 bool is_matrix_file(const InputParts& parts) {
   const bool first = is_matrix(parts.front());
   for (const Content& part : parts) {
-    if (is_matrix(part) == first) continue;
+    if (is_matrix(part) == first && part.is_parquet == parts.front().is_parquet) continue;
     fail<InputError>("{} and {} are in different formats; give only the parts of one input",
                      parts.front().name, part.name);
   }
@@ -49,7 +49,8 @@ MatrixFile open_matrix(const std::string& path, const ReadOptions& options) {
     refuse_idle_options(name_of(parts), {.ignore = options.ignore}, DataFormat::matrix);
     return open_matrix(parts);
   }
-  LabelledData data = read_text_data(std::move(parts), {.options = options, .unlabelled = true});
+  LabelledData data =
+      read_parts(std::move(parts), {.options = options, .unlabelled = true, .of_a_factor = true});
   return {.shape = data.features->shape(),
           .load = [source = data.features] { return source; },
           .warnings = std::move(data.warnings),

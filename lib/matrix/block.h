@@ -113,6 +113,13 @@ struct Block : Shape {
 
 Block dense_block(Element element, std::size_t rows, std::size_t cols, Bytes values);
 
+/// A block of this form that has no rows.
+inline Block without_rows(const Shape& form) {
+  Block none{{0, form.cols, form.element, form.sparse}};
+  if (none.sparse) none.offsets = Bytes::adopt(std::vector<std::uint64_t>{0});
+  return none;
+}
+
 template <class T>
 Block dense_block(std::size_t rows, std::size_t cols, std::vector<T> values) {
   return dense_block(element_of<T>, rows, cols, Bytes::adopt(std::move(values)));

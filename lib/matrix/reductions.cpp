@@ -131,7 +131,14 @@ std::vector<double> times_vector(const Block& block, std::span<const double> x) 
 
 std::optional<Entry> find_non_finite(const Block& block) {
   return with_number_type(block.element, [&]<class T>(T) -> std::optional<Entry> {
-    for (std::size_t i = 0; i < block.rows; ++i) {
+    // Most blocks are finite, which vector instructions show at the speed of memory.
+    const bool is_finite = vectorized([values = block.values.as<T>()] {
+      double zero = 0;
+#pragma omp simd reduction(+ : zero)
+      for (std::size_t e = 0; e < values.size(); ++e) zero += 0 * static_cast<double>(values[e]);
+      return zero == 0;
+    });
+    for (std::size_t i = 0; !is_finite && i < block.rows; ++i) {
       const Row<T> row = block.row<T>(i);
       for (std::size_t e = 0; e < row.values.size(); ++e) {
         const auto value = static_cast<double>(row.values[e]);

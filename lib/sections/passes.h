@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "lib/io/common/doubts.h"
+#include "lib/matrix/probes.h"
+#include "lib/model/reweighting.h"
 #include "lib/model/row_sums.h"
 #include "lib/sections/input_plan.h"
 
@@ -30,6 +32,7 @@ struct SectionFacts {
   /// With those that were dropped for a missing value.
   std::uint64_t file_rows = 0;
   std::uint64_t checksum = 0;
+  bool has_labels = false;
   SentLayout layout;
   /// Of sparse rows: the columns that have entries.
   std::vector<std::uint64_t> used_columns;
@@ -39,8 +42,8 @@ struct SectionFacts {
   MixtureEvidence mixture;
 
   static auto fields(auto& m) {
-    return std::tie(m.shape, m.entries, m.file_rows, m.checksum, m.layout, m.used_columns,
-                    m.warnings, m.guesses, m.points, m.mixture);
+    return std::tie(m.shape, m.entries, m.file_rows, m.checksum, m.has_labels, m.layout,
+                    m.used_columns, m.warnings, m.guesses, m.points, m.mixture);
   }
 };
 
@@ -195,6 +198,54 @@ struct StrataPass {
 
   std::uint64_t strata = 1;
   static auto fields(auto& m) { return std::tie(m.strata); }
+};
+
+// The passes below take the features as they were read, and need no Encoding note.
+
+/// Gives each row's label, as this encoding has it, and then any weights.
+struct TargetPass {
+  static constexpr std::string_view kind = "targets";
+  using Result = Numbers;
+
+  Encoding encoding;
+  static auto fields(auto& m) { return std::tie(m.encoding); }
+};
+
+/// Gives the norm of each row, and for sparse rows then the entries of each. Or else it gives the
+/// norm of each column.
+struct NormPass {
+  static constexpr std::string_view kind = "norms";
+  using Result = Numbers;
+
+  bool of_columns = false;
+  static auto fields(auto& m) { return std::tie(m.of_columns); }
+};
+
+/// The note that a RightProbePass needs. It has a number for each column of the input.
+struct ProbeVector {
+  static constexpr std::string_view kind = "probe vector";
+
+  std::vector<double> values;
+  static auto fields(auto& m) { return std::tie(m.values); }
+};
+
+/// Gives the section's rows times that vector.
+struct RightProbePass {
+  static constexpr std::string_view kind = "right probe";
+  using Result = Numbers;
+
+  ProbeArithmetic arithmetic = ProbeArithmetic::real;
+  static auto fields(auto& m) { return std::tie(m.arithmetic); }
+};
+
+/// Gives the weighted sum of the section's rows. Without weights, it gives nothing.
+struct LeftProbePass {
+  static constexpr std::string_view kind = "left probe";
+  using Result = Numbers;
+
+  ProbeArithmetic arithmetic = ProbeArithmetic::real;
+  std::vector<double> weights;
+  static auto fields(auto& m) { return std::tie(m.arithmetic, m.weights); }
 };
 
 }  // namespace firstk

@@ -88,7 +88,8 @@ std::size_t index_among(const std::vector<double>& sorted, double value) {
 
 }  // namespace
 
-LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass) {
+LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass,
+                         const Reweighting& reweighting, std::size_t first_row) {
   const Labels& labels = section.labels;
   const auto fraction = std::ranges::find_if(labels.values, is_fraction);
   // Three amounts show that there are more than two, which is all that a choice of the loss needs.
@@ -101,7 +102,8 @@ LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass) {
   std::map<double, DistinctLabel> found;
   if (fraction != labels.values.end()) found[*fraction];
   for (std::size_t row = 0; row < labels.values.size(); ++row) {
-    const double weight = section.weights.empty() ? 1 : section.weights[row];
+    double weight = section.weights.empty() ? 1 : section.weights[row];
+    if (!reweighting.selects(first_row + row)) weight = 0;
     facts.weight += weight;
     if (found.size() < most || found.contains(labels.values[row])) {
       DistinctLabel& label = found[labels.values[row]];

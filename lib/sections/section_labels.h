@@ -7,7 +7,9 @@
 
 namespace firstk {
 
-LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass);
+/// Only the selected rows have weight. The section's first row has this number.
+LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass,
+                         const Reweighting& reweighting, std::size_t first_row);
 
 /// The labels of all sections, as data with one row for each distinct label and no features.
 /// Where any section has a label that is no number, all must have been read as text.

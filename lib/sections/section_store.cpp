@@ -58,13 +58,19 @@ void SectionStore::learn(const InputNote& note) {
   if (kind == InputPlan::kind) {
     plan_ = unpack<InputPlan>(note.content);
     require_sense(std::ranges::none_of(plan_.sections, &SectionFiles::empty));
-    held_.clear();
+    while (!held_.empty()) forget(held_.begin()->first);
     side_.reset();
   } else if (kind == SectionIndex::kind) {
     index_ = unpack<SectionIndex>(note.content);
+  } else if (kind == Reweighting::kind) {
+    reweighting_ = unpack<Reweighting>(note.content);
+  } else if (kind == ProbeVector::kind) {
+    probe_ = unpack<ProbeVector>(note.content);
   } else {
     encoding_ = unpack<Encoding>(note.content);
     for (auto& [section, held] : held_) held.examples.reset();
+    const Lock lock(mutex_);
+    std::erase_if(ready_, [](const auto& entry) { return entry.first.second != 0; });
   }
 }
 
@@ -82,10 +88,12 @@ ErrandDone SectionStore::run(const Errand& errand) {
     return order.kind == Pass::kind;
   };
   if (run_as(SurveyPass{}) || run_as(LabelPass{}) || run_as(MomentPass{}) ||
-      run_as(CrossProductPass{}) || run_as(LongestRowPass{}) || run_as(StrataPass{}))
+      run_as(CrossProductPass{}) || run_as(LongestRowPass{}) || run_as(StrataPass{}) ||
+      run_as(TargetPass{}) || run_as(NormPass{}) || run_as(RightProbePass{}) ||
+      run_as(LeftProbePass{}))
     return done;
 
-  const Examples& all = examples_of(errand.section);
+  const Examples all = examples_of(errand.section);
   std::vector<Examples> sample{all.slice({0, 0})};
   for (const std::size_t row : sampled_rows(errand.section, unpack<SamplePass>(order)))
     sample.push_back(all.slice({row, row + 1}));
@@ -93,18 +101,39 @@ ErrandDone SectionStore::run(const Errand& errand) {
   return done;
 }
 
-bool SectionStore::has(const RowsRequest& request) const {
-  const auto note = notes_.find(Encoding::kind);
-  return note != notes_.end() && note->second == request.encoding &&
-         held_.contains(request.run.section) && held_.at(request.run.section).examples;
+std::optional<Examples> SectionStore::ready_rows(const RowsRequest& request) const {
+  const Lock lock(mutex_);
+  const RowRun& run = request.run;
+  const auto found = ready_.find({run.section, request.encoding});
+  if (found == ready_.end()) return std::nullopt;
+  require_sense(run.begin <= run.end && run.end <= found->second.rows());
+  return found->second.slice({run.begin, run.end});
 }
 
-Examples SectionStore::rows(const RowRun& run) {
+void SectionStore::publish(std::size_t section, std::uint64_t encoding, const Examples& rows) {
+  const Lock lock(mutex_);
+  ready_[{section, encoding}] = rows;
+}
+
+void SectionStore::forget(std::size_t section) {
+  held_.erase(section);
+  const Lock lock(mutex_);
+  ready_.erase(ready_.lower_bound({section, 0}), ready_.lower_bound({section + 1, 0}));
+}
+
+bool SectionStore::has(const RowsRequest& request) const {
+  const auto note = notes_.find(Encoding::kind);
+  const bool knows_encoding = note != notes_.end() && note->second == request.encoding;
+  return (request.encoding == 0 || knows_encoding) && notes_.contains(SectionIndex::kind) &&
+         held_.contains(request.run.section);
+}
+
+Examples SectionStore::rows(const RowRun& run, bool are_encoded) {
   if (!held_.contains(run.section)) {
-    if (borrowed_) held_.erase(*borrowed_);
+    if (borrowed_) forget(*borrowed_);
     borrowed_ = run.section;
   }
-  const Examples& all = examples_of(run.section);
+  const Examples all = are_encoded ? encoded(run.section) : Examples{features_of(run.section)};
   require_sense(run.begin <= run.end && run.end <= all.rows());
   return all.slice({run.begin, run.end});
 }
@@ -112,7 +141,10 @@ Examples SectionStore::rows(const RowRun& run) {
 SectionStore::Held& SectionStore::read(std::size_t section) {
   require_sense(section < plan_.sections.size());
   if (held_.contains(section)) return held_.at(section);
-  Held held{read_section(plan_, section)};
+  const std::optional<SectionCopy> copy = std::exchange(arrived_, std::nullopt);
+  const bool has_arrived = copy && copy->section == section;
+  if (plan_.input_kind == InputKind::sent && !has_arrived) throw SectionWanted(section);
+  Held held{has_arrived ? take_section(plan_, section, copy->rows) : read_section(plan_, section)};
   held.checksum = checksum_of(held.rows);
   return held_.emplace(section, std::move(held)).first->second;
 }
@@ -120,7 +152,7 @@ SectionStore::Held& SectionStore::read(std::size_t section) {
 SectionStore::Held& SectionStore::with_labels(std::size_t section) {
   Held& held = read(section);
   if (held.checksum != index_.checksums.at(section)) {
-    held_.erase(section);
+    forget(section);
     refuse_difference(name_of(plan_.sections[section]));
   }
   if (held.has_side_files) return held;
@@ -138,6 +170,7 @@ SectionStore::Held& SectionStore::with_labels(std::size_t section) {
     rows.labels = {own_part(side.labels.values), side.labels.text, side.labels.spellings};
   if (!side.weights.empty()) rows.weights = own_part(side.weights);
   held.has_side_files = true;
+  publish(section, 0, {rows.features->read_all()});
   return held;
 }
 
@@ -154,15 +187,22 @@ const LabelledData& SectionStore::side_files(const DataLayout& layout) {
   return side_.emplace(std::move(side));
 }
 
-const Examples& SectionStore::examples_of(std::size_t section) {
+Examples SectionStore::examples_of(std::size_t section) {
+  return reweighting_.applied_to(encoded(section), index_.first_row.at(section));
+}
+
+const Examples& SectionStore::encoded(std::size_t section) {
   Held& held = with_labels(section);
   if (held.examples) return *held.examples;
   if (side_checksum_ != encoding_.side_checksum)
     refuse_difference(fmt::format("the file of labels or weights of {}", plan_.name));
   const LabelledData& rows = held.rows;
-  return held.examples.emplace(Examples{
+  require_sense(rows.labels.values.size() == rows.features->shape().rows);
+  const Examples& examples = held.examples.emplace(Examples{
       encode_features(rows.features->read_all(), encoding_), encode_section_labels(rows, encoding_),
       Bytes::adopt(std::vector(rows.weights.begin(), rows.weights.end()))});
+  publish(section, notes_[std::string(Encoding::kind)], examples);
+  return examples;
 }
 
 std::vector<std::size_t> SectionStore::sampled_rows(std::size_t section, SamplePass pass) const {
@@ -188,6 +228,7 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
                      .entries = features.entries(),
                      .file_rows = std::max(features.rows, rows.dropped.size()),
                      .checksum = held.checksum,
+                     .has_labels = rows.labels.values.size() == features.rows,
                      .layout = {rows.layout},
                      .warnings = rows.warnings,
                      .guesses = rows.guesses,
@@ -202,14 +243,14 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
 
 LabelFacts SectionStore::run(std::size_t section, const LabelPass& pass) {
   const LabelledData& rows = with_labels(section).rows;
-  LabelFacts facts = survey_labels(rows, pass);
+  LabelFacts facts = survey_labels(rows, pass, reweighting_, index_.first_row.at(section));
   facts.side_checksum = side_checksum_;
   if (section == 0) facts.warnings = side_files(rows.layout).warnings;
   return facts;
 }
 
 SectionMoments SectionStore::run(std::size_t section, MomentPass /*pass*/) {
-  const Examples& examples = examples_of(section);
+  const Examples examples = examples_of(section);
   const MomentSums all = sum_moments(examples.features, scan_of(examples));
   SectionMoments moments{all.labels};
   for (std::size_t column = 0; column < all.features.size(); ++column) {
@@ -221,7 +262,7 @@ SectionMoments SectionStore::run(std::size_t section, MomentPass /*pass*/) {
 }
 
 Numbers SectionStore::run(std::size_t section, const CrossProductPass& pass) {
-  const Examples& examples = examples_of(section);
+  const Examples examples = examples_of(section);
   require_fit(pass.basis, examples);
   CrossProducts products;
   for (const std::size_t row : sampled_rows(section, pass.sample))
@@ -236,13 +277,13 @@ Numbers SectionStore::run(std::size_t section, const CrossProductPass& pass) {
 }
 
 Numbers SectionStore::run(std::size_t section, const LongestRowPass& pass) {
-  const Examples& examples = examples_of(section);
+  const Examples examples = examples_of(section);
   require_fit(pass.basis, examples);
   return {{longest_row(pass.basis, scan_of(examples))}};
 }
 
 Numbers SectionStore::run(std::size_t section, StrataPass pass) {
-  const Examples& examples = examples_of(section);
+  const Examples examples = examples_of(section);
   const Strata strata{index_.first_row.back(), pass.strata};
   require_sense(strata.count > 0 && strata.rows > 0);
   const RowRange own = index_.rows_of(section);
@@ -255,6 +296,14 @@ Numbers SectionStore::run(std::size_t section, StrataPass pass) {
     numbers.values.push_back(static_cast<double>(part.features.entries()));
     numbers.values.push_back(weight);
   }
+  return numbers;
+}
+
+Numbers SectionStore::run(std::size_t section, const TargetPass& pass) {
+  const LabelledData& rows = with_labels(section).rows;
+  const Bytes labels = encode_section_labels(rows, pass.encoding);
+  Numbers numbers{{labels.as<double>().begin(), labels.as<double>().end()}};
+  numbers.values.insert(numbers.values.end(), rows.weights.begin(), rows.weights.end());
   return numbers;
 }
 

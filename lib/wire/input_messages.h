@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/base/option_names.h"
-#include "lib/model/examples.h"
+#include "lib/model/reweighting.h"
 #include "lib/wire/data_messages.h"
 
 // The messages by which the workers read an input themselves. lib/sections has what they carry.
@@ -42,12 +42,27 @@ struct ErrandDone {
   static auto fields(auto& m) { return std::tie(m.number, m.result, m.rows, m.error); }
 };
 
+/// Asks for a section of an input that the master has in memory.
+struct SectionRequest {
+  InputId input = 0;
+  std::uint64_t section = 0;
+  static auto fields(auto& m) { return std::tie(m.input, m.section); }
+};
+
+struct SectionCopy {
+  InputId input = 0;
+  std::uint64_t section = 0;
+  /// They may lack labels.
+  Examples rows;
+  static auto fields(auto& m) { return std::tie(m.input, m.section, m.rows); }
+};
+
 /// Adjacent rows of one section, counted from its first.
 struct RowRun {
   std::uint64_t section = 0;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
-  /// The worker that has read the section. With port 0, there is none to ask.
+  /// A worker that has read the section, or has kept these rows. With port 0, there is none to ask.
   Peer reader;
   static auto fields(auto& m) { return std::tie(m.section, m.begin, m.end, m.reader); }
 };
@@ -58,12 +73,22 @@ struct Load {
   /// Its block has no rows yet.
   Panel header;
   InputId input = 0;
-  /// The number of the note that the rows must follow.
+  /// The number of the note that the rows must follow. With 0, they are a panel of a product.
   std::uint64_t encoding = 0;
   std::vector<RowRun> runs;
   Peer receiver;
+  /// How many seconds a peer may stay silent before the worker reads the rows itself.
+  double patience = 1;
+  /// Of a chunk. Its rows count from the chunk's first.
+  Reweighting reweighting;
+  /// Whether to keep the runs for the next fit.
+  bool keeps_runs = false;
+  /// Of a parity panel: the runs make up plain panels of these heights, which get these weights.
+  std::vector<std::uint64_t> heights;
+  std::vector<double> parity;
   static auto fields(auto& m) {
-    return std::tie(m.header, m.input, m.encoding, m.runs, m.receiver);
+    return std::tie(m.header, m.input, m.encoding, m.runs, m.receiver, m.patience, m.reweighting,
+                    m.keeps_runs, m.heights, m.parity);
   }
 };
 

@@ -17,6 +17,6 @@ using Message =
                  OpenPort, Peer, Unreachable, Parcel, Relay, Iterate, Push, JoinTeam, RunSteps,
                  StepsDone, Audit, AuditAnswer, Dial, Dialled, PassOn, OperandSlab, SlabTaken,
                  SumOrder, SumSlab, ExchangePoll, ExchangeStatus, InputNote, Errand, ErrandDone,
-                 Load, Loaded>;
+                 Load, Loaded, SectionRequest, SectionCopy>;
 
 }  // namespace firstk

@@ -50,18 +50,18 @@ void ClusterEngine::reencode(ResidentMatrix& matrix, std::optional<Split> split)
   in_turn([&](Session& /*session*/) { matrix.code().reencode(split); });
 }
 
-std::shared_ptr<SpreadInput> ClusterEngine::read(const std::string& path,
-                                                 const ReadOptions& options) {
+std::shared_ptr<SpreadInput> ClusterEngine::read(InputSource source) {
   return leaving_in_turn(in_turn([&](Session& session) {
     const Time start = session.now();
-    auto input = std::make_unique<SpreadInput>(session, path, options);
+    auto input =
+        std::make_unique<SpreadInput>(session, std::move(source), SpreadInput::Serves::many_jobs);
     session.record_phase(Recorder::Phase::read, start);
     return input;
   }));
 }
 
-SpreadInput::LabelSummary ClusterEngine::summarize_labels(SpreadInput& input, Loss loss) {
-  return in_turn([&](Session& /*session*/) { return input.summarize_labels(loss); });
+void ClusterEngine::use_input(const std::function<void()>& job) {
+  in_turn([&](Session& /*session*/) { job(); });
 }
 
 Trained ClusterEngine::train(TrainingData data, const TrainOptions& options,

@@ -23,8 +23,9 @@ class ClusterEngine : public std::enable_shared_from_this<ClusterEngine> {
   void reencode(ResidentMatrix& matrix, std::optional<Split> split);
 
   /// Has the workers read an input. Like a matrix, it keeps the engine alive.
-  std::shared_ptr<SpreadInput> read(const std::string& path, const ReadOptions& options);
-  SpreadInput::LabelSummary summarize_labels(SpreadInput& input, Loss loss);
+  std::shared_ptr<SpreadInput> read(InputSource source);
+  /// Calls `job` in a turn, for one that uses such an input.
+  void use_input(const std::function<void()>& job);
 
   using TrainingData = std::variant<const LabelledData*, SpreadInput*>;
   /// `seed` replaces the cluster's for this fit. Unless it is null, `report` gets the fit's

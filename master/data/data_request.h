@@ -64,6 +64,8 @@ struct DataRequest {
 
   /// Whether the master sends each row once, and the workers fetch all copies and parity.
   bool is_sent_once = false;
+  /// Whether the workers are on other machines than the master.
+  bool crosses_links = false;
   /// See Magnification.
   double magnification = 1;
 };

@@ -30,6 +30,7 @@ bool sends_once(Session& session, double redundant_bytes) {
 ResidentData::ResidentData(Session& session, DataRequest request) : session_(session) {
   session.await_workers();
   const bool has_peers = session.lock()->router().has_peers();
+  request.crosses_links = has_peers;
   request.is_sent_once = has_peers && request.content_of && !request.make_load &&
                          sends_once(session, redundant_bytes(request));
   const Session::Locked master = session.lock();

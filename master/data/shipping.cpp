@@ -173,7 +173,9 @@ bool Shipping::may_fetch(PieceId piece, bool is_urgent) const {
   if (!request_.content_of || by_master_.contains(piece)) return false;
   const Unit& wanted = unit(piece.unit);
   if (is_urgent) return is_shared(piece.unit) && !wanted.spare && !wanted.incoming;
-  return is_shared(piece.unit) || (piece.unit >= original_units_ && request_.heals_from_peers);
+  // A newcomer's rows may no longer be where they were first read.
+  const bool heals = piece.unit >= original_units_ || (request_.make_load && wanted.incoming);
+  return is_shared(piece.unit) || (heals && request_.heals_from_peers);
 }
 
 Panel Shipping::header_of(PieceId piece, Panel content) const {
@@ -196,6 +198,8 @@ Shipping::Delivery Shipping::send(PieceId piece, Time now) {
   if (!request_.make_load) return {wanted.worker, std::move(panel), bytes};
   Load load = request_.make_load(wanted, piece.index);
   load.header = std::move(panel);
+  // On one machine, no queue on a link can explain a peer's silence.
+  if (!request_.crosses_links) load.patience = 0.25;
   return {wanted.worker, std::move(load), bytes};
 }
 

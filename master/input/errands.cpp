@@ -4,6 +4,7 @@
 
 #include "lib/base/at_exit.h"
 #include "lib/base/fail.h"
+#include "lib/wire/wire_error.h"
 
 namespace firstk {
 namespace {
@@ -25,29 +26,45 @@ Errands::~Errands() {
     master_.members().send(worker, InputNote{input_}, {});
 }
 
-void Errands::set_readers(std::vector<WorkerId> readers) {
+void Errands::set_readers(const std::vector<WorkerId>& readers) {
   const Session::Locked master = session_.lock();
-  readers_ = std::move(readers);
+  readers_.clear();
+  for (const WorkerId reader : readers) readers_.push_back({reader});
+}
+
+void Errands::set_last_resorts(std::vector<WorkerId> workers) {
+  const Session::Locked master = session_.lock();
+  last_resorts_ = std::move(workers);
 }
 
 std::uint64_t Errands::set_note(Note kind, Packed content) {
   const Session::Locked master = session_.lock();
-  notes_.resize(static_cast<std::size_t>(kind));
-  for (auto& [worker, count] : told_) count = std::min(count, notes_.size());
-  notes_.push_back({input_, master_.new_number(), std::move(content)});
-  return notes_.back().number;
+  InputNote& note = notes_.at(static_cast<std::size_t>(kind));
+  note = {input_, master_.new_number(), std::move(content)};
+  return note.number;
+}
+
+void Errands::serve(std::function<Examples(std::size_t)> rows_of) {
+  const Session::Locked master = session_.lock();
+  rows_of_ = std::move(rows_of);
 }
 
 void Errands::tell(WorkerId worker) {
-  for (std::size_t& count = told_[worker]; count < notes_.size(); ++count)
-    master_.members().send(worker, notes_[count], {});
+  for (std::size_t kind = 0; kind < kinds_of_note; ++kind) {
+    const InputNote& note = notes_.at(kind);
+    if (!note.content.kind.empty() &&
+        std::exchange(told_[worker].at(kind), note.number) != note.number)
+      master_.members().send(worker, note, {});
+  }
 }
 
-std::vector<ErrandDone> Errands::run(const Packed& order) {
+std::vector<ErrandDone> Errands::run(const std::function<Packed(std::size_t)>& order_for) {
   const Session::Locked master = session_.lock();
-  Pass pass{order, master_.new_number(), std::vector<std::optional<ErrandDone>>(readers_.size())};
+  Pass pass{order_for, master_.new_number(),
+            std::vector<std::optional<ErrandDone>>(readers_.size())};
   for (std::size_t section = 0; section < readers_.size(); ++section)
-    pass.queues[readers_[section]].push_back(section);
+    pass.queues[readers_[section].worker].push_back(section);
+  pass.last_resorts = std::exchange(last_resorts_, {});
   pass_ = &pass;
   const AtExit end([&] { pass_ = nullptr; });
   const auto is_over = [&] {
@@ -60,7 +77,7 @@ std::vector<ErrandDone> Errands::run(const Packed& order) {
 
   std::vector<ErrandDone> answers;
   for (std::optional<ErrandDone>& answer : pass.answers) {
-    const WorkerId reader = readers_[answers.size()];
+    const WorkerId reader = readers_[answers.size()].worker;
     answers.push_back(std::move(answer).value_or(ErrandDone{}));
     if (!answers.back().error.empty())
       throw InputError(master_.members().locate(reader, answers.back().error));
@@ -73,17 +90,27 @@ bool Errands::is_open(const Pass& pass, const Attempt& attempt) {
 }
 
 void Errands::on_message(WorkerId from, Message& message, Time now) {
-  auto* done = std::get_if<ErrandDone>(&message);
-  if (done == nullptr || !attempts_.contains(from) || attempts_[from].number != done->number)
-    return;
+  if (auto* done = std::get_if<ErrandDone>(&message);
+      done != nullptr && attempts_.contains(from) && attempts_[from].number == done->number)
+    return on_done(from, std::move(*done), now);
+  const auto* request = std::get_if<SectionRequest>(&message);
+  if (request == nullptr || request->input != input_) return;
+  if (!rows_of_ || request->section >= readers_.size())
+    throw WireError("it asked for a section that the master does not have");
+  master_.members().send(from, SectionCopy{input_, request->section, rows_of_(request->section)},
+                         {});
+}
+
+void Errands::on_done(WorkerId from, ErrandDone done, Time now) {
   const Attempt attempt = attempts_.extract(from).mapped();
   if (pass_ == nullptr) return;
   Pass& pass = *pass_;
   pass.next_review = now;
   if (!is_open(pass, attempt)) return;
   longest_errand_ = std::max(longest_errand_, now - attempt.start);
-  readers_[attempt.section] = from;
-  pass.answers[attempt.section] = std::move(*done);
+  pass.longest = std::max(pass.longest, now - attempt.start);
+  readers_[attempt.section] = holder(from);
+  pass.answers[attempt.section] = std::move(done);
   ++pass.answered;
   const auto is_good = [](const std::optional<ErrandDone>& each) {
     return each && each->error.empty();
@@ -122,20 +149,25 @@ Time Errands::on_time(Time now) {
     }
   }
   for (const WorkerId worker : idle) {
-    const std::optional<std::size_t> section = take_over(pass, now);
-    if (!section) break;
-    send(pass, worker, *section, now);
+    const std::optional<std::size_t> section = take_over(pass, worker, now);
+    if (section) send(pass, worker, *section, now);
+    if (!section && pass.last_resorts.empty()) break;
   }
   return pass.next_review = now + (least_patience / 4);
 }
 
-std::optional<std::size_t> Errands::take_over(Pass& pass, Time now) const {
-  // To take over means to read the section again, so it pays only after longer than that takes.
-  const Time overdue = now - std::max(least_patience, 2 * longest_errand_);
+std::optional<std::size_t> Errands::take_over(Pass& pass, WorkerId idle, Time now) const {
+  // To take over means to read the section again, so it is not worth it for a short delay.
+  const Time overdue = now - std::max({least_patience, 2 * pass.longest, longest_errand_ / 2});
+  const auto should_leave = [&](std::size_t section) {
+    return section < pass.last_resorts.size() && pass.last_resorts[section] == idle;
+  };
   for (auto& [reader, queue] : pass.queues) {
     std::erase_if(queue, [&](std::size_t section) { return pass.answers[section].has_value(); });
     const bool is_late = attempts_.contains(reader) && attempts_.at(reader).start < overdue;
-    if (queue.empty() || (master_.members().present(reader) && !is_late)) continue;
+    if (queue.empty() ||
+        (master_.members().present(reader) && (!is_late || should_leave(queue.back()))))
+      continue;
     const std::size_t section = queue.back();
     queue.pop_back();
     return section;
@@ -145,7 +177,8 @@ std::optional<std::size_t> Errands::take_over(Pass& pass, Time now) const {
     if (is_open(pass, attempt)) starts[attempt.section].push_back(attempt.start);
   }
   for (const auto& [section, times] : starts) {
-    if (times.size() <= session_.settings().tolerate && std::ranges::max(times) < overdue)
+    if (times.size() <= session_.settings().tolerate && std::ranges::max(times) < overdue &&
+        !should_leave(section))
       return section;
   }
   return std::nullopt;
@@ -155,7 +188,8 @@ void Errands::send(const Pass& pass, WorkerId worker, std::size_t section, Time 
   tell(worker);
   const Attempt& attempt = attempts_[worker] = {master_.new_number(), section, now};
   master_.members().send(
-      worker, Errand{attempt.number, input_, section, pass.order, option_spelling()}, {});
+      worker, Errand{attempt.number, input_, section, pass.order_for(section), option_spelling()},
+      {});
 }
 
 }  // namespace firstk

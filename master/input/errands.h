@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 
@@ -16,7 +17,7 @@ namespace firstk {
 class Errands final : public Driver {
  public:
   /// The kinds of note, in the order in which a worker needs them.
-  enum class Note : std::uint8_t { plan, index, encoding };
+  enum class Note : std::uint8_t { plan, index, encoding, reweighting, probe, last = probe };
 
   /// The session must outlive it. Like the methods but those marked, it takes the session's lock.
   explicit Errands(Session& session);
@@ -25,15 +26,32 @@ class Errands final : public Driver {
   ~Errands() override;
 
   [[nodiscard]] InputId input() const { return input_; }
-  void set_readers(std::vector<WorkerId> readers);
-  /// Replaces that note, and drops the later ones. Returns its number.
+  void set_readers(const std::vector<WorkerId>& readers);
+  /// For the next pass: each section's entry is a worker that takes it over only from a lost one.
+  void set_last_resorts(std::vector<WorkerId> workers);
+  /// Replaces that note, and returns its number. One without content is not sent.
   std::uint64_t set_note(Note kind, Packed content);
+  /// For an input in the master's memory: this gives the sections that workers ask for.
+  void serve(std::function<Examples(std::size_t section)> rows_of);
 
   /// Returns an answer for each section. Throws InputError for the first section that has an error.
-  std::vector<ErrandDone> run(const Packed& order);
+  std::vector<ErrandDone> run(const std::function<Packed(std::size_t section)>& order_for);
 
-  // These two need the lock.
-  [[nodiscard]] WorkerId reader(std::size_t section) const { return readers_[section]; }
+  /// One process in a worker's role.
+  struct Holder {
+    WorkerId worker = 0;
+    /// See Identity.
+    std::uint64_t pid = 0;
+  };
+
+  // These need the lock.
+  [[nodiscard]] Holder reader(std::size_t section) const { return readers_[section]; }
+  [[nodiscard]] Holder holder(WorkerId worker) const {
+    return {worker, master_.members().identity(worker).pid};
+  }
+  [[nodiscard]] bool is_present(const Holder& process) const {
+    return master_.members().present(process.worker) && holder(process.worker).pid == process.pid;
+  }
   /// Sends the notes that the worker lacks.
   void tell(WorkerId worker);
 
@@ -44,7 +62,7 @@ class Errands final : public Driver {
     Time start = 0;
   };
   struct Pass {
-    Packed order;
+    const std::function<Packed(std::size_t)>& order_for;
     /// Errands with smaller numbers are of earlier passes.
     std::uint64_t first_number = 0;
     std::vector<std::optional<ErrandDone>> answers;
@@ -54,24 +72,31 @@ class Errands final : public Driver {
     /// For each reader, the sections that nobody has begun.
     std::map<WorkerId, std::deque<std::size_t>> queues;
     Time next_review = 0;
+    /// Of the errands that have been answered.
+    Seconds longest = 0;
+    std::vector<WorkerId> last_resorts;
   };
 
   void on_message(WorkerId from, Message& message, Time now) override;
+  void on_done(WorkerId from, ErrandDone done, Time now);
   void on_joined(WorkerId worker, Time now) override;
   void on_lost(WorkerId worker, Time now) override;
   Time on_time(Time now) override;
 
   [[nodiscard]] static bool is_open(const Pass& pass, const Attempt& attempt);
-  [[nodiscard]] std::optional<std::size_t> take_over(Pass& pass, Time now) const;
+  [[nodiscard]] std::optional<std::size_t> take_over(Pass& pass, WorkerId idle, Time now) const;
   void send(const Pass& pass, WorkerId worker, std::size_t section, Time now);
 
   Session& session_;
   Master& master_;
   InputId input_ = 0;
-  std::vector<InputNote> notes_;
-  /// How many of them each worker has.
-  std::map<WorkerId, std::size_t> told_;
-  std::vector<WorkerId> readers_;
+  static constexpr std::size_t kinds_of_note = static_cast<std::size_t>(Note::last) + 1;
+  std::array<InputNote, kinds_of_note> notes_;
+  /// The numbers of those that each worker has.
+  std::map<WorkerId, std::array<std::uint64_t, kinds_of_note>> told_;
+  std::vector<Holder> readers_;
+  std::vector<WorkerId> last_resorts_;
+  std::function<Examples(std::size_t)> rows_of_;
   /// A worker has one errand at a time, which may outlast its pass.
   std::map<WorkerId, Attempt> attempts_;
   Pass* pass_ = nullptr;

@@ -1,33 +1,21 @@
 #include "master/input/spread_input.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "lib/base/at_exit.h"
 #include "lib/base/fail.h"
+#include "lib/base/fingerprint.h"
+#include "lib/io/common/input_file.h"
 #include "lib/io/common/text_data.h"
-#include "lib/model/loss.h"
+#include "lib/model/classes.h"
 #include "lib/sections/agreement.h"
 #include "lib/sections/section_labels.h"
 
 namespace firstk {
 namespace {
 
-// A worker may have been started in another folder.
-void make_absolute(std::string& path) {
-  if (path == "-") {
-    fail<InputError>("workers cannot read standard input; name a file, or give @read_on='master'");
-  }
-  if (path.empty() || path.starts_with('/')) return;
-  std::error_code error;
-  const bool is_pattern =
-      path.find_first_of("*?[") != std::string::npos && !std::filesystem::exists(path, error);
-  std::string folder;
-  for (const char letter : std::filesystem::current_path().string()) {
-    if (is_pattern && std::string_view("*?[\\").find(letter) != std::string_view::npos)
-      folder += '\\';
-    folder += letter;
-  }
-  path = std::filesystem::path(folder) / path;
+std::string bytes_of(const Packed& packed) {
+  return packed.kind + std::string(as_text(packed.bytes));
 }
 
 /// Worker 0 where none is present.
@@ -40,62 +28,73 @@ WorkerId first_present(const Membership& members) {
 
 }  // namespace
 
-SpreadInput::SpreadInput(Session& session, const std::string& path, ReadOptions options)
-    : session_(session), master_(*session.lock()), errands_(session) {
-  PlanRequest request{path, {std::move(options)}, session.settings().workers};
-  make_absolute(request.path);
-  make_absolute(request.options.labels);
-  std::ranges::for_each(request.options.parts, make_absolute);
-  make_absolute(request.weights_file = request.options.weights);
-  session.await_workers();
-  session.set_stage("reading", 0, 1);
-  merge(survey(std::move(request)));
+SpreadInput::SpreadInput(Session& session, InputSource source, Serves serves)
+    : session_(session), master_(*session.lock()), serves_(serves), errands_(session) {
+  merge(std::visit([&](auto& given) { return survey(std::move(given)); }, source));
   errands_.set_note(Errands::Note::index, pack(index_));
 }
 
-void SpreadInput::make_plan(const PlanRequest& request) {
-  const WorkerId planner = first_present(session_.lock()->members());
-  errands_.set_readers({planner});
-  plan_ = run(request).front();
-  if (plan_.sections.empty()) fail<RunError>("a worker found no parts in {}", request.path);
-  share_out();
-}
-
-// Partition i has the i-th run of the rows, so worker i reads most of what it will hold.
-void SpreadInput::share_out() {
-  const auto workers = static_cast<double>(session_.settings().workers);
-  std::vector<WorkerId> readers;
-  double before = 0;
-  for (const SectionFiles& section : plan_.sections) {
-    const auto bytes = static_cast<double>(bytes_in(section));
-    const double middle = (before + (bytes / 2)) / (static_cast<double>(plan_.bytes) + 1);
-    readers.push_back(static_cast<WorkerId>(std::min(middle * workers, workers - 1)));
-    before += bytes;
-  }
-  errands_.set_readers(std::move(readers));
-  errands_.set_note(Errands::Note::plan, pack(plan_));
-  // The ports open while the workers read.
-  const Session::Locked master = session_.lock();
-  for (WorkerId worker = 0; worker < master->members().size(); ++worker)
-    master->directory().find(worker);
-}
-
-std::vector<SectionFacts> SpreadInput::survey(PlanRequest request) {
-  make_plan(request);
+std::vector<SectionFacts> SpreadInput::survey(InputFiles files) {
+  PlanRequest request = plan_request(std::move(files), session_.settings().workers);
   std::vector<SectionFacts> sections;
   try {
-    sections = run(SurveyPass{});
+    sections = plan_and_survey(request);
   } catch (const InputError&) {
     const auto is_cut = [](const SectionFiles& section) { return !section.back().is_whole(); };
     if (plan_.head.empty() || std::ranges::none_of(plan_.sections, is_cut)) throw;
     request.follows_quotes = true;
-    make_plan(request);
-    sections = run(SurveyPass{});
+    sections = plan_and_survey(request);
   }
   pass_on(LogLevel::warning, judge_sections(sections));
   if (!settle_guesses(sections, plan_)) return sections;
   errands_.set_note(Errands::Note::plan, pack(plan_));
-  return run(SurveyPass{});
+  return run_each([](std::size_t) { return SurveyPass{}; });
+}
+
+std::vector<SectionFacts> SpreadInput::plan_and_survey(const PlanRequest& request) {
+  session_.await_workers();
+  session_.set_stage("reading", 0, 1);
+  const WorkerId planner = first_present(session_.lock()->members());
+  errands_.set_readers({planner});
+  plan_ = run_each([&](std::size_t) { return request; }).front();
+  if (plan_.sections.empty()) fail<RunError>("a worker found no parts in {}", request.path);
+  return survey_plan(readers_in_order(plan_, session_.settings().workers));
+}
+
+std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions) {
+  plan_ = plan_of(partitions);
+  check_training_shape(name(), {plan_.sections.size(), 1});
+  session_.await_workers();
+  const std::vector<WorkerId> readers =
+      readers_of(partitions, plan_, session_.lock()->members(), session_.settings());
+  if (session_.settings().tolerate > 0) {
+    std::vector<WorkerId> beside = workers_beside(partitions, session_.lock()->members());
+    errands_.set_last_resorts(std::move(beside));
+  }
+  return survey_plan(readers);
+}
+
+std::vector<SectionFacts> SpreadInput::survey(LabelledData rows) {
+  check_training_shape(rows.name, rows.features->shape());
+  plan_ = plan_of(rows, session_.settings().workers);
+  errands_.serve([this, rows = std::move(rows)](std::size_t section) {
+    return section_of(rows, plan_.sections[section].front());
+  });
+  session_.await_workers();
+  return survey_plan(readers_in_order(plan_, session_.settings().workers));
+}
+
+std::vector<SectionFacts> SpreadInput::survey_plan(const std::vector<WorkerId>& readers) {
+  session_.set_stage("reading", 0, 1);
+  errands_.set_readers(readers);
+  errands_.set_note(Errands::Note::plan, pack(plan_));
+  {
+    // The ports open while the workers read.
+    const Session::Locked master = session_.lock();
+    for (WorkerId worker = 0; worker < master->members().size(); ++worker)
+      master->directory().find(worker);
+  }
+  return run_each([](std::size_t) { return SurveyPass{}; });
 }
 
 void SpreadInput::merge(std::span<const SectionFacts> sections) {
@@ -108,6 +107,7 @@ void SpreadInput::merge(std::span<const SectionFacts> sections) {
     index_.first_row.push_back(shape_.rows);
     index_.first_file_row.push_back(index_.first_file_row.back() + section.file_rows);
     index_.checksums.push_back(section.checksum);
+    has_labels_ = has_labels_ && (section.has_labels || !plan_.options.labels.empty());
     pass_on(LogLevel::warning, section.warnings);
   }
   used_columns_.resize(shape_.sparse ? shape_.cols : 0);
@@ -117,16 +117,10 @@ void SpreadInput::merge(std::span<const SectionFacts> sections) {
       if (shape_.sparse) used_columns_.at(column) = true;
     }
   }
-  const std::size_t file_rows = index_.first_file_row.back();
-  if (file_rows > 0 && shape_.rows == 0) {
-    fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with @ignore",
-                     name());
-  }
+  std::vector<std::string> dropped;
+  report_dropped_rows(name(), index_.first_file_row.back(), shape_.rows, dropped);
   check_training_shape(name(), shape_);
-  if (file_rows > shape_.rows) {
-    session_.log(LogLevel::warning, fmt::format("{}: dropped {} of {} rows for a missing value",
-                                                name(), file_rows - shape_.rows, file_rows));
-  }
+  for (const std::string& line : dropped) session_.log(LogLevel::warning, line);
   session_.log(LogLevel::detail, fmt::format("{}: read by the workers in {} section{}", name(),
                                              sections.size(), sections.size() == 1 ? "" : "s"));
 }
@@ -153,6 +147,8 @@ void SpreadInput::pass_on(LogLevel level, const std::vector<std::string>& lines)
 }
 
 SpreadInput::LabelSummary SpreadInput::summarize_labels(std::optional<Loss> loss) {
+  if (!has_labels_)
+    fail<InputError>("{} has no labels; give them where it is read or placed", name());
   LabelPass pass;
   if (loss) pass.loss = name_of(*loss);
   const std::vector<LabelFacts> sections = run(pass);
@@ -160,16 +156,97 @@ SpreadInput::LabelSummary SpreadInput::summarize_labels(std::optional<Loss> loss
   LabelSummary summary{merge_labels(plan_, sections), 0, sections.front().side_checksum};
   pass_on(LogLevel::warning, summary.distinct.warnings);
   for (const LabelFacts& section : sections) summary.weight += section.weight;
+  if (reweighting_.class_weights.size() != summary.distinct.weights.size()) return summary;
+  summary.weight = 0;
+  for (std::size_t index = 0; index < reweighting_.class_weights.size(); ++index)
+    summary.weight += summary.distinct.weights[index] *= reweighting_.class_weights[index];
   return summary;
 }
 
+SpreadInput::Targets SpreadInput::targets(Loss loss) {
+  const LabelSummary summary = summarize_labels(loss);
+  const Labels& distinct = summary.distinct.labels;
+  std::vector<std::string> classes;
+  if (function_of(loss).has_classes()) {
+    for (const double value : distinct.values)
+      classes.push_back(distinct.text ? distinct.spellings.at(value) : "");
+  } else {
+    // This refuses text.
+    encode_labels(summary.distinct, loss);
+  }
+  const TargetPass pass{summary.encoding(std::move(classes))};
+  const std::vector<Numbers> sections = run_each([&](std::size_t) { return pass; });
+  Targets all;
+  for (std::size_t section = 0; section < sections.size(); ++section) {
+    const std::vector<double>& numbers = sections[section].values;
+    const auto rows =
+        static_cast<std::ptrdiff_t>(std::min(index_.rows_of(section).size(), numbers.size()));
+    all.labels.insert(all.labels.end(), numbers.begin(), numbers.begin() + rows);
+    all.weights.insert(all.weights.end(), numbers.begin() + rows, numbers.end());
+  }
+  require_rows(all.labels.size());
+  return all;
+}
+
+Encoding SpreadInput::LabelSummary::encoding(std::vector<std::string> classes) const {
+  Encoding made{.classes = std::move(classes), .side_checksum = side_checksum};
+  if (!distinct.labels.text && !made.classes.empty())
+    made.class_values.assign(distinct.labels.values.begin(), distinct.labels.values.end());
+  return made;
+}
+
+std::string SpreadInput::describe(std::uint64_t checksum) const {
+  return fmt::format("{}x{} with the checksum {:016x}, read by the workers", shape_.rows,
+                     shape_.cols,
+                     fingerprint(std::as_bytes(std::span(index_.checksums)), checksum));
+}
+
 void SpreadInput::set_encoding(const Encoding& encoding) {
-  encoding_ = errands_.set_note(Errands::Note::encoding, pack(encoding));
+  const Packed note = pack(encoding);
+  if (std::exchange(encoding_bytes_, bytes_of(note)) == bytes_of(note)) return;
+  encoding_ = errands_.set_note(Errands::Note::encoding, note);
+  answers_.clear();
+  keepers_.clear();
+}
+
+void SpreadInput::set_reweighting(Reweighting reweighting) {
+  if (reweighting == reweighting_) return;
+  if (reweighting.selected != reweighting_.selected) label_answers_.clear();
+  answers_.clear();
+  reweighting_ = std::move(reweighting);
+  errands_.set_note(Errands::Note::reweighting, pack(reweighting_));
+}
+
+SpreadInput::Answers SpreadInput::remembered(const Packed& order, bool is_of_labels) {
+  // A fit makes fewer passes than this.
+  constexpr std::size_t most_remembered = 8;
+  std::map<std::string, Answers>& known = is_of_labels ? label_answers_ : answers_;
+  if (const auto found = known.find(bytes_of(order)); found != known.end()) return found->second;
+  Answers answers = errands_.run([&](std::size_t) { return order; });
+  if (known.size() == most_remembered) known.clear();
+  if (is_of_labels || serves_ == Serves::many_jobs) known[bytes_of(order)] = answers;
+  return answers;
+}
+
+std::vector<double> SpreadInput::times(std::vector<double> vector, ProbeArithmetic arithmetic) {
+  errands_.set_note(Errands::Note::probe, pack(ProbeVector{std::move(vector)}));
+  const AtExit forget([&] { errands_.set_note(Errands::Note::probe, {}); });
+  std::vector<double> product;
+  product.reserve(shape_.rows);
+  for (const Numbers& part : run_each([&](std::size_t) { return RightProbePass{arithmetic}; }))
+    product.insert(product.end(), part.values.begin(), part.values.end());
+  require_rows(product.size());
+  return product;
+}
+
+void SpreadInput::require_rows(std::size_t count) const {
+  if (count == shape_.rows) return;
+  fail<RunError>("a worker sent numbers that do not fit {}; check its program", name());
 }
 
 Examples SpreadInput::sample(SamplePass pass) {
   std::vector<Examples> parts;
-  for (ErrandDone& done : errands_.run(pack(pass))) {
+  for (ErrandDone& done : remembered(pack(pass), false)) {
     if (!done.rows || !done.rows->well_formed() ||
         (!parts.empty() && done.rows->features.slice({0, 0}) != parts[0].features.slice({0, 0})))
       fail<RunError>("a worker sent a sample that does not fit {}; check its program", name());
@@ -178,25 +255,44 @@ Examples SpreadInput::sample(SamplePass pass) {
   return stack_examples(parts);
 }
 
-Load SpreadInput::order_for(WorkerId worker, std::span<const RowRange> ranges) {
+Load SpreadInput::order_for(WorkerId worker, std::span<const RowRange> ranges, bool is_chunk) {
   errands_.tell(worker);
   const auto address = [&](WorkerId id) {
     const Peer* peer = master_.directory().find(id);
     return peer != nullptr ? *peer : Peer{id};
   };
-  Load load{.input = errands_.input(), .encoding = encoding_, .receiver = address(worker)};
+  Load load{.input = errands_.input(), .receiver = address(worker)};
+  if (is_chunk) {
+    load.encoding = encoding_;
+    load.reweighting = reweighting_.within(ranges);
+    load.keeps_runs = serves_ == Serves::many_jobs;
+  }
   const std::vector<std::uint64_t>& firsts = index_.first_row;
   for (const RowRange& range : ranges) {
     for (std::size_t row = range.begin; row < range.end;) {
       const auto section =
           static_cast<std::size_t>(std::ranges::upper_bound(firsts, row) - firsts.begin()) - 1;
       const std::size_t end = std::min(range.end, firsts[section + 1]);
-      load.runs.push_back({section, row - firsts[section], end - firsts[section],
-                           address(errands_.reader(section))});
+      RowRun& run =
+          load.runs.emplace_back(RowRun{section, row - firsts[section], end - firsts[section]});
+      run.reader = address(origin_of(run, worker, load.keeps_runs));
       row = end;
     }
   }
   return load;
+}
+
+WorkerId SpreadInput::origin_of(const RowRun& run, WorkerId wanting, bool is_kept) {
+  const Errands::Holder reader = errands_.reader(run.section);
+  if (!is_kept) return reader.worker;
+  std::vector<Errands::Holder>& keepers = keepers_[{run.section, run.begin, run.end}];
+  std::erase_if(keepers, [&](const Errands::Holder& keeper) {
+    return keeper.worker == wanting || !errands_.is_present(keeper);
+  });
+  const WorkerId origin =
+      errands_.is_present(reader) || keepers.empty() ? reader.worker : keepers.front().worker;
+  keepers.push_back(errands_.holder(wanting));
+  return origin;
 }
 
 }  // namespace firstk

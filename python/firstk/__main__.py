@@ -7,6 +7,8 @@ from typing import NoReturn
 
 
 def main() -> NoReturn:
+    # The program reads Parquet and URLs through this Python.
+    os.environ["FIRSTK_PYTHON"] = sys.executable
     os.execv(Path(__file__).with_name("firstk"), ["firstk", *sys.argv[1:]])
 
 

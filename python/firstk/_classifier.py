@@ -77,13 +77,15 @@ class LogisticRegression(ClassifierMixin, LinearEstimator):
         sample_weight: ArrayLike | None = None,
     ) -> "LogisticRegression":
         l2, l1 = self._penalties()
+        X, y, sample_weight = self._placed(X, y, sample_weight)
+        factors = np.empty(0)
         if isinstance(X, Dataset):
             self._take_dataset(X, y, sample_weight)
+            classes, of_classes = X._held.classes(X._selected())
+            total = total_weight(of_classes)
             if self.class_weight is not None:
-                raise InputError(
-                    "class_weight needs arrays; give cluster.read weights in its place"
-                )
-            classes, total = X._labels(as_classes=True)
+                factors = self._class_factors(classes, classes, of_classes)
+                total = float(factors @ of_classes)
             labels = weights = np.empty(0)
         else:
             X, classes, labels, weights = self._classes_and_weights(X, y, sample_weight)
@@ -91,7 +93,7 @@ class LogisticRegression(ClassifierMixin, LinearEstimator):
 
         total = total_weight(total)
         loss = "logistic" if len(classes) == 2 else "softmax"
-        solution = self._solve(X, weights, [Problem(loss, labels, l2 / total, l1 / total)])
+        solution = self._solve(X, weights, [Problem(loss, labels, l2 / total, l1 / total, factors)])
         self.classes_ = classes
         self.coef_, self.intercept_ = solution.weights, solution.intercepts
         self.n_iter_ = solution.steps
@@ -106,33 +108,46 @@ class LogisticRegression(ClassifierMixin, LinearEstimator):
         classes, labels = np.unique(y, return_inverse=True)
         total_weight(weights)
         if self.class_weight is not None:
-            of_class = compute_class_weight(
-                self.class_weight, classes=classes, y=y, sample_weight=weights
-            )
-            # Balancing gives a class without weight an infinite one.
-            weights = weights * np.where(weights > 0, of_class[labels], 0)
-        if (weights < 0).any():
-            raise InputError("class_weight has a negative value; give weights of 0 or more")
+            weights = weights * self._class_factors(classes, y, weights)[labels]
         if len(np.unique(labels[weights > 0])) < 2:
             raise InputError("the data has weight in only one class, and a classifier needs two")
         return X, classes, labels, weights
 
-    def decision_function(self, X: MatrixLike) -> Array:
+    def _class_factors(self, classes: Array, y: Array, weights: Array) -> Array:
+        # Balancing gives a class without weight an infinite factor.
+        with np.errstate(divide="ignore"):
+            factors = compute_class_weight(
+                self.class_weight, classes=classes, y=y, sample_weight=weights
+            )
+        if (factors < 0).any():
+            raise InputError("class_weight has a negative value; give weights of 0 or more")
+        return np.where(np.isinf(factors) & (self.class_weight == "balanced"), 0, factors)
+
+    def score(
+        self,
+        X: MatrixLike | Dataset,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """The accuracy. A Dataset has its own labels and weights."""
+        return float(super().score(*self._with_targets(X, y, sample_weight)))
+
+    def decision_function(self, X: MatrixLike | Dataset) -> Array:
         """A score for each class; with two, only that of the second."""
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: MatrixLike) -> Array:
+    def predict(self, X: MatrixLike | Dataset) -> Array:
         best = self._scores_of_classes(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def predict_proba(self, X: MatrixLike) -> Array:
+    def predict_proba(self, X: MatrixLike | Dataset) -> Array:
         return np.asarray(special.softmax(self._scores_of_classes(X), axis=1))
 
-    def predict_log_proba(self, X: MatrixLike) -> Array:
+    def predict_log_proba(self, X: MatrixLike | Dataset) -> Array:
         return np.asarray(special.log_softmax(self._scores_of_classes(X), axis=1))
 
-    def _scores_of_classes(self, X: MatrixLike) -> Array:
+    def _scores_of_classes(self, X: MatrixLike | Dataset) -> Array:
         scores = self._scores(X)
         return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
 

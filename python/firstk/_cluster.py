@@ -4,6 +4,7 @@ import json
 import logging
 import operator
 import os
+import secrets
 import sys
 import weakref
 from collections.abc import Sequence
@@ -13,11 +14,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from firstk._arrays import MatrixLike, as_matrix, from_engine, is_sparse, prepare
+from firstk._arrays import MatrixLike, Prepared, as_matrix, from_engine, is_sparse, prepare
 from firstk._coded_matrix import CodedMatrix, Split
-from firstk._dataset import Dataset
+from firstk._dataset import Dataset, Held, OnWorkers
 from firstk._errors import InputError
-from firstk._native import Engine
+from firstk._host import Order
+from firstk._launcher import Launcher
+from firstk._native import Engine, read_secret
+from firstk._placing import place_arrays, place_partitions
 from firstk._turns import Turns
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -38,6 +42,47 @@ def _options(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name not in {"self", *others}}
 
 
+def _launcher_for(launch: object) -> Launcher | None:
+    """None for the engines that the library starts by itself."""
+    if isinstance(launch, str) and launch == "ray":
+        from firstk._ray import RayLauncher
+
+        return RayLauncher()
+    distributed = sys.modules.get("distributed")
+    if distributed is not None and isinstance(launch, distributed.Client):
+        from firstk._dask import DaskLauncher
+
+        return DaskLauncher(launch)
+    if not isinstance(launch, str | None) or launch == "dask":
+        raise TypeError(f"launch is {launch!r}, and must be a Dask client, 'ray' or another engine")
+    return None
+
+
+def _listening_for(launcher: Launcher, options: dict[str, Any]) -> dict[str, Any]:
+    """The options of a master whose workers the launcher will start."""
+    secret = options["secret"]
+    if options["secret_file"] is not None and secret is None:
+        secret, options = (
+            read_secret(os.fsencode(options["secret_file"])),
+            options | {"secret_file": None},
+        )
+    usual_workers = launcher.usual_workers(options["timeout"])
+    return options | {
+        "workers": usual_workers if options["workers"] is None else options["workers"],
+        "listen": options["listen"] or f"{launcher.own_host()}:0",
+        "secret": secret or os.environ.get("FIRSTK_SECRET") or secrets.token_hex(32),
+        **dict.fromkeys(["launch", "advertise", "worker_command"]),
+    }
+
+
+def _close(turns: Turns, launcher: Launcher | None) -> None:
+    try:
+        turns.close()
+    finally:
+        if launcher is not None:
+            launcher.close()
+
+
 class Cluster:
     """Starts workers, or listens for them. Use it in a `with` block, or call `close`.
 
@@ -50,7 +95,8 @@ class Cluster:
     threads : Compute threads of each worker. By default 1 for local workers, else their cores.
     listen : "HOST:PORT" at which workers dial in; the first call waits for them. None starts
         local workers.
-    launch : "slurm", "mpi", or a shell template such as "ssh node{id} {command}".
+    launch : A Dask client, "ray", "slurm", "mpi", or a shell template such as
+        "ssh node{id} {command}".
     advertise : The host that launched workers dial.
     secret, secret_file : By default FIRSTK_SECRET, or a random one for workers that it starts.
     timeout : Seconds without progress after which a call raises RunError.
@@ -76,7 +122,7 @@ class Cluster:
         *,
         threads: int | None = None,
         listen: str | None = None,
-        launch: str | None = None,
+        launch: Any = None,
         advertise: str | None = None,
         secret: str | None = None,
         secret_file: Path | None = None,
@@ -90,13 +136,29 @@ class Cluster:
     ) -> None:
         options = _options(locals(), "verbose")
         options["straggle"] = [straggle] if isinstance(straggle, str) else straggle
+        self._launcher = _launcher_for(launch)
+        if self._launcher is not None:
+            options = _listening_for(self._launcher, options)
         self._turns = Turns(Engine(options, partial(_log, verbose=verbose)))
-        weakref.finalize(self, self._turns.close)
+        weakref.finalize(self, _close, self._turns, self._launcher)
+        if self._launcher is None:
+            return
+        host, port = self.address.rsplit(":", 1)
+        if advertise or host in ("0.0.0.0", "[::]"):
+            host = advertise or self._launcher.own_host()
+            host = f"[{host}]" if ":" in host else host
+        command = list(worker_command) if worker_command else None
+        order = Order("", f"{host}:{port}", threads or 0, timeout, command, options["secret"])
+        try:
+            self._launcher.launch(order, workers)
+        except BaseException:
+            self.close()
+            raise
 
     def matmul(
         self,
-        a: MatrixLike,
-        b: MatrixLike,
+        a: MatrixLike | Dataset | OnWorkers,
+        b: MatrixLike | Dataset,
         *,
         scheme: str = "steered",
         power: int = 1,
@@ -114,15 +176,28 @@ class Cluster:
         The factors are read in place, and must not change meanwhile. Two of float32 give
         float32, two of integers give exact int64, and others give float64. The result is
         sparse where both are.
+
+        `a` may be a Dataset, its transpose, or a collection of the cluster's engine. So may `b`,
+        if `a` is its transpose.
         """
         options = _options(locals(), "a", "b")
-        left, right = as_matrix(a, "a"), as_matrix(b, "b")
+        if self._is_gram(a, b):
+            b = self.place(b)
+            a = b.T
+        left: Any = self._on_workers(a) or as_matrix(a, "a")  # type: ignore[arg-type]
+        right: Any = self._on_workers(b) if isinstance(b, Dataset) else as_matrix(b, "b")
+
+        def prepared(matrix: Any, name: str, vector_axis: int) -> Prepared | OnWorkers:
+            if isinstance(matrix, OnWorkers):
+                return matrix
+            return prepare(
+                np.expand_dims(matrix, vector_axis) if matrix.ndim == 1 else matrix, name
+            )
+
+        engine = self._turns.engine
         product = from_engine(
             self._turns.call(
-                self._turns.engine.multiply,
-                prepare(left[np.newaxis] if left.ndim == 1 else left, "a"),
-                prepare(right[:, np.newaxis] if right.ndim == 1 else right, "b"),
-                options,
+                engine.multiply, prepared(left, "a", 0), prepared(right, "b", 1), options
             )
         )
         # Without a round, the engine returns b's own memory, or a checkpoint's.
@@ -134,7 +209,7 @@ class Cluster:
 
     def distribute(
         self,
-        a: MatrixLike,
+        a: MatrixLike | Dataset | OnWorkers,
         *,
         scheme: str = "steered",
         keep_transpose: bool = False,
@@ -148,6 +223,8 @@ class Cluster:
     ) -> CodedMatrix:
         """Sends `a` to the workers once, and returns a LinearOperator for many products.
 
+        A Dataset, or a collection of the cluster's engine, does not pass through this process.
+
         Parameters
         ----------
         keep_transpose : Sends the transpose too. Otherwise it is sent when it is first used.
@@ -156,13 +233,15 @@ class Cluster:
             that could change. With False it keeps `a` itself, which then must not.
         """
         options = _options(locals(), "a", "copy", "keep_transpose")
-        return CodedMatrix(self, a, options, copy=copy, keep_transpose=keep_transpose)
+        return CodedMatrix(
+            self, self._on_workers(a) or a, options, copy=copy, keep_transpose=keep_transpose
+        )
 
     def read(
         self,
         path: Path | Sequence[Path],
         *,
-        label: str | None = None,
+        label: str | Literal[False] | None = None,
         labels: Path | None = None,
         ignore: str | Sequence[str] = (),
         drop_missing: bool = False,
@@ -175,11 +254,12 @@ class Cluster:
         index_base: int | None = None,
         encoding: str | None = None,
     ) -> Dataset:
-        """Has the workers read training data, which this process never opens.
+        """Has the workers read data, which this process never opens.
 
-        `path` is a file, a folder of parts, a pattern, or a list of those. Every worker must find
-        it at the same place. The other parameters are the reading options of `firstk train`, and
-        a column's number, from 1, is given as a string.
+        `path` is a file, a folder of parts, a pattern, a URL of one of those, or a list. Every
+        worker must find it at the same place. The other parameters are the reading options of
+        `firstk train`, and a column's number, from 1, is given as a string. With `label=False`, a
+        table has only features.
         """
         options = _options(locals(), "path")
         paths = [
@@ -188,7 +268,42 @@ class Cluster:
         if not paths:
             raise InputError("path is an empty list; name at least one file")
         options["ignore"] = [ignore] if isinstance(ignore, str) else ignore
-        return Dataset(self, paths[0], {**options, "parts": paths[1:]})
+        options |= {"parts": paths[1:], "label": None if label is False else label}
+        return Dataset(Held(self, self._turns.engine.read, paths[0], options, label is not False))
+
+    def place(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, copy: bool = True
+    ) -> Dataset:
+        """Puts data on the workers once, for any number of fits and products.
+
+        Parameters
+        ----------
+        X : An array, a sparse matrix, a DataFrame, or a collection of the cluster's engine.
+        y, sample_weight : A value for each row, or the name of a column of X.
+        copy : As for `distribute`. A collection of Dask or Ray is never copied here.
+        """
+        if self._launcher is not None and self._launcher.holds(X):
+            return place_partitions(self, self._launcher, X, y, sample_weight)
+        return place_arrays(self, X, y, sample_weight, copy=copy)
+
+    def _is_on_engine(self, data: object) -> bool:
+        return self._launcher is not None and not self._turns.closed and self._launcher.holds(data)
+
+    def _is_gram(self, a: Any, b: Any) -> bool:
+        """Whether these are x.T and x of one Dask array, which names equal arrays alike."""
+        are_arrays = all(self._is_on_engine(each) and hasattr(each, "chunks") for each in (a, b))
+        return are_arrays and b.ndim == 2 and b.T.name == a.name
+
+    def _on_workers(self, matrix: Any) -> OnWorkers | None:
+        """None for a matrix that this process must send."""
+        if self._is_on_engine(matrix) and getattr(matrix, "ndim", 2) == 2:
+            matrix = self.place(matrix)
+        factor = matrix._as_factor() if isinstance(matrix, Dataset) else matrix
+        if not isinstance(factor, OnWorkers):
+            return None
+        if factor.held.cluster is not self:
+            raise InputError("the Dataset is on another cluster; use that one")
+        return factor
 
     @property
     def address(self) -> str:
@@ -205,7 +320,7 @@ class Cluster:
 
     def close(self) -> None:
         """Ends the workers, and any call that another thread has under way."""
-        self._turns.close()
+        _close(self._turns, self._launcher)
 
     def __enter__(self) -> "Cluster":
         return self

@@ -10,7 +10,6 @@ import numpy as np
 
 from firstk._arrays import (
     Array,
-    MatrixLike,
     Prepared,
     as_matrix,
     element_type,
@@ -18,6 +17,7 @@ from firstk._arrays import (
     prepare,
     transposed,
 )
+from firstk._dataset import OnWorkers
 from firstk._errors import InputError
 from firstk._mapped import detached, is_mapped
 from firstk._operators import CheckedOperator, checked_operand
@@ -46,16 +46,17 @@ class CodedMatrix(CheckedOperator):
     def __init__(
         self,
         cluster: "Cluster",
-        a: MatrixLike,
+        a: Any,
         options: dict[str, Any],
         *,
         copy: bool,
         keep_transpose: bool,
     ) -> None:
-        matrix = as_matrix(a, "a")
-        if matrix.ndim != 2:
+        matrix: Any = a if isinstance(a, OnWorkers) else as_matrix(a, "a")
+        if len(matrix.shape) != 2:
             raise InputError("a has 1 dimension, and must have 2; reshape it")
-        dtype = np.float32 if element_type(matrix.dtype) is np.float32 else np.float64
+        given = a.held.dtype if isinstance(a, OnWorkers) else matrix.dtype
+        dtype = np.float32 if element_type(given) is np.float32 else np.float64
         self._in_bytes = options["field"] == "gf256"
         # SciPy's stubs lack the constructor that its manual has subclasses call.
         super().__init__(np.uint8 if self._in_bytes else dtype, matrix.shape)  # type: ignore[call-arg]
@@ -64,10 +65,10 @@ class CodedMatrix(CheckedOperator):
         self._cluster = cluster  # Keeps the workers up.
         self._turns = cluster._turns
         self._options = deepcopy(options)
-        self._matrix = prepare(matrix, "a", copy=copy)
+        self._matrix = a if isinstance(a, OnWorkers) else prepare(matrix, "a", copy=copy)
         self._number = self._place(self._matrix)
         self._transpose_lock = threading.Lock()
-        self._transpose_number = self._place(transposed(self._matrix)) if keep_transpose else None
+        self._transpose_number = self._place_transpose() if keep_transpose else None
 
     @property
     def split(self) -> Split | None:
@@ -109,7 +110,11 @@ class CodedMatrix(CheckedOperator):
             and (x.base is None or not is_mapped(x))
         )
 
-    def _place(self, matrix: Prepared) -> int:
+    def _place_transpose(self) -> int:
+        matrix = self._matrix
+        return self._place(matrix.T if isinstance(matrix, OnWorkers) else transposed(matrix))
+
+    def _place(self, matrix: Prepared | OnWorkers) -> int:
         number = next(numbers)
         # First, since Ctrl-C can strike between the matrix's arrival and the next line.
         weakref.finalize(self, self._turns.drop, number)
@@ -142,7 +147,7 @@ class CodedMatrix(CheckedOperator):
     def _rmatmat(self, x: Array) -> Array:
         with self._transpose_lock:
             if self._transpose_number is None:
-                self._transpose_number = self._place(transposed(self._matrix))
+                self._transpose_number = self._place_transpose()
         return self._times(self._transpose_number, x)
 
     def _matvec(self, x: Array) -> Array:

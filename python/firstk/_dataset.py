@@ -1,6 +1,8 @@
-"""Labelled data that lives on the workers."""
+"""Rows that live on the workers."""
 
 import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -13,10 +15,108 @@ if TYPE_CHECKING:
     from firstk._cluster import Cluster
 
 
-class Dataset:
-    """Made only by `Cluster.read`. The workers hold the rows until this object is gone.
+class Held:
+    """What a Dataset and its subsets share. The workers hold the rows until this is gone."""
 
-    Give it to an estimator's `fit` in place of X and y.
+    def __init__(
+        self,
+        cluster: "Cluster",
+        make: Callable[..., tuple[int, int, list[str], np.dtype[Any], bool]],
+        *arguments: Any,
+    ) -> None:
+        self.cluster = cluster
+        self.turns = cluster._turns
+        self.number = next(numbers)
+        # First, since Ctrl-C can strike between the rows' arrival and the next line.
+        weakref.finalize(self, self.turns.drop, self.number)
+        rows, features, names, self.dtype, _ = self.turns.call(make, self.number, *arguments)
+        self.shape = rows, features
+        self.feature_names = names or None
+        # The type that the user's labels had, where they had one.
+        self.label_type: np.dtype[Any] | None = None
+        # Set where the workers have only each label's index among these.
+        self.coded_labels: Array | None = None
+        self.lease: object = None
+        self._targets: dict[bool, tuple[Array, Array]] = {}
+
+    def name_features(self, names: Sequence[Any]) -> None:
+        """As in scikit-learn, only strings count."""
+        if len(names) == self.shape[1] and all(isinstance(name, str) for name in names):
+            self.feature_names = list(names)
+
+    def classes(self, selected: bytes) -> tuple[Array, Array]:
+        """The sorted classes, and the weight of each."""
+        labels, words, weights, _ = self.turns.call(
+            self.turns.engine.classes, self.number, True, selected
+        )
+        if self.coded_labels is not None:
+            return self.coded_labels, weights
+        if self.label_type == np.dtype(object):
+            return np.array(words, dtype=object), weights
+        if any(isinstance(label, float) for label in labels):
+            raise InputError("the labels are continuous, and no classes; check label, or fit Ridge")
+        return np.array(labels, dtype=self.label_type), weights
+
+    def total_weight(self, selected: bytes) -> float:
+        """For labels that are amounts."""
+        self._require_amounts()
+        return self.turns.call(self.turns.engine.classes, self.number, False, selected)[3]
+
+    def targets(self, *, as_classes: bool) -> tuple[Array, Array]:
+        """The label and the weight of every row."""
+        if not as_classes:
+            self._require_amounts()
+        if as_classes not in self._targets:
+            classes = self.classes(b"")[0] if as_classes else None
+            labels, weights = self.turns.call(self.turns.engine.targets, self.number, as_classes)
+            self._targets[as_classes] = (
+                labels if classes is None else classes[labels.astype(np.intp)],
+                weights if len(weights) else np.broadcast_to(1.0, len(labels)),
+            )
+        return self._targets[as_classes]
+
+    def has_text_labels(self) -> bool:
+        if self.coded_labels is not None or self.label_type == np.dtype(object):
+            return True
+        labels = self.turns.call(self.turns.engine.classes, self.number, True, b"")[0]
+        return isinstance(labels[0], str)
+
+    def _require_amounts(self) -> None:
+        if self.coded_labels is not None:
+            raise InputError("the labels are not numbers that a float holds; fit a classifier")
+
+
+@dataclass(frozen=True)
+class OnWorkers:
+    """The features of a Dataset, or their transpose, as a factor of a product."""
+
+    held: Held
+    is_transposed: bool = False
+
+    @property
+    def number(self) -> int:
+        return self.held.number
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = self.held.shape
+        return (columns, rows) if self.is_transposed else (rows, columns)
+
+    @property
+    def T(self) -> "OnWorkers":  # noqa: N802
+        return OnWorkers(self.held, not self.is_transposed)
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(
+            "the transpose of a Dataset stays on the workers; give it to cluster.matmul"
+        )
+
+
+class Dataset:
+    """Made by `Cluster.read` and `Cluster.place`. The workers hold the rows until it is gone.
+
+    An estimator takes it in place of X and y, and `matmul` and `distribute` in place of a matrix.
+    `data[rows]` is a Dataset of some of its rows, and moves none of them.
 
     Attributes
     ----------
@@ -27,28 +127,72 @@ class Dataset:
 
     __module__ = "firstk"
 
-    def __init__(self, cluster: "Cluster", path: bytes, options: dict[str, Any]) -> None:
-        self.cluster = cluster
-        self._number = next(numbers)
-        turns = cluster._turns
-        weakref.finalize(self, turns.drop, self._number)
-        rows, features, names = turns.call(turns.engine.read, self._number, path, options)
-        self.shape = rows, features
-        self.feature_names = names or None
+    def __init__(self, held: Held, rows: Array | None = None) -> None:
+        self._held = held
+        self._rows = rows
+        self.cluster = held.cluster
+        self.shape = held.shape if rows is None else (len(rows), held.shape[1])
+        self.feature_names = held.feature_names
 
-    def _labels(self, *, as_classes: bool) -> tuple[Array, float]:
-        """The sorted classes, and the weight of all rows."""
-        turns = self.cluster._turns
-        labels, weight = turns.call(turns.engine.labels, self._number, as_classes)
-        if any(isinstance(label, float) for label in labels):
-            raise InputError("the labels are continuous, and no classes; check label, or fit Ridge")
-        return np.array(labels), weight
+    @property
+    def T(self) -> OnWorkers:  # noqa: N802
+        """The transpose of the features, for `matmul` and `distribute`."""
+        return self._as_factor().T
+
+    def labels(self) -> Array:
+        """Fetches the label of each row, for a scorer or for folds that follow the classes."""
+        held = self._held
+        labels = self._own(held.targets(as_classes=held.has_text_labels())[0])
+        return np.array(labels, dtype=held.label_type if labels.dtype.kind == "f" else None)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: Any) -> "Dataset":
+        if isinstance(rows, tuple) and len(rows) == 2 and rows[1] is ...:
+            rows = rows[0]
+        if isinstance(rows, tuple | str) or (np.ndim(rows) != 1 and not isinstance(rows, slice)):
+            raise TypeError("a Dataset takes a slice, a mask or a list of rows as its index")
+        return Dataset(self._held, self._own(np.arange(self._held.shape[0]))[rows])
+
+    def _own(self, of_all_rows: Array) -> Array:
+        return of_all_rows if self._rows is None else of_all_rows[self._rows]
+
+    def _selected(self) -> bytes:
+        """See Reweighting."""
+        if self._rows is None:
+            return b""
+        mask = np.zeros(self._held.shape[0], dtype=bool)
+        mask[self._rows] = True
+        if mask.sum() < len(self._rows):
+            raise InputError("the subset has some rows twice, which a fit cannot take; use weights")
+        return np.packbits(mask, bitorder="little").tobytes()
+
+    def _targets(self, *, as_classes: bool) -> tuple[Array, Array]:
+        labels, weights = self._held.targets(as_classes=as_classes)
+        return self._own(labels), self._own(weights)
+
+    def _times(self, vectors: Array) -> Array:
+        """A column for each row of `vectors`."""
+        turns, number = self._held.turns, self._held.number
+        columns = [self._own(turns.call(turns.engine.scores, number, each)) for each in vectors]
+        return np.column_stack(columns)
+
+    def _as_factor(self) -> OnWorkers:
+        if self._rows is not None:
+            raise InputError("a product takes a whole Dataset; take the rows from its result")
+        return OnWorkers(self._held)
 
     def __repr__(self) -> str:
         return f"<firstk.Dataset of {self.shape[0]} rows and {self.shape[1]} features>"
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("a Dataset stays on the workers, and only fit takes it; give an array here")
+        raise TypeError(
+            "a Dataset stays on the workers, and only firstk takes it; give an array here"
+        )
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Dataset stays on its cluster's workers; read it again where you need it")
+        raise TypeError(
+            "a Dataset stays on its cluster's workers; read it again where you need it, and give "
+            "a search no n_jobs"
+        )

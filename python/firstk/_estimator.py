@@ -5,13 +5,13 @@ import numbers
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
@@ -37,6 +37,8 @@ class Problem:
     labels: Array
     l2: float
     l1: float = 0
+    # For a Dataset, a factor for each class.
+    class_weights: Array = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,20 @@ class LinearEstimator(BaseEstimator):
         )
         return X, np.asarray(y), weights
 
-    def _take_dataset(self, data: Dataset, y: object, sample_weight: object) -> None:
-        if y is not None or sample_weight is not None:
-            raise InputError("a Dataset has its own labels and weights; name those in cluster.read")
+    def _placed(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+        """A collection of the cluster's engine becomes a Dataset, with its labels and weights."""
+        if isinstance(self.cluster, Cluster) and self.cluster._is_on_engine(X):
+            return self.cluster.place(X, y, sample_weight), None, None
+        return X, y, sample_weight
+
+    def _take_dataset(self, data: Dataset, y: Any, sample_weight: object) -> None:
+        # A search that has been given the labels passes them on.
+        if sample_weight is not None or not (
+            y is None or np.array_equal(y, data._targets(as_classes=is_classifier(self))[0])
+        ):
+            raise InputError(
+                "a Dataset has its own labels and weights; give those to cluster.read or place"
+            )
         if self.cluster is not None and self.cluster is not data.cluster:
             raise InputError("the Dataset is on another cluster; give that one, or cluster=None")
         self.n_features_in_ = data.shape[1]
@@ -114,8 +127,34 @@ class LinearEstimator(BaseEstimator):
         if not data.feature_names:
             del self.feature_names_in_
 
-    def _scores(self, X: MatrixLike) -> Array:
+    def _with_targets(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+        """The arguments of scikit-learn's `score`. Without y, a Dataset gives its own."""
+        X, y, sample_weight = self._placed(X, y, sample_weight)
+        if not isinstance(X, Dataset) or y is not None:
+            return X, y, sample_weight
+        labels, weights = X._targets(as_classes=is_classifier(self))
+        return X, labels, weights if sample_weight is None else sample_weight
+
+    def _scores_on_workers(self, data: Dataset) -> Array:
+        names = getattr(self, "feature_names_in_", None)
+        if data.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"the Dataset has {data.shape[1]} features, and the model {self.n_features_in_}; "
+                "give it those of the training data"
+            )
+        if names is not None and data.feature_names not in (None, list(names)):
+            raise InputError(
+                "the Dataset's features have other names than the model's, or another order; give "
+                "it those of the training data"
+            )
+        scores = data._times(np.atleast_2d(self.coef_))
+        return np.asarray((scores[:, 0] if self.coef_.ndim == 1 else scores) + self.intercept_)
+
+    def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
+        X = self._placed(X, None, None)[0]
+        if isinstance(X, Dataset):
+            return self._scores_on_workers(X)
         refuse_masked(X, "X")
         rows = validate_data(self, detached(X), accept_sparse=("csr", "csc", "coo"), reset=False)
         # Weights stay float64, since a feature far from zero cancels against the intercept.
@@ -155,7 +194,8 @@ class LinearEstimator(BaseEstimator):
         turns = cluster._turns
         limit, seed = self._most_steps(), self._seed()
         if isinstance(features, Dataset):
-            return turns.call(turns.engine.train_on, features._number, options, limit, seed)
+            rows = features._held.number, features._selected(), problem.class_weights
+            return turns.call(turns.engine.train_on, *rows, options, limit, seed)
         return turns.call(
             turns.engine.train, features, problem.labels, weights, options, limit, seed
         )

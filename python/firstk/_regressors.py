@@ -27,10 +27,11 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, LinearEstimator):
     ) -> Fitted:
         if is_sparse(y):
             raise TypeError("y is sparse; convert it with toarray()")
+        X, y, sample_weight = self._placed(X, y, sample_weight)
         if isinstance(X, Dataset):
             self._take_dataset(X, y, sample_weight)
             y = weights = np.empty(0)
-            targets, total = np.empty((1, 0)), X._labels(as_classes=False)[1]
+            targets, total = np.empty((1, 0)), X._held.total_weight(X._selected())
         else:
             X, y, weights = self._training_data(
                 X, y, sample_weight, multi_output=True, y_numeric=True
@@ -48,8 +49,17 @@ class LeastSquares(MultiOutputMixin, RegressorMixin, LinearEstimator):
         self.n_iter_ = int(solution.steps[0]) if single else solution.steps
         return self
 
-    def predict(self, X: MatrixLike) -> Array:
+    def predict(self, X: MatrixLike | Dataset) -> Array:
         return self._scores(X)
+
+    def score(
+        self,
+        X: MatrixLike | Dataset,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """R². A Dataset has its own labels and weights."""
+        return float(super().score(*self._with_targets(X, y, sample_weight)))
 
     def _penalties(self, targets: int, weight: float) -> list[tuple[float, float]]:
         """L2 and L1 for each target, against half the mean squared error."""

@@ -2,20 +2,10 @@
 
 #include <unistd.h>
 
-#include "lib/base/at_exit.h"
-#include "lib/base/fail.h"
-#include "lib/base/interruption.h"
-#include "lib/io/common/label_words.h"
-#include "lib/model/classes.h"
-#include "python/native/arrays.h"
 #include "python/native/options.h"
 
 namespace firstk::python {
 namespace {
-
-std::vector<double> to_vector(const Engine::Numbers& numbers) {
-  return {numbers.data(), numbers.data() + numbers.size()};
-}
 
 py::tuple to_tuple(const Trained& trained) {
   const Model& model = trained.model;
@@ -34,32 +24,6 @@ const char* name_of(LogLevel level) {
 
 py::str to_text(std::string_view bytes) {
   return py::bytes(bytes).attr("decode")("utf-8", "replace");
-}
-
-template <class Job>
-auto Engine::run(Job job) {
-  if (busy_) {
-    fail<RunError>(
-        "the cluster was used from within one of its own calls, as by a signal or logging "
-        "handler; use it after that call has returned");
-  }
-  busy_ = true;
-  const AtExit done([&] { busy_ = false; });
-  const InterruptionScope scope([this, last = steady_time()]() mutable {
-    constexpr Seconds between_looks = 0.1;
-    if (steady_time() < last + between_looks) return;
-    on_progress();
-    last = steady_time();
-  });
-  WithoutGil released;
-  released_ = &released;
-  return job();
-}
-
-template <class Job>
-auto Engine::call(Job job) {
-  require_open();
-  return run(job);
 }
 
 Engine::Engine(const py::dict& options, py::function log)
@@ -124,16 +88,21 @@ void Engine::close() {
 
 py::object Engine::multiply(py::handle a, py::handle b, const py::dict& options) {
   const auto chosen = options_from<MultiplyOptions>(options);
-  const Borrowed left = borrow(a, "a");
-  const Borrowed right = borrow(b, "b");
+  const Borrowed left = factor(a, "a");
+  const Borrowed right = factor(b, "b");
   return to_numpy(call([&] { return cluster_->multiply(left(), right(), chosen); }));
 }
 
 void Engine::distribute(int matrix, const py::object& a, const py::dict& options) {
   const auto chosen = options_from<DistributeOptions>(options);
-  const Borrowed factor = borrow(a, "a");
-  auto sent = call([&] { return cluster_->distribute(factor(), chosen); });
-  placed_.emplace(matrix, Placed{a, std::move(sent)});
+  const Borrowed left = factor(a, "a");
+  Placed placed{a};
+  if (py::hasattr(a, "number")) {
+    const Placed& input = placed_.at(a.attr("number").cast<int>());
+    placed = {py::make_tuple(a, input.memory), nullptr, input.input};
+  }
+  placed.matrix = call([&] { return cluster_->distribute(left(), chosen); });
+  placed_.emplace(matrix, std::move(placed));
 }
 
 py::object Engine::times(int matrix, const py::array& x) {
@@ -177,51 +146,16 @@ py::tuple Engine::train(py::handle features, const Numbers& labels, const Number
   }));
 }
 
-py::tuple Engine::train_on(int input, const py::dict& options, std::optional<int> most_steps,
+py::tuple Engine::train_on(int input, std::string selected, const Numbers& class_weights,
+                           const py::dict& options, std::optional<int> most_steps,
                            std::optional<std::uint64_t> seed) {
   const auto chosen = options_from<TrainOptions>(options);
+  const Reweighting reweighting{std::move(selected), to_vector(class_weights)};
   return to_tuple(call([&] {
-    return cluster_->train(placed_.at(input).input.get(), chosen,
-                           {.most_steps = most_steps, .warns = false}, seed);
+    SpreadInput& rows = *placed_.at(input).input;
+    cluster_->use_input([&] { rows.set_reweighting(reweighting); });
+    return cluster_->train(&rows, chosen, {.most_steps = most_steps, .warns = false}, seed);
   }));
-}
-
-py::tuple Engine::read(int input, const std::string& path, const py::dict& options) {
-  const ReadOptions chosen = reading_options(options);
-  const std::shared_ptr<SpreadInput> read = call([&] { return cluster_->read(path, chosen); });
-  placed_.emplace(input, Placed{.input = read});
-  const DataLayout& layout = read->layout();
-  py::list names;
-  for (std::size_t column = 0; column < layout.column_names.size(); ++column) {
-    if (layout.column_roles.at(column) == "feature")
-      names.append(to_text(layout.column_names[column]));
-  }
-  return py::make_tuple(read->shape().rows, read->shape().cols, names);
-}
-
-py::tuple Engine::labels(int input, bool as_classes) {
-  const SpreadInput::LabelSummary summary = call([&] {
-    return cluster_->summarize_labels(*placed_.at(input).input,
-                                      as_classes ? Loss::softmax : Loss::squared);
-  });
-  const Labels& distinct = summary.distinct.labels;
-  py::list classes;
-  const bool has_numbers = are_numbers(distinct);
-  for (const double value : as_classes ? std::span(distinct.values) : std::span<const double>()) {
-    const auto spelled = distinct.spellings.find(value);
-    const std::string word = spelled != distinct.spellings.end() ? spelled->second : "";
-    const double number = has_numbers ? number_of(distinct, value) : 0;
-    if (!has_numbers) {
-      classes.append(to_text(word));
-    } else if (number != std::floor(number)) {
-      classes.append(number);
-    } else {
-      const bool is_long = may_be_rounded(number) && !word.empty();
-      classes.append(py::int_(
-          py::str(is_long ? exact_spelling(word, number) : fmt::format("{:.0f}", number))));
-    }
-  }
-  return py::make_tuple(classes, summary.weight);
 }
 
 std::string Engine::report() {

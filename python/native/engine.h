@@ -12,7 +12,11 @@
 #include <utility>
 #include <vector>
 
+#include "lib/base/at_exit.h"
+#include "lib/base/fail.h"
+#include "lib/base/interruption.h"
 #include "master/api/cluster_engine.h"
+#include "python/native/arrays.h"
 #include "python/native/gil.h"
 
 namespace firstk::python {
@@ -42,17 +46,31 @@ class Engine {
   void reencode(int matrix, py::handle split);
   void drop(int matrix);
 
-  /// Keeps the input until `drop`. Returns its rows, its features and their names, if they have
-  /// any.
-  py::tuple read(int input, const std::string& path, const py::dict& options);
-  /// Its distinct labels, if they are to be classes, and the weight of all rows.
-  py::tuple labels(int input, bool as_classes);
+  // These three keep an input until `drop`. They return its rows, its features, the names of those
+  // if they have any, their dtype, and whether there are labels.
+  py::tuple read(int input, const std::string& path, const py::dict& options, bool has_label);
+  /// Keeps `features` alive too.
+  py::tuple place(int input, const py::object& features, const Numbers& labels,
+                  const Numbers& weights);
+  /// Each partition is a handle, a host and a pid.
+  py::tuple take(int input,
+                 const std::vector<std::tuple<std::string, std::string, std::uint64_t>>& partitions,
+                 bool has_text_labels);
+
+  /// Its distinct labels if they are to be classes, their spellings, the weight of each, and the
+  /// weight of all rows. Only the selected rows have any.
+  py::tuple classes(int input, bool as_classes, const std::string& selected);
+  /// Each row's label or the index of its class, and any weights.
+  py::tuple targets(int input, bool as_classes);
+  /// All rows times a vector.
+  Numbers scores(int input, const Numbers& vector);
 
   /// The weights, the intercepts, the steps taken, and why it has not converged.
   py::tuple train(py::handle features, const Numbers& labels, const Numbers& weights,
                   const py::dict& options, std::optional<int> most_steps,
                   std::optional<std::uint64_t> seed);
-  py::tuple train_on(int input, const py::dict& options, std::optional<int> most_steps,
+  py::tuple train_on(int input, std::string selected, const Numbers& class_weights,
+                     const py::dict& options, std::optional<int> most_steps,
                      std::optional<std::uint64_t> seed);
 
   /// Both outlast `close`.
@@ -71,7 +89,7 @@ class Engine {
  private:
   struct Placed {
     py::object memory;
-    // One of these is null.
+    /// A matrix has an input too if it is made from that.
     std::shared_ptr<ResidentMatrix> matrix;
     std::shared_ptr<SpreadInput> input;
 
@@ -87,6 +105,9 @@ class Engine {
   /// The same, but only while the cluster is open.
   template <class Job>
   auto call(Job job);
+  /// For what `_arrays.py` has prepared, or for an input.
+  Borrowed factor(py::handle matrix, std::string name);
+  py::tuple keep(int input, const std::function<InputSource()>& source, py::object memory = {});
   void keep_figures();
   void require_open() const;
   void on_progress();
@@ -107,6 +128,36 @@ class Engine {
   std::optional<Report> last_report_;
   std::optional<std::string> last_trace_;
 };
+
+template <class Job>
+auto Engine::run(Job job) {
+  if (busy_) {
+    fail<RunError>(
+        "the cluster was used from within one of its own calls, as by a signal or logging "
+        "handler; use it after that call has returned");
+  }
+  busy_ = true;
+  const AtExit done([&] { busy_ = false; });
+  const InterruptionScope scope([this, last = steady_time()]() mutable {
+    constexpr Seconds between_looks = 0.1;
+    if (steady_time() < last + between_looks) return;
+    on_progress();
+    last = steady_time();
+  });
+  WithoutGil released;
+  released_ = &released;
+  return job();
+}
+
+template <class Job>
+auto Engine::call(Job job) {
+  require_open();
+  return run(job);
+}
+
+inline std::vector<double> to_vector(const Engine::Numbers& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
+}
 
 /// Text from outside, such as a host's name, need not be UTF-8.
 py::str to_text(std::string_view bytes);

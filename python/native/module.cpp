@@ -6,6 +6,8 @@
 
 #include "lib/base/file_mapping.h"
 #include "lib/base/option_names.h"
+#include "lib/io/common/secret_file.h"
+#include "lib/io/supplier/supplier.h"
 #include "python/native/arrays.h"
 #include "python/native/engine.h"
 
@@ -31,8 +33,13 @@ void translate(std::exception_ptr thrown) {
 
 void define(py::module_& module) {
   spell_options_for(Spelling::python);
+  if (const py::object python = py::module_::import("sys").attr("executable"); !python.is_none())
+    set_python_interpreter(py::module_::import("os").attr("fsencode")(python).cast<std::string>());
   py::register_local_exception_translator(translate);
   module.attr("__version__") = FIRSTK_VERSION;
+  module.def("read_secret", [](const std::string& path) {
+    return py::module_::import("os").attr("fsdecode")(py::bytes(read_secret(path)));
+  });
   py::class_<WatchedFile, std::shared_ptr<WatchedFile>>(module, "WatchedFile")
       .def(py::init([](const py::array& array) { return watch_host_mapping(array.data()); }))
       .def("copy", &copy_mapped);
@@ -47,7 +54,11 @@ void define(py::module_& module) {
       .def("train", &Engine::train)
       .def("train_on", &Engine::train_on)
       .def("read", &Engine::read)
-      .def("labels", &Engine::labels)
+      .def("place", &Engine::place)
+      .def("take", &Engine::take)
+      .def("classes", &Engine::classes)
+      .def("targets", &Engine::targets)
+      .def("scores", &Engine::scores)
       .def("report", &Engine::report)
       .def("trace", &Engine::trace)
       .def("address", &Engine::address)

@@ -53,14 +53,24 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# python_environment NAME FILE...: installs those requirements, once, and prints the folder.
+python_environment() {
+  local folder file requirements=()
+  folder=$cache/$1-$(cat "${@:2}" | cksum | cut -d ' ' -f 1)
+  if [[ ! -f $folder/complete || ! -x $folder/bin/python ]]; then
+    say "Installing ${*:2} in $folder"
+    for file in "${@:2}"; do requirements+=(--requirement "$file"); done
+    python3 -m venv --clear "$folder" || return 1
+    "$folder/bin/pip" install --quiet "${requirements[@]}" >&2 || return 1
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
 # Makes the virtual environment $venv, once.
 install_python_tools() {
   install_packages python3-dev python3-venv
-  [[ -f $venv/complete && -x $venv/bin/python ]] && return
-  say "Installing scripts/support/requirements.txt in $venv"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --requirement scripts/support/requirements.txt
-  touch "$venv/complete"
+  python_environment venv scripts/support/requirements.txt >/dev/null
 }
 
 # conda_environment NAME PACKAGE...: installs these from conda-forge, once, and prints the folder.

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from installs import ROOT, build_project, run
+from installs import ROOT, Environment, build_project, only, run
 
 
 def blocks(page, language):
@@ -19,7 +19,19 @@ def sets_up(block):
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_python(from_wheel, tmp_path, page):
     for block in blocks(page, "python"):
-        assert from_wheel.run("python", "-W", "error", "-c", block, cwd=tmp_path)
+        if "dask" not in block:
+            assert from_wheel.run("python", "-W", "error", "-c", block, cwd=tmp_path)
+
+
+def test_dask(tmp_path):
+    environment = Environment(tmp_path / "environment")
+    environment.install(f"{only('dist/*.whl')}[dask]")
+    (block,) = [block for block in blocks("README.md", "python") if "dask" in block]
+    (tmp_path / "example.py").write_text(block)
+    printed = environment.run(ROOT / "scripts/isolated", "python", tmp_path / "example.py")
+    first, second, *others = map(float, printed.strip("[]\n").split())
+    assert first == pytest.approx(-second, rel=0.01)
+    assert max(map(abs, others)) < first / 100
 
 
 def test_shell(from_wheel, tmp_path):

@@ -179,9 +179,7 @@ def test_misuse_is_named(cluster, parts, rows):
     assert data.shape == (ROWS, 6)
     model = firstk.LogisticRegression().fit(data)
     with pytest.raises(firstk.InputError, match="its own labels"):
-        model.fit(data, rows[1])
-    with pytest.raises(firstk.InputError, match="class_weight"):
-        coefficients(data, class_weight="balanced")
+        model.fit(data, 1 - rows[1])
     for misuse in np.asarray, pickle.dumps:
         with pytest.raises(TypeError, match="stays on"):
             misuse(data)

@@ -6,11 +6,36 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 PATIENCE = 60
+
+
+def require_isolation():
+    if len(Path("/proc/net/route").read_text().splitlines()) > 1:
+        pytest.skip("this runs only under scripts/isolated", allow_module_level=True)
+
+
+def eventually(holds):
+    """For a change that another program announces in no other way."""
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def alive_pids(cluster):
+    return {each["pid"] for each in cluster.report()["workers"] if each["state"] == "alive"}
+
+
+def masters_traffic(cluster):
+    traffic = cluster.report()["bytes"]
+    return traffic["to_workers"] + traffic["from_workers"]
 
 
 def worker_pids(cluster):

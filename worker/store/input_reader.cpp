@@ -1,5 +1,7 @@
 #include "worker/store/input_reader.h"
 
+#include <algorithm>
+
 #include "firstk/error.h"
 #include "lib/base/at_exit.h"
 
@@ -32,6 +34,7 @@ void InputReader::learn(InputNote note) {
   const InputId input = note.input;
   if (note.content.kind.empty()) {
     stores_.erase(input);
+    waiting_.erase(input);
     return;
   }
   if (!stores_.contains(input)) stores_[input] = std::make_shared<SectionStore>();
@@ -54,48 +57,85 @@ void InputReader::run(Errand errand) {
                    }});
 }
 
-void InputReader::read_rows(InputId input, RowRun run, RowsThen then) {
-  jobs_.push_back(
-      {input,
-       [run = std::move(run)](SectionStore& store) { return ErrandDone{.rows = store.rows(run)}; },
-       passing_rows(std::move(then))});
+void InputReader::take(SectionCopy copy) {
+  const InputId input = copy.input;
+  if (waiting_.erase(input) == 0) return;
+  jobs_.push_front({input, [copy = std::move(copy)](SectionStore& store) {
+                      store.take(copy);
+                      return ErrandDone{};
+                    }});
 }
 
-void InputReader::find_rows(RowsRequest request, RowsThen then) {
+void InputReader::read_rows(RowsRequest request, RowsThen then) {
   const InputId input = request.input;
   jobs_.push_back({input,
                    [request = std::move(request)](SectionStore& store) {
-                     return store.has(request) ? ErrandDone{.rows = store.rows(request.run)}
-                                               : ErrandDone{};
+                     return ErrandDone{.rows = store.rows(request.run, request.encoding != 0)};
                    },
                    passing_rows(std::move(then))});
 }
 
+void InputReader::find_rows(RowsRequest request, RowsThen then, Time now) {
+  const InputId input = request.input;
+  if (stores_.contains(input)) {
+    if (std::optional<Examples> rows = stores_.at(input)->ready_rows(request))
+      return then(std::move(rows), {}, now);
+  }
+  jobs_.push_back({input,
+                   [request = std::move(request)](SectionStore& store) {
+                     if (!store.has(request)) return ErrandDone{};
+                     return ErrandDone{.rows = store.rows(request.run, request.encoding != 0)};
+                   },
+                   passing_rows(std::move(then)), true});
+}
+
 Time InputReader::decide(Time now) {
-  while (!is_busy() && !jobs_.empty()) {
-    Job job = std::move(jobs_.front());
-    jobs_.pop_front();
-    if (!stores_.contains(job.input)) {
-      if (job.then) job.then({}, now);
-      continue;
+  const auto is_ready = [&](const Job& job) {
+    return job.may_pass || !waiting_.contains(job.input);
+  };
+  while (!is_busy()) {
+    const auto next = std::ranges::find_if(jobs_, is_ready);
+    if (next == jobs_.end()) break;
+    Job job = std::move(*next);
+    jobs_.erase(next);
+    if (stores_.contains(job.input)) {
+      begin(std::move(job), now);
+    } else if (job.then) {
+      job.then({}, now);
     }
-    const auto done = std::make_shared<ErrandDone>();
-    auto call = [done, store = stores_.at(job.input), work = std::move(job.work),
-                 spelling = spelling_] {
-      const AtExit restore([own = option_spelling()] { spell_options_for(own); });
-      spell_options_for(spelling);
-      try {
-        *done = work(*store);
-      } catch (const InputError& error) {
-        done->error = error.what();
-      }
-    };
-    begin_work({std::make_unique<OneCall>(std::move(call))}, 0, 1, now,
-               [done, then = std::move(job.then)](const Block& /*none*/, Time end) {
-                 if (then) then(std::move(*done), end);
-               });
   }
   return never;
+}
+
+void InputReader::begin(Job job, Time now) {
+  struct Attempt {
+    Job job;
+    ErrandDone done;
+    std::optional<std::size_t> wanted;
+  };
+  const auto attempt = std::make_shared<Attempt>(Attempt{std::move(job)});
+  auto call = [attempt, store = stores_.at(attempt->job.input), spelling = spelling_] {
+    const AtExit restore([own = option_spelling()] { spell_options_for(own); });
+    spell_options_for(spelling);
+    try {
+      attempt->done = attempt->job.work(*store);
+    } catch (const InputError& error) {
+      attempt->done.error = error.what();
+    } catch (const SectionWanted& wanted) {
+      attempt->wanted = wanted.section;
+    }
+  };
+  begin_work({std::make_unique<OneCall>(std::move(call))}, 0, 1, now,
+             [this, attempt](const Block& /*none*/, Time end) {
+               const InputId input = attempt->job.input;
+               if (attempt->wanted && stores_.contains(input)) {
+                 waiting_.insert(input);
+                 master_.send(SectionRequest{input, *attempt->wanted});
+                 jobs_.push_front(std::move(attempt->job));
+               } else if (attempt->job.then) {
+                 attempt->job.then(std::move(attempt->done), end);
+               }
+             });
 }
 
 }  // namespace firstk

@@ -1,11 +1,48 @@
 #include "worker/transfer/chunk_loads.h"
 
+#include <numeric>
+
+#include "codes/rows/parity.h"
+#include "lib/matrix/convert.h"
+#include "lib/matrix/reductions.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
+namespace {
+
+RowsRequest request_for(const Load& order, std::size_t run, std::uint64_t ticket = 0) {
+  return {ticket, order.input, order.encoding, order.runs[run], order.receiver};
+}
+
+/// A section of sparse rows may be narrower than the whole, and of another type.
+Block in_form_of(const Shape& form, Block rows) {
+  if (rows.sparse) rows.cols = std::max(rows.cols, form.cols);
+  if (form.element == Element::gf256 || rows.element == Element::gf256) return rows;
+  rows = to_element(rows, form.element);
+  return form.sparse ? rows : to_dense(rows);
+}
+
+Block parity_of(const Load& order, const Block& rows) {
+  const std::vector<std::uint64_t>& heights = order.heights;
+  if (rows.sparse || rows.element != Element::float64 || heights.size() != order.parity.size() ||
+      std::ranges::max(heights) > std::min<std::size_t>(heights.front(), rows.rows) ||
+      std::reduce(heights.begin(), heights.end()) != rows.rows)
+    throw WireError("the master ordered a panel that cannot be made");
+  std::vector<double> norms(rows.rows);
+  row_norms(rows, norms);
+  std::vector<double> sum(heights.front() * rows.cols);
+  for (std::size_t index = 0, first = 0; index < heights.size(); first += heights[index++]) {
+    add_to_parity(rows.slice({first, first + heights[index]}), std::span(norms).subspan(first),
+                  order.parity[index], sum);
+  }
+  return dense_block(heights.front(), rows.cols, std::move(sum));
+}
+
+}  // namespace
 
 void ChunkLoads::load(Load order, Time now) {
-  if (!order.header.chunk) throw WireError("the master ordered rows for no chunk");
+  if (order.encoding != 0 && !order.header.chunk)
+    throw WireError("the master ordered rows for no chunk");
   const std::size_t runs = order.runs.size();
   const auto load = pending_.emplace_back(
       std::make_shared<Pending>(Pending{std::move(order), std::vector<Examples>(runs), runs}));
@@ -13,16 +50,21 @@ void ChunkLoads::load(Load order, Time now) {
   for (std::size_t index = 0; index < runs; ++index) {
     const RowRun& run = load->order.runs[index];
     const WorkerId peer = run.reader.id;
+    if (const Examples* kept = kept_.find(request_for(load->order, index))) {
+      load->parts[index] = *kept;
+      --load->missing;
+      continue;
+    }
     if (!can_ask || run.reader.port == 0 || peer == peers_.self() || silent_.contains(peer)) {
       read_here({load, index});
       continue;
     }
     Asked& asked = asked_[peer];
     asked.since = std::min(asked.since, now);
+    asked.patience = std::min(asked.patience, load->order.patience);
     asked.runs[++last_ticket_] = {load, index};
     peers_.introduce(run.reader);
-    send(peer, RowsRequest{last_ticket_, load->order.input, load->order.encoding, run,
-                           load->order.receiver});
+    send(peer, request_for(load->order, index, last_ticket_));
   }
   confirm_whole_loads(now);
 }
@@ -34,12 +76,11 @@ void ChunkLoads::cancel(const Drop& drop) {
 }
 
 Time ChunkLoads::on_time(Time now) {
-  constexpr Seconds patience = 1;
   Time due = never;
   for (auto next = asked_.begin(); next != asked_.end();) {
     const auto& [peer, asked] = *next++;
-    if (now < asked.since + patience) {
-      due = std::min(due, asked.since + patience);
+    if (now < asked.since + asked.patience) {
+      due = std::min(due, asked.since + asked.patience);
     } else {
       do_without(peer);
     }
@@ -53,10 +94,13 @@ void ChunkLoads::on_parcel(WorkerId from, Parcel::Content content, Time now) {
   if (auto* request = std::get_if<RowsRequest>(&content)) {
     peers_.introduce(request->receiver);
     const std::uint64_t ticket = request->ticket;
-    reader_.find_rows(std::move(*request),
-                      [this, from, ticket](std::optional<Examples> rows, const std::string&, Time) {
-                        send(from, RowsCopy{ticket, std::move(rows)});
-                      });
+    if (const Examples* kept = kept_.find(*request)) return send(from, RowsCopy{ticket, *kept});
+    reader_.find_rows(
+        std::move(*request),
+        [this, from, ticket](std::optional<Examples> rows, const std::string&, Time) {
+          send(from, RowsCopy{ticket, std::move(rows)});
+        },
+        now);
     return;
   }
   auto* copy = std::get_if<RowsCopy>(&content);
@@ -85,7 +129,7 @@ void ChunkLoads::do_without(WorkerId peer) {
 void ChunkLoads::read_here(const Wanted& wanted) {
   const std::shared_ptr<Pending> load = wanted.load.lock();
   if (!load) return;
-  reader_.read_rows(load->order.input, load->order.runs[wanted.run],
+  reader_.read_rows(request_for(load->order, wanted.run),
                     [this, wanted, data = load->order.header.data](
                         std::optional<Examples> rows, const std::string& error, Time now) {
                       if (rows) take(wanted, std::move(*rows), now);
@@ -99,7 +143,9 @@ void ChunkLoads::take(const Wanted& wanted, Examples rows, Time now) {
   const RowRun& run = load->order.runs[wanted.run];
   Shape expected = load->order.header.block;
   expected.rows = run.end - run.begin;
-  if (expected != static_cast<const Shape&>(rows.features) || !rows.well_formed())
+  const bool are_encoded = load->order.encoding != 0;
+  if (!are_encoded) rows = {in_form_of(expected, std::move(rows.features))};
+  if (expected != static_cast<const Shape&>(rows.features) || (are_encoded && !rows.well_formed()))
     throw WireError("some rows do not fit their chunk");
   load->parts[wanted.run] = std::move(rows);
   --load->missing;
@@ -109,14 +155,24 @@ void ChunkLoads::take(const Wanted& wanted, Examples rows, Time now) {
 void ChunkLoads::confirm_whole_loads(Time now) {
   for (; !pending_.empty() && pending_.front()->missing == 0; pending_.pop_front()) {
     Panel& piece = pending_.front()->order.header;
-    if (const std::vector<Examples>& parts = pending_.front()->parts;
-        !parts.empty() && piece.chunk) {
-      const Examples all = stack_examples(parts);
-      std::tie(piece.block, piece.chunk->labels, piece.chunk->weights) = Examples::fields(all);
-    }
+    assemble(*pending_.front());
     master_.send(Loaded{piece.data, pending_.front()->peer_bytes});
     store_.add(std::move(piece), now);
   }
+}
+
+void ChunkLoads::assemble(Pending& load) {
+  if (load.parts.empty()) return;
+  Load& order = load.order;
+  Panel& piece = order.header;
+  const Examples all = stack_examples(load.parts);
+  if (order.encoding == 0 || !piece.chunk) {
+    piece.block = order.parity.empty() ? all.features : parity_of(order, all.features);
+    return;
+  }
+  if (order.keeps_runs) kept_.keep(order, all);
+  const Examples weighted = order.reweighting.applied_to(all, 0);
+  std::tie(piece.block, piece.chunk->labels, piece.chunk->weights) = Examples::fields(weighted);
 }
 
 }  // namespace firstk

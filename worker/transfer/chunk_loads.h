@@ -4,13 +4,15 @@
 #include <map>
 
 #include "worker/store/input_reader.h"
+#include "worker/store/kept_runs.h"
 #include "worker/transfer/peer_links.h"
 
 namespace firstk {
 
-/// Makes chunks from the sections of an input, and gives peers the rows that they ask for.
+/// Makes chunks and panels from the sections of an input, and gives peers the rows that they ask
+/// for.
 ///
-/// Rows come from the worker that has read them. Where that one is silent for a second, cannot be
+/// Rows come from the worker that has read them. Where that one stays silent, cannot be
 /// reached or lacks them, this worker reads their section itself.
 ///
 /// Invariant: loads are confirmed in the order in which they came, as panels are.
@@ -25,6 +27,7 @@ class ChunkLoads final : private PeerLinks::Channel {
 
   void load(Load order, Time now);
   void cancel(const Drop& drop);
+  void forget(InputId input) { kept_.forget(input); }
   Time on_time(Time now);
 
  private:
@@ -44,6 +47,7 @@ class ChunkLoads final : private PeerLinks::Channel {
     std::map<std::uint64_t, Wanted> runs;
     /// Since when it has owed an answer and given none.
     Time since = never;
+    Seconds patience = never;
   };
 
   void on_parcel(WorkerId from, Parcel::Content content, Time now) override;
@@ -52,11 +56,13 @@ class ChunkLoads final : private PeerLinks::Channel {
   void read_here(const Wanted& wanted);
   void take(const Wanted& wanted, Examples rows, Time now);
   void confirm_whole_loads(Time now);
+  void assemble(Pending& load);
 
   PeerLinks& peers_;
   InputReader& reader_;
   PanelStore& store_;
   const MasterLink& master_;
+  KeptRuns kept_;
   std::deque<std::shared_ptr<Pending>> pending_;
   std::map<WorkerId, Asked> asked_;
   /// Peers that are not asked until they are heard again, or the data is dropped.

@@ -76,11 +76,16 @@ bool unwrap(Content& content) {
 
 Content map_content(const std::string& path, const std::string& member) {
   const std::string name = path == "-" ? "standard input" : path;
+  if (path != "-" && member.empty()) {
+    const Bytes start = read_start(path, signature_bytes);
+    if (is_parquet(as_text(start))) return {.name = name, .bytes = start, .is_parquet = true};
+  }
   const LineWatch watch(name);
   return {name, path == "-" ? map_standard_input(watch) : map_file(path, watch), member};
 }
 
 Content unpacked(Content content, const std::string& encoding) {
+  if (content.is_parquet) return content;
   // A file can hold itself.
   constexpr int most_layers = 5;
   for (int layers = 0; unwrap(content);) {
@@ -115,7 +120,8 @@ InputParts load_input(const std::string& path, const ReadOptions& options) {
     for (const std::string& file : input.files) parts.push_back(map_content(file, input.member));
   }
   // A partition without rows is written as an empty text, but in no other format as an empty file.
-  const bool may_be_empty = std::ranges::all_of(parts, is_plain_text, &Content::bytes);
+  const bool may_be_empty = std::ranges::all_of(parts, is_plain_text, &Content::bytes) &&
+                            std::ranges::none_of(parts, &Content::is_parquet);
   for (Content& part : parts) {
     if (part.bytes.size() == 0 && !may_be_empty) refuse_foreign(part.name, {});
     part = unpacked(std::move(part), options.encoding);

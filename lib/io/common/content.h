@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,7 +11,15 @@
 
 namespace firstk {
 
-/// What a file holds under its compression: a .npy file, a .npz file, or text.
+/// The text above a range from the middle of a file.
+struct TextAbove {
+  std::uint64_t bytes = 0;
+  std::function<std::size_t()> count_lines;
+  /// Whether that takes so long that only an error is worth it.
+  bool is_slow_to_count = false;
+};
+
+/// What a file holds under its compression: a .npy file, a .npz file, Parquet, or text.
 struct Content {
   /// For messages.
   std::string name;
@@ -18,8 +28,12 @@ struct Content {
   std::string member;
   /// All members of a .npz file.
   std::vector<std::string> arrays;
-  /// Where it is a range from the middle of a text: all of the text above it.
-  Bytes above;
+  TextAbove above;
+  /// The supplier opens such a file by its name, so `bytes` has only its start.
+  bool is_parquet = false;
+  /// Of Parquet, the row groups are read whose middles lie from the first up to the last.
+  std::uint64_t first_byte = 0;
+  std::uint64_t last_byte = UINT64_MAX;
 };
 
 /// An input's parts, without the empty ones. There is at least one.

@@ -9,6 +9,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/file_mapping.h"
 #include "lib/io/numpy/npy.h"
+#include "lib/io/supplier/urls.h"
 
 namespace firstk {
 namespace {
@@ -56,14 +57,26 @@ Bytes map_open_file(const std::string& path, int file, const ByteSink::Watch& wa
 }  // namespace
 
 void require_readable(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) cannot_read(path, errno);
+  if (!is_url(path) && access(path.c_str(), R_OK) != 0) cannot_read(path, errno);
 }
 
 Bytes map_file(const std::string& path, const ByteSink::Watch& watch) {
   if (path.empty()) fail<InputError>("the path of an input is empty; name a file");
+  if (is_url(path)) return read_url(path, 0, UINT64_MAX, watch);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!file) cannot_read(path, errno);
   return map_open_file(path, file.get(), watch);
+}
+
+// Opening a named pipe and closing it again would end its writer.
+Bytes read_start(const std::string& path, std::size_t bytes) {
+  if (is_url(path)) return read_url(path, 0, bytes);
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Buffer start(bytes);
+  const ssize_t count = pread(file.get(), start.data(), bytes, 0);
+  return start.bytes().slice(0, count > 0 ? static_cast<std::size_t>(count) : 0);
 }
 
 Bytes map_standard_input(const ByteSink::Watch& watch) {

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "lib/base/fail.h"
 #include "lib/io/common/input_file.h"
+#include "lib/io/supplier/urls.h"
 
 namespace firstk {
 namespace {
@@ -27,45 +29,91 @@ std::vector<std::string> matches_of(const std::string& pattern) {
 
 // Spark and Hadoop leave _SUCCESS and hidden checksums beside the parts, and write partitions as
 // folders such as year=2020.
+enum class FolderEntry : std::uint8_t { part, partition, hidden };
+
+FolderEntry kind_of_entry(const std::string& folder, std::string_view name, bool is_folder) {
+  if (name == "_delta_log" || name == ".hoodie") {
+    fail<InputError>(
+        "{} is a Delta or Hudi table, whose files also hold rows that have been deleted; export it "
+        "as plain Parquet",
+        folder);
+  }
+  if (name.starts_with('.')) return FolderEntry::hidden;
+  if (is_folder && name.find('=') != std::string_view::npos) return FolderEntry::partition;
+  return name.starts_with('_') ? FolderEntry::hidden : FolderEntry::part;
+}
+
 void add_files_in(const std::string& folder, std::vector<std::string>& files) {
   require_readable(folder);
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename();
-    if (name.find('=') != std::string::npos && !name.starts_with('.') &&
-        entry.is_directory(error)) {
-      add_files_in(entry.path(), files);
-    } else if (!name.starts_with('.') && !name.starts_with('_')) {
-      files.push_back(entry.path());
-    }
+    const FolderEntry kind =
+        kind_of_entry(folder, entry.path().filename().string(), entry.is_directory(error));
+    if (kind == FolderEntry::partition) add_files_in(entry.path(), files);
+    if (kind == FolderEntry::part) files.push_back(entry.path());
   }
 }
 
-std::vector<std::string> parts_in(const std::string& folder) {
-  std::vector<std::string> files;
-  add_files_in(folder, files);
+/// The same for a listing of all that lies below a URL, whose files all start with the folder.
+std::vector<std::string> entries_among(const std::string& folder, const UrlListing& listing) {
+  std::set<std::string> entries;
+  for (const std::string& file : listing.files) {
+    FolderEntry kind = FolderEntry::partition;
+    std::size_t end = folder.find_last_not_of('/') + 1;
+    while (kind == FolderEntry::partition && end < file.size()) {
+      const std::size_t begin = end + 1;
+      end = std::min(file.find('/', begin), file.size());
+      kind = kind_of_entry(folder, file.substr(begin, end - begin), end < file.size());
+    }
+    if (kind == FolderEntry::part) entries.insert(file.substr(0, end));
+  }
+  return {entries.begin(), entries.end()};
+}
+
+/// A file's name without its numbers, and without the random names that writers of Parquet give.
+std::string stem_of_part(const std::string& file) {
+  constexpr std::size_t shortest_random_name = 16;
+  std::string name = fs::path(file).filename();
+  for (std::size_t begin = 0; begin < name.size(); ++begin) {
+    const std::size_t length =
+        std::min(name.find_first_not_of("0123456789abcdef-", begin), name.size()) - begin;
+    if (length >= shortest_random_name) name.erase(begin, length);
+  }
+  std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return name.starts_with("part") ? "part" + fs::path(name).extension().string() : name;
+}
+
+std::vector<std::string> as_parts(const std::string& folder, std::vector<std::string> files) {
   if (files.empty()) fail<InputError>("{} is a folder without files; name a file", folder);
   std::ranges::sort(files, precedes_by_number);
   // Training and test data must not become one because they share a folder.
-  const auto stem = [](const std::string& file) {
-    std::string name = fs::path(file).filename();
-    std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
-    return name.starts_with("part") ? "part" + fs::path(name).extension().string() : name;
-  };
   for (const std::string& file : files) {
-    if (stem(file) == stem(files.front())) continue;
+    if (stem_of_part(file) == stem_of_part(files.front())) continue;
     fail<InputError>(
         "{} is a folder, and {} and {} are not numbered parts of one input; name a file, or a "
         "pattern in quotes such as '{}'",
-        folder, files.front(), file, (fs::path(folder) / "*.csv").string());
+        folder, files.front(), file,
+        (fs::path(folder) / (file.ends_with(".parquet") ? "*.parquet" : "*.csv")).string());
   }
   return files;
+}
+
+std::vector<std::string> files_at_url(const std::string& url) {
+  UrlListing listing = list_url(url);
+  if (listing.is_folder) return as_parts(url, entries_among(url, listing));
+  std::ranges::sort(listing.files, precedes_by_number);
+  return listing.files;
 }
 
 std::vector<std::string> files_named(const std::string& name) {
   std::error_code error;
   if (name == "-") return {name};
-  if (fs::is_directory(name, error)) return parts_in(name);
+  if (is_url(name)) return files_at_url(name);
+  if (fs::is_directory(name, error)) {
+    std::vector<std::string> files;
+    add_files_in(name, files);
+    return as_parts(name, std::move(files));
+  }
   if (fs::exists(name, error)) return {name};
   return name.find_first_of("*?[") == std::string::npos ? std::vector<std::string>()
                                                         : matches_of(name);
@@ -75,6 +123,7 @@ InputPaths find_input(const std::string& name) {
   InputPaths paths{files_named(name)};
   const std::size_t colon = name.rfind(':');
   if (!paths.files.empty() || colon == std::string::npos) return paths;
+  if (is_url(name) && colon < name.rfind('/')) return paths;
   return {files_named(name.substr(0, colon)), name.substr(colon + 1)};
 }
 
@@ -83,6 +132,8 @@ InputPaths find_input(const std::string& name) {
 InputPaths resolve_input(const std::string& name) {
   if (name.empty()) fail<InputError>("the path of an input is empty; name a file");
   InputPaths paths = find_input(name);
+  if (paths.files.empty() && is_url(name))
+    fail<InputError>("there is no file at {}; check the URL, and that you may read it", name);
   if (paths.files.empty()) paths = {{name}};
   for (const std::string& file : paths.files) {
     if (file != "-") require_readable(file);

@@ -13,9 +13,9 @@ struct InputPaths {
   std::string member;
 };
 
-/// A name is a file, "-", a folder of parts or a pattern such as part-*.csv, perhaps with a member
-/// after a colon. A file that has the very name wins. Parts come in the order of their numbers.
-/// Opens nothing, and throws InputError where nothing can be read.
+/// A name is a file, "-", a folder of parts or a pattern such as part-*.csv, here or at a URL,
+/// perhaps with a member after a colon. A file that has the very name wins. Parts come in the order
+/// of their numbers. Opens nothing, and throws InputError where nothing can be read.
 InputPaths resolve_input(const std::string& name);
 
 /// Whether one name comes before another, where 2 is before 10.

@@ -27,13 +27,13 @@ struct Foreign {
   std::string_view remedy;
 };
 
-constexpr std::string_view convert = "save the data as CSV, .npy or .npz";
+constexpr std::string_view convert = "save the data as CSV, Parquet, .npy or .npz";
 constexpr std::string_view repack = "unpack it, or compress with gzip, bzip2, xz or zstd";
 
 constexpr std::array foreign{
     Foreign{"\x89HDF", "an HDF5 file", convert},
     Foreign{"MATLAB", "a MATLAB file", convert},
-    Foreign{"PAR1", "a Parquet file", convert},
+    Foreign{"PAR1", "a Parquet file", "give it by its own path, unpacked, and as the data"},
     Foreign{"ARROW1", "an Arrow or Feather file", convert},
     Foreign{"SQLite format", "an SQLite database", convert},
     Foreign{"\xD0\xCF\x11\xE0", "an Excel workbook", convert},
@@ -66,6 +66,10 @@ Signature signature_of(std::string_view content) {
   constexpr std::size_t tar_magic_at = 257;
   const bool tar = content.size() > tar_magic_at && content.substr(tar_magic_at, 5) == "ustar";
   return tar && is_binary(content) ? Signature::tar : Signature::plain;
+}
+
+bool is_parquet(std::string_view content) {
+  return content.starts_with("PAR1") && is_binary(content);
 }
 
 void refuse_foreign(const std::string& name, std::string_view content) {

@@ -14,6 +14,9 @@ inline constexpr std::size_t signature_bytes = 1024;
 
 Signature signature_of(std::string_view content);
 
+/// Such a file is `plain` to the function above.
+bool is_parquet(std::string_view content);
+
 /// Throws InputError where content that is `plain` is no text, and says what it seems to be.
 void refuse_foreign(const std::string& name, std::string_view content);
 

@@ -5,6 +5,8 @@
 
 namespace firstk {
 
+struct ParquetHead;
+
 /// What the reader of one format is asked for.
 struct ReadRequest {
   ReadOptions options;
@@ -12,14 +14,18 @@ struct ReadRequest {
   const DataLayout* layout = nullptr;
   /// Of that model.
   std::size_t features = 0;
-  /// For a factor of a product, which is read as training data is, but has no labels.
+  /// For rows that are read as training data is, but need no labels. A table then has none.
   bool unlabelled = false;
+  /// Whether they are a factor of the command's product, which has other options.
+  bool of_a_factor = false;
   /// These two are set where the parts are only a section of the input, and describe all of it.
   std::string input_name;
   std::size_t input_bytes = 0;
   /// See TextFile for these two.
   std::size_t rows_of_head = 0;
   bool has_text_labels = false;
+  /// Set for a section of a Parquet input.
+  const ParquetHead* parquet_head = nullptr;
 
   [[nodiscard]] bool training() const { return layout == nullptr; }
 };
@@ -32,10 +38,13 @@ LabelledData read_libsvm(const TextFile& file, const ReadRequest& request);
 // The steps of read_training_data, which the reader of sections takes one by one.
 
 void check_order_of_parts(const std::string& path, const ReadOptions& options);
-/// Reads text or matrix files, without the files of labels and weights.
+/// Reads files of any format, without the files of labels and weights.
 LabelledData read_parts(InputParts parts, const ReadRequest& request);
 void read_side_files(const ReadOptions& options, LabelledData& data);
 void check_training_shape(const std::string& name, const Shape& shape);
+/// Adds a warning where rows were dropped, and throws InputError where all were.
+void report_dropped_rows(const std::string& place, std::size_t file_rows, std::size_t kept,
+                         std::vector<std::string>& warnings);
 
 /// Whether the first lines are more like LIBSVM's than like a table's.
 bool is_libsvm(std::string_view text, const ReadRequest& request);

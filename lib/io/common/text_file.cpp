@@ -39,13 +39,18 @@ std::size_t count_lines(std::string_view text) {
          });
 }
 
-std::string TextFile::locate(TextPlace place, std::string_view part) const {
+std::string TextFile::locate(TextPlace place, std::string_view part, bool is_error) const {
   const Part& found = *std::find_if(parts.begin(), parts.end() - 1, [&](const Part& each) {
     return place.at < each.text.data() + each.text.size();
   });
-  const std::size_t line = count_lines(as_text(found.above)) +
-                           count_lines(found.text.substr(0, place.at - found.text.data() + 1));
-  return fmt::format("{}, line {}{}{}", found.path, line, part.empty() ? "" : ", ", part);
+  std::size_t line = count_lines(found.text.substr(0, place.at - found.text.data() + 1));
+  std::string origin;
+  if (found.above.is_slow_to_count && !is_error) {
+    origin = fmt::format(" after byte {}", found.above.bytes);
+  } else if (found.above.count_lines) {
+    line += found.above.count_lines();
+  }
+  return fmt::format("{}, line {}{}{}{}", found.path, line, origin, part.empty() ? "" : ", ", part);
 }
 
 void TextFile::require_utf8(std::string_view lines) const {
@@ -73,12 +78,12 @@ void TextFile::require_whole_lines() const {
 
 void TextFile::refuse(TextPlace place, std::string_view part, std::string_view cause,
                       std::string_view remedy) const {
-  fail<InputError>("{}: {}; {}", locate(place, part), cause, remedy);
+  fail<InputError>("{}: {}; {}", locate(place, part, true), cause, remedy);
 }
 
 TextFile open_text(InputParts parts) {
   for (const Content& part : parts) {
-    if (part.above.size() == 0) refuse_foreign(part.name, as_text(part.bytes));
+    if (part.above.bytes == 0) refuse_foreign(part.name, as_text(part.bytes));
   }
   TextFile file{name_of(parts)};
   if (parts.size() == 1) {

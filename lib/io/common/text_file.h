@@ -66,8 +66,7 @@ struct TextFile {
     std::string_view text;
     /// Whether its own last line had an end. In `text`, all but the last part's have one.
     bool ended = true;
-    /// See Content.
-    Bytes above;
+    TextAbove above;
   };
   /// At least one.
   std::vector<Part> parts;
@@ -87,8 +86,9 @@ struct TextFile {
   void require_whole_lines() const;
 
   /// Such as "a.csv, line 3, column 2". `part` may be empty. It counts lines from the top, so it is
-  /// only for messages.
-  [[nodiscard]] std::string locate(TextPlace place, std::string_view part = {}) const;
+  /// only for messages. Far down in a section's file, only an error has the lines above counted.
+  [[nodiscard]] std::string locate(TextPlace place, std::string_view part = {},
+                                   bool is_error = false) const;
 
   /// Throws an InputError that names the file, the line and the part of the line.
   [[noreturn]] void refuse(TextPlace place, std::string_view part, std::string_view cause,

@@ -65,23 +65,27 @@ std::string name_of_separator(char separator) {
 }
 
 void refuse_idle_options(const std::string& name, const ReadOptions& options, DataFormat format) {
-  constexpr std::array<std::string_view, 3> formats{"a table", "a LIBSVM file", "a matrix file"};
+  constexpr std::array<std::string_view, 4> formats{"a table", "a LIBSVM file", "a matrix file",
+                                                    "Parquet"};
   const auto refuse_if = [&](bool given, std::string_view option, std::string_view takers) {
     if (!given) return;
     fail<InputError>("{}: {} applies only to {}, and this is {}; leave the option out", name,
                      option, takers, formats.at(static_cast<std::size_t>(format)));
   };
-  refuse_if(format == DataFormat::matrix && !options.format.empty(), option_name("format"), "text");
+  const bool is_parquet = format == DataFormat::parquet;
+  refuse_if((format == DataFormat::matrix || is_parquet) && !options.format.empty(),
+            option_name("format"), "text");
   refuse_if(format != DataFormat::libsvm && options.index_base, option_name("index_base"),
             "LIBSVM files");
   if (format == DataFormat::table) return;
-  refuse_if(!options.label.empty(), option_name("label"), "tables");
-  refuse_if(!options.ignore.empty(), option_name("ignore"), "tables");
-  refuse_if(options.drop_missing, option_name("drop_missing"), "tables");
-  refuse_if(!options.separator.empty(), option_name("separator"), "tables");
-  refuse_if(!options.decimal.empty(), option_name("decimal"), "tables");
-  refuse_if(options.header.has_value(), option_name("header"), "tables");
-  refuse_if(options.skip_lines.has_value(), option_name("skip_lines"), "tables");
+  refuse_if(!is_parquet && !options.label.empty(), option_name("label"), "tables");
+  refuse_if(!is_parquet && !options.ignore.empty(), option_name("ignore"), "tables");
+  refuse_if(!is_parquet && options.drop_missing, option_name("drop_missing"), "tables");
+  const std::string_view tables = is_parquet ? "tables of text" : "tables";
+  refuse_if(!options.separator.empty(), option_name("separator"), tables);
+  refuse_if(!options.decimal.empty(), option_name("decimal"), tables);
+  refuse_if(options.header.has_value(), option_name("header"), tables);
+  refuse_if(options.skip_lines.has_value(), option_name("skip_lines"), tables);
 }
 
 }  // namespace firstk

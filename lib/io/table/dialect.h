@@ -26,7 +26,7 @@ struct Dialect {
 /// Such as "commas".
 std::string name_of_separator(char separator);
 
-enum class DataFormat : std::uint8_t { table, libsvm, matrix };
+enum class DataFormat : std::uint8_t { table, libsvm, matrix, parquet };
 
 /// Throws InputError for an option that a file of this format would ignore.
 void refuse_idle_options(const std::string& name, const ReadOptions& options, DataFormat format);

@@ -76,7 +76,7 @@ class ColumnChooser {
       : head_(head), request_(request), data_(data) {
     columns_.roles.assign(head.width(), feature);
     columns_.positions.resize(head.width());
-    columns_.of_a_factor = request.unlabelled;
+    columns_.of_a_factor = request.of_a_factor;
     columns_.for_a_model = !request.training();
   }
 

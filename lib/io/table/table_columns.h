@@ -19,7 +19,7 @@ struct TableColumns {
   /// For each column that is a feature, its place among the features.
   std::vector<std::size_t> positions;
   std::size_t features = 0;
-  /// See ReadRequest::unlabelled. The options that a message may name are then others.
+  /// See ReadRequest.
   bool of_a_factor = false;
   /// Whether a model has fixed the features. Its rows need no labels.
   bool for_a_model = false;

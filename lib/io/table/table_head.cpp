@@ -216,7 +216,7 @@ class HeadReader {
       const std::string_view text = dialect_.without_preamble(part.text);
       if (part.text.data() < body.data() || pieces.empty()) {
         pieces.emplace_back(std::min(body.data(), end), end);
-      } else if (part.above.size() > 0) {
+      } else if (part.above.bytes > 0) {
         pieces.push_back(part.text);
       } else if (header) {
         pieces.push_back(without_header(text, *header, top_rows));

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <array>
 
 #include "lib/base/fail.h"
 #include "lib/io/common/label_words.h"
 #include "lib/io/common/text.h"
 #include "lib/io/common/text_data.h"
+#include "lib/io/table/row_index.h"
 #include "lib/io/table/table_rows.h"
 
 namespace firstk {
@@ -21,41 +21,6 @@ std::vector<std::string> known_names(const ReadRequest& request) {
   }
   std::ranges::transform(names, names.begin(), normalized);
   return names;
-}
-
-// Whether the first feature counts the rows from 0 or 1, those that were dropped included.
-bool counts_rows(const TableRows& rows, const std::vector<bool>& dropped) {
-  std::size_t line = 0;
-  std::optional<double> start;
-  for (std::size_t row = 0; row < rows.features.rows; ++row, ++line) {
-    while (!dropped.empty() && dropped[line]) ++line;
-    const double offset = rows.features.row<double>(row).values[0] - static_cast<double>(line);
-    if (offset != start.value_or(offset)) return false;
-    start = offset;
-  }
-  return rows.features.rows >= 2 && (start == 0 || start == 1);
-}
-
-// Rows are often sorted by their label, so a model would learn from their numbers.
-void check_for_row_index(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                         const TableRows& rows, LabelledData& data) {
-  constexpr std::array<std::string_view, 7> index_names{"id",    "index",  "idx",     "row",
-                                                        "rowid", "row_id", "rownames"};
-  constexpr std::size_t too_many_for_chance = 10;
-  const std::string name = head.names.empty() ? "" : lower_case(head.names.front());
-  const bool unnamed = !head.names.empty() && (name.empty() || name == "unnamed: 0");
-  const bool named_index = std::ranges::find(index_names, name) != index_names.end();
-  const bool counts = counts_rows(rows, data.dropped);
-  const std::string remedy =
-      fmt::format("leave it out with {} {}", columns.ignore_option(), head.option_value(0));
-  if (unnamed || (named_index && counts)) {
-    file.refuse(head.place, head.describe(0), "this looks like a row index, not a feature",
-                remedy + ", or give it another name to keep it");
-  }
-  if (named_index || (counts && rows.features.rows >= too_many_for_chance)) {
-    data.warnings.push_back(fmt::format("{}: this feature looks like a row index; if it is, {}",
-                                        file.locate(head.place, head.describe(0)), remedy));
-  }
 }
 
 /// See ColumnPoints.
@@ -147,7 +112,8 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   if (file.is_whole) judge_points(data.points, !columns.for_a_model, data.warnings);
   const bool by_position = request.training() || request.layout->column_names.empty();
   if (by_position && columns.roles.front() == ColumnRole::feature) {
-    check_for_row_index(file, head, columns, rows, data);
+    check_for_row_index([&] { return file.locate(head.place, head.describe(0)); }, head, columns,
+                        rows.features, data);
   }
   if (columns.has(ColumnRole::label)) {
     take_labels(file, head, head.describe(columns.find(ColumnRole::label)), rows.labels, data);

@@ -233,13 +233,9 @@ void report_lost_rows(const TextFile& file, const TableHead& head, const TableCo
   };
   if (const char* row = first(&ChunkResult::dropped_row); row != nullptr && file.is_whole) {
     const std::size_t kept = data.features->shape().rows;
-    if (kept == 0) {
-      fail<InputError>("{}: every row lacks a value; leave out the emptiest columns with @ignore",
-                       file.path);
-    }
-    data.warnings.push_back(
-        fmt::format("{}: dropped {} of {} rows for a missing value, the first here",
-                    file.locate(row), data.dropped.size() - kept, data.dropped.size()));
+    report_dropped_rows(kept == 0 ? file.path : file.locate(row), data.dropped.size(), kept,
+                        data.warnings);
+    data.warnings.back() += ", the first here";
   }
   // In training, no result depends on where a row stands.
   const char* empty =

@@ -7,12 +7,16 @@
 
 namespace firstk {
 
+class SpreadMatrix;
+
 /// One side of a product, with what it takes to name it in an error.
 struct Factor {
   Source source;
   std::string name;
   /// Whether `source` is the transpose of what the user gave.
   bool transposed = false;
+  /// Set where the workers have read it. `source` then gives only its shape and its entries.
+  std::shared_ptr<const SpreadMatrix> spread;
 };
 
 /// Through parity, a NaN or an infinity would spread to rows that never held it.

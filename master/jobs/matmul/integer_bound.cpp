@@ -4,6 +4,8 @@
 #include <numeric>
 #include <vector>
 
+#include "master/jobs/matmul/spread_matrix.h"
+
 namespace firstk {
 namespace {
 
@@ -43,7 +45,10 @@ std::uint64_t largest(const Magnitudes& values) {
 
 class BoundSearch {
  public:
-  BoundSearch(const RowSource& a, const RowSource& b, int power) : a_(a), b_(b), power_(power) {}
+  /// `times_a` multiplies by |A|.
+  BoundSearch(const RowSource& a, std::function<Magnitudes(const Magnitudes&)> times_a,
+              const RowSource& b, int power)
+      : a_(a), times_a_(std::move(times_a)), b_(b), power_(power) {}
 
   // Halves B's columns [begin, end) for as long as their joint bound is too large. That of a single
   // column is exact.
@@ -65,15 +70,16 @@ class BoundSearch {
   // Bounds that keep growing saturate after few passes, and those that no longer grow end the
   // search.
   IntegerBound joint_bound(std::size_t begin, std::size_t end) {
-    Magnitudes bounds = pass(b_, [=](std::uint64_t total, std::uint64_t value, std::size_t column) {
-      return column >= begin && column < end ? std::max(total, value) : total;
-    });
+    count_pass(b_);
+    Magnitudes bounds =
+        fold_rows(b_, [=](std::uint64_t total, std::uint64_t value, std::size_t column) {
+          return column >= begin && column < end ? std::max(total, value) : total;
+        });
     IntegerBound bound{0, largest(bounds)};
     for (int round = 0; round < power_ && bound.any != UINT64_MAX; ++round) {
       bound.operand = bound.any;
-      Magnitudes next = pass(a_, [&](std::uint64_t total, std::uint64_t value, std::size_t column) {
-        return saturating_multiply_add(value, bounds[column], total);
-      });
+      count_pass(a_);
+      Magnitudes next = times_a_(bounds);
       bound.any = std::max(bound.any, largest(next));
       if (std::equal(next.begin(), next.end(), bounds.begin(), bounds.end(), std::less_equal<>()))
         break;
@@ -82,23 +88,49 @@ class BoundSearch {
     return bound;
   }
 
-  template <class Fold>
-  Magnitudes pass(const RowSource& source, Fold fold) {
+  void count_pass(const RowSource& source) {
     constexpr std::size_t steps_to_begin = 100;
     steps_ += steps_to_begin + source.shape().rows + source.entries();
-    return fold_rows(source, fold);
   }
 
   const RowSource& a_;
+  std::function<Magnitudes(const Magnitudes&)> times_a_;
   const RowSource& b_;
   int power_;
   std::size_t steps_ = 0;
 };
 
+// Sums of whole numbers are exact below 2^53, and may have been rounded down from there on.
+std::uint64_t rounded_up(double sum) {
+  if (sum >= 0x1p53) sum *= 1 + 1e-6;
+  return sum < 0x1p64 ? static_cast<std::uint64_t>(sum) : UINT64_MAX;
+}
+
 }  // namespace
 
 IntegerBound integer_bound(const RowSource& a, const RowSource& b, int power) {
-  return BoundSearch(a, b, power).narrowed(0, b.shape().cols);
+  const auto times_a = [&](const Magnitudes& bounds) {
+    return fold_rows(a, [&](std::uint64_t total, std::uint64_t value, std::size_t column) {
+      return saturating_multiply_add(value, bounds[column], total);
+    });
+  };
+  return BoundSearch(a, times_a, b, power).narrowed(0, b.shape().cols);
+}
+
+IntegerBound spread_integer_bound(const SpreadMatrix& a, const Factor& b, int power) {
+  if (b.spread) {
+    // No sum over two columns is larger than the product of their norms.
+    const double longest = std::ranges::max(a.row_norms()) * (1 + 1e-6);
+    return {rounded_up(longest), rounded_up(longest * longest)};
+  }
+  const auto times_a = [&](const Magnitudes& bounds) {
+    const std::vector<double> sums =
+        a.right({bounds.begin(), bounds.end()}, ProbeArithmetic::magnitudes);
+    Magnitudes next(sums.size());
+    std::ranges::transform(sums, next.begin(), rounded_up);
+    return next;
+  };
+  return BoundSearch(a, times_a, *b.source, power).narrowed(0, b.source->shape().cols);
 }
 
 }  // namespace firstk

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "lib/matrix/row_source.h"
+#include "master/jobs/matmul/factor.h"
 
 namespace firstk {
 
@@ -20,5 +20,7 @@ struct IntegerBound {
 /// From |A|^power · |B|. Both hold int64. The bound fits wherever that product and those before
 /// it do, unless showing so would take more than a few seconds.
 IntegerBound integer_bound(const RowSource& a, const RowSource& b, int power);
+/// The same by passes on the workers. If they have B too, it is the transpose of A.
+IntegerBound spread_integer_bound(const SpreadMatrix& a, const Factor& b, int power);
 
 }  // namespace firstk

@@ -9,11 +9,31 @@
 #include "master/jobs/checkpoint/checkpointer.h"
 #include "master/jobs/matmul/integer_bound.h"
 #include "master/jobs/matmul/resident_matrix.h"
+#include "master/jobs/matmul/spread_matrix.h"
+#include "master/jobs/matmul/spread_product.h"
 #include "master/jobs/polynomial/field.h"
 #include "master/schemes/own_code.h"
 
 namespace firstk {
 namespace {
+
+std::string describe_factor(const Factor& factor) {
+  if (!factor.spread) return describe_content(*factor.source);
+  return factor.spread->input().describe(factor.transposed ? 1 : 0);
+}
+
+void check_spread_factors(const Factor& a, const Factor& b, const ProductMethod& method,
+                          int power) {
+  if (a.spread) check_spread_method(method, a.transposed);
+  if (!b.spread) return;
+  if (a.spread && &a.spread->input() == &b.spread->input() && a.transposed && !b.transposed &&
+      power == 1)
+    return;
+  fail<InputError>(
+      "a matrix on the workers can be the second factor only where the first is its transpose; "
+      "give "
+      "an array in its place");
+}
 
 struct Arithmetic {
   Element result = Element::float64;
@@ -29,10 +49,12 @@ Arithmetic choose_arithmetic(const ProductMethod& method, const Factor& a, const
   const Shape& right = b.source->shape();
   if (left.element != right.element) return {};
   if (left.element != Element::int64) {
-    return {left.element,
-            right.sparse ? Element::float64 : working_element(method, left.element, left)};
+    return {left.element, right.sparse
+                              ? Element::float64
+                              : working_element(method, left.element, left, a.spread != nullptr)};
   }
-  const IntegerBound bound = integer_bound(*a.source, *b.source, power);
+  const IntegerBound bound = a.spread ? spread_integer_bound(*a.spread, b, power)
+                                      : integer_bound(*a.source, *b.source, power);
   if (!bound.fits() && power > 0) {
     fail<InputError>(
         "the exact product of the integers in {} and {} may overflow int64; convert one "
@@ -62,19 +84,21 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
   Time start = session.now();
   const ProductMethod method(options);
   check_checkpoints(options);
+  check_spread_factors(a, b, method, options.power);
   check_shapes(a.source->shape(), a.name, b.source->shape(), b.name, options.power);
   const bool sparse = a.source->shape().sparse && b.source->shape().sparse;
   const Arithmetic arithmetic = choose_arithmetic(method, a, b, options.power);
   const bool held_as_float =
       arithmetic.result == Element::int64 && arithmetic.working != arithmetic.result;
 
-  Block product = read_operand(b, arithmetic.working);
-  const Source given_a = a.source;
+  Block product = b.spread ? without_rows({0, b.source->shape().cols, arithmetic.working})
+                           : read_operand(b, arithmetic.working);
+  const Factor given_a = a;
   a.source = as_working(a, arithmetic.working);
   Checkpointer checkpointer(session, options.checkpoint, [&] {
     return JobFacts{{"the command", "matmul"},
-                    {"A", describe_content(*given_a)},
-                    {"B", describe_content(*b.source)},
+                    {"A", describe_factor(given_a)},
+                    {"B", describe_factor(b)},
                     {flag_of("power"), std::to_string(options.power)},
                     {flag_of("field"), options.field}};
   });
@@ -85,7 +109,7 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
   ResidentMatrix matrix(
       session, std::move(a),
       {method, product, arithmetic.integer_operand_norm, checkpointer.data_key(layout),
-       options.power == 1 ? std::optional(product) : std::nullopt});
+       options.power == 1 ? std::optional(product) : std::nullopt, b.spread != nullptr});
   // A single round works on the first panels while the others are still on their way.
   if (options.power > 1 || matrix.code().needs_placement_first()) matrix.await_placement();
   session.record_phase(Recorder::Phase::distribute, std::exchange(start, session.now()));
@@ -108,11 +132,13 @@ Block multiply_in_rounds(Session& session, Factor a, const Factor& b,
 
 }  // namespace
 
-// The sparse kernels sum term by term, which in float32 would lose too much on long rows.
-Element working_element(const ProductMethod& method, Element result, const Shape& a) {
+// The sparse kernels sum term by term, which in float32 would lose too much on long rows. Without
+// the rows of A, the master could not tell float32's rounding from a fault.
+Element working_element(const ProductMethod& method, Element result, const Shape& a,
+                        bool is_spread) {
   if (method.gf256) return Element::gf256;
-  return result == Element::float32 && !a.sparse && !method.needs_float64 ? Element::float32
-                                                                          : Element::float64;
+  const bool needs_float64 = a.sparse || is_spread || method.needs_float64;
+  return result == Element::float32 && !needs_float64 ? Element::float32 : Element::float64;
 }
 
 Source as_working(const Factor& factor, Element element) {

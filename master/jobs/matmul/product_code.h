@@ -21,6 +21,8 @@ struct ProductPlan {
   std::optional<DataId> key;
   /// Set where the matrix is placed for this one product, so that B can be placed with it.
   std::optional<Block> only_operand;
+  /// Whether the product is XᵀX of an X that the workers have read. A round's B then has no rows.
+  bool is_gram = false;
 
   [[nodiscard]] bool integers() const {
     return operand.element == Element::int64 || integer_operand_norm > 0;

@@ -13,10 +13,11 @@
 
 namespace firstk {
 
-ProductDecoder::ProductDecoder(const RowEncoder& a, Block b, double norm_of_b)
+ProductDecoder::ProductDecoder(const RowEncoder& a, Block b, double norm_of_b, bool may_read)
     : a_(a),
       b_(std::move(b)),
       norm_of_b_(norm_of_b),
+      may_read_(may_read),
       shape_(product_shape(a.source().shape(), b_)),
       dense_(shape_.sparse ? 0 : shape_.rows * shape_.cols * size_of(shape_.element)),
       stripes_(a.stripes()) {}
@@ -55,7 +56,7 @@ bool ProductDecoder::decode(std::size_t stripe) {
     if (recipe.gain * accuracy.biased_error <= accuracy.tolerance) continue;
     if (bias < 0) bias = accuracy.biased_error * coherence(stripe);
     if (recipe.gain * (expected_error + bias) <= accuracy.tolerance) continue;
-    if (!proves_accurate(a_.panels(stripe)[recipe.symbol])) return false;
+    if (!may_read_ || !proves_accurate(a_.panels(stripe)[recipe.symbol])) return false;
   }
   for (const RowCode::Recipe& recipe : recipes) {
     decoded_.push_back(a_.panels(stripe)[recipe.symbol]);

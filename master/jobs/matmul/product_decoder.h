@@ -13,7 +13,8 @@ namespace firstk {
 /// Assembles C = A·B from one round's results, solving only for the plain panels that are missing.
 class ProductDecoder final : public Decoder {
  public:
-  ProductDecoder(const RowEncoder& a, Block b, double norm_of_b);
+  /// Unless it may read A, it refuses a solution whose accuracy only A could prove.
+  ProductDecoder(const RowEncoder& a, Block b, double norm_of_b, bool may_read = true);
 
   [[nodiscard]] bool fits(const Unit& unit, const Result& result) const override;
   void accept(const Unit& unit, Result result) override;
@@ -26,6 +27,7 @@ class ProductDecoder final : public Decoder {
   /// Checks each result by itself, which costs a pass over A. With `integers`, a plain one must be
   /// exact.
   [[nodiscard]] std::vector<Suspect> suspects(bool integers) const;
+  [[nodiscard]] const std::vector<std::pair<Unit, Block>>& results() const { return accepted_; }
 
  private:
   struct Received {
@@ -42,6 +44,7 @@ class ProductDecoder final : public Decoder {
   const RowEncoder& a_;
   Block b_;
   double norm_of_b_;
+  bool may_read_;
   Shape shape_;
   Buffer dense_;
   std::vector<Received> stripes_;

@@ -3,6 +3,7 @@
 #include "lib/base/fail.h"
 #include "lib/matrix/product.h"
 #include "master/jobs/matmul/multiply.h"
+#include "master/jobs/matmul/spread_product.h"
 
 namespace firstk {
 namespace {
@@ -14,8 +15,10 @@ std::unique_ptr<ProductCode> begin_product_job(Session& session, Factor a,
       "matmul", plan.method.scheme->name, source.shape(), source.entries(), plan.operand.cols,
       product_flops(source.entries(), plan.operand.cols),
       static_cast<double>(source.entries() * bytes_per_entry(source.shape())));
-  return session.record_coding_time(
-      Payload::data, [&] { return plan.method.make_code(session, std::move(a), plan); });
+  return session.record_coding_time(Payload::data, [&] {
+    return a.spread ? spread_product(session, a, plan)
+                    : plan.method.make_code(session, std::move(a), plan);
+  });
 }
 
 }  // namespace
@@ -33,9 +36,10 @@ std::unique_ptr<ResidentMatrix> ResidentMatrix::distribute(Session& session, Fac
                                                            const DistributeOptions& options) {
   const Time start = session.now();
   const ProductMethod method(options);
+  if (a.spread) check_spread_method(method, a.transposed);
   const Shape given = a.source->shape();
   const Shape operand{given.cols, static_cast<std::size_t>(options.columns),
-                      working_element(method, given.element, given)};
+                      working_element(method, given.element, given, a.spread != nullptr)};
   const InputWatch watch;
   auto matrix = with_unchanged_inputs([&] {
     a.source = as_working(a, operand.element);

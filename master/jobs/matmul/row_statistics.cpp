@@ -19,12 +19,21 @@ RowStatistics::RowStatistics(const Factor& a, const Visit& visit)
       const double length = norms_[row];
       if (!std::isfinite(length))
         refuse_non_finite(a, row, piece.slice({row - first, row - first + 1}));
-      largest_ = std::max(largest_, length);
-      if (is_scalable(length)) smallest_ = std::min(smallest_, length);
-      all_scalable_ = all_scalable_ && (length == 0 || is_scalable(length));
+      note(length);
     }
     visit(*this, first, piece);
   });
+}
+
+RowStatistics::RowStatistics(const Shape& shape, const std::vector<double>& norms)
+    : shape_(shape), norms_(norms) {
+  for (const double length : norms) note(length);
+}
+
+void RowStatistics::note(double length) {
+  largest_ = std::max(largest_, length);
+  if (is_scalable(length)) smallest_ = std::min(smallest_, length);
+  all_scalable_ = all_scalable_ && (length == 0 || is_scalable(length));
 }
 
 double RowStatistics::underflow_error() const {

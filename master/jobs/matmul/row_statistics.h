@@ -18,6 +18,8 @@ class RowStatistics {
 
   /// Throws InputError where A is not finite.
   RowStatistics(const Factor& a, const Visit& visit);
+  /// For a matrix whose norms are known.
+  RowStatistics(const Shape& shape, const std::vector<double>& norms);
 
   [[nodiscard]] double norm(std::size_t row) const { return norms_[row]; }
   [[nodiscard]] std::span<const double> norms(RowRange rows) const {
@@ -32,6 +34,8 @@ class RowStatistics {
   [[nodiscard]] double underflow_error() const;
 
  private:
+  void note(double length);
+
   Shape shape_;
   SpoolVector<double> norms_;
   double smallest_ = 1;  // Among the scalable norms, and at most 1.

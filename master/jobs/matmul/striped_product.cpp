@@ -1,141 +1,33 @@
 #include "master/jobs/matmul/striped_product.h"
 
-#include "codes/rows/stripe_code.h"
-#include "lib/base/fingerprint.h"
-#include "lib/matrix/product.h"
-#include "lib/matrix/reductions.h"
 #include "master/jobs/matmul/accuracy.h"
-#include "master/jobs/matmul/panel_counts.h"
 #include "master/jobs/matmul/product_check.h"
-#include "master/jobs/matmul/product_code.h"
-#include "master/jobs/matmul/product_decoder.h"
-#include "master/schemes/own_code.h"
+#include "master/jobs/matmul/stripes.h"
 
 namespace firstk {
 namespace {
 
-class StripedProduct final : public ProductCode {
+class StripedProduct final : public StripedCode {
  public:
-  StripedProduct(Session& session, Factor a, const ProductPlan& plan);
-
-  DataRequest take_data_request() override;
-  std::optional<Block> try_round(ResidentData& data, const Block& b,
-                                 std::size_t rounds_after) override;
+  StripedProduct(Session& session, Factor a, const ProductPlan& plan)
+      : StripedCode(session, plan),
+        check_(a, plan.method.verify, plan.integers(), session.settings().seed) {
+    prepare(std::move(a), check_.statistics());
+  }
 
  private:
-  // These also make the encoder.
-  Placement place_under_scheme(const PlacementRequest& request);
-  Placement place_under_own_code(const PlacementRequest& request);
-
-  Session& session_;
-  const Scheme& scheme_;
-  ProductPlan plan_;
-  ProductCheck check_;
-  Source a_;
-  bool may_mix_ = false;
-  std::optional<RowEncoder> rows_;
-};
-
-StripedProduct::StripedProduct(Session& session, Factor a, const ProductPlan& plan)
-    : session_(session),
-      scheme_(*plan.method.scheme),
-      plan_(plan),
-      check_(a, plan.method.verify, plan.integers(), session.settings().seed) {
-  const RowStatistics& statistics = check_.statistics();
-  if (scheme_.products.mixing == Mixing::always) prepare_for_mixing(session, a, statistics, plan);
-  a_ = a.source;
-  may_mix_ = rounds_safely(a_->shape(), statistics, plan) && !a_->shape().sparse &&
-             statistics.all_scalable();
-}
-
-DataRequest StripedProduct::take_data_request() {
-  const Settings& settings = session_.settings();
-  const Shape& shape = a_->shape();
-  const std::size_t entry_bytes = bytes_per_entry(shape);
-  PanelCounts counts = panel_counts(*a_, plan_.operand, settings);
-  // With several stripes, the copies and parity of one are fetched while the next is sent.
-  constexpr std::size_t overlapping_stripes = 8;
-  if (scheme_.redundancy == Redundancy::by_tolerate && settings.tolerate > 0 &&
-      sends_once(session_, static_cast<double>(a_->entries() * entry_bytes))) {
-    counts.least =
-        std::max(counts.least, std::min(counts.best, overlapping_stripes * settings.workers));
-  }
-  const PlacementRequest wanted{
-      .workers = settings.workers,
-      .tolerate = settings.tolerate,
-      .seed = settings.seed,
-      .rows = shape.rows,
-      .entries_before = [&](std::size_t row) { return a_->entries_before(row); },
-      .may_mix = may_mix_,
-      .least_panels = counts.least,
-      .best_panels = counts.best,
-  };
-  DataRequest request{plan_.method.code.empty() ? place_under_scheme(wanted)
-                                                : place_under_own_code(wanted)};
-  request.make_panel = [this](const Unit& unit, std::size_t /*piece*/) {
-    return Panel{.block = rows_->panel(unit)};
-  };
-  request.content_of = [this, entry_bytes](const Unit& unit, std::size_t /*piece*/) {
-    PieceContent content{(unit.symbol * rows_->stripes()) + unit.stripe,
-                         unit.entries * entry_bytes};
-    if (unit.symbol >= rows_->panels(unit.stripe).size()) {
-      content.parity = rows_->code().parity(unit.symbol);
-      content.cols = a_->shape().cols;
-    }
-    return content;
-  };
-  // The plain panels of the user's own code are on no worker.
-  if (!plan_.method.code.empty()) request.content_of = nullptr;
-  request.bytes_per_entry = static_cast<double>(entry_bytes);
-  request.other_bytes = plan_.operand_bytes();
-  // A job that resumes on other machines may cut its panels differently.
-  if (plan_.key) request.key = fingerprint(std::to_string(rows_->stripes()), *plan_.key);
-  request.may_add_copies = scheme_.adds_copies;
-  return request;
-}
-
-Placement StripedProduct::place_under_scheme(const PlacementRequest& request) {
-  Placement placement = scheme_.products.place(request);
-  const Stripe first = placement.stripes.empty() ? Stripe{} : placement.stripes.front();
-  const std::size_t width = first.panels.size();
-  rows_.emplace(a_, check_.statistics(), placement,
-                scheme_.products.row_code(width, first.symbols - width, request.seed));
-  return placement;
-}
-
-Placement StripedProduct::place_under_own_code(const PlacementRequest& request) {
-  const CodeMatrix& generator = plan_.method.code;
-  const Survival survival = check_generator(generator, session_.settings());
-  announce_survival(session_, survival);
-  Placement placement = one_coded_symbol_per_worker(request, generator[0].size(), survival.losses);
-  rows_.emplace(a_, check_.statistics(), placement, std::make_unique<StripeCode>(generator));
-  return placement;
-}
-
-std::optional<Block> StripedProduct::try_round(ResidentData& data, const Block& b,
-                                               std::size_t /*rounds_after*/) {
-  const double norm_of_b = frobenius_norm(b);
-  ProductDecoder decoder(*rows_, b, norm_of_b);
-  data.run_round({
-      .operand = b,
-      .flops_per_entry = product_flops(1, b.cols),
-      .useful_flops = product_flops(rows_->source().entries(), b.cols),
-      .schedule =
-          scheme_.schedule != nullptr ? scheme_.schedule(session_.settings().tolerate) : nullptr,
-      .decoder = &decoder,
-  });
-  return session_.record_coding_time(Payload::result, [&]() -> std::optional<Block> {
-    Block c = decoder.product();
-    refuse_overflow_if_possible(c, rows_->statistics(), norm_of_b);
-    if (!plan_.method.verify) return c;
+  std::optional<Block> verified(const ProductDecoder& decoder, const Block& b, double norm_of_b,
+                                Block c) override {
     const ProductOrigin origin{accuracy_of(b.element).tolerance,
                                [&](std::size_t row) { return decoder.decoded(row); }};
-    return check_.verified(b, norm_of_b, c, origin, [&] {
-      return expel_culprit(session_, decoder.suspects(check_.integers()),
+    return check_.verified(b, norm_of_b, std::move(c), origin, [&] {
+      return expel_culprit(session(), decoder.suspects(check_.integers()),
                            [&] { check_.require_unchanged(); });
     });
-  });
-}
+  }
+
+  ProductCheck check_;
+};
 
 }  // namespace
 

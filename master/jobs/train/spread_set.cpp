@@ -48,14 +48,10 @@ class StratifiedChunks final : public Chunks {
   // A sample crosses the master's link.
   [[nodiscard]] double most_sampled() const override { return 1e5; }
 
-  Examples read(std::size_t /*chunk*/) override {
-    Block none{{0, shape_.cols, shape_.element, shape_.sparse}};
-    if (none.sparse) none.offsets = Bytes::adopt(std::vector<std::uint64_t>{0});
-    return {none};
-  }
+  Examples read(std::size_t /*chunk*/) override { return {without_rows(shape_)}; }
   [[nodiscard]] bool are_loaded() const override { return true; }
   Load load(std::size_t chunk, WorkerId worker) override {
-    return input_.order_for(worker, ranges_[chunk]);
+    return input_.order_for(worker, ranges_[chunk], true);
   }
 
  private:
@@ -100,13 +96,9 @@ SpreadSet::SpreadSet(SpreadInput& input, const SpreadInput::LabelSummary& summar
                   labels),
       input_(input),
       side_checksum_(summary.side_checksum) {
-  Encoding encoding{.shape = {shape()},
-                    .classes = classes(),
-                    .has_signs = loss_function().label == LossFunction::Label::sign,
-                    .side_checksum = side_checksum_};
-  const Labels& distinct = summary.distinct.labels;
-  if (!distinct.text && !classes().empty())
-    encoding.class_values.assign(distinct.values.begin(), distinct.values.end());
+  Encoding encoding = summary.encoding(classes());
+  encoding.shape = {shape()};
+  encoding.has_signs = loss_function().label == LossFunction::Label::sign;
   if (may_drop_columns() && entries() > 0) {
     const std::vector<std::uint32_t>& kept = drop_unused_columns(input.used_columns());
     encoding.kept_columns.assign(kept.begin(), kept.end());
@@ -150,10 +142,10 @@ std::unique_ptr<Chunks> SpreadSet::cut(const Chunks::Request& request) const {
 }
 
 JobFacts SpreadSet::describe() const {
-  const std::uint64_t sum =
-      fingerprint(std::as_bytes(std::span(input_.index().checksums)), side_checksum_);
-  return {{"the data", fmt::format("{}x{} with the checksum {:016x}, read by the workers", rows(),
-                                   given_cols(), sum)}};
+  const Reweighting& changes = input_.reweighting();
+  const std::uint64_t of_weights = fingerprint(std::as_bytes(std::span(changes.class_weights)),
+                                               fingerprint(changes.selected, side_checksum_));
+  return {{"the data", input_.describe(of_weights)}};
 }
 
 }  // namespace firstk

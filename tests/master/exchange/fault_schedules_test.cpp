@@ -111,7 +111,7 @@ TEST(ReadingFaultSchedules, NeitherHangNorChangeTheAnswer) {
   const ReadOptions reading{.labels = save(folder.path("y.npy"), dense_block(400, 1, labels))};
   const TrainOptions options{.solver = "sgd", .steps = 4, .batch = TrainOptions::all_rows};
   const auto fit = [&](Session& session) {
-    SpreadInput input(session, folder.path("x*.npy"), reading);
+    SpreadInput input(session, InputFiles{folder.path("x*.npy"), reading});
     return train(session, input, options).model;
   };
   std::map<std::size_t, Model> calm;
@@ -140,6 +140,36 @@ TEST(ReadingFaultSchedules, NeitherHangNorChangeTheAnswer) {
                 std::string::npos)
           << event.detail;
     }
+  }
+}
+
+// Each fit after the first takes other rows, and finds its chunks on the workers.
+TEST(PlacingFaultSchedules, NeitherHangNorChangeTheAnswers) {
+  Random fixed{9};
+  const LabelledData data = random_data({1500, 50}, Loss::logistic, fixed);
+  const TrainOptions options{.solver = "sgd", .steps = 2, .batch = TrainOptions::all_rows};
+  const auto fit_twice = [&](Session& session) {
+    SpreadInput input(session, data, SpreadInput::Serves::many_jobs);
+    const std::string first = train(session, input, options).model.to_json();
+    input.set_reweighting({std::string(100, 0x35), {2, 0.5}});
+    return first + train(session, input, options).model.to_json();
+  };
+  std::map<std::size_t, std::string> calm;
+  for (std::uint64_t seed = 0; seed < schedules() / 5 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random{seed, 13};
+    const std::size_t workers = 3 + random.below(5);
+    const ClusterOptions cluster{
+        .workers = workers, .tolerate = random.below(3), .timeout = 600, .pace = 0.05};
+    if (!calm.contains(workers)) {
+      Simulation direct(cluster);
+      calm[workers] = fit_twice(direct.session);
+    }
+    Scenario network = draw_network(workers, random);
+    for (Fault& fault : network.faults)
+      fault.after_messages = (5 * workers) + random.below(100 * workers);
+    Simulation simulation(cluster, network);
+    EXPECT_TRUE(fit_twice(simulation.session) == calm[workers]);
   }
 }
 

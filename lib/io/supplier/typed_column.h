@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/io/labelled_data.h"
+#include "lib/io/supplier/supplier.h"
+
+namespace firstk {
+
+/// Some rows of one column, as the supplier sends them: numbers, or text as codes into its levels.
+class TypedColumn {
+ public:
+  /// The type, the values, the ends of the levels, and their bytes.
+  static constexpr std::size_t fields = 4;
+
+  /// Throws RunError.
+  TypedColumn(Fields given, std::size_t rows);
+
+  [[nodiscard]] bool is_text() const { return is_text_; }
+  [[nodiscard]] const std::vector<std::string>& levels() const { return levels_; }
+  /// Of text. It is negative where the value is missing.
+  [[nodiscard]] std::int32_t code(std::size_t row) const { return values_.as<std::int32_t>()[row]; }
+
+  /// NaN where the value is missing, or is a text that spells no number.
+  [[nodiscard]] double number(std::size_t row) const {
+    if (is_text_) return code(row) < 0 ? NAN : level_numbers_[code(row)];
+    return is_float32_ ? values_.as<float>()[row] : values_.as<double>()[row];
+  }
+  [[nodiscard]] bool is_missing(std::size_t row) const {
+    return is_text_ ? code(row) < 0 || levels_[code(row)].empty() : std::isnan(number(row));
+  }
+
+ private:
+  bool is_text_;
+  bool is_float32_;
+  Bytes values_;
+  std::vector<std::string> levels_;
+  std::vector<double> level_numbers_;
+};
+
+/// Gathers labels from such columns. As in a text file, they are numbers if they all spell one.
+class TypedLabels {
+ public:
+  /// Call it before the rows of each column.
+  void begin(const TypedColumn& column);
+  /// `place` is called for the first label that is no number. A missing one becomes NaN.
+  void add(const TypedColumn& column, std::size_t row, const std::function<std::string()>& place);
+  /// `as_text` says that other rows of the input have shown them to be text.
+  Labels finish(bool as_text) &&;
+
+ private:
+  std::int32_t id_of(const std::string& word);
+
+  Labels labels_;
+  /// For each row, once there has been any text: the id of its word, or -1 for a number.
+  SpoolVector<std::int32_t> words_;
+  std::map<std::string, std::int32_t> ids_;
+  /// For the levels of the current column. They get an id when a row first has them.
+  std::vector<std::int32_t> level_ids_;
+};
+
+}  // namespace firstk

@@ -1,0 +1,59 @@
+#include "lib/io/supplier/urls.h"
+
+#include "lib/base/fail.h"
+#include "lib/io/common/input_file.h"
+#include "lib/io/supplier/supplier.h"
+
+namespace firstk {
+
+bool is_url(std::string_view name) {
+  const std::size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-");
+  return end != 0 && end != std::string_view::npos && name.substr(end).starts_with("://");
+}
+
+// A signed URL has its credential in the query. In other schemes, a question mark is a wildcard.
+void refuse_credentials_in(const std::string& name) {
+  if (!is_url(name)) return;
+  const std::size_t start = name.find("://") + 3;
+  const std::string_view rest = std::string_view(name).substr(start);
+  const std::size_t at = rest.find('@');
+  const bool is_web = name.starts_with("http");
+  const bool has_user = at < rest.find('/');
+  const bool has_password =
+      at != std::string_view::npos && rest.find(':') < rest.find_first_of("/@");
+  if (!has_password && !(is_web && (has_user || rest.find('?') != std::string_view::npos))) return;
+  fail<InputError>(
+      "this {} URL has a password or a query, and no credential is sent to workers; give them "
+      "their own and leave it out, or have the master read it",
+      name.substr(0, start));
+}
+
+UrlListing list_url(const std::string& url) {
+  UrlListing listing;
+  ask_supplier(url, {"list", url}, [&](Fields fields) {
+    require_sound_answer(!fields.empty());
+    listing.is_folder = as_text(fields[0]) == "folder";
+    for (const Bytes& file : fields.subspan(1)) listing.files.emplace_back(as_text(file));
+  });
+  return listing;
+}
+
+UrlFacts describe_url(const std::string& url) {
+  UrlFacts facts;
+  ask_supplier(url, {"describe", url}, [&](Fields fields) {
+    require_sound_answer(fields.size() == 2);
+    facts = {number_in(fields[0]), std::string(as_text(fields[1]))};
+  });
+  return facts;
+}
+
+Bytes read_url(const std::string& url, std::uint64_t begin, std::uint64_t end,
+               const ByteSink::Watch& watch) {
+  ByteSink sink(watch);
+  ask_supplier(url, {"read", url, std::to_string(begin), std::to_string(end)}, [&](Fields fields) {
+    for (const Bytes& piece : fields) sink.append(as_text(piece));
+  });
+  return std::move(sink).finish();
+}
+
+}  // namespace firstk

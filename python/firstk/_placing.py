@@ -1,0 +1,78 @@
+"""Makes a Dataset from arrays in this process, or from a collection of Dask or Ray."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from firstk._arrays import Array, as_matrix, prepare, refuse_masked
+from firstk._dataset import Dataset, Held
+from firstk._errors import InputError
+from firstk._launcher import Launcher
+from firstk._mapped import detached
+from firstk._partitions import missing_in, without_columns
+
+if TYPE_CHECKING:
+    from firstk._cluster import Cluster
+
+
+def place_partitions(cluster: "Cluster", launcher: Launcher, *collections: Any) -> Dataset:
+    partitions = launcher.partitions(*collections)
+    launcher.leases.add(partitions.lease)
+    has_text_labels = partitions.label_type == np.dtype(object)
+    held = Held(cluster, cluster._turns.engine.take, partitions.places, has_text_labels)
+    held.name_features(partitions.feature_names)
+    held.label_type, held.lease = partitions.label_type, partitions.lease
+    return Dataset(held)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _column(given: Any, name: str, rows: int) -> Array:
+    refuse_masked(given, name)
+    column = np.asarray(detached(given))
+    if column.shape not in ((rows,), (rows, 1)):
+        raise InputError(
+            f"{name} has the shape {column.shape}; give one value for each of {rows} rows"
+        )
+    column = column.ravel()
+    is_bad = missing_in(given, column)
+    if column.dtype == object and not is_bad.any() and not any(map(_is_text, column[:1])):
+        column = np.array(column.tolist())
+    if column.dtype.kind == "f":
+        is_bad = ~np.isfinite(column)
+    if is_bad.any():
+        raise InputError(
+            f"{name} is missing or infinite at row {is_bad.argmax() + 1} (counting from 1); replace "
+            "it, or leave the row out"
+        )
+    return column
+
+
+def place_arrays(cluster: "Cluster", X: Any, y: Any, weights: Any, *, copy: bool) -> Dataset:
+    if type(X).__module__.startswith(("dask", "ray.")):
+        raise InputError(
+            "X belongs to an engine that the cluster does not run on; make the cluster with "
+            "launch=your Dask client, or launch='ray'"
+        )
+    names = without_columns(list(getattr(X, "columns", ())), y, weights)
+    if isinstance(y, str) or isinstance(weights, str):
+        y, weights = (X[each] if isinstance(each, str) else each for each in (y, weights))
+        X = X[names]
+    matrix = as_matrix(X, "X")
+    if matrix.ndim != 2:
+        raise InputError("X has 1 dimension, and must have 2; reshape it")
+    labels = np.empty(0) if y is None else _column(y, "y", matrix.shape[0])
+    weights = np.empty(0) if weights is None else _column(weights, "sample_weight", matrix.shape[0])
+    if weights.dtype.kind not in "biuf" or (weights < 0).any():
+        raise InputError("sample_weight must hold numbers of 0 or more; correct it")
+
+    classes, dtype = None, labels.dtype
+    if dtype.kind not in "biuf" or (dtype.kind in "iu" and (np.abs(labels / 2**53) >= 1).any()):
+        classes, labels = np.unique(labels, return_inverse=True)
+    features = prepare(matrix, "X", copy=copy)
+    held = Held(cluster, cluster._turns.engine.place, features, labels, weights)
+    held.name_features(names)
+    held.label_type, held.coded_labels = dtype, classes
+    return Dataset(held)

@@ -1,0 +1,124 @@
+// The methods of Engine for the inputs that stay on the workers.
+
+#include <pybind11/stl.h>
+
+#include "lib/io/common/label_words.h"
+#include "lib/model/classes.h"
+#include "master/jobs/matmul/spread_matrix.h"
+#include "python/native/engine.h"
+#include "python/native/options.h"
+
+namespace firstk::python {
+namespace {
+
+Loss any_loss(bool has_classes) { return has_classes ? Loss::softmax : Loss::squared; }
+
+Engine::Numbers to_array(const std::vector<double>& numbers) {
+  return Engine::Numbers(std::ssize(numbers), numbers.data());
+}
+
+/// A string, a float, or an integer of any length.
+py::object to_label(const Labels& labels, double value, const std::string& word, bool is_number) {
+  if (!is_number) return to_text(word);
+  const double number = number_of(labels, value);
+  if (number != std::floor(number)) return py::float_(number);
+  const bool is_long = may_be_rounded(number) && !word.empty();
+  return py::int_(py::str(is_long ? exact_spelling(word, number) : fmt::format("{:.0f}", number)));
+}
+
+}  // namespace
+
+py::tuple Engine::keep(int input, const std::function<InputSource()>& source, py::object memory) {
+  const std::shared_ptr<SpreadInput> read = call([&] { return cluster_->read(source()); });
+  placed_.emplace(input, Placed{memory ? std::move(memory) : py::none(), nullptr, read});
+  const DataLayout& layout = read->layout();
+  py::list names;
+  for (std::size_t column = 0; column < layout.column_names.size(); ++column) {
+    if (layout.column_roles.at(column) == "feature")
+      names.append(to_text(layout.column_names[column]));
+  }
+  const Shape& shape = read->shape();
+  const py::dtype dtype = with_type(shape.element, []<class T>(T) { return py::dtype::of<T>(); });
+  return py::make_tuple(shape.rows, shape.cols, names, dtype, read->has_labels());
+}
+
+py::tuple Engine::read(int input, const std::string& path, const py::dict& options,
+                       bool has_label) {
+  const ReadOptions chosen = reading_options(options);
+  return keep(input, [&] {
+    return InputFiles{path, chosen, has_label ? InputUse::any : InputUse::unlabelled};
+  });
+}
+
+py::tuple Engine::place(int input, const py::object& features, const Numbers& labels,
+                        const Numbers& weights) {
+  LabelledData data{.name = "X", .labels = {to_vector(labels)}, .weights = to_vector(weights)};
+  const Borrowed rows = borrow(features, data.name);
+  const auto source = [&] {
+    data.features = rows().source;
+    return std::move(data);
+  };
+  return keep(input, source, features);
+}
+
+py::tuple Engine::take(
+    int input, const std::vector<std::tuple<std::string, std::string, std::uint64_t>>& partitions,
+    bool has_text_labels) {
+  InputPartitions all{.name = "X", .has_text_labels = has_text_labels};
+  all.partitions.reserve(partitions.size());
+  for (const auto& [handle, host, pid] : partitions) all.partitions.push_back({handle, host, pid});
+  return keep(input, [&] { return all; });
+}
+
+Borrowed Engine::factor(py::handle matrix, std::string name) {
+  if (!py::hasattr(matrix, "number")) return borrow(matrix, std::move(name));
+  return [this, number = matrix.attr("number").cast<int>(),
+          is_transposed = matrix.attr("is_transposed").cast<bool>()] {
+    Factor made;
+    cluster_->use_input([&] { made = spread_factor(*placed_.at(number).input, is_transposed); });
+    return made;
+  };
+}
+
+py::tuple Engine::classes(int input, bool as_classes, const std::string& selected) {
+  SpreadInput::LabelSummary summary;
+  call([&] {
+    cluster_->use_input([&] {
+      SpreadInput& rows = *placed_.at(input).input;
+      rows.set_reweighting({selected});
+      summary = rows.summarize_labels(any_loss(as_classes));
+    });
+  });
+  const Labels& distinct = summary.distinct.labels;
+  const bool has_numbers = are_numbers(distinct);
+  py::list labels;
+  py::list words;
+  for (const double value : as_classes ? std::span(distinct.values) : std::span<const double>()) {
+    const auto spelled = distinct.spellings.find(value);
+    const std::string word = spelled != distinct.spellings.end() ? spelled->second : "";
+    labels.append(to_label(distinct, value, word, has_numbers));
+    words.append(to_text(word));
+  }
+  const SpoolVector<double>& weights = summary.distinct.weights;
+  return py::make_tuple(labels, words, to_array({weights.begin(), weights.end()}), summary.weight);
+}
+
+py::tuple Engine::targets(int input, bool as_classes) {
+  SpreadInput::Targets found;
+  call([&] {
+    cluster_->use_input([&] { found = placed_.at(input).input->targets(any_loss(as_classes)); });
+  });
+  return py::make_tuple(to_array(found.labels), to_array(found.weights));
+}
+
+Engine::Numbers Engine::scores(int input, const Numbers& vector) {
+  std::vector<double> numbers = to_vector(vector);
+  call([&] {
+    cluster_->use_input([&] {
+      numbers = placed_.at(input).input->times(std::move(numbers), ProbeArithmetic::real);
+    });
+  });
+  return to_array(numbers);
+}
+
+}  // namespace firstk::python
