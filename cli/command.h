@@ -59,6 +59,9 @@ Command plan_command();
 Command worker_command();
 Command status_command();
 
+/// Converts a value as `parse` does, for an option that is no flag. Throws InputError.
+void store_value(const Option& option, const std::string& text);
+
 /// Fills the options' targets, and returns the chosen command: null where the user asked for help
 /// or the version. Throws InputError.
 const Command* parse(std::span<const Command> commands, int argc, char** argv);

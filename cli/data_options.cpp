@@ -12,26 +12,20 @@ namespace firstk::cli {
 
 ReadOptions DataArguments::read_options() const {
   ReadOptions options = dialect.applied_to(read);
-  options.ignore = split_lists(ignore);
-  if (!ignore.empty() && !read.parts.empty() && !names_input(read.parts.front())) {
+  options.ignore = split_lists(read.ignore);
+  if (!read.ignore.empty() && !read.parts.empty() && !names_input(read.parts.front())) {
     fail<InputError>("there is no file {0}; if it is a column, write --ignore {1},{0}",
-                     read.parts.front(), ignore.back());
+                     read.parts.front(), read.ignore.back());
   }
   return options;
 }
 
 void add_data_options(std::vector<Option>& options, DataArguments& arguments) {
-  ReadOptions& read = arguments.read;
-  options.insert(
-      options.end(),
-      {
-          {"[PARTS]", "", &read.parts, "Files that go on with DATA. - is standard input"},
-          {"--label", "NAME|COLUMN", &read.label, "A table's column of labels [the last]"},
-          {"--labels", "FILE", &read.labels, "A file with a label for each row"},
-          {"--ignore", "A,B,...", &arguments.ignore, "Columns to leave out, by name or number"},
-          {"--drop-missing", "", &read.drop_missing, "Leave out the rows that lack a value"},
-          {"--weights", "NAME|COLUMN|FILE", &read.weights, "A weight for each row"},
-      });
+  options.push_back(
+      {"[PARTS]", "", &arguments.read.parts, "Files that go on with DATA. - is standard input"});
+  std::vector<OptionRow> rows = option_table(arguments.read);
+  std::erase_if(rows, [](const OptionRow& row) { return row.traits.of_each_input; });
+  add_options(options, rows);
   add_dialect_options(options, arguments.dialect);
 }
 

@@ -14,15 +14,13 @@ namespace firstk::cli {
 /// The options of every command that reads labelled data.
 struct DataArguments {
   std::string path;
+  /// Each entry of `ignore` may list several columns.
   ReadOptions read;
-  /// Each may list several columns.
-  std::vector<std::string> ignore;
   DialectArguments dialect;
 
   [[nodiscard]] ReadOptions read_options() const;
   [[nodiscard]] bool any_option() const {
-    return !ignore.empty() || !read.label.empty() || !read.labels.empty() ||
-           !read.weights.empty() || read.drop_missing || dialect.any();
+    return read != ReadOptions{.parts = read.parts} || dialect.any();
   }
 };
 

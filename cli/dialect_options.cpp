@@ -1,61 +1,42 @@
 #include "cli/dialect_options.h"
 
-#include "firstk/error.h"
+#include <algorithm>
+
 #include "lib/base/fail.h"
-#include "lib/io/common/text.h"
 
 namespace firstk::cli {
 
+bool DialectArguments::any() const {
+  return std::ranges::any_of(given, [](const auto& option) { return !option.second.empty(); });
+}
+
 bool DialectArguments::overrides_a_guess() const {
-  return !format.empty() || !separator.empty() || !decimal.empty() || !header.empty() ||
-         !skip_lines.empty() || !index_base.empty();
+  return std::ranges::any_of(given, [](const auto& option) {
+    return !option.second.empty() && option.first != "encoding";
+  });
 }
 
 ReadOptions DialectArguments::applied_to(ReadOptions options, std::size_t input,
                                          std::size_t inputs) const {
-  const auto word = [&](std::string_view name, const std::vector<std::string>& given) {
-    if (given.size() > inputs) {
-      fail<InputError>("{} is given {} times; give it once{}", name, given.size(),
+  for (const OptionRow& row : option_table(options)) {
+    if (!given.contains(row.id) || given.at(row.id).empty()) continue;
+    const std::vector<std::string>& values = given.at(row.id);
+    if (values.size() > inputs) {
+      fail<InputError>("{} is given {} times; give it once{}", flag_of(row.id), values.size(),
                        inputs > 1 ? ", or once for each input" : "");
     }
-    const std::string value = given.empty() ? "" : given[std::min(input, given.size() - 1)];
-    return value == "auto" ? "" : value;
-  };
-  const auto number = [&](std::string_view name, const std::vector<std::string>& given) {
-    const std::string value = word(name, given);
-    const std::optional<int> parsed = parse_integer<int>(value);
-    if (!parsed && !value.empty())
-      fail<InputError>("{} is '{}', which is not a whole number", name, value);
-    return parsed;
-  };
-  options.format = word("--format", format);
-  options.separator = word("--separator", separator);
-  options.decimal = word("--decimal", decimal);
-  options.encoding = word("--encoding", encoding);
-  options.skip_lines = number("--skip-lines", skip_lines);
-  options.index_base = number("--index-base", index_base);
-  if (const std::string answer = word("--header", header); !answer.empty()) {
-    if (answer != "yes" && answer != "no")
-      fail<InputError>("--header is '{}'; give yes or no", answer);
-    options.header = answer == "yes";
+    const std::string& value = values[std::min(input, values.size() - 1)];
+    if (value != "auto" && !value.empty()) store_value({flag_of(row.id), "", row.field}, value);
   }
   return options;
 }
 
 void add_dialect_options(std::vector<Option>& options, DialectArguments& arguments) {
-  options.insert(
-      options.end(),
-      {
-          {"--format", "table|libsvm", &arguments.format, "Of text [detected; see --verbose]"},
-          {"--separator", "NAME", &arguments.separator,
-           "comma, semicolon, tab, space or one character [detected]"},
-          {"--decimal", "point|comma", &arguments.decimal, "[detected]"},
-          {"--header", "yes|no", &arguments.header,
-           "Whether a table's first row names it [detected]"},
-          {"--skip-lines", "N", &arguments.skip_lines, "Lines of title above a table [detected]"},
-          {"--index-base", "0|1", &arguments.index_base, "LIBSVM: the first index [detected]"},
-          {"--encoding", "NAME", &arguments.encoding, "Of text, such as UTF-16 or latin1 [UTF-8]"},
-      });
+  ReadOptions unused;
+  std::vector<OptionRow> rows = option_table(unused);
+  std::erase_if(rows, [](const OptionRow& row) { return !row.traits.of_each_input; });
+  for (OptionRow& row : rows) row.field = &arguments.given[row.id];
+  add_options(options, rows);
 }
 
 }  // namespace firstk::cli

@@ -20,6 +20,12 @@ void convert(const Option& option, const std::string& text, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     if (text.empty()) fail<InputError>("{} is empty; give it a value", option.names);
     value = text;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    if (text != "yes" && text != "no")
+      fail<InputError>("{} is '{}'; give yes or no", option.names, text);
+    value = text == "yes";
+  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    value.push_back(text);
   } else if constexpr (std::is_same_v<T, Loss>) {
     value = loss_named(text);
   } else if constexpr (std::is_same_v<T, Split>) {
@@ -43,6 +49,10 @@ void convert(const Option& option, const std::string& text, T& value) {
 template <class T>
 void store(const Option& option, const std::string& text, T* target) {
   convert(option, text, *target);
+}
+
+void store(const Option& option, const std::string& text, DefaultOn flag) {
+  convert(option, text, *flag.value);
 }
 
 void store(const Option& option, const std::string& text, BatchField batch) {
@@ -81,6 +91,10 @@ void add(CLI::App& app, const Option& option, Target target) {
 }
 
 }  // namespace
+
+void store_value(const Option& option, const std::string& text) {
+  std::visit([&](auto target) { store(option, text, target); }, option.target);
+}
 
 const Command* parse(std::span<const Command> commands, int argc, char** argv) {
   const Command program{

@@ -36,26 +36,16 @@ void run_worker_command(WorkerArguments& arguments) {
 
 Command worker_command() {
   const auto arguments = std::make_shared<WorkerArguments>();
-  return {
-      "worker",
-      "Serve the master at an address, until its job ends",
-      "Example:\n  firstk worker node0:7070 --secret-file secret.txt",
-      {
-          {"ADDRESS", "", &arguments->options.master,
-           "HOST:PORT, as the master has it in --listen"},
-          {"--threads", "T", &arguments->threads, "Compute threads [the master's, else the cores]"},
-          secret_file_option(arguments->secret_file),
-          {"--timeout", "SECONDS", &arguments->options.timeout,
-           "Give up on a master that is absent or silent for this long [60]"},
-          {"--advertise", "HOST[:PORT]", &arguments->options.advertise,
-           "Where other workers reach this one [its address towards the master]"},
-          {"--keep", "", &arguments->options.keep, "Serve one job after another, until SIGTERM"},
-          {"--no-redial", "", DefaultOn{&arguments->options.redial},
-           "Exit at once when the master is lost"},
-          {"--quiet", "", &arguments->quiet, "Print only errors"},
-          {"--verbose", "", &arguments->verbose, "Print more"},
-      },
-      [arguments] { run_worker_command(*arguments); }};
+  std::vector<Option> options{
+      {"ADDRESS", "", &arguments->options.master, "HOST:PORT, as the master has it in --listen"},
+      {"--threads", "T", &arguments->threads, "Compute threads [the master's, else the cores]"},
+      secret_file_option(arguments->secret_file)};
+  add_options(options, option_table(arguments->options));
+  options.push_back({"--quiet", "", &arguments->quiet, "Print only errors"});
+  options.push_back({"--verbose", "", &arguments->verbose, "Print more"});
+  return {"worker", "Serve the master at an address, until its job ends",
+          "Example:\n  firstk worker node0:7070 --secret-file secret.txt", std::move(options),
+          [arguments] { run_worker_command(*arguments); }};
 }
 
 }  // namespace firstk::cli

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "firstk/worker.h"
 #include "lib/base/fail.h"
 
 namespace firstk {
@@ -13,6 +14,7 @@ constexpr OptionRow::Range above_0{0, false};
 constexpr OptionRow::Range from_0{0, true};
 constexpr OptionRow::Traits of_job{.defines_job = true};
 constexpr OptionRow::Traits of_sgd_job{.defines_job = true, .only_for_sgd = true};
+constexpr OptionRow::Traits of_each_input{.of_each_input = true};
 
 OptionRows joined(OptionRows rows, const OptionRows& more) {
   rows.insert(rows.end(), more.begin(), more.end());
@@ -119,6 +121,39 @@ OptionRows option_table(TrainOptions& o) {
        "sgd: cosine or constant [cosine]", {}, {.only_for_sgd = true}},
       {"verify", DefaultOn{&o.verify}, "", "Skip the check of the workers' data and arithmetic"},
   }, checkpoint_rows(o.checkpoint));
+}
+
+OptionRows option_table(ReadOptions& o) {
+  return {
+      {"label", &o.label, "NAME|COLUMN", "A table's column of labels [the last]"},
+      {"labels", &o.labels, "FILE", "A file with a label for each row"},
+      {"ignore", &o.ignore, "A,B,...", "Columns to leave out, by name or number"},
+      {"drop_missing", &o.drop_missing, "", "Leave out the rows that lack a value"},
+      {"weights", &o.weights, "NAME|COLUMN|FILE", "A weight for each row"},
+      {"parts", &o.parts},
+      {"format", &o.format, "table|libsvm", "Of text [detected; see @verbose]", {}, of_each_input},
+      {"separator", &o.separator, "NAME",
+       "comma, semicolon, tab, space or one character [detected]", {}, of_each_input},
+      {"decimal", &o.decimal, "point|comma", "[detected]", {}, of_each_input},
+      {"header", &o.header, "yes|no",
+       "Whether a table's first row names it [detected]", {}, of_each_input},
+      {"skip_lines", &o.skip_lines, "N",
+       "Lines of title above a table [detected]", {}, of_each_input},
+      {"index_base", &o.index_base, "0|1", "LIBSVM: the first index [detected]", {}, of_each_input},
+      {"encoding", &o.encoding, "NAME",
+       "Of text, such as UTF-16 or latin1 [UTF-8]", {}, of_each_input},
+  };
+}
+
+OptionRows option_table(WorkerOptions& o) {
+  return {
+      {"timeout", &o.timeout, "SECONDS",
+       "Give up on a master that is absent or silent for this long [60]"},
+      {"advertise", &o.advertise, "HOST[:PORT]",
+       "Where other workers reach this one [its address towards the master]"},
+      {"keep", &o.keep, "", "Serve one job after another, until SIGTERM"},
+      {"redial", DefaultOn{&o.redial}, "", "Exit at once when the master is lost"},
+  };
 }
 // clang-format on
 

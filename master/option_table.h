@@ -2,11 +2,14 @@
 
 #include <variant>
 
+#include "firstk/data_format.h"
 #include "firstk/options.h"
 #include "firstk/train_options.h"
 #include "lib/base/time.h"
 
 namespace firstk {
+
+struct WorkerOptions;
 
 /// A flag that is on by default, and that the command line spells with "no-".
 struct DefaultOn {
@@ -23,10 +26,10 @@ struct ReencodeField {
 };
 
 /// Where an option's value goes. Each front end converts its own values to these types.
-using OptionField =
-    std::variant<bool*, DefaultOn, int*, std::uint64_t*, double*, std::string*, std::optional<int>*,
-                 std::optional<double>*, std::vector<std::string>*, std::optional<Loss>*,
-                 std::optional<Split>*, BatchField, ReencodeField, CodeMatrix*>;
+using OptionField = std::variant<bool*, DefaultOn, int*, std::uint64_t*, double*, std::string*,
+                                 std::optional<int>*, std::optional<double>*, std::optional<bool>*,
+                                 std::vector<std::string>*, std::optional<Loss>*,
+                                 std::optional<Split>*, BatchField, ReencodeField, CodeMatrix*>;
 
 /// One row of the table of options, bound to a field of the caller's struct.
 struct OptionRow {
@@ -41,6 +44,8 @@ struct OptionRow {
     /// A checkpoint resumes only under the same number.
     bool defines_job = false;
     bool only_for_sgd = false;
+    /// It says how a text is written, so a command with two inputs takes it for each.
+    bool of_each_input = false;
   };
 
   /// Python's keyword. With dashes, it is the command line's flag.
@@ -63,6 +68,8 @@ std::vector<OptionRow> option_table(ClusterOptions& options);
 std::vector<OptionRow> option_table(MultiplyOptions& options);
 std::vector<OptionRow> option_table(DistributeOptions& options);
 std::vector<OptionRow> option_table(TrainOptions& options);
+std::vector<OptionRow> option_table(ReadOptions& options);
+std::vector<OptionRow> option_table(WorkerOptions& options);
 
 /// Throws InputError for a number that is out of its range.
 void check_ranges(const std::vector<OptionRow>& rows);

@@ -216,7 +216,9 @@ class ReconnectLoop {
     set_blas_threads(threads);
     worker.set_threads(static_cast<std::size_t>(threads));
     settings_.identity.wanted_id = worker.welcome().id;
-    log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
+    // Its master says so, and would else quote this line among the errors of the engine.
+    if (!is_launched_)
+      log(fmt::format("joined {} as worker {}", address_.text(), worker.welcome().id));
     serve(worker, network, !options_.models.empty());
   }
 
@@ -250,7 +252,8 @@ class ReconnectLoop {
   Secret secret_ = choose_secret(options_.secret);
   Worker::Settings settings_;
   Worker::RetainedState retained_;
-  bool redials_ = options_.keep || (options_.redial && std::getenv(no_redial_variable) == nullptr);
+  bool is_launched_ = std::getenv(no_redial_variable) != nullptr;
+  bool redials_ = options_.keep || (options_.redial && !is_launched_);
   bool local_ = false;
   bool has_served_ = false;
 };

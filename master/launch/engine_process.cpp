@@ -63,10 +63,8 @@ void EngineProcess::relay(const Settings& settings) {
 std::string EngineProcess::said() const {
   constexpr std::size_t most_quoted = 300;
   std::string text;
-  for (const std::string& line : worded_lines(read_from(errors_, 0))) {
-    // Workers that did start are not the cause.
-    if (line.find(" as worker ") == std::string::npos) text += (text.empty() ? "" : " ") + line;
-  }
+  for (const std::string& line : worded_lines(read_from(errors_, 0)))
+    text += (text.empty() ? "" : " ") + line;
   if (text.size() > most_quoted) text = text.substr(0, text.rfind(' ', most_quoted)) + " ...";
   return text;
 }

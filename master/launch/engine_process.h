@@ -23,7 +23,7 @@ class EngineProcess {
   /// Logs the lines that it has written since the last call.
   void relay(const Settings& settings);
 
-  /// The start of what it has written, in one line, but for the greetings of its workers.
+  /// The start of what it has written, in one line.
   [[nodiscard]] std::string said() const;
   /// Such as "srun exited with status 1: " or "srun is still running: ", and what it has said.
   [[nodiscard]] std::string outcome();

@@ -44,7 +44,7 @@ py::tuple Engine::keep(int input, const std::function<InputSource()>& source, py
 
 py::tuple Engine::read(int input, const std::string& path, const py::dict& options,
                        bool has_label) {
-  const ReadOptions chosen = reading_options(options);
+  const auto chosen = options_from<ReadOptions>(options);
   return keep(input, [&] {
     return InputFiles{path, chosen, has_label ? InputUse::any : InputUse::unlabelled};
   });

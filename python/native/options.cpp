@@ -120,26 +120,6 @@ void read_options(const py::dict& given, const std::vector<OptionRow>& rows) {
   }
 }
 
-ReadOptions reading_options(const py::dict& given) {
-  ReadOptions options;
-  bool header = false;
-  read_options(given, {{"label", &options.label},
-                       {"labels", &options.labels},
-                       {"ignore", &options.ignore},
-                       {"drop_missing", &options.drop_missing},
-                       {"weights", &options.weights},
-                       {"parts", &options.parts},
-                       {"format", &options.format},
-                       {"separator", &options.separator},
-                       {"decimal", &options.decimal},
-                       {"header", &header},
-                       {"skip_lines", &options.skip_lines},
-                       {"index_base", &options.index_base},
-                       {"encoding", &options.encoding}});
-  if (given.contains("header") && !given["header"].is_none()) options.header = header;
-  return options;
-}
-
 ClusterOptions cluster_options(const py::dict& given) {
   ClusterOptions options;
   std::string secret_file;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <pybind11/pybind11.h>
-#include "firstk/data_format.h"
 #include "master/option_table.h"
 
 namespace firstk::python {
@@ -22,8 +21,6 @@ Options options_from(const py::dict& given) {
 
 /// It also takes secret_file.
 ClusterOptions cluster_options(const py::dict& given);
-
-ReadOptions reading_options(const py::dict& given);
 
 /// Nothing for "auto".
 std::optional<Split> split_or_auto(py::handle given);
