@@ -22,6 +22,12 @@ void Placement::add_unstored_plain(std::size_t stripe,
   }
 }
 
+void Placement::rename_workers(const std::vector<WorkerId>& names) {
+  const std::vector<std::vector<UnitId>> before = held;
+  for (WorkerId worker = 0; worker < before.size(); ++worker) held[names[worker]] = before[worker];
+  for (Unit& unit : units) unit.worker = names[unit.worker];
+}
+
 std::optional<UnitId> Placement::find(const Unit& like, WorkerId worker) const {
   for (const UnitId id : stripes[like.stripe].units) {
     if (units[id].worker == worker && units[id].symbol == like.symbol) return id;

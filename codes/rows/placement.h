@@ -54,6 +54,8 @@ struct Placement {
   /// For a code that stores no plain panel: adds them as retired units, so that a round can still
   /// have them sent where the others do not suffice.
   void add_unstored_plain(std::size_t stripe, const std::function<std::size_t(RowRange)>& entries);
+  /// Worker i's units go to `names[i]`. The names are a permutation.
+  void rename_workers(const std::vector<WorkerId>& names);
   /// The worker's copy of this unit's panel.
   [[nodiscard]] std::optional<UnitId> find(const Unit& like, WorkerId worker) const;
 

@@ -82,7 +82,7 @@ ErrandDone SectionStore::run(const Errand& errand) {
         pack(with_unchanged_inputs([&] { return plan_input(unpack<PlanRequest>(order)); }));
     return done;
   }
-  if (borrowed_ == errand.section) borrowed_.reset();
+  std::erase(borrowed_, errand.section);
   const auto run_as = [&]<class Pass>(const Pass& /*kind*/) {
     if (order.kind == Pass::kind) done.result = pack(run(errand.section, unpack<Pass>(order)));
     return order.kind == Pass::kind;
@@ -129,13 +129,21 @@ bool SectionStore::has(const RowsRequest& request) const {
 }
 
 Examples SectionStore::rows(const RowRun& run, bool are_encoded) {
-  if (!held_.contains(run.section)) {
-    if (borrowed_) forget(*borrowed_);
-    borrowed_ = run.section;
+  // A worker may take over a lost one's own rows and its copies at the same time.
+  constexpr std::size_t most_borrowed = 2;
+  if (!held_.contains(run.section) && std::ranges::count(borrowed_, run.section) == 0) {
+    if (borrowed_.size() == most_borrowed) {
+      forget(borrowed_.front());
+      borrowed_.erase(borrowed_.begin());
+    }
+    borrowed_.push_back(run.section);
   }
   const Examples all = are_encoded ? encoded(run.section) : Examples{features_of(run.section)};
   require_sense(run.begin <= run.end && run.end <= all.rows());
-  return all.slice({run.begin, run.end});
+  const Examples rows = all.slice({run.begin, run.end});
+  if (std::ranges::count(borrowed_, run.section) == 0) return rows;
+  // A slice would keep the whole section in memory.
+  return stack_examples(std::array{rows, all.slice({0, 0})});
 }
 
 SectionStore::Held& SectionStore::read(std::size_t section) {

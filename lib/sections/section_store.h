@@ -32,8 +32,8 @@ class SectionStore {
   [[nodiscard]] std::optional<Examples> ready_rows(const RowsRequest& request) const;
   /// Whether it can give these rows without reading a file.
   [[nodiscard]] bool has(const RowsRequest& request) const;
-  /// Of the sections that it reads only for this, it keeps the last. The rows are not reweighted.
-  /// Unless they are encoded, they have only their features, as those were read.
+  /// Of the sections that it reads only for this, it keeps the last two. The rows are not
+  /// reweighted. Unless they are encoded, they have only their features, as those were read.
   Examples rows(const RowRun& run, bool are_encoded);
 
  private:
@@ -80,8 +80,8 @@ class SectionStore {
   ProbeVector probe_;
   std::optional<SectionCopy> arrived_;
   std::map<std::size_t, Held> held_;
-  /// The one in `held_` that no pass has asked for.
-  std::optional<std::size_t> borrowed_;
+  /// Those in `held_` that no pass has asked for, the oldest first.
+  std::vector<std::size_t> borrowed_;
   std::optional<LabelledData> side_;
   std::uint64_t side_checksum_ = 0;
   mutable Mutex mutex_;

@@ -37,6 +37,8 @@ DataDistributor::DataDistributor(Membership& members, PeerDirectory& directory,
       next_data_(fingerprint(random_token()) / 2) {}
 
 DataId DataDistributor::place(DataRequest request, Time now) {
+  if (request.may_follow_hosts && !request.owners.empty())
+    request.placement.rename_workers(request.owners);
   if (request.may_follow_hosts)
     spread_over_hosts(request.placement, hosts_of(members_), settings_.seed);
   // Late confirmations must not be taken for those of the same data, placed again.

@@ -56,6 +56,9 @@ struct DataRequest {
   bool heals_from_peers = false;
   /// False where the scheme counts on certain workers to hold certain units. See spread_over_hosts.
   bool may_follow_hosts = true;
+  /// The worker that has read each run of the rows, and so takes the place that the scheme has
+  /// given to the worker of that number. Empty where that is the same one.
+  std::vector<WorkerId> owners;
   /// Set where the workers read the input. It says where a piece's rows are, and `make_panel` gives
   /// only its header.
   std::function<Load(const Unit&, std::size_t piece)> make_load;

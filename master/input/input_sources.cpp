@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 #include "lib/base/fail.h"
 #include "lib/io/supplier/urls.h"
@@ -99,25 +100,45 @@ std::vector<WorkerId> readers_in_order(const InputPlan& plan, std::size_t worker
   return readers;
 }
 
-std::vector<WorkerId> readers_of(const InputPartitions& input, const InputPlan& plan,
-                                 const Membership& members, const Settings& settings) {
-  std::vector<WorkerId> readers = readers_in_order(plan, settings.workers);
-  for (std::size_t section = 0; section < readers.size(); ++section) {
+PartitionReaders readers_of(const InputPartitions& input, const InputPlan& plan,
+                            const Membership& members, const Settings& settings) {
+  const std::size_t workers = settings.workers;
+  const auto merit = [&](std::size_t section, WorkerId worker) {
+    if (!members.present(worker)) return -3;
     const InputPartitions::Partition& partition = input.partitions[section];
-    const auto merit = [&](WorkerId worker) {
-      if (!members.present(worker)) return -3;
-      const Identity& identity = members.identity(worker);
-      int nearness = 0;
-      if (identity.host == partition.host) nearness = identity.pid == partition.pid ? 2 : 1;
-      return settings.tolerate == 0 ? nearness : -nearness;
-    };
-    const WorkerId first = readers[section];
-    for (std::size_t step = 1; step < members.size(); ++step) {
-      const WorkerId other = (first + step) % members.size();
-      if (merit(other) > merit(readers[section])) readers[section] = other;
+    const Identity& identity = members.identity(worker);
+    int nearness = 0;
+    if (identity.host == partition.host) nearness = identity.pid == partition.pid ? 2 : 1;
+    return settings.tolerate == 0 ? nearness : -nearness;
+  };
+  const std::vector<WorkerId> runs = readers_in_order(plan, workers);
+  const auto merit_for_run = [&](WorkerId run, WorkerId worker) {
+    const auto [first, last] = std::ranges::equal_range(runs, run);
+    int sum = 0;
+    for (auto section = first; section != last; ++section)
+      sum += merit(static_cast<std::size_t>(section - runs.begin()), worker);
+    return sum;
+  };
+
+  // A section that its run's owner does not read has to move once more.
+  std::vector<WorkerId> owners(workers);
+  std::iota(owners.begin(), owners.end(), 0);
+  for (WorkerId run = 0; run < workers; ++run) {
+    for (WorkerId other = 0; other < workers; ++other) {
+      if (merit_for_run(run, owners[other]) + merit_for_run(other, owners[run]) >
+          merit_for_run(run, owners[run]) + merit_for_run(other, owners[other]))
+        std::swap(owners[run], owners[other]);
     }
   }
-  return readers;
+  std::vector<WorkerId> readers(runs.size());
+  for (std::size_t section = 0; section < runs.size(); ++section) {
+    WorkerId& reader = readers[section] = owners[runs[section]];
+    for (std::size_t step = 1; step < members.size(); ++step) {
+      const WorkerId other = (owners[runs[section]] + step) % members.size();
+      if (merit(section, other) > merit(section, reader)) reader = other;
+    }
+  }
+  return {readers, owners};
 }
 
 std::vector<WorkerId> workers_beside(const InputPartitions& input, const Membership& members) {

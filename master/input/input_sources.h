@@ -46,10 +46,17 @@ Examples section_of(const LabelledData& rows, const FileRange& section);
 /// Partition i of a fit has the i-th run of the rows, so worker i reads most of what it will hold.
 std::vector<WorkerId> readers_in_order(const InputPlan& plan, std::size_t workers);
 
+struct PartitionReaders {
+  /// For each section.
+  std::vector<WorkerId> readers;
+  /// The worker that reads most of each run of the rows. No two runs have the same.
+  std::vector<WorkerId> owners;
+};
+
 /// Without redundancy, the worker beside a partition reads it. Otherwise one that is not beside it
 /// does, so that the engine's copy and ours are not lost together.
-std::vector<WorkerId> readers_of(const InputPartitions& input, const InputPlan& plan,
-                                 const Membership& members, const Settings& settings);
+PartitionReaders readers_of(const InputPartitions& input, const InputPlan& plan,
+                            const Membership& members, const Settings& settings);
 /// The worker beside each partition, or `any_worker` where that is not known.
 std::vector<WorkerId> workers_beside(const InputPartitions& input, const Membership& members);
 

@@ -65,8 +65,9 @@ std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions)
   plan_ = plan_of(partitions);
   check_training_shape(name(), {plan_.sections.size(), 1});
   session_.await_workers();
-  const std::vector<WorkerId> readers =
+  auto [readers, owners] =
       readers_of(partitions, plan_, session_.lock()->members(), session_.settings());
+  owners_ = std::move(owners);
   if (session_.settings().tolerate > 0) {
     std::vector<WorkerId> beside = workers_beside(partitions, session_.lock()->members());
     errands_.set_last_resorts(std::move(beside));

@@ -31,6 +31,8 @@ class SpreadInput {
   [[nodiscard]] const std::vector<bool>& used_columns() const { return used_columns_; }
   [[nodiscard]] const SectionIndex& index() const { return index_; }
   [[nodiscard]] const Reweighting& reweighting() const { return reweighting_; }
+  /// See DataRequest::owners.
+  [[nodiscard]] const std::vector<WorkerId>& owners() const { return owners_; }
   /// What tells these rows from any others, with a checksum of what else counts.
   [[nodiscard]] std::string describe(std::uint64_t checksum) const;
 
@@ -109,6 +111,7 @@ class SpreadInput {
   Serves serves_;
   InputPlan plan_;
   Errands errands_;
+  std::vector<WorkerId> owners_;
   SectionIndex index_{{0}, {0}};
   Shape shape_;
   std::size_t entries_ = 0;

@@ -49,6 +49,7 @@ class SpreadStripes final : public StripedCode {
       return load;
     };
     request.spares = Spares::in_background;
+    if (request.may_add_copies) request.owners = a_->input().owners();
     return request;
   }
 
@@ -113,6 +114,7 @@ class SpreadTranspose final : public ProductCode {
       return PieceContent{unit.stripe, unit.entries * entry_bytes, Chunk{unit.stripe}};
     };
     request.bytes_per_entry = static_cast<double>(entry_bytes);
+    request.owners = a_->input().owners();
     request.other_bytes += plan_.is_gram ? 0 : plan_.operand_bytes();
     return request;
   }

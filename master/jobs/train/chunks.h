@@ -47,6 +47,8 @@ class Chunks {
   /// The chunk's rows. Where the workers load them, this has only their form.
   virtual Examples read(std::size_t chunk) = 0;
   [[nodiscard]] virtual bool are_loaded() const { return false; }
+  /// See DataRequest::owners.
+  [[nodiscard]] virtual std::vector<WorkerId> owners() const { return {}; }
   /// Only for chunks that are loaded. It needs the session's lock.
   virtual Load load(std::size_t /*chunk*/, WorkerId /*worker*/) { return {}; }
 

@@ -50,6 +50,7 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
                         Chunk{term.chunk, term.slot, term.coefficient}};
   };
   if (!chunks_->are_loaded()) return;
+  if (scheme_.adds_copies) request_.owners = chunks_->owners();
   request_.make_load = [this](const Unit& unit, std::size_t index) {
     return chunks_->load(plan_.terms(unit)[index].chunk, unit.worker);
   };

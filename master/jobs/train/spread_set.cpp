@@ -50,6 +50,7 @@ class StratifiedChunks final : public Chunks {
 
   Examples read(std::size_t /*chunk*/) override { return {without_rows(shape_)}; }
   [[nodiscard]] bool are_loaded() const override { return true; }
+  [[nodiscard]] std::vector<WorkerId> owners() const override { return input_.owners(); }
   Load load(std::size_t chunk, WorkerId worker) override {
     return input_.order_for(worker, ranges_[chunk], true);
   }
