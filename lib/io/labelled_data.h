@@ -25,6 +25,8 @@ struct Labels {
   /// labels; empty for labels from a binary file.
   std::map<double, std::string> spellings;
   MixtureEvidence mixture;
+  /// Whether they come from a column whose type is text, whatever they spell.
+  bool are_strings = false;
 };
 
 /// Rows to train on or to predict for.

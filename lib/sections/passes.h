@@ -33,6 +33,7 @@ struct SectionFacts {
   std::uint64_t file_rows = 0;
   std::uint64_t checksum = 0;
   bool has_labels = false;
+  bool has_string_labels = false;
   SentLayout layout;
   /// Of sparse rows: the columns that have entries.
   std::vector<std::uint64_t> used_columns;
@@ -42,8 +43,8 @@ struct SectionFacts {
   MixtureEvidence mixture;
 
   static auto fields(auto& m) {
-    return std::tie(m.shape, m.entries, m.file_rows, m.checksum, m.has_labels, m.layout,
-                    m.used_columns, m.warnings, m.guesses, m.points, m.mixture);
+    return std::tie(m.shape, m.entries, m.file_rows, m.checksum, m.has_labels, m.has_string_labels,
+                    m.layout, m.used_columns, m.warnings, m.guesses, m.points, m.mixture);
   }
 };
 

@@ -102,8 +102,8 @@ LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass,
   std::map<double, DistinctLabel> found;
   if (fraction != labels.values.end()) found[*fraction];
   for (std::size_t row = 0; row < labels.values.size(); ++row) {
-    double weight = section.weights.empty() ? 1 : section.weights[row];
-    if (!reweighting.selects(first_row + row)) weight = 0;
+    if (!reweighting.selects(first_row + row)) continue;
+    const double weight = section.weights.empty() ? 1 : section.weights[row];
     facts.weight += weight;
     if (found.size() < most || found.contains(labels.values[row])) {
       DistinctLabel& label = found[labels.values[row]];
@@ -146,9 +146,11 @@ Bytes encode_section_labels(const LabelledData& section, const Encoding& encodin
     const std::size_t index = encoding.class_values.empty()
                                   ? finder.find(label)
                                   : index_among(encoding.class_values, label);
-    if (index >= encoding.classes.size())
+    // A row that is not selected may have a label that is no class of the fit. It has no weight.
+    const bool is_class = index < encoding.classes.size();
+    if (!is_class && encoding.classes.size() > Labels::most_classes)
       fail<InputError>("{} has too many different labels for classes; check @label", section.name);
-    const auto number = static_cast<double>(index);
+    const auto number = static_cast<double>(is_class ? index : 0);
     encoded.push_back(encoding.has_signs ? (2 * number) - 1 : number);
   }
   return Bytes::adopt(std::move(encoded));

@@ -7,7 +7,7 @@
 
 namespace firstk {
 
-/// Only the selected rows have weight. The section's first row has this number.
+/// Only the selected rows count. The section's first row has this number.
 LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass,
                          const Reweighting& reweighting, std::size_t first_row);
 
@@ -15,7 +15,7 @@ LabelFacts survey_labels(const LabelledData& section, const LabelPass& pass,
 /// Where any section has a label that is no number, all must have been read as text.
 LabelledData merge_labels(const InputPlan& plan, std::span<const LabelFacts> sections);
 
-/// A double for each row, as the fit's loss takes it. Throws InputError for an unknown label.
+/// A double for each row, as the fit's loss takes it. Throws InputError.
 Bytes encode_section_labels(const LabelledData& section, const Encoding& encoding);
 
 }  // namespace firstk

@@ -155,7 +155,7 @@ LabelledData read_section(const InputPlan& plan, std::size_t section) {
   if (plan.input_kind != InputKind::partitions)
     return with_unchanged_inputs([&] { return read_and_copy(plan, section); });
   const FileRange& partition = plan.sections.at(section).front();
-  LabelledData data = read_partition(partition.path, partition.member, plan.has_text_labels);
+  LabelledData data = read_partition(partition.path, partition.member);
   refuse_non_finite(data.name, 0, data.features->read_all());
   return data;
 }

@@ -140,7 +140,7 @@ Examples SectionStore::rows(const RowRun& run, bool are_encoded) {
   }
   const Examples all = are_encoded ? encoded(run.section) : Examples{features_of(run.section)};
   require_sense(run.begin <= run.end && run.end <= all.rows());
-  const Examples rows = all.slice({run.begin, run.end});
+  Examples rows = all.slice({run.begin, run.end});
   if (std::ranges::count(borrowed_, run.section) == 0) return rows;
   // A slice would keep the whole section in memory.
   return stack_examples(std::array{rows, all.slice({0, 0})});
@@ -237,6 +237,7 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
                      .file_rows = std::max(features.rows, rows.dropped.size()),
                      .checksum = held.checksum,
                      .has_labels = rows.labels.values.size() == features.rows,
+                     .has_string_labels = rows.labels.are_strings,
                      .layout = {rows.layout},
                      .warnings = rows.warnings,
                      .guesses = rows.guesses,

@@ -53,8 +53,9 @@ void Shipping::adopt(UnitId id) {
 void Shipping::queue(UnitId id) {
   grow();
   if (request_.make_load) {
+    const double bytes = request_.bytes_per_entry * static_cast<double>(unit(id).entries);
     request_.placement.units[id].wait =
-        time_to_send(request_.bytes_per_entry * static_cast<double>(unit(id).entries));
+        request_.crosses_links ? time_to_send(bytes) : bytes * assumed_per_byte;
   }
   for (std::size_t index = 0; index < unit(id).pieces; ++index)
     feeds_[unit(id).worker].rest.push_back({id, index});

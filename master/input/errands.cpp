@@ -158,7 +158,9 @@ Time Errands::on_time(Time now) {
 
 std::optional<std::size_t> Errands::take_over(Pass& pass, WorkerId idle, Time now) const {
   // To take over means to read the section again, so it is not worth it for a short delay.
-  const Time overdue = now - std::max({least_patience, 2 * pass.longest, longest_errand_ / 2});
+  // Across machines, its rows must also cross a link to the worker that will hold them.
+  const Seconds cost = (master_.router().has_peers() ? 2 : 0.5) * longest_errand_;
+  const Time overdue = now - std::max({least_patience, 2 * pass.longest, cost});
   const auto should_leave = [&](std::size_t section) {
     return section < pass.last_resorts.size() && pass.last_resorts[section] == idle;
   };

@@ -17,7 +17,8 @@ void make_absolute(std::string& path) {
   if (path == "-") {
     fail<InputError>("workers cannot read standard input; name a file, or give @read_on='master'");
   }
-  if (path.empty() || path.starts_with('/') || is_url(path)) return refuse_credentials_in(path);
+  refuse_credentials_in(path);
+  if (path.empty() || path.starts_with('/') || is_url(path)) return;
   std::error_code error;
   const bool is_pattern =
       path.find_first_of("*?[") != std::string::npos && !std::filesystem::exists(path, error);
@@ -51,8 +52,7 @@ InputPlan plan_of(const InputPartitions& input) {
   InputPlan plan{.name = input.name,
                  .input_kind = InputKind::partitions,
                  .use = InputUse::any,
-                 .bytes = input.partitions.size(),
-                 .has_text_labels = input.has_text_labels};
+                 .bytes = input.partitions.size()};
   for (const InputPartitions::Partition& partition : input.partitions) {
     const std::string name = fmt::format("partition {} of {}", plan.sections.size(), input.name);
     plan.sections.push_back({{name, partition.handle, 1, 0, 1}});

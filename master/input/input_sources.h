@@ -29,7 +29,6 @@ struct InputPartitions {
 
   std::string name;
   std::vector<Partition> partitions;
-  bool has_text_labels = false;
 };
 
 /// Rows in the master's memory are the third kind. Their labels are numbers, and may be absent.

@@ -63,7 +63,6 @@ std::vector<SectionFacts> SpreadInput::plan_and_survey(const PlanRequest& reques
 
 std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions) {
   plan_ = plan_of(partitions);
-  check_training_shape(name(), {plan_.sections.size(), 1});
   session_.await_workers();
   auto [readers, owners] =
       readers_of(partitions, plan_, session_.lock()->members(), session_.settings());
@@ -76,7 +75,8 @@ std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions)
 }
 
 std::vector<SectionFacts> SpreadInput::survey(LabelledData rows) {
-  check_training_shape(rows.name, rows.features->shape());
+  if (const Shape& given = rows.features->shape(); given.rows == 0 || given.cols == 0)
+    fail<InputError>("{} has no rows or no columns; give it some", rows.name);
   plan_ = plan_of(rows, session_.settings().workers);
   errands_.serve([this, rows = std::move(rows)](std::size_t section) {
     return section_of(rows, plan_.sections[section].front());
@@ -108,6 +108,7 @@ void SpreadInput::merge(std::span<const SectionFacts> sections) {
     index_.first_row.push_back(shape_.rows);
     index_.first_file_row.push_back(index_.first_file_row.back() + section.file_rows);
     index_.checksums.push_back(section.checksum);
+    has_string_labels_ = has_string_labels_ || section.has_string_labels;
     has_labels_ = has_labels_ && (section.has_labels || !plan_.options.labels.empty());
     pass_on(LogLevel::warning, section.warnings);
   }
@@ -132,8 +133,10 @@ void SpreadInput::merge_shape(const SectionFacts& section, const std::string& pa
     fail<InputError>("{} has {} columns, but {} has {}; give only the parts of one input", part,
                      more.cols, plan_.sections.front().front().path, shape_.cols);
   }
-  shape_ = {shape_.rows + more.rows, std::max(shape_.cols, more.cols),
-            more.element == shape_.element ? more.element : Element::float64,
+  // A section without rows says nothing of the type.
+  if (shape_.rows == 0) shape_.element = more.element;
+  if (more.rows > 0 && more.element != shape_.element) shape_.element = Element::float64;
+  shape_ = {shape_.rows + more.rows, std::max(shape_.cols, more.cols), shape_.element,
             shape_.sparse && more.sparse};
 }
 
@@ -165,6 +168,7 @@ SpreadInput::LabelSummary SpreadInput::summarize_labels(std::optional<Loss> loss
 }
 
 SpreadInput::Targets SpreadInput::targets(Loss loss) {
+  set_reweighting({});
   const LabelSummary summary = summarize_labels(loss);
   const Labels& distinct = summary.distinct.labels;
   std::vector<std::string> classes;
@@ -175,7 +179,7 @@ SpreadInput::Targets SpreadInput::targets(Loss loss) {
     // This refuses text.
     encode_labels(summary.distinct, loss);
   }
-  const TargetPass pass{summary.encoding(std::move(classes))};
+  TargetPass pass{summary.encoding(std::move(classes))};
   const std::vector<Numbers> sections = run_each([&](std::size_t) { return pass; });
   Targets all;
   for (std::size_t section = 0; section < sections.size(); ++section) {

@@ -22,7 +22,8 @@ class SpreadInput {
   /// Waits for the workers, and for them to read every section. Throws InputError.
   SpreadInput(Session& session, InputSource source, Serves serves = Serves::one_job);
 
-  [[nodiscard]] bool has_labels() const { return has_labels_; }
+  /// See Labels::are_strings.
+  [[nodiscard]] bool has_string_labels() const { return has_string_labels_; }
   [[nodiscard]] const std::string& name() const { return plan_.name; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t entries() const { return entries_; }
@@ -116,6 +117,7 @@ class SpreadInput {
   Shape shape_;
   std::size_t entries_ = 0;
   bool has_labels_ = true;
+  bool has_string_labels_ = false;
   DataLayout layout_;
   std::vector<bool> used_columns_;
   /// The number and the bytes of the latest Encoding note.

@@ -42,17 +42,17 @@ def _options(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name not in {"self", *others}}
 
 
-def _launcher_for(launch: object) -> Launcher | None:
+def _launcher_for(launch: object, timeout: float) -> Launcher | None:
     """None for the engines that the library starts by itself."""
     if isinstance(launch, str) and launch == "ray":
         from firstk._ray import RayLauncher
 
-        return RayLauncher()
+        return RayLauncher(timeout)
     distributed = sys.modules.get("distributed")
     if distributed is not None and isinstance(launch, distributed.Client):
         from firstk._dask import DaskLauncher
 
-        return DaskLauncher(launch)
+        return DaskLauncher(launch, timeout)
     if not isinstance(launch, str | None) or launch == "dask":
         raise TypeError(f"launch is {launch!r}, and must be a Dask client, 'ray' or another engine")
     return None
@@ -66,7 +66,7 @@ def _listening_for(launcher: Launcher, options: dict[str, Any]) -> dict[str, Any
             read_secret(os.fsencode(options["secret_file"])),
             options | {"secret_file": None},
         )
-    usual_workers = launcher.usual_workers(options["timeout"])
+    usual_workers = launcher.await_nodes()
     return options | {
         "workers": usual_workers if options["workers"] is None else options["workers"],
         "listen": options["listen"] or f"{launcher.own_host()}:0",
@@ -136,7 +136,7 @@ class Cluster:
     ) -> None:
         options = _options(locals(), "verbose")
         options["straggle"] = [straggle] if isinstance(straggle, str) else straggle
-        self._launcher = _launcher_for(launch)
+        self._launcher = _launcher_for(launch, timeout)
         if self._launcher is not None:
             options = _listening_for(self._launcher, options)
         self._turns = Turns(Engine(options, partial(_log, verbose=verbose)))
@@ -184,7 +184,7 @@ class Cluster:
         if self._is_gram(a, b):
             b = self.place(b)
             a = b.T
-        left: Any = self._on_workers(a) or as_matrix(a, "a")  # type: ignore[arg-type]
+        left: Any = self._on_workers(a) or as_matrix(a, "a")
         right: Any = self._on_workers(b) if isinstance(b, Dataset) else as_matrix(b, "b")
 
         def prepared(matrix: Any, name: str, vector_axis: int) -> Prepared | OnWorkers:

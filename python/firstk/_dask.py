@@ -3,12 +3,14 @@
 import asyncio
 import json
 import random
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from dask import config
 from dask.base import is_dask_collection
-from distributed import Client, futures_of, wait
+from distributed import Client, futures_of
 from distributed.comm import get_address_host
 from distributed.utils import get_ip
 from distributed.worker import get_data_from_worker
@@ -54,7 +56,8 @@ def _supply(worker: Any, timeout: float, handle: str) -> Answer:
         fetching = _fetch(worker, _as_key(entry["key"]), timeout)
         return asyncio.run_coroutine_threadsafe(fetching, worker.loop.asyncio_loop).result()
 
-    return supply(*map(value, json.loads(handle)))
+    names, *entries = json.loads(handle)
+    return supply(names, *map(value, entries))
 
 
 def start_worker(order: Order, dask_worker: Any) -> tuple[str, int]:
@@ -87,8 +90,11 @@ def _cut_like(features: Any, column: Any, name: str) -> Any:
     """A collection with a partition for each of the features'."""
     import dask.array as da
 
+    from firstk._arrays import refuse_masked
+
     if np.ndim(column) != 1 and np.shape(column)[1:] != (1,):
         raise InputError(f"{name} has {np.ndim(column)} dimensions; give one value for each row")
+    refuse_masked(column, name)
     if is_dask_collection(column):
         arrays = [each for each in (features, column) if not _is_frame(each)]
         is_known = len(arrays) == 2 and not any(np.isnan(each.chunks[0]).any() for each in arrays)
@@ -108,19 +114,11 @@ def _cut_like(features: Any, column: Any, name: str) -> Any:
     return column.rechunk({0: lengths})
 
 
-def _await_all(futures: Futures) -> None:
-    every = [future for each in futures.values() for future in each]
-    wait(every)
-    for future in every:
-        if future.status == "error":
-            raise future.exception()
-
-
 class DaskLauncher(Launcher):
     name = "Dask"
 
-    def __init__(self, client: Client) -> None:
-        super().__init__()
+    def __init__(self, client: Client, timeout: float) -> None:
+        super().__init__(timeout)
         if client.asynchronous:
             raise InputError("launch is an asynchronous Dask client; give one that blocks")
         self._client: Any = client
@@ -152,7 +150,9 @@ class DaskLauncher(Launcher):
         given = [features if _is_frame(features) else features.rechunk({1: -1}), labels, weights]
         for index, name in (1, "y"), (2, "sample_weight"):
             if not isinstance(given[index], str | None):
-                given[index] = _cut_like(given[0], given[index], name)
+                # The client need not be Dask's default one.
+                with config.set(scheduler=self._client.get):
+                    given[index] = _cut_like(given[0], given[index], name)
 
         computed = self._compute({i: each for i, each in enumerate(given) if self.holds(each)})
         futures, holders = self._bring_together(computed)
@@ -164,7 +164,7 @@ class DaskLauncher(Launcher):
                 for index, each in enumerate(given)
             ]
             host, pid = beside.get(holder, ("", 0))
-            places.append((json.dumps(handle, default=int), host, pid))
+            places.append((json.dumps([list(map(str, columns)), *handle], default=int), host, pid))
 
         targets = features[labels] if isinstance(labels, str) else given[1]
         if targets is not None and targets.ndim == 2 and _is_frame(targets):
@@ -181,13 +181,13 @@ class DaskLauncher(Launcher):
         futures = {}
         for are_frames in True, False:
             alike = {i: each for i, each in collections.items() if _is_frame(each) == are_frames}
-            # Together, so that the labels and the features come from one run of any random step.
+            # Together, so that Dask shares the work that they have in common.
             persisted = self._client.persist(list(alike.values())) if alike else []
             for index, collection in zip(alike, persisted, strict=True):
                 parts = collection.to_delayed()
                 parts = self._client.persist(parts if are_frames else list(parts.flat))
                 futures[index] = [futures_of(part)[0] for part in parts]
-        _await_all(futures)
+        self._await_all(futures)
         return futures
 
     def _bring_together(self, computed: Futures) -> tuple[Futures, list[str]]:
@@ -204,8 +204,20 @@ class DaskLauncher(Launcher):
             )
 
         futures = {index: list(map(beside, each, holders)) for index, each in computed.items()}
-        _await_all(futures)
+        self._await_all(futures)
         return futures, holders
+
+    def _await_all(self, futures: Futures) -> None:
+        """For as long as Dask has workers."""
+        seconds_between_looks = 1
+        for future in (future for each in futures.values() for future in each):
+            while True:
+                with suppress(asyncio.TimeoutError, TimeoutError):
+                    error = future.exception(seconds_between_looks)
+                    break
+                self.await_nodes()
+            if error is not None:
+                raise error
 
     def _start(self, node: str, order: Order) -> Any:
         return self._client.run(start_worker, order, workers=[node])[node]

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from firstk._cluster import Cluster
 
 
+def _is_beyond_floats(label: object) -> bool:
+    return isinstance(label, str) or (isinstance(label, int) and 2**53 <= abs(label) < 2**64)
+
+
 class Held:
     """What a Dataset and its subsets share. The workers hold the rows until this is gone."""
 
@@ -29,11 +33,12 @@ class Held:
         self.number = next(numbers)
         # First, since Ctrl-C can strike between the rows' arrival and the next line.
         weakref.finalize(self, self.turns.drop, self.number)
-        rows, features, names, self.dtype, _ = self.turns.call(make, self.number, *arguments)
+        facts = self.turns.call(make, self.number, *arguments)
+        rows, features, names, self.dtype, has_strings = facts
         self.shape = rows, features
         self.feature_names = names or None
         # The type that the user's labels had, where they had one.
-        self.label_type: np.dtype[Any] | None = None
+        self.label_type: np.dtype[Any] | None = np.dtype(object) if has_strings else None
         # Set where the workers have only each label's index among these.
         self.coded_labels: Array | None = None
         self.lease: object = None
@@ -45,14 +50,10 @@ class Held:
             self.feature_names = list(names)
 
     def classes(self, selected: bytes) -> tuple[Array, Array]:
-        """The sorted classes, and the weight of each."""
-        labels, words, weights, _ = self.turns.call(
-            self.turns.engine.classes, self.number, True, selected
-        )
+        """The sorted classes of the selected rows, and the weight of each."""
+        labels, weights, _ = self.turns.call(self.turns.engine.classes, self.number, True, selected)
         if self.coded_labels is not None:
-            return self.coded_labels, weights
-        if self.label_type == np.dtype(object):
-            return np.array(words, dtype=object), weights
+            return self.coded_labels[labels], weights
         if any(isinstance(label, float) for label in labels):
             raise InputError("the labels are continuous, and no classes; check label, or fit Ridge")
         return np.array(labels, dtype=self.label_type), weights
@@ -60,7 +61,7 @@ class Held:
     def total_weight(self, selected: bytes) -> float:
         """For labels that are amounts."""
         self._require_amounts()
-        return self.turns.call(self.turns.engine.classes, self.number, False, selected)[3]
+        return self.turns.call(self.turns.engine.classes, self.number, False, selected)[2]
 
     def targets(self, *, as_classes: bool) -> tuple[Array, Array]:
         """The label and the weight of every row."""
@@ -75,11 +76,17 @@ class Held:
             )
         return self._targets[as_classes]
 
-    def has_text_labels(self) -> bool:
-        if self.coded_labels is not None or self.label_type == np.dtype(object):
-            return True
-        labels = self.turns.call(self.turns.engine.classes, self.number, True, b"")[0]
-        return isinstance(labels[0], str)
+    def all_labels(self) -> Array:
+        """In the type that they were given in, or else in the plainest that holds them."""
+        some = self.turns.call(self.turns.engine.classes, self.number, True, b"")[0]
+        are_classes = not any(isinstance(label, float) for label in some) and len(some) <= 10_000
+        if self.coded_labels is not None or (are_classes and any(map(_is_beyond_floats, some))):
+            return self.targets(as_classes=True)[0]
+        labels = self.targets(as_classes=False)[0]
+        if self.label_type is not None:
+            return labels.astype(self.label_type)
+        are_whole = (labels == np.round(labels)).all() and (np.abs(labels) < 2**53).all()
+        return labels.astype(np.int64) if are_whole else labels
 
     def _require_amounts(self) -> None:
         if self.coded_labels is not None:
@@ -108,7 +115,7 @@ class OnWorkers:
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError(
-            "the transpose of a Dataset stays on the workers; give it to cluster.matmul"
+            "the transpose of a Dataset stays on the workers, and can only be a first factor"
         )
 
 
@@ -141,9 +148,7 @@ class Dataset:
 
     def labels(self) -> Array:
         """Fetches the label of each row, for a scorer or for folds that follow the classes."""
-        held = self._held
-        labels = self._own(held.targets(as_classes=held.has_text_labels())[0])
-        return np.array(labels, dtype=held.label_type if labels.dtype.kind == "f" else None)
+        return np.array(self._own(self._held.all_labels()))
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -1,7 +1,6 @@
 """Runs a worker from within a process of Dask or Ray, and is its supplier."""
 
 import os
-import signal
 import socket
 import subprocess
 import threading
@@ -28,7 +27,7 @@ class Order:
 
 class Host:
     """The worker is a process of its own, so the engine neither counts its memory nor shares a
-    lock with it. It ends with this process, and is started again if only it is killed."""
+    lock with it. It ends with this process, and is started again if a signal ends only it."""
 
     def __init__(self, order: Order, supply_partition: Handler) -> None:
         """Returns once the worker's program has started."""
@@ -48,11 +47,10 @@ class Host:
             self._process.wait()
 
     def _run(self, started: Future[int]) -> None:
-        seconds_between_starts = 1
+        pause = 1
         try:
-            while self._serve_one(started) == -signal.SIGKILL:
-                if self.ended.wait(seconds_between_starts):
-                    break
+            while self._serve_one(started) < 0 and not self.ended.wait(pause):
+                pause = min(2 * pause, 60)
         except OSError as error:
             if not started.done():
                 started.set_exception(error)

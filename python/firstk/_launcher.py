@@ -58,7 +58,8 @@ class Launcher(ABC):
     # The workers that a cluster has at least, unless the user gives their number.
     fewest = 1
 
-    def __init__(self) -> None:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
         # They end with the cluster, even where a Dataset outlives that.
         self.leases: weakref.WeakSet[Lease] = weakref.WeakSet()
         self._workers: list[Started] = []
@@ -92,7 +93,9 @@ class Launcher(ABC):
         """Whether a worker that was up has gone without its node."""
         return False
 
-    def usual_workers(self, timeout: float) -> int:
+    def await_nodes(self) -> int:
+        """Returns how many workers they get by default."""
+        timeout = self._timeout
         for _ in range(1 + int(min(timeout, 1e9) / _SECONDS_BETWEEN_LOOKS)):
             if nodes := self.nodes():
                 return max(self.fewest, len(nodes))

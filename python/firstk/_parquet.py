@@ -56,8 +56,12 @@ def _type_of(column: Any) -> str:
 
 
 def columns(*paths: str) -> Answer:
-    with _file(paths[0]) as file:
-        schema = file.schema_arrow
+    # Some writers give a part without rows no columns either.
+    for path in paths:
+        with _file(path) as file:
+            schema, is_empty = file.schema_arrow, file.metadata.num_rows == 0
+        if not is_empty:
+            break
     pandas = json.loads((schema.metadata or {}).get(b"pandas", "{}"))
     for field in schema:
         if field.name not in pandas.get("index_columns", ()):
@@ -73,9 +77,9 @@ def _values(array: Any) -> Any:
     return array.buffers()[1].slice(array.offset * size, len(array) * size)
 
 
-def _text(codes: Any, levels: list[bytes]) -> list[Any]:
+def _text(kind: str, codes: Any, levels: list[bytes]) -> list[Any]:
     ends = struct.pack(f"<{len(levels)}Q", *itertools.accumulate(map(len, levels)))
-    return ["text", codes, ends, b"".join(levels)]
+    return [kind, codes, ends, b"".join(levels)]
 
 
 def _fields(array: Any) -> list[Any]:
@@ -90,12 +94,12 @@ def _fields(array: Any) -> list[Any]:
             array = digits.cast(pa.float64())
         except pa.ArrowInvalid:
             # Long integers, which may be classes that a double cannot tell apart.
-            kind = "text"
-    if kind == "text":
+            kind = "digits"
+    if kind in ("text", "digits"):
         coded = array.cast(pa.large_string()).dictionary_encode()
         levels = coded.dictionary.cast(pa.large_binary()).to_pylist()
         codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        return _text(_values(codes), levels)
+        return _text(kind, _values(codes), levels)
     return [kind, _values(array.fill_null(math.nan) if array.null_count else array), b"", b""]
 
 
@@ -130,6 +134,8 @@ def rows(path: str, begin: str, end: str, *names_and_types: str) -> Answer:
     wanted = dict(zip(names_and_types[::2], names_and_types[1::2], strict=True))
     keys = {name: "" if value == _NO_KEY else value for name, value in _keys(path).items()}
     with _file(path) as file:
+        if file.metadata.num_rows == 0:
+            return
         _check_columns(file.schema_arrow, keys, wanted)
         own = dict.fromkeys(filter(set(file.schema_arrow.names).__contains__, wanted))
         height = max(1024, _BATCH_VALUES // len(wanted))
@@ -140,6 +146,6 @@ def rows(path: str, begin: str, end: str, *names_and_types: str) -> Answer:
                     if name in own:
                         fields += _fields(batch.column(name))
                     else:
-                        fields += _text(bytes(4 * len(batch)), [os.fsencode(keys[name])])
+                        fields += _text("digits", bytes(4 * len(batch)), [os.fsencode(keys[name])])
                 yield fields
                 first_row += len(batch)

@@ -27,17 +27,17 @@ class Partitions:
     # For each partition: the supplier's handle, and the host and the pid of the worker beside it.
     places: list[tuple[str, str, int]]
     feature_names: list[Any]
-    # Of the labels, if there are any.
+    # Of the labels, where they are known to be numbers.
     label_type: np.dtype[Any] | None
     lease: Lease
 
 
-def label_type(dtype: Any) -> np.dtype[Any]:
-    """NumPy's type for a column of pandas. Any text is an object."""
+def label_type(dtype: Any) -> np.dtype[Any] | None:
+    """NumPy's type for a column of pandas, if it has numbers."""
     if hasattr(dtype, "categories"):
         dtype = dtype.categories.dtype
     dtype = getattr(dtype, "numpy_dtype", dtype)
-    return dtype if isinstance(dtype, np.dtype) and dtype.kind in "biuf" else np.dtype(object)
+    return dtype if isinstance(dtype, np.dtype) and dtype.kind in "biuf" else None
 
 
 def without_columns(names: list[Any], *taken: object) -> list[Any]:
@@ -57,11 +57,36 @@ def missing_in(given: Any, values: Array) -> Array:
     return np.array([value is None or value != value for value in values], dtype=bool)
 
 
+def as_numbers(values: Array, is_missing: Array) -> Array:
+    """Objects that are all numbers get NumPy's type for them."""
+    if values.dtype != object or is_missing.any() or any(isinstance(v, str) for v in values):
+        return values
+    return np.array(values.tolist())
+
+
 def _stacked(columns: Mapping[str, Array]) -> Array:
+    blocks = []
     for name, column in columns.items():
+        has_lists = column.dtype == object and all(isinstance(each, np.ndarray) for each in column)
+        if has_lists and len({each.shape for each in column}) == 1:
+            column = np.stack(list(column))
         if column.dtype.kind not in "biuf":
             raise InputError(f"column {name!r} holds more than numbers; convert or drop it")
-    return np.hstack([column.reshape(len(column), -1) for column in columns.values()])
+        blocks.append(column.reshape(len(column), -1))
+    return np.hstack(blocks)
+
+
+def _in_order(table: Any, names: list[str]) -> Any:
+    """Both engines match the columns of their partitions by name."""
+    own = list(table.keys())
+    if list(map(str, own)) == names:
+        return table
+    if sorted(map(str, own)) != sorted(names) or len(set(names)) < len(names):
+        odd = sorted(set(map(str, own)) ^ set(names))
+        raise InputError(f"its columns differ from the others' in {odd[:10]}; give all the same")
+    place = {name: number for number, name in enumerate(names)}
+    own.sort(key=lambda name: place[str(name)])
+    return {name: table[name] for name in own} if isinstance(table, Mapping) else table[own]
 
 
 def _block_fields(features: Any) -> list[Any]:
@@ -78,11 +103,12 @@ def _block_fields(features: Any) -> list[Any]:
     from firstk._arrays import Compressed, as_matrix, element_type, is_sparse, prepare
 
     try:
-        matrix = as_matrix(features, "it")
+        matrix = as_matrix(features, "X")
     except TypeError as error:
         raise InputError(str(error)) from error
     # This also refuses what the engine could not take.
-    prepared = prepare(matrix.tocsr() if is_sparse(matrix) else matrix, "it")
+    prepared = prepare(matrix.tocsr() if is_sparse(matrix) else matrix, "X")
+    arrays: list[Any]
     if isinstance(prepared, Compressed):
         entries = int(prepared.offsets[-1])
         arrays = [prepared.values[:entries], prepared.indices[:entries], prepared.offsets]
@@ -93,26 +119,29 @@ def _block_fields(features: Any) -> list[Any]:
 
 def _column_fields(column: Any) -> list[Any]:
     """See TypedColumn."""
+    if np.ma.is_masked(column):
+        raise InputError("its labels or weights have masked entries; give them a value")
     values = np.asarray(column).reshape(-1)
+    is_missing = missing_in(column, values)
+    values = as_numbers(values, is_missing)
     if values.dtype.kind in "bf" or (values.dtype.kind in "iu" and _are_short(values)):
         return ["number", values.astype(np.float64), b"", b""]
+    kind = "digits" if values.dtype.kind in "iu" else "text"
     levels, codes = np.unique(values.astype(str), return_inverse=True)
     words = [level.encode() for level in levels]
     ends = np.cumsum([len(word) for word in words], dtype=np.uint64)
-    return [
-        "text",
-        np.where(missing_in(column, values), -1, codes).astype(np.int32),
-        ends,
-        b"".join(words),
-    ]
+    return [kind, np.where(is_missing, -1, codes).astype(np.int32), ends, b"".join(words)]
 
 
 def _are_short(integers: Array) -> bool:
     return bool((np.abs(integers.astype(np.float64)) < 2**53).all())
 
 
-def supply(features: Any, labels: Any, weights: Any) -> Answer:
-    """The supplier's answer for one partition. The labels and the weights may name columns."""
+def supply(names: list[str], features: Any, labels: Any, weights: Any) -> Answer:
+    """The supplier's answer for one partition, of a table with these columns or of an array.
+    The labels and the weights may name columns."""
+    if names:
+        features = _in_order(features, names)
     columns = {"labels": labels, "weights": weights}
     named = [name for name in columns.values() if isinstance(name, str)]
     for role, column in columns.items():

@@ -9,7 +9,7 @@ from firstk._dataset import Dataset, Held
 from firstk._errors import InputError
 from firstk._launcher import Launcher
 from firstk._mapped import detached
-from firstk._partitions import missing_in, without_columns
+from firstk._partitions import as_numbers, missing_in, without_columns
 
 if TYPE_CHECKING:
     from firstk._cluster import Cluster
@@ -18,15 +18,12 @@ if TYPE_CHECKING:
 def place_partitions(cluster: "Cluster", launcher: Launcher, *collections: Any) -> Dataset:
     partitions = launcher.partitions(*collections)
     launcher.leases.add(partitions.lease)
-    has_text_labels = partitions.label_type == np.dtype(object)
-    held = Held(cluster, cluster._turns.engine.take, partitions.places, has_text_labels)
+    held = Held(cluster, cluster._turns.engine.take, partitions.places)
     held.name_features(partitions.feature_names)
-    held.label_type, held.lease = partitions.label_type, partitions.lease
+    held.lease = partitions.lease
+    if held.label_type is None:
+        held.label_type = partitions.label_type
     return Dataset(held)
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
 
 
 def _column(given: Any, name: str, rows: int) -> Array:
@@ -38,14 +35,13 @@ def _column(given: Any, name: str, rows: int) -> Array:
         )
     column = column.ravel()
     is_bad = missing_in(given, column)
-    if column.dtype == object and not is_bad.any() and not any(map(_is_text, column[:1])):
-        column = np.array(column.tolist())
+    column = as_numbers(column, is_bad)
     if column.dtype.kind == "f":
         is_bad = ~np.isfinite(column)
     if is_bad.any():
         raise InputError(
-            f"{name} is missing or infinite at row {is_bad.argmax() + 1} (counting from 1); replace "
-            "it, or leave the row out"
+            f"{name} is missing or infinite at row {is_bad.argmax() + 1} (counting from 1); "
+            "replace it, or leave the row out"
         )
     return column
 

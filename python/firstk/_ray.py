@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from firstk._errors import InputError
+from firstk._errors import InputError, RunError
 from firstk._host import Host, Order
 from firstk._launcher import Launcher, Started
 from firstk._partitions import Lease, Partitions, label_type, supply, without_columns
@@ -39,13 +39,13 @@ class WorkerActor:
         threading.Event().wait()
 
     def _supply(self, handle: str) -> Answer:
-        collection, index, labels, weights = json.loads(handle)
+        collection, index, names, labels, weights = json.loads(handle)
         with self._news:
             if not self._news.wait_for(lambda: collection in self._blocks, self._timeout):
                 raise InputError("Ray has not passed it to this worker; place the data anew")
             reference = self._blocks[collection][index]
         accessor = need("ray.data.block", "ray").BlockAccessor
-        return supply(accessor.for_block(ray.get(reference)).to_numpy(), labels, weights)
+        return supply(names, accessor.for_block(ray.get(reference)).to_numpy(), labels, weights)
 
 
 class RayLauncher(Launcher):
@@ -53,16 +53,17 @@ class RayLauncher(Launcher):
     # With one, no loss could be tolerated.
     fewest = 2
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, timeout: float) -> None:
+        super().__init__(timeout)
         if not ray.is_initialized():
             ray.init()
         self._actor_class = ray.remote(num_cpus=0, max_concurrency=2)(WorkerActor)
         self._collections: dict[str, list[Any]] = {}
         self._actors: dict[str, Any] = {}
         self._version = 0
-        # A finaliser may strike while the lock is held.
-        self._lock = threading.RLock()
+        # A call into Ray while it shuts down ends the process, and only its own lock prevents that.
+        # That lock is reentrant, as it must be where a finaliser may strike.
+        self._lock = getattr(ray._private.worker, "_connect_or_shutdown_lock", threading.RLock())
 
     def nodes(self) -> dict[str, int]:
         # Once Ray has been shut down, asking it anything would start it again.
@@ -101,7 +102,11 @@ class RayLauncher(Launcher):
         for index, block in enumerate(blocks):
             node = min(locations.get(block, {}).get("node_ids") or [""])
             places.append(
-                (json.dumps([collection, index, labels, weights]), hosts.get(node, ""), 0)
+                (
+                    json.dumps([collection, index, schema.names, labels, weights]),
+                    hosts.get(node, ""),
+                    0,
+                )
             )
         return Partitions(
             places, names, None if labels is None else _numpy_type(types[labels]), lease
@@ -121,30 +126,35 @@ class RayLauncher(Launcher):
 
     def _start(self, node: str, order: Order) -> Any:
         strategy = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
-        actor = self._actor_class.options(scheduling_strategy=strategy).remote(order)
         with self._lock:
+            if not ray.is_initialized():
+                raise RunError("Ray has been shut down")
+            actor = self._actor_class.options(scheduling_strategy=strategy).remote(order)
             self._actors[order.token] = actor
-            told = actor.hold.remote(self._collections, self._version)
-        ray.get(told)
-        return actor.live.remote()
+            told = actor.hold.remote(self._collections, self._version).future()
+            life = actor.live.remote().future()
+        told.result()
+        return life
+
+    def _follow(self, order: Order, count: int | None) -> None:
+        with self._lock:
+            super()._follow(order, count)
 
     def _has_ended(self, worker: Started) -> bool:
-        if not ray.wait([worker.handle.result()], timeout=0)[0]:
-            return False
-        with self._lock:
+        if has_ended := bool(worker.handle.result().done()):
             self._actors.pop(worker.token, None)
-        return True
+        return has_ended
 
     def _stop(self, worker: Started) -> None:
         with self._lock:
             actor = self._actors.pop(worker.token)
-        if ray.is_initialized():
-            ray.kill(actor)
+            if ray.is_initialized():
+                ray.kill(actor)
 
 
-def _numpy_type(column: Any) -> np.dtype[Any]:
+def _numpy_type(column: Any) -> np.dtype[Any] | None:
     """For one of Arrow's types, or for `object`."""
     try:
         return label_type(np.dtype(column.to_pandas_dtype()))
     except (AttributeError, NotImplementedError, TypeError):
-        return np.dtype(object)
+        return None

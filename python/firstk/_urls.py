@@ -1,6 +1,7 @@
 """The supplier's files at URLs. fsspec takes its credentials from this process's environment."""
 
 import glob
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,6 +51,17 @@ def opened(url: str, *, as_stream: bool = False) -> Iterator[BinaryIO]:
         yield file
 
 
+def _matches(system: Any, pattern: str) -> dict[str, Any]:
+    """A folder such as year=2020 stands for its parts."""
+    found = dict(system.glob(pattern, detail=True))
+    for folder, facts in list(found.items()):
+        if facts["type"] == "directory" and "=" in folder.rstrip("/").rpartition("/")[2]:
+            for name, below in system.find(folder, detail=True).items():
+                if not re.search(r"/[._]|_\$folder\$$", name.removeprefix(folder.rstrip("/"))):
+                    found[name] = below
+    return found
+
+
 def list_files(url: str) -> Answer:
     _listed.clear()
     if _is_web(url):
@@ -63,7 +75,7 @@ def list_files(url: str) -> Answer:
         elif system.exists(path):
             found = {path: system.info(path)}
         else:
-            found = system.glob(path, detail=True) if glob.has_magic(path) else {}
+            found = _matches(system, path) if glob.has_magic(path) else {}
     # What the file system's paths leave out of the URL, such as its scheme and a host.
     if not url.rstrip("/").endswith(path):
         raise InputError(f"its path is {path}; write that in the URL")

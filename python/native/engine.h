@@ -47,17 +47,17 @@ class Engine {
   void drop(int matrix);
 
   // These three keep an input until `drop`. They return its rows, its features, the names of those
-  // if they have any, their dtype, and whether there are labels.
+  // if they have any, their dtype, and whether the labels are strings.
   py::tuple read(int input, const std::string& path, const py::dict& options, bool has_label);
   /// Keeps `features` alive too.
   py::tuple place(int input, const py::object& features, const Numbers& labels,
                   const Numbers& weights);
   /// Each partition is a handle, a host and a pid.
-  py::tuple take(int input,
-                 const std::vector<std::tuple<std::string, std::string, std::uint64_t>>& partitions,
-                 bool has_text_labels);
+  py::tuple take(
+      int input,
+      const std::vector<std::tuple<std::string, std::string, std::uint64_t>>& partitions);
 
-  /// Its distinct labels if they are to be classes, their spellings, the weight of each, and the
+  /// Its distinct labels if they are to be classes, the weight of each, and the
   /// weight of all rows. Only the selected rows have any.
   py::tuple classes(int input, bool as_classes, const std::string& selected);
   /// Each row's label or the index of its class, and any weights.

@@ -39,7 +39,7 @@ py::tuple Engine::keep(int input, const std::function<InputSource()>& source, py
   }
   const Shape& shape = read->shape();
   const py::dtype dtype = with_type(shape.element, []<class T>(T) { return py::dtype::of<T>(); });
-  return py::make_tuple(shape.rows, shape.cols, names, dtype, read->has_labels());
+  return py::make_tuple(shape.rows, shape.cols, names, dtype, read->has_string_labels());
 }
 
 py::tuple Engine::read(int input, const std::string& path, const py::dict& options,
@@ -62,9 +62,8 @@ py::tuple Engine::place(int input, const py::object& features, const Numbers& la
 }
 
 py::tuple Engine::take(
-    int input, const std::vector<std::tuple<std::string, std::string, std::uint64_t>>& partitions,
-    bool has_text_labels) {
-  InputPartitions all{.name = "X", .has_text_labels = has_text_labels};
+    int input, const std::vector<std::tuple<std::string, std::string, std::uint64_t>>& partitions) {
+  InputPartitions all{.name = "X"};
   all.partitions.reserve(partitions.size());
   for (const auto& [handle, host, pid] : partitions) all.partitions.push_back({handle, host, pid});
   return keep(input, [&] { return all; });
@@ -82,25 +81,25 @@ Borrowed Engine::factor(py::handle matrix, std::string name) {
 
 py::tuple Engine::classes(int input, bool as_classes, const std::string& selected) {
   SpreadInput::LabelSummary summary;
+  bool has_strings = false;
   call([&] {
     cluster_->use_input([&] {
       SpreadInput& rows = *placed_.at(input).input;
+      has_strings = rows.has_string_labels();
       rows.set_reweighting({selected});
       summary = rows.summarize_labels(any_loss(as_classes));
     });
   });
   const Labels& distinct = summary.distinct.labels;
-  const bool has_numbers = are_numbers(distinct);
+  const bool has_numbers = !has_strings && are_numbers(distinct);
   py::list labels;
-  py::list words;
   for (const double value : as_classes ? std::span(distinct.values) : std::span<const double>()) {
     const auto spelled = distinct.spellings.find(value);
     const std::string word = spelled != distinct.spellings.end() ? spelled->second : "";
     labels.append(to_label(distinct, value, word, has_numbers));
-    words.append(to_text(word));
   }
   const SpoolVector<double>& weights = summary.distinct.weights;
-  return py::make_tuple(labels, words, to_array({weights.begin(), weights.end()}), summary.weight);
+  return py::make_tuple(labels, to_array({weights.begin(), weights.end()}), summary.weight);
 }
 
 py::tuple Engine::targets(int input, bool as_classes) {

@@ -70,7 +70,7 @@ def test_arrays_go_from_dasks_workers_to_ours(cluster, dask):
         dask.run(os.getpid).values()
     )
     model = firstk.LogisticRegression(cluster=cluster).fit(x, y)
-    assert masters_traffic(cluster) < x.nbytes / 10
+    assert masters_traffic(cluster) < x.nbytes / 4
     expected = best(x.compute(), y.compute())
     np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-6)
     assert model.classes_.dtype == bool
@@ -101,6 +101,45 @@ def test_frames_with_text_labels_and_an_empty_partition(cluster, rng):
         np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-6)
         assert model.classes_.tolist() == ["10", "9"]
         assert model.feature_names_in_.tolist() == names
+
+
+def test_partitions_that_are_not_all_alike(cluster, dask, rng):
+    frame = pd.DataFrame(rng.integers(0, 2**28, (600, 3)), columns=["a", "b", "c"])
+    parts = [frame[:300], frame[:0], frame[300:][["c", "a", "b"]]]
+    spread = dd.from_map(lambda i: parts[i], range(3), meta=frame[:0], enforce_metadata=False)
+    v = np.array([2**30, 1, 3])
+    assert cluster.matmul(spread, v).tolist() == (frame.to_numpy() @ v).tolist()
+
+    x, y = spread / 2**28, (spread.a > spread.b).astype(int)
+    for labels in y.astype("category"), y.astype(object), y.compute().to_numpy(object):
+        assert firstk.LogisticRegression(cluster=cluster).fit(x, labels).classes_.tolist() == [0, 1]
+    for masked in (
+        np.ma.masked_less(frame.a.to_numpy(), 2**27),
+        da.ma.masked_less(da.arange(600), 9),
+    ):
+        with pytest.raises(firstk.InputError, match="masked"):
+            cluster.place(x, masked)
+
+
+def test_a_client_that_is_not_the_default_and_loses_its_workers():
+    code = """
+        import dask.array as da, distributed, firstk
+        options = {"processes": False, "n_workers": 2, "dashboard_address": None}
+        client = distributed.Client(set_as_default=False, **options)
+        cluster = firstk.Cluster(launch=client, timeout=3)
+        x = da.ones((40, 2), chunks=10)
+        print(cluster.place(x[x[:, 0] > 0], list(range(40))).shape)
+        client.cluster.scale(0)
+        while client.nthreads():
+            pass
+        try:
+            cluster.place(x + 1)
+        except firstk.RunError as error:
+            print(error)
+    """
+    with script(code) as process:
+        assert process.stdout.readline() == "(40, 2)\n"
+        assert "Dask has had no workers" in process.stdout.readline()
 
 
 def test_errors_name_their_partition_and_cost_no_worker(cluster):

@@ -34,7 +34,7 @@ def frame(rng):
 
 def fit_of_text(frame, folder, *words):
     path = folder / "table.csv"
-    frame.astype({name: float for name in frame.select_dtypes("float32")}).to_csv(path, index=False)
+    frame.astype(dict.fromkeys(frame.select_dtypes("float32"), float)).to_csv(path, index=False)
     return train("master", path, *words)
 
 
@@ -148,6 +148,33 @@ def test_a_dataset_of_single_precision(cluster, tmp_path, rng):
     np.testing.assert_allclose(model.coef_, best.coef_, atol=1e-5)
     assert model.score(data) == pytest.approx(best.score(x, y), abs=1e-4)
     assert cluster.distribute(data).dtype == np.float32
+
+
+@pytest.mark.parametrize(
+    "classes", [["01", "1", "2"], ["1.1", "1.10", "x"], ["inf", "nan"], [2**60, 2**60 + 1], [3, 7]]
+)
+def test_labels_are_those_of_the_column(cluster, tmp_path, rng, classes):
+    frame = pd.DataFrame({"x": rng.random(300), "y": classes * (300 // len(classes))})
+    frame.to_parquet(tmp_path / "t.parquet")
+    data = cluster.read(tmp_path / "t.parquet")
+    assert firstk.LogisticRegression().fit(data).classes_.tolist() == classes
+    assert data.labels().tolist() == frame.y.tolist()
+    fit = train("master", tmp_path / "t.parquet", "--loss", "softmax")
+    assert json.loads(fit.stdout)["classes"] == list(map(str, classes))
+
+
+def test_what_writers_leave_beside_their_parts(cluster, tmp_path, frame):
+    for year, name in (2020, "035ORAmglfMiou6CgGgVF4"), (2021, "1zzQRAmglfMiou6CgGgVxx"):
+        (folder := tmp_path / f"year={year}").mkdir()
+        frame[["a", "y"]].to_parquet(folder / f"{name}_000000_000000.parquet")
+        (tmp_path / f"year={year}_$folder$").touch()
+    pq.write_table(
+        pa.table({}), tmp_path / "year=2020/0000000000000000000000_000001_000000.parquet"
+    )
+    (tmp_path / "_SUCCESS").touch()
+    for path in tmp_path, tmp_path / "year=202?", tmp_path / "*[01S]":
+        data = cluster.read(path, label="y")
+        assert (data.shape[0], data.feature_names) == (2 * ROWS, ["a", "year"])
 
 
 def test_the_program_alone_names_the_package(tmp_path, frame):

@@ -74,6 +74,17 @@ def test_subsets_with_weights_of_rows_and_of_classes(cluster, rows, rng, class_w
         whole.fit(data[[1, 1, 2]])
 
 
+def test_a_subset_has_only_its_own_classes(cluster, rows):
+    x, y = rows[0], np.array(["a", "b", "c"])[rows[1]]
+    data = cluster.place(x, y)
+    for absent in "ac":
+        ours = firstk.LogisticRegression().fit(data[y != absent])
+        theirs = exact().fit(x[y != absent], y[y != absent])
+        assert ours.classes_.tolist() == theirs.classes_.tolist()
+        np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-5)
+        assert ours.score(data) == theirs.score(x, y)
+
+
 @pytest.mark.parametrize("labels", [[False, True], [-1.0, 1.0], ["10", "9"], [2**60, 2**60 + 1]])
 def test_classes_keep_their_type(cluster, rows, labels):
     x, y = rows[0][:500], np.array(labels)[rows[1][:500] // 2]

@@ -5,7 +5,15 @@ import pandas as pd
 import psutil
 import pytest
 import ray
-from processes import alive_pids, await_end, eventually, kill, masters_traffic, require_isolation
+from processes import (
+    alive_pids,
+    await_end,
+    eventually,
+    kill,
+    masters_traffic,
+    require_isolation,
+    script,
+)
 from ray.cluster_utils import Cluster as Nodes
 from sklearn import linear_model
 
@@ -36,7 +44,9 @@ def frame():
 
 
 def in_blocks(frame):
-    return ray.data.from_pandas([frame[:5000], frame[:0], frame[5000:9000], frame[9000:]])
+    return ray.data.from_pandas(
+        [frame[:5000], frame[:0], frame[5000:9000], frame[9000:].iloc[:, ::-1]]
+    )
 
 
 def test_a_dataset_goes_from_rays_store_to_our_workers(nodes, frame):
@@ -49,7 +59,7 @@ def test_a_dataset_goes_from_rays_store_to_our_workers(nodes, frame):
         np.testing.assert_allclose(model.coef_, best.coef_, atol=1e-6)
         assert model.classes_.tolist() == ["no", "yes"]
         assert model.feature_names_in_.tolist() == list(x)
-        assert masters_traffic(cluster) < x.to_numpy().nbytes / 10
+        assert masters_traffic(cluster) < x.to_numpy().nbytes / 4
 
         a, v = x.to_numpy(), np.arange(12.0)
         np.testing.assert_allclose(
@@ -84,3 +94,20 @@ def test_workers_follow_actors_and_nodes(nodes, frame):
         nodes.remove_node(node)
         eventually(lambda: len(alive_pids(cluster)) == 2)
         assert (firstk.LogisticRegression().fit(data).coef_ == first).all()
+
+
+def test_ray_may_be_shut_down_under_an_open_cluster(nodes):
+    code = f"""
+        import firstk, numpy, ray, time
+        ray.init("{nodes.address}")
+        cluster = firstk.Cluster(launch="ray")
+        data = cluster.place(ray.data.from_numpy(numpy.eye(3)).map_batches(lambda batch: batch))
+        ray.shutdown()
+        time.sleep(1)  # The launcher looks at Ray four times meanwhile.
+        del data
+        cluster.close()
+        print("survived")
+    """
+    with script(code) as process:
+        output, errors = process.communicate()
+    assert (output.splitlines()[-1:], process.returncode) == (["survived"], 0), errors

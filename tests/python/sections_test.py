@@ -2,15 +2,12 @@
 
 import gzip
 import itertools
-import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import assert_same_fit, command, fits_alike, refusal, train
+from commands import assert_same_fit, fits_alike, refusal, train
 from scipy import io, sparse
 
 ROWS = 6000

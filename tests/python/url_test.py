@@ -86,6 +86,7 @@ def test_partitioned_parquet_and_row_groups(store, frame):
         data = part.drop(columns="y").to_parquet(row_group_size=900, index=False)
         store.pipe(f"bucket/keyed/y={label}/0f3a9c1e7b4d4c559e0a-0.parquet", data)
     fits_alike("s3://bucket/keyed", "--label", "y", sections=4)
+    fits_alike("s3://bucket/keyed/y=*", "--label", "y", sections=4)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -124,6 +125,7 @@ def test_workers_use_their_own_credentials(store, frame, expected, monkeypatch):
     assert_same_fit(train("workers", "s3://bucket/own.csv", *launch), expected)
     for url in (
         f"s3://tester:{key}@bucket/own.csv",
+        f"simplecache::HTTP://tester:{key}@127.0.0.1:8333/own.csv",
         f"http://127.0.0.1:8333/own.csv?Signature={key}",
     ):
         assert "no credential is sent" in (message := refusal(url)) and key not in message

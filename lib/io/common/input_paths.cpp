@@ -16,17 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> matches_of(const std::string& pattern) {
-  glob_t found{};
-  std::vector<std::string> files;
-  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
-    files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  globfree(&found);
-  std::ranges::sort(files, precedes_by_number);
-  return files;
-}
-
 // Spark and Hadoop leave _SUCCESS and hidden checksums beside the parts, and write partitions as
 // folders such as year=2020.
 enum class FolderEntry : std::uint8_t { part, partition, hidden };
@@ -38,7 +27,7 @@ FolderEntry kind_of_entry(const std::string& folder, std::string_view name, bool
         "as plain Parquet",
         folder);
   }
-  if (name.starts_with('.')) return FolderEntry::hidden;
+  if (name.starts_with('.') || name.ends_with("_$folder$")) return FolderEntry::hidden;
   if (is_folder && name.find('=') != std::string_view::npos) return FolderEntry::partition;
   return name.starts_with('_') ? FolderEntry::hidden : FolderEntry::part;
 }
@@ -70,10 +59,43 @@ std::vector<std::string> entries_among(const std::string& folder, const UrlListi
   return {entries.begin(), entries.end()};
 }
 
+/// What a writer leaves to say that it has finished, and to sum up the parts.
+bool is_marker(const std::string& file) {
+  const std::string name = fs::path(file).filename();
+  return name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata";
+}
+
+/// A folder such as year=2020 stands for its parts.
+std::vector<std::string> matches_of(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> matches;
+  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0)
+    matches.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::vector<std::string> files;
+  for (const std::string& match : matches) {
+    std::error_code error;
+    if (fs::path(match).filename().string().find('=') != std::string::npos &&
+        fs::is_directory(match, error)) {
+      add_files_in(match, files);
+    } else if (!is_marker(match)) {
+      files.push_back(match);
+    }
+  }
+  std::ranges::sort(files, precedes_by_number);
+  return files;
+}
+
 /// A file's name without its numbers, and without the random names that writers of Parquet give.
 std::string stem_of_part(const std::string& file) {
   constexpr std::size_t shortest_random_name = 16;
   std::string name = fs::path(file).filename();
+  // Ray's are 22 letters or digits, before two numbers of six digits.
+  constexpr std::size_t rays_name = 22;
+  const std::size_t numbers_end = name.find_first_not_of("0123456789_", rays_name);
+  if (name.find('_') == rays_name && name.rfind('_', rays_name + 7) == rays_name + 7 &&
+      numbers_end >= rays_name + 14)
+    name.erase(0, rays_name);
   for (std::size_t begin = 0; begin < name.size(); ++begin) {
     const std::size_t length =
         std::min(name.find_first_not_of("0123456789abcdef-", begin), name.size()) - begin;
@@ -101,6 +123,7 @@ std::vector<std::string> as_parts(const std::string& folder, std::vector<std::st
 std::vector<std::string> files_at_url(const std::string& url) {
   UrlListing listing = list_url(url);
   if (listing.is_folder) return as_parts(url, entries_among(url, listing));
+  std::erase_if(listing.files, is_marker);
   std::ranges::sort(listing.files, precedes_by_number);
   return listing.files;
 }

@@ -29,8 +29,7 @@ void refuse_unless(bool is_good, const std::string& name, std::size_t row, std::
 }  // namespace
 
 // The answer has a message with the features, and then one each for any labels and weights.
-LabelledData read_partition(const std::string& name, const std::string& handle,
-                            bool has_text_labels) {
+LabelledData read_partition(const std::string& name, const std::string& handle) {
   LabelledData data{.name = name};
   ask_supplier(name, {"partition", handle}, [&](Fields fields) {
     require_sound_answer(fields.size() == (data.features ? 1 + TypedColumn::fields : block_fields));
@@ -57,9 +56,7 @@ LabelledData read_partition(const std::string& name, const std::string& handle,
                     "the label is missing or infinite");
       labels.add(column, row, place);
     }
-    data.labels = std::move(labels).finish(has_text_labels);
-    // The column's type leaves no doubt.
-    data.labels.mixture = {};
+    data.labels = std::move(labels).finish(false);
   });
   require_sound_answer(data.features != nullptr);
   return data;

@@ -6,7 +6,6 @@ namespace firstk {
 
 /// One partition of a Dask or Ray collection, which the supplier knows by `handle`. The features
 /// are not checked for NaN. Throws what `ask_supplier` does.
-LabelledData read_partition(const std::string& name, const std::string& handle,
-                            bool has_text_labels);
+LabelledData read_partition(const std::string& name, const std::string& handle);
 
 }  // namespace firstk

@@ -19,7 +19,8 @@ double number_spelled(const std::string& word) {
 }  // namespace
 
 TypedColumn::TypedColumn(Fields given, std::size_t rows)
-    : is_text_(as_text(given[0]) == "text"),
+    : has_strings_(as_text(given[0]) == "text"),
+      is_text_(has_strings_ || as_text(given[0]) == "digits"),
       is_float32_(as_text(given[0]) == "float32"),
       values_(given[1]) {
   require_sound_answer(values_.size() == rows * (is_text_ || is_float32_ ? 4 : 8));
@@ -39,6 +40,7 @@ TypedColumn::TypedColumn(Fields given, std::size_t rows)
 
 void TypedLabels::begin(const TypedColumn& column) {
   level_ids_.assign(column.levels().size(), -1);
+  labels_.are_strings = labels_.are_strings || (column.has_strings() && !level_ids_.empty());
 }
 
 void TypedLabels::add(const TypedColumn& column, std::size_t row,
@@ -62,7 +64,8 @@ Labels TypedLabels::finish(bool as_text) && {
     const double number = number_spelled(entry.first);
     return std::isnan(number) || may_be_rounded(number);
   };
-  if (!as_text && std::ranges::none_of(ids_, needs_its_text)) {
+  if (labels_.are_strings) labels_.mixture = {};
+  if (!as_text && !labels_.are_strings && std::ranges::none_of(ids_, needs_its_text)) {
     if (ids_.size() > Labels::most_classes) ids_.clear();
     for (const auto& [word, id] : ids_) labels_.spellings.emplace(number_spelled(word), word);
     return std::move(labels_);

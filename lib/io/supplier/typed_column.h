@@ -15,13 +15,15 @@ namespace firstk {
 /// Some rows of one column, as the supplier sends them: numbers, or text as codes into its levels.
 class TypedColumn {
  public:
-  /// The type, the values, the ends of the levels, and their bytes.
+  /// The type is "number", "float32", "text", or "digits" for text that may stand for numbers. The
+  /// fields are the type, the values, the ends of the levels, and their bytes.
   static constexpr std::size_t fields = 4;
 
   /// Throws RunError.
   TypedColumn(Fields given, std::size_t rows);
 
   [[nodiscard]] bool is_text() const { return is_text_; }
+  [[nodiscard]] bool has_strings() const { return has_strings_; }
   [[nodiscard]] const std::vector<std::string>& levels() const { return levels_; }
   /// Of text. It is negative where the value is missing.
   [[nodiscard]] std::int32_t code(std::size_t row) const { return values_.as<std::int32_t>()[row]; }
@@ -36,6 +38,7 @@ class TypedColumn {
   }
 
  private:
+  bool has_strings_;
   bool is_text_;
   bool is_float32_;
   Bytes values_;
@@ -43,7 +46,7 @@ class TypedColumn {
   std::vector<double> level_numbers_;
 };
 
-/// Gathers labels from such columns. As in a text file, they are numbers if they all spell one.
+/// Gathers labels from such columns. Digits are numbers if they all spell one, as in a text file.
 class TypedLabels {
  public:
   /// Call it before the rows of each column.

@@ -2,6 +2,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/io/common/input_file.h"
+#include "lib/io/common/text.h"
 #include "lib/io/supplier/supplier.h"
 
 namespace firstk {
@@ -13,15 +14,16 @@ bool is_url(std::string_view name) {
 
 // A signed URL has its credential in the query. In other schemes, a question mark is a wildcard.
 void refuse_credentials_in(const std::string& name) {
-  if (!is_url(name)) return;
+  if (name.find("://") == std::string::npos) return;
   const std::size_t start = name.find("://") + 3;
   const std::string_view rest = std::string_view(name).substr(start);
   const std::size_t at = rest.find('@');
-  const bool is_web = name.starts_with("http");
+  const bool is_web = lower_case(name.substr(0, start)).find("http") != std::string::npos;
   const bool has_user = at < rest.find('/');
   const bool has_password =
       at != std::string_view::npos && rest.find(':') < rest.find_first_of("/@");
-  if (!has_password && !(is_web && (has_user || rest.find('?') != std::string_view::npos))) return;
+  const bool has_token = is_web && (has_user || rest.find('?') != std::string_view::npos);
+  if (!has_password && !has_token) return;
   fail<InputError>(
       "this {} URL has a password or a query, and no credential is sent to workers; give them "
       "their own and leave it out, or have the master read it",

@@ -30,7 +30,7 @@ void check_spread_factors(const Factor& a, const Factor& b, const ProductMethod&
       power == 1)
     return;
   fail<InputError>(
-      "a matrix on the workers can be the second factor only where the first is its transpose; "
+      "a matrix on the workers can be the second factor only in one product with its transpose; "
       "give "
       "an array in its place");
 }

@@ -69,33 +69,40 @@ TEST_F(SpreadProduct, MakesParityAndCopiesWithoutTheMaster) {
   }
 }
 
+// Worker 0 is dead, so under mds the others' parity counts.
+Scenario spoiling_one_entry(WorkerId culprit, double error) {
+  Scenario scenario{.faults = {{Fault::Kind::kill, 0}}};
+  scenario.tamper = [=](WorkerId worker, Reply& reply) {
+    if (worker != culprit || reply.results.empty()) return;
+    Block& block = reply.results.front().block;
+    std::vector values(block.values.as<double>().begin(), block.values.as<double>().end());
+    values.back() += error;
+    block.values = Bytes::adopt(std::move(values));
+  };
+  return scenario;
+}
+
+std::vector<WorkerId> blamed_in(const Report& report) {
+  std::vector<WorkerId> blamed;
+  for (const Report::Event& event : report.events) {
+    if (event.kind == "corrupt") blamed.push_back(event.worker);
+  }
+  return blamed;
+}
+
 TEST_F(SpreadProduct, DropsTheWorkerThatSpoilsOneEntry) {
-  for (const Form form : {Form::plain, Form::transposed, Form::gram}) {
-    for (const Element element : {Element::float64, Element::int64}) {
-      for (const char* scheme : {"steered", "mds"}) {
-        if (form != Form::plain && scheme != std::string("steered")) continue;
-        // Under mds, a worker that is dead makes the others' parity count.
-        for (const WorkerId culprit : {1, 3}) {
-          SCOPED_TRACE(fmt::format("{} {} {} {}", static_cast<int>(form), name_of(element), scheme,
-                                   culprit));
-          Scenario scenario{.faults = {{Fault::Kind::kill, 0}}};
-          scenario.tamper = [&](WorkerId worker, Reply& reply) {
-            if (worker != culprit || reply.results.empty()) return;
-            Block& block = reply.results.front().block;
-            std::vector values(block.values.as<double>().begin(), block.values.as<double>().end());
-            values.back() += element == Element::int64 ? 1 : 1e-6;
-            block.values = Bytes::adopt(std::move(values));
-          };
-          Simulation simulation({.workers = 4, .tolerate = 1}, scenario);
-          const auto [c, reference] =
-              run(simulation, random_block({120, 9, element}, random), form, {.scheme = scheme});
-          EXPECT_TRUE(reference.matches(c, scheme));
-          std::vector<int> blamed;
-          for (const Report::Event& event : simulation.session.report().events) {
-            if (event.kind == "corrupt") blamed.push_back(event.worker);
-          }
-          EXPECT_EQ(blamed, std::vector{static_cast<int>(culprit)});
-        }
+  for (const auto& [form, scheme] :
+       {std::pair(Form::plain, "steered"), std::pair(Form::plain, "mds"),
+        std::pair(Form::transposed, "steered"), std::pair(Form::gram, "steered")}) {
+    for (const auto& [element, error] :
+         {std::pair(Element::float64, 1e-6), std::pair(Element::int64, 1.0)}) {
+      for (const WorkerId culprit : {1, 3}) {
+        SCOPED_TRACE(fmt::format("{} {} {} {}", static_cast<int>(form), scheme, error, culprit));
+        Simulation simulation({.workers = 4, .tolerate = 1}, spoiling_one_entry(culprit, error));
+        const auto [c, reference] =
+            run(simulation, random_block({120, 9, element}, random), form, {.scheme = scheme});
+        EXPECT_TRUE(reference.matches(c, scheme));
+        EXPECT_EQ(blamed_in(simulation.session.report()), std::vector{culprit});
       }
     }
   }
