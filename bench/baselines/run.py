@@ -14,6 +14,7 @@ from pathlib import Path
 
 import allreduce_cases
 import cluster_cases
+import engine_cases
 import lab_cases
 import link_cases
 import matmul_cases
@@ -51,6 +52,7 @@ CASES = {
         python_cases,
         streaming_cases,
         parts_cases,
+        engine_cases,
     )
     for name, case in module.CASES.items()
 }
@@ -68,9 +70,8 @@ def cases_named(name: str) -> list[str]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
-    names = (
-        f"{', '.join(CASES)}; links, lab, parts or published for all that begin so (default: all)"
-    )
+    families = "links, lab, parts, engines or published"
+    names = f"{', '.join(CASES)}; {families} for all that begin so (default: all)"
     add("cases", nargs="*", metavar="CASE", help=names)
     add("--repeats", type=int, default=3, help="runs of each program (default: %(default)s)")
     add(
