@@ -141,5 +141,10 @@ def test_a_web_server_that_serves_no_ranges(frame, expected, tmp_path):
             assert_same_fit(train("master", url), expected)
             assert "have the master read it" in refusal(url)
             assert "no such file" in refusal(url + "x")
+            model, signed = tmp_path / "m.json", url + "?Signature=hidden"
+            fit = train("master", signed, "-o", model, "--report", tmp_path / "r.json")
+            said = command("predict", model, signed).stderr
+            assert f"rows of {url}: accuracy" in said
+            assert "hidden" not in said + fit.stderr + (tmp_path / "r.json").read_text()
         finally:
             server.shutdown()

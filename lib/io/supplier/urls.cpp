@@ -1,5 +1,7 @@
 #include "lib/io/supplier/urls.h"
 
+#include <algorithm>
+
 #include "lib/base/fail.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/common/text.h"
@@ -28,6 +30,20 @@ void refuse_credentials_in(const std::string& name) {
       "this {} URL has a password or a query, and no credential is sent to workers; give them "
       "their own and leave it out, or have the master read it",
       name.substr(0, start));
+}
+
+std::string without_credentials(std::string name) {
+  const std::size_t scheme = name.find("://");
+  if (scheme == std::string::npos) return name;
+  const std::size_t start = scheme + 3;
+  const bool is_web = lower_case(name.substr(0, start)).find("http") != std::string::npos;
+  if (is_web) name = name.substr(0, name.find('?'));
+  const std::size_t at = name.find('@', start);
+  const std::size_t slash = name.find('/', start);
+  if (at != std::string::npos &&
+      (name.find(':', start) < std::min(at, slash) || (is_web && at < slash)))
+    name.erase(start, at + 1 - start);
+  return name;
 }
 
 UrlListing list_url(const std::string& url) {
