@@ -14,30 +14,21 @@ bool is_url(std::string_view name) {
   return end != 0 && end != std::string_view::npos && name.substr(end).starts_with("://");
 }
 
-// A signed URL has its credential in the query. In other schemes, a question mark is a wildcard.
 void refuse_credentials_in(const std::string& name) {
-  if (name.find("://") == std::string::npos) return;
-  const std::size_t start = name.find("://") + 3;
-  const std::string_view rest = std::string_view(name).substr(start);
-  const std::size_t at = rest.find('@');
-  const bool is_web = lower_case(name.substr(0, start)).find("http") != std::string::npos;
-  const bool has_user = at < rest.find('/');
-  const bool has_password =
-      at != std::string_view::npos && rest.find(':') < rest.find_first_of("/@");
-  const bool has_token = is_web && (has_user || rest.find('?') != std::string_view::npos);
-  if (!has_password && !has_token) return;
+  if (without_credentials(name) == name) return;
   fail<InputError>(
       "this {} URL has a password or a query, and no credential is sent to workers; give them "
       "their own and leave it out, or have the master read it",
-      name.substr(0, start));
+      name.substr(0, name.find("://") + 3));
 }
 
+// A signed URL has its credential in the query. In other schemes, a question mark is a wildcard.
 std::string without_credentials(std::string name) {
   const std::size_t scheme = name.find("://");
   if (scheme == std::string::npos) return name;
   const std::size_t start = scheme + 3;
   const bool is_web = lower_case(name.substr(0, start)).find("http") != std::string::npos;
-  if (is_web) name = name.substr(0, name.find('?'));
+  if (is_web) name = name.substr(0, name.find('?', start));
   const std::size_t at = name.find('@', start);
   const std::size_t slash = name.find('/', start);
   if (at != std::string::npos &&
