@@ -9,6 +9,7 @@
 #include <string>
 
 #include "lib/base/fail.h"
+#include "lib/io/supplier/urls.h"
 
 namespace firstk::cli {
 namespace {
@@ -39,7 +40,8 @@ void Console::log(LogLevel level, std::string_view text) {
   if (level < least_) return;
   const Lock lock(mutex_);
   if (std::exchange(bar_shown_, false)) put(erase_line);
-  put(fmt::format("firstk: {}{}\n", level == LogLevel::warning ? "warning: " : "", text));
+  put(fmt::format("firstk: {}{}\n", level == LogLevel::warning ? "warning: " : "",
+                  without_credentials(text)));
 }
 
 void Console::show(const Progress& progress) {

@@ -6,7 +6,6 @@
 #include "lib/base/fail.h"
 #include "lib/io/common/input_paths.h"
 #include "lib/io/labelled_data.h"
-#include "lib/io/supplier/urls.h"
 #include "master/api/dataset_content.h"
 
 namespace firstk::cli {
@@ -36,7 +35,7 @@ void log_reading(Console& console, const Dataset& data) {
 }
 
 void log_metrics(Console& console, const Dataset& data, const Metrics& metrics) {
-  const std::string name = without_credentials(content_of(data).name);
+  const std::string& name = content_of(data).name;
   if (metrics.unknown_labels > 0) {
     console.log(LogLevel::warning,
                 fmt::format("{} rows of {} have a label that the model does not know, and count as "

@@ -10,6 +10,7 @@
 #include "cli/interrupt.h"
 #include "lib/base/input_watch.h"
 #include "lib/base/option_names.h"
+#include "lib/io/supplier/urls.h"
 #include "master/session.h"
 
 namespace {
@@ -19,7 +20,7 @@ constexpr int status_bad_input = 2;
 
 int report(std::string cause, int status) {
   std::replace(cause.begin(), cause.end(), '\n', ' ');
-  std::fprintf(stderr, "firstk: error: %s\n", cause.c_str());
+  std::fprintf(stderr, "firstk: error: %s\n", firstk::without_credentials(cause).c_str());
   return status;
 }
 

@@ -144,6 +144,9 @@ def test_a_web_server_that_serves_no_ranges(frame, expected, tmp_path):
             model, signed = tmp_path / "m.json", url + "?Signature=hidden"
             fit = train("master", signed, "-o", model, "--report", tmp_path / "r.json")
             said = command("predict", model, signed).stderr
+            for refused in (signed, "--label", "absent"), (url + "x?Signature=hidden",):
+                message = train("master", *refused).stderr
+                assert url in message and "hidden" not in message
             assert f"rows of {url}: accuracy" in said
             assert "hidden" not in said + fit.stderr + (tmp_path / "r.json").read_text()
         finally:

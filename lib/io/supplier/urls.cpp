@@ -8,22 +8,10 @@
 #include "lib/io/supplier/supplier.h"
 
 namespace firstk {
-
-bool is_url(std::string_view name) {
-  const std::size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-");
-  return end != 0 && end != std::string_view::npos && name.substr(end).starts_with("://");
-}
-
-void refuse_credentials_in(const std::string& name) {
-  if (without_credentials(name) == name) return;
-  fail<InputError>(
-      "this {} URL has a password or a query, and no credential is sent to workers; give them "
-      "their own and leave it out, or have the master read it",
-      name.substr(0, name.find("://") + 3));
-}
+namespace {
 
 // A signed URL has its credential in the query. In other schemes, a question mark is a wildcard.
-std::string without_credentials(std::string name) {
+std::string bare_url(std::string name) {
   const std::size_t scheme = name.find("://");
   if (scheme == std::string::npos) return name;
   const std::size_t start = scheme + 3;
@@ -35,6 +23,34 @@ std::string without_credentials(std::string name) {
       (name.find(':', start) < std::min(at, slash) || (is_web && at < slash)))
     name.erase(start, at + 1 - start);
   return name;
+}
+
+}  // namespace
+
+bool is_url(std::string_view name) {
+  const std::size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-");
+  return end != 0 && end != std::string_view::npos && name.substr(end).starts_with("://");
+}
+
+void refuse_credentials_in(const std::string& name) {
+  if (bare_url(name) == name) return;
+  fail<InputError>(
+      "this {} URL has a password or a query, and no credential is sent to workers; give them "
+      "their own and leave it out, or have the master read it",
+      name.substr(0, name.find("://") + 3));
+}
+
+std::string without_credentials(std::string_view message) {
+  std::string shown;
+  while (!message.empty()) {
+    const std::string_view word = message.substr(0, message.find(' '));
+    // The punctuation after a URL belongs to the message.
+    const std::size_t end = word.find_last_not_of(",:;'\")") + 1;
+    const std::size_t next = std::min(word.size() + 1, message.size());
+    shown.append(bare_url(std::string(word.substr(0, end)))).append(message, end, next - end);
+    message.remove_prefix(next);
+  }
+  return shown;
 }
 
 UrlListing list_url(const std::string& url) {

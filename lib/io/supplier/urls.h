@@ -17,8 +17,8 @@ bool is_url(std::string_view name);
 /// Throws InputError for a URL that may hold a credential, and does not quote that.
 void refuse_credentials_in(const std::string& name);
 
-/// For a summary: a URL without its password and query, or any other name as it is.
-std::string without_credentials(std::string name);
+/// A message whose URLs have lost their passwords and queries.
+std::string without_credentials(std::string_view message);
 
 struct UrlListing {
   bool is_folder = false;
