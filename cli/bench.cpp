@@ -67,7 +67,7 @@ struct BenchTrainArguments {
     }
     refuse_size_with_file(size, data.path);
     const Dataset read = Dataset::read(data.path, data.read_options());
-    log_reading(console, read);
+    log_reading(console, content_of(read));
     return content_of(read);
   }
 

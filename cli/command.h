@@ -52,6 +52,7 @@ struct Command {
 Command matmul_command();
 Command train_command();
 Command predict_command();
+Command show_command();
 Command bench_command();
 Command bench_matmul_command();
 Command bench_train_command();

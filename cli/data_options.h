@@ -8,6 +8,7 @@
 #include "cli/dialect_options.h"
 #include "firstk/dataset.h"
 #include "firstk/metrics.h"
+#include "lib/io/labelled_data.h"
 
 namespace firstk::cli {
 
@@ -27,9 +28,9 @@ struct DataArguments {
 void add_data_options(std::vector<Option>& options, DataArguments& arguments);
 
 /// Passes on what the reader guessed, and what it warns of.
-void log_reading(Console& console, const Dataset& data);
+void log_reading(Console& console, const LabelledData& data);
 
 /// Such as "on 270 rows of heart_scale: accuracy 0.848".
-void log_metrics(Console& console, const Dataset& data, const Metrics& metrics);
+void log_metrics(Console& console, const LabelledData& data, const Metrics& metrics);
 
 }  // namespace firstk::cli

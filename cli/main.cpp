@@ -46,11 +46,11 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const std::array commands{
-        firstk::cli::matmul_command(),       firstk::cli::train_command(),
-        firstk::cli::predict_command(),      firstk::cli::worker_command(),
-        firstk::cli::status_command(),       firstk::cli::bench_command(),
-        firstk::cli::bench_matmul_command(), firstk::cli::bench_train_command(),
-        firstk::cli::plan_command()};
+        firstk::cli::matmul_command(),      firstk::cli::train_command(),
+        firstk::cli::predict_command(),     firstk::cli::show_command(),
+        firstk::cli::worker_command(),      firstk::cli::status_command(),
+        firstk::cli::bench_command(),       firstk::cli::bench_matmul_command(),
+        firstk::cli::bench_train_command(), firstk::cli::plan_command()};
     if (const auto* command = firstk::cli::parse(commands, argc, argv)) run_command(*command);
     return 0;
   } catch (const firstk::Interrupted& interrupt) {

@@ -4,14 +4,15 @@
 
 #include "cli/command.h"
 #include "cli/data_options.h"
+#include "cli/lists.h"
 #include "cli/output.h"
 #include "lib/base/fail.h"
 #include "lib/base/input_watch.h"
+#include "lib/io/common/input_file.h"
 #include "lib/io/common/text.h"
 #include "lib/io/table/csv_writer.h"
 #include "lib/model/loss.h"
 #include "lib/model/predict.h"
-#include "master/api/dataset_content.h"
 
 namespace firstk::cli {
 namespace {
@@ -20,38 +21,87 @@ struct PredictArguments {
   std::string model;
   DataArguments data;
   std::string output;
+  std::vector<std::string> keep;
   bool scores = false;
   bool probabilities = false;
   bool quiet = false;
   bool verbose = false;
 };
 
-// A label is quoted where it would break the one row for each line, and in a file named as CSV.
-std::vector<std::string> lines_for(std::vector<std::string> classes, const std::string& output) {
-  const std::string name = lower_case(output);
-  for (std::string& label : classes) {
-    if (name.ends_with(".csv") || name.ends_with(".tsv")) {
-      label = csv_field(label);
-    } else if (label.find_first_of("\r\n") != std::string::npos) {
-      label = csv_quoted(label);
+/// Turns predictions into lines. With kept columns, they are CSV under a header, and a row that was
+/// dropped has its line too.
+class PredictionText {
+ public:
+  PredictionText(const PredictArguments& arguments, const Model& model, const LabelledData& data)
+      : arguments_(arguments), model_(model), dropped_(data.dropped), kept_(as_text(data.kept)) {
+    const std::string name = lower_case(arguments.output);
+    const bool is_csv = keeps() || name.ends_with(".csv") || name.ends_with(".tsv");
+    if (arguments.scores || arguments.probabilities) return;
+    // A label is also quoted where it would break the one row for each line.
+    for (const std::string& label : model.classes) {
+      const bool has_lines = label.find_first_of("\r\n") != std::string::npos;
+      labels_.push_back(has_lines ? csv_quoted(label) : label);
+      if (is_csv) labels_.back() = csv_field(label);
     }
   }
-  return classes;
-}
 
-/// `lines` has what to write for each class. Without any, it writes numbers.
-std::string text_of(const Prediction& prediction, std::span<const std::string> lines,
-                    bool probabilities) {
-  const PlainMatrix& numbers = probabilities ? prediction.probabilities : prediction.scores;
-  std::string text;
-  for (Eigen::Index row = 0; row < numbers.rows(); ++row) {
-    if (!lines.empty()) text += lines[prediction.classes[row]];
-    for (Eigen::Index k = 0; lines.empty() && k < numbers.cols(); ++k)
-      fmt::format_to(std::back_inserter(text), "{}{}", k == 0 ? "" : ",", numbers(row, k));
-    text += '\n';
+  std::string header() {
+    if (!keeps()) return {};
+    std::string text = next_kept();
+    const std::string name = arguments_.probabilities ? "probability" : "score";
+    for (std::size_t k = 0; width() > 1 && k < width(); ++k)
+      text += (k == 0 ? "" : ",") + csv_field(name + " of " + model_.classes[k]);
+    if (width() == 1) text += arguments_.scores ? "score" : "prediction";
+    return text + '\n' + dropped_rows();
   }
-  return text;
-}
+
+  std::string of_piece(const Prediction& piece) {
+    std::string text;
+    for (Eigen::Index row = 0; row < piece.scores.rows(); ++row) {
+      if (keeps()) text += next_kept();
+      if (!labels_.empty()) text += labels_[piece.classes[row]];
+      for (std::size_t k = 0; labels_.empty() && k < width(); ++k)
+        fmt::format_to(std::back_inserter(text), "{}{}", k == 0 ? "" : ",", number(piece, row, k));
+      text += '\n';
+      ++row_;
+      if (keeps()) text += dropped_rows();
+    }
+    return text;
+  }
+
+ private:
+  [[nodiscard]] bool keeps() const { return !arguments_.keep.empty(); }
+  [[nodiscard]] std::size_t width() const {
+    if (arguments_.probabilities) return model_.classes.size();
+    return arguments_.scores ? static_cast<std::size_t>(model_.weights.rows()) : 1;
+  }
+  [[nodiscard]] double number(const Prediction& piece, Eigen::Index row, Eigen::Index k) const {
+    if (arguments_.probabilities) return piece.probabilities(row, k);
+    return arguments_.scores ? piece.scores(row, k) : piece.means(row);
+  }
+
+  std::string next_kept() {
+    const std::string_view line = kept_.substr(0, kept_.find('\0'));
+    kept_.remove_prefix(line.size() + 1);
+    return std::string(line) + ',';
+  }
+
+  std::string dropped_rows() {
+    std::string text;
+    for (; row_ < dropped_.size() && dropped_[row_]; ++row_)
+      text += next_kept() + std::string(width() - 1, ',') + '\n';
+    return text;
+  }
+
+  const PredictArguments& arguments_;
+  const Model& model_;
+  const std::vector<bool>& dropped_;
+  std::string_view kept_;
+  /// What to write for each class. Without any, it writes numbers.
+  std::vector<std::string> labels_;
+  /// The next one of the file.
+  std::size_t row_ = 0;
+};
 
 // Such a name selects a format in matmul, and text under it would only fail in whatever reads it.
 void refuse_matrix_name(const std::string& path) {
@@ -75,16 +125,19 @@ void run_predict_command(const PredictArguments& arguments) {
         "a {} model gives no probabilities; use --scores, or train with --loss logistic",
         name_of(model.loss));
   }
-  const Dataset data = Dataset::read_for(model, arguments.data.path, arguments.data.read_options());
+  const LabelledData data = with_unchanged_inputs([&] {
+    return read_data_like(arguments.data.path, arguments.data.read_options(), model.layout,
+                          static_cast<std::size_t>(model.weights.cols()),
+                          split_lists(arguments.keep));
+  });
   log_reading(console, data);
-  std::vector<std::string> lines;
-  if (!arguments.scores && !arguments.probabilities && function_of(model.loss).has_classes())
-    lines = lines_for(model.classes, arguments.output);
+  PredictionText text(arguments, model, data);
+  output.write(text.header());
   const std::optional<Metrics> metrics = with_unchanged_inputs([&] {
-    return predict_in_pieces(model, content_of(data), [&](const Prediction& piece) {
+    return predict_in_pieces(model, data, [&](const Prediction& piece) {
       // What has gone to standard output cannot be taken back.
       require_unchanged_inputs();
-      output.write(text_of(piece, lines, arguments.probabilities));
+      output.write(text.of_piece(piece));
     });
   });
   output.commit();
@@ -102,8 +155,13 @@ Command predict_command() {
       {"--scores", "", &arguments->scores, "Print each row's scores"},
       {"--probabilities", "", &arguments->probabilities,
        "Print the probability of each class, in the model's order"},
+      {"--keep", "A,B,...", &arguments->keep,
+       "Copy these columns beside the predictions, under a header"},
   };
   add_data_options(options, arguments->data);
+  std::erase_if(options, [](const Option& each) {
+    return each.names == "--categorical" || each.names == "--hash";
+  });
   options.push_back({"--quiet", "", &arguments->quiet, "Print no metrics"});
   options.push_back({"--verbose", "", &arguments->verbose, "Say how the data was read"});
   return {"predict", "Apply a model, and measure it where the data has labels",

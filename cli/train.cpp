@@ -8,9 +8,11 @@
 #include "cli/job.h"
 #include "cli/training_input.h"
 #include "lib/base/fail.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/io/common/input_paths.h"
 #include "lib/model/liblinear_file.h"
 #include "lib/model/loss.h"
+#include "lib/model/model_summary.h"
 #include "master/api/dataset_content.h"
 #include "master/jobs/train/method.h"
 
@@ -58,8 +60,10 @@ std::function<void(const TrainProgress&)> step_printer(Console& console, LogLeve
 
 std::string outcome_of(const Shape& data, const Trained& trained) {
   std::string text = fmt::format(
-      "{} model of {} rows and {} features, objective {:.10g}, {}", name_of(trained.model.loss),
-      data.rows, data.cols, trained.objective, trained.converged ? "converged," : "not converged,");
+      "{} model of {} rows and {} features, with {}{}, objective {:.10g}, {}",
+      describe_loss(trained.model), data.rows, data.cols, describe_penalties(trained.model),
+      trained.model.path.empty() ? "" : " by cross-validation", trained.objective,
+      trained.converged ? "converged," : "not converged,");
   if (trained.recovered_fraction.value_or(1) < 1) {
     text += fmt::format(" {:.1f}% of the gradient recovered,", 100 * *trained.recovered_fraction);
   }
@@ -68,7 +72,9 @@ std::string outcome_of(const Shape& data, const Trained& trained) {
 
 // Before the fit, so that it is not lost.
 void check_export(Console& console, TrainingInput& data, const TrainOptions& options) {
-  liblinear_labels(data.classes(options.loss));
+  const EncodedLabels labels = data.encode(options.loss);
+  require_liblinear(labels.loss, data.layout());
+  liblinear_labels(labels.classes);
   if (data.layout().format == "libsvm" && data.layout().index_base == 0) {
     console.log(
         LogLevel::warning,
@@ -90,12 +96,16 @@ void run_train_command(TrainArguments& arguments) {
 
   Session& session = job.start();
   Time start = session.now();
-  auto data = std::make_unique<TrainingInput>(session, job.console(), arguments.data, reader);
+  auto data = std::make_unique<TrainingInput>(
+      session, job.console(), arguments.data, reader,
+      function_of(options.loss.value_or(Loss::squared), options.tweedie_power).label_range());
+  if (const FeatureMap map(data->layout()); map.has_categories())
+    job.console().log(LogLevel::info, "categorical: " + map.describe_categories());
   if (job.exports()) check_export(job.console(), *data, options);
   std::optional<Dataset> held_out;
   if (!arguments.validate.empty()) {
     options.validate = &held_out.emplace(read_held_out(arguments, *data));
-    log_reading(job.console(), *held_out);
+    log_reading(job.console(), content_of(*held_out));
   }
   session.record_phase(Recorder::Phase::read, start);
 
@@ -111,7 +121,8 @@ void run_train_command(TrainArguments& arguments) {
   job.finish(
       outcome_of(shape, trained), [&](Report& report) { trained.add_to(report); },
       job.exports() ? to_liblinear(trained.model) : "");
-  if (held_out && trained.validation) log_metrics(job.console(), *held_out, *trained.validation);
+  if (held_out && trained.validation)
+    log_metrics(job.console(), content_of(*held_out), *trained.validation);
 }
 
 }  // namespace

@@ -1,37 +1,38 @@
 #include "cli/training_input.h"
 
-#include "lib/model/classes.h"
-#include "master/api/dataset_content.h"
+#include "lib/base/input_watch.h"
 
 namespace firstk::cli {
 
 TrainingInput::TrainingInput(Session& session, Console& console, const DataArguments& arguments,
-                             Reader reader) {
+                             Reader reader, LabelRange label_range) {
   if (reader == Reader::workers) {
-    spread_ = std::make_unique<SpreadInput>(session,
-                                            InputFiles{arguments.path, arguments.read_options()});
+    spread_ = std::make_unique<SpreadInput>(
+        session,
+        InputFiles{arguments.path, arguments.read_options(), InputUse::training, label_range});
     return;
   }
-  local_ = std::make_unique<Dataset>(Dataset::read(arguments.path, arguments.read_options()));
+  local_ = std::make_unique<LabelledData>(with_unchanged_inputs(
+      [&] { return read_training_data(arguments.path, arguments.read_options(), label_range); }));
   log_reading(console, *local_);
 }
 
 const Shape& TrainingInput::shape() const {
-  return spread_ ? spread_->shape() : content_of(*local_).features->shape();
+  return spread_ ? spread_->shape() : local_->features->shape();
 }
 
 const DataLayout& TrainingInput::layout() const {
-  return spread_ ? spread_->layout() : content_of(*local_).layout;
+  return spread_ ? spread_->layout() : local_->layout;
 }
 
-std::vector<std::string> TrainingInput::classes(std::optional<Loss> loss) {
-  if (!spread_) return encode_labels(content_of(*local_), loss).classes;
-  return encode_labels(spread_->summarize_labels(loss).distinct, loss, shape().rows).classes;
+EncodedLabels TrainingInput::encode(std::optional<Loss> loss) {
+  if (!spread_) return encode_labels(*local_, loss);
+  return encode_labels(spread_->summarize_labels(loss).distinct, loss, shape().rows);
 }
 
 Trained TrainingInput::train(Session& session, const TrainOptions& options) {
   return spread_ ? firstk::train(session, *spread_, options)
-                 : firstk::train(session, content_of(*local_), options);
+                 : firstk::train(session, *local_, options);
 }
 
 }  // namespace firstk::cli

@@ -1,7 +1,7 @@
 # The linker takes an object whole. A master must not get those that lead to OpenBLAS or OpenMP, and
 # cmake/libraries.cmake asks for the model file's by name.
 firstk_sources(sources
-  TOGETHER matrix+base+optimize net+wire io+io/common+io/libsvm+io/mtx+io/numpy+io/supplier+io/table
+  TOGETHER matrix+base+optimize net+wire io+io/categories+io/common+io/libsvm+io/mtx+io/numpy+io/supplier+io/table
   ALONE matrix/blas_product.cpp matrix/product.cpp model/gradient_sum.cpp model/model_file.cpp)
 firstk_optimize(-O2 io net sections model/model_file.cpp)
 add_library(firstk_lib STATIC ${sources})

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/base/random.h"
+#include "lib/model/loss.h"
 #include "lib/model/row_function.h"
 
 namespace firstk {
@@ -57,7 +58,7 @@ void two_gemv(benchmark::State& state) {
 
 // With the logistic loss, whose exp and log the two above leave out.
 void gradient(benchmark::State& state) {
-  const auto function = linear_function(Loss::logistic);
+  const auto function = linear_function(function_of(Loss::logistic));
   measure(state, [&](auto& weights, auto&, auto& sum) {
     benchmark::DoNotOptimize(function->add_gradient(examples(), weights, sum));
   });

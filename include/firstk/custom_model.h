@@ -41,7 +41,7 @@ struct Rows {
 /// The functions may be called on several threads at once, and must give the same result for the
 /// same arguments. A worker in which one throws leaves the job, and says why.
 struct CustomModel {
-  /// By this the workers know it. It must not be the name of a built-in loss.
+  /// By this the workers know it.
   std::string name;
 
   /// Returns the sum of weight · loss over the rows, and adds its gradient to `gradient`.

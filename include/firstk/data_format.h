@@ -39,6 +39,14 @@ struct ReadOptions {
   /// Of every text that is read, as iconv names it, such as "UTF-16". By default UTF-8.
   std::string encoding;
 
+  /// A table's columns that are added to the score, the second by its logarithm.
+  std::string offset;
+  std::string exposure;
+  /// Columns that are categories although they hold numbers.
+  std::vector<std::string> categorical;
+  /// Hashes all categories into 2^hash features.
+  std::optional<int> hash;
+
   bool operator==(const ReadOptions&) const = default;
 };
 
@@ -50,8 +58,14 @@ struct DataLayout {
   std::size_t index_base = 1;
   /// Table: the names of all its columns. Empty where it had no header.
   std::vector<std::string> column_names;
-  /// Table: what each column was: "feature", "label", "weight" or "ignored".
+  /// Table: what each column was: "feature", "category", "label", "weight", "offset", "exposure" or
+  /// "ignored".
   std::vector<std::string> column_roles;
+  /// The levels of each category, unless they are hashed. Each level is a feature, in its column's
+  /// place. The empty one stands for a missing value.
+  std::vector<std::vector<std::string>> levels;
+  /// Above 0 where the categories share 2^hash_bits features, which follow all others.
+  int hash_bits = 0;
 
   bool operator==(const DataLayout&) const = default;
 };

@@ -13,15 +13,15 @@ namespace firstk {
 struct LabelledData;
 struct Model;
 
-/// Rows of features, dense or sparse, perhaps with labels and weights. It never changes, and copies
-/// share their memory. Making one throws InputError for what cannot be used.
+/// Rows of features, dense or sparse, perhaps with labels, weights and offsets. It never changes,
+/// and copies share their memory. Making one throws InputError for what cannot be used.
 class FIRSTK_API Dataset {
  public:
   /// Copies any Eigen matrix or expression. Leave out the labels only to predict.
   template <detail::Matrix X>
   explicit Dataset(const X& features, const Eigen::VectorXd& labels = {},
-                   const Eigen::VectorXd& weights = {})
-      : Dataset(detail::copy_of(features), labels, weights) {}
+                   const Eigen::VectorXd& weights = {}, const Eigen::VectorXd& offsets = {})
+      : Dataset(detail::copy_of(features), labels, weights, offsets) {}
 
   /// A LIBSVM file, a table, or a matrix file with ReadOptions::labels.
   static Dataset read(const std::string& path, const ReadOptions& options = {});
@@ -39,7 +39,7 @@ class FIRSTK_API Dataset {
   friend const LabelledData& content_of(const Dataset& data);
 
   Dataset(const detail::MatrixData& features, const Eigen::VectorXd& labels,
-          const Eigen::VectorXd& weights);
+          const Eigen::VectorXd& weights, const Eigen::VectorXd& offsets);
   explicit Dataset(LabelledData data);
 
   std::shared_ptr<const LabelledData> data_;

@@ -11,8 +11,8 @@
 namespace firstk {
 
 struct Prediction {
-  /// z = x·w + b: a row for each row of data, and a column for each row of the model's weights.
-  /// Under the squared loss, these are the predicted values.
+  /// z = x·w + b + offset: a row for each row of data, and a column for each row of the model's
+  /// weights.
   PlainMatrix scores;
   /// Of a classifier: each row's class, as an index into Model::classes.
   std::vector<std::size_t> classes;
@@ -20,6 +20,8 @@ struct Prediction {
   PlainMatrix probabilities;
   /// Where the data has labels.
   std::optional<Metrics> metrics;
+  /// Of a model of amounts: each row's predicted value. Under a log link, that is exp(z).
+  PlainVector means;
 };
 
 /// Needs no workers. Throws InputError where the data does not suit the model.

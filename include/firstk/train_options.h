@@ -72,6 +72,13 @@ struct TrainOptions {
   /// For gc: worker i sends the sum over j of code[i][j] times the gradient of partition j.
   CodeMatrix code;
 
+  /// By default 1.5.
+  std::optional<double> tweedie_power;
+  /// Chooses the penalty's strength by so many folds. Of `l1` and `l2`, only the ratio then counts.
+  std::optional<int> cv;
+  /// Adds them to the model. It needs a fit without a penalty, so `l2` is then 0 by default.
+  bool standard_errors = false;
+
   static constexpr int all_rows = 2'147'483'647;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/io/common/input_paths.h"
 #include "lib/io/common/size_limits.h"
 #include "lib/io/common/text_data.h"
@@ -43,7 +44,7 @@ LabelledData read_matrix(InputParts parts, const ReadRequest& request) {
       fmt::format("{}: a matrix file{}", path, own_labels ? ", with X and y" : ""));
   if (own_labels) {
     for (Content& part : parts) part.member.clear();
-    read_labels(std::move(parts), data);
+    read_labels(std::move(parts), request.label_range, data);
   }
   return data;
 }
@@ -70,9 +71,9 @@ LabelledData read_parts(InputParts parts, const ReadRequest& request) {
   return read(std::move(parts), request);
 }
 
-void read_side_files(const ReadOptions& options, LabelledData& data) {
+void read_side_files(const ReadOptions& options, LabelRange label_range, LabelledData& data) {
   const ReadOptions side{.encoding = options.encoding};
-  if (!options.labels.empty()) read_labels(load_input(options.labels, side), data);
+  if (!options.labels.empty()) read_labels(load_input(options.labels, side), label_range, data);
   if (!options.weights.empty() && std::ranges::count(data.layout.column_roles, "weight") == 0) {
     read_weights(load_input(options.weights, side), data);
   }
@@ -97,17 +98,31 @@ void report_dropped_rows(const std::string& place, std::size_t file_rows, std::s
 
 namespace {
 
+// Only a table can name its columns, or hold text.
+void require_table(const LabelledData& data, const ReadRequest& request) {
+  if (data.layout.format == "table") return;
+  if (!request.keep.empty())
+    fail<InputError>("{}: @keep applies only to tables; leave the option out", data.name);
+  if (!has_offsets(*request.layout) && !FeatureMap(*request.layout).has_categories()) return;
+  fail<InputError>("{} is no table, and the model needs categories or an offset; give it a table",
+                   data.name);
+}
+
 LabelledData read_data(const std::string& path, const ReadRequest& request) {
   const ReadOptions& options = request.options;
   check_order_of_parts(path, options);
   LabelledData data = read_parts(load_input(path, options), request);
-  read_side_files(options, data);
+  if (!request.training()) require_table(data, request);
+  read_side_files(options, request.label_range, data);
   const Shape& shape = data.features->shape();
   if (shape.rows > max_dimension) {
     fail<InputError>("{}: {} rows are above the limit of {}; split the file", path, shape.rows,
                      max_dimension);
   }
-  if (request.training()) check_training_shape(path, shape);
+  if (request.training()) {
+    check_training_shape(path, shape);
+    judge_categories(data.name, data.layout, shape.rows, data.warnings);
+  }
   if (!data.weights.empty() && std::ranges::max(data.weights) == 0) {
     fail<InputError>("{}: every weight is 0; give some row a positive weight", path);
   }
@@ -116,13 +131,18 @@ LabelledData read_data(const std::string& path, const ReadRequest& request) {
 
 }  // namespace
 
-LabelledData read_training_data(const std::string& path, const ReadOptions& options) {
-  return read_data(path, {options});
+LabelledData read_training_data(const std::string& path, const ReadOptions& options,
+                                LabelRange label_range) {
+  return read_data(path, {.options = options, .label_range = label_range});
 }
 
 LabelledData read_data_like(const std::string& path, const ReadOptions& options,
-                            const DataLayout& layout, std::size_t features) {
-  return read_data(path, {options, &layout, features});
+                            const DataLayout& layout, std::size_t features,
+                            std::vector<std::string> keep) {
+  if (!options.categorical.empty() || options.hash)
+    fail<InputError>("the model decides the categories; leave out @categorical and @hash");
+  return read_data(
+      path, {.options = options, .layout = &layout, .features = features, .keep = std::move(keep)});
 }
 
 }  // namespace firstk

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "firstk/data_format.h"
+#include "lib/base/label_range.h"
 #include "lib/base/spool.h"
 #include "lib/io/common/doubts.h"
 #include "lib/matrix/row_source.h"
@@ -47,15 +48,22 @@ struct LabelledData {
   std::vector<std::string> guesses;
   /// Of a table.
   PointEvidence points;
+  /// One for each row, and finite. Empty where all are 0.
+  SpoolVector<double> offsets;
+  /// The columns that were to be kept, as lines of CSV that each end with a NUL byte: the header,
+  /// and then every row of the file.
+  Bytes kept;
 };
 
 /// Reads LIBSVM, a table (CSV, TSV), or a matrix file with `options.labels`, recognised from the
 /// content. There must be labels and at least one row. Throws InputError.
-LabelledData read_training_data(const std::string& path, const ReadOptions& options);
+LabelledData read_training_data(const std::string& path, const ReadOptions& options,
+                                LabelRange label_range = LabelRange::any);
 
 /// Reads data for a model that was trained on `layout`. The result has exactly `features` columns,
 /// in the model's order, and may lack labels. Throws InputError.
 LabelledData read_data_like(const std::string& path, const ReadOptions& options,
-                            const DataLayout& layout, std::size_t features);
+                            const DataLayout& layout, std::size_t features,
+                            std::vector<std::string> keep = {});
 
 }  // namespace firstk

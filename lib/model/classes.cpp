@@ -75,7 +75,7 @@ Loss choose_loss(const LabelledData& data, std::size_t classes, std::size_t rows
   if (std::ranges::any_of(values, is_fraction)) return Loss::squared;
   fail<InputError>(
       "the labels of {} are {} different whole numbers, which may be classes or amounts; give "
-      "@loss='softmax' for classes, or @loss='squared' for amounts",
+      "@loss='softmax' for classes, or @loss='squared' for amounts, or @loss='poisson' for counts",
       data.name, count_of(classes));
 }
 

@@ -15,6 +15,7 @@ struct EncodedLabels {
   /// See Model::classes.
   std::vector<std::string> classes;
   SpoolVector<double> values;
+  std::optional<double> tweedie_power;
 
   [[nodiscard]] std::size_t outputs() const {
     return function_of(loss).scores_each_class() ? classes.size() : 1;

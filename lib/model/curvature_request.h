@@ -31,6 +31,9 @@ struct CurvatureRequest {
   std::uint64_t directions = 0;
   /// For a diagonal: one for each chosen feature.
   std::vector<double> origins;
+  /// Asks for the curvature that is expected over the labels, which is Fisher's information. For a
+  /// loss with a dispersion, half of Pearson's χ² then stands in place of the loss.
+  bool is_expected = false;
 
   /// The rows of the parameters in an operand.
   [[nodiscard]] std::size_t outputs_in(const Shape& operand) const {
@@ -43,7 +46,9 @@ struct CurvatureRequest {
   /// For a request that comes from outside the process.
   [[nodiscard]] bool suits(const Shape& operand) const;
 
-  static auto fields(auto& m) { return std::tie(m.kind, m.features, m.directions, m.origins); }
+  static auto fields(auto& m) {
+    return std::tie(m.kind, m.features, m.directions, m.origins, m.is_expected);
+  }
 };
 
 /// The numbers in the lower triangle of a matrix of this size, and so before that row in a larger.

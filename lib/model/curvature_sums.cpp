@@ -70,7 +70,7 @@ class ChosenFeatures {
 
 class CurvatureSums {
  public:
-  CurvatureSums(const CurvatureRequest& request, Loss loss, const Block& operand,
+  CurvatureSums(const CurvatureRequest& request, const LossFunction& loss, const Block& operand,
                 const Examples& examples, std::span<double> sums)
       : request_(request),
         examples_(examples),
@@ -79,7 +79,7 @@ class CurvatureSums {
         width_(operand.cols),
         size_(outputs_ * width_),
         directions_(operand.values.as<double>().subspan(size_)),
-        loss_(loss, operand.values.as<double>().first(size_), outputs_),
+        loss_(loss, operand.values.as<double>().first(size_), outputs_, request.is_expected),
         sums_(sums) {}
 
   /// Measures the row's value of the n-th chosen feature from its origin. A zero that the row does
@@ -183,8 +183,8 @@ class CurvatureSums {
   }
 
   void evaluate(std::size_t row) {
-    sums_.back() +=
-        loss_.evaluate(block_.row<double>(row), examples_.label(row), examples_.weight(row));
+    sums_.back() += loss_.evaluate(block_.row<double>(row), examples_.label(row),
+                                   examples_.weight(row), examples_.offset(row));
   }
 
   void add_gradient(std::size_t row) {
@@ -216,7 +216,7 @@ class CurvatureSums {
 
 }  // namespace
 
-void add_curvature(const CurvatureRequest& request, Loss loss, const Block& operand,
+void add_curvature(const CurvatureRequest& request, const LossFunction& loss, const Block& operand,
                    const Examples& examples, std::span<double> sums, AddGram add_gram) {
   CurvatureSums pass(request, loss, operand, examples, sums);
   switch (request.kind) {

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "firstk/loss.h"
 #include "lib/model/curvature_request.h"
 #include "lib/model/examples.h"
+#include "lib/model/loss_function.h"
 
 namespace firstk {
 
@@ -13,7 +13,7 @@ using AddGram = void (*)(std::span<const double> a, std::size_t cols, std::span<
 
 /// Adds what the request asks of these rows to `sums`. The request must suit the operand. A process
 /// that has BLAS gives `add_gram`, which makes dense Hessians several times faster.
-void add_curvature(const CurvatureRequest& request, Loss loss, const Block& operand,
+void add_curvature(const CurvatureRequest& request, const LossFunction& loss, const Block& operand,
                    const Examples& examples, std::span<double> sums, AddGram add_gram = nullptr);
 
 }  // namespace firstk

@@ -2,7 +2,6 @@
 
 #include "lib/base/fail.h"
 #include "lib/matrix/vector_kernels.h"
-#include "lib/model/loss.h"
 #include "lib/model/row_function.h"
 
 namespace firstk {
@@ -69,9 +68,7 @@ void Rows::add_to(std::size_t row, double factor, std::span<double> sum) const {
 }
 
 std::shared_ptr<const RowFunction> custom_function(CustomModel model) {
-  if (model.name.empty() || built_in_loss(model.name)) {
-    fail<InputError>("a custom model cannot be called '{}'; give it a name of its own", model.name);
-  }
+  if (model.name.empty()) fail<InputError>("a custom model has no name; give it one");
   if (!model.value_and_gradient) {
     fail<InputError>("the custom model '{}' has no value_and_gradient; supply it", model.name);
   }

@@ -1,20 +1,43 @@
 #include "lib/model/examples.h"
 
+#include <algorithm>
+
 #include "lib/matrix/convert.h"
 
 namespace firstk {
 
+Examples Examples::slice(RowRange range) const {
+  Examples part{features.slice(range), labels, weights, offsets, splits};
+  for (Bytes* array : arrays(part)) {
+    if (array->size() == 0) continue;
+    const std::size_t width = array->size() / rows();
+    *array = array->slice(range.begin * width, range.size() * width);
+  }
+  return part;
+}
+
+bool Examples::well_formed() const {
+  const std::size_t bytes = rows() * sizeof(double);
+  return labels.size() == bytes && (weights.size() == 0 || weights.size() == bytes) &&
+         (offsets.size() == 0 || offsets.size() == bytes) &&
+         splits.size() == rows() * split_count();
+}
+
 Examples stack_examples(std::span<const Examples> parts) {
   if (parts.size() == 1) return parts.front();
-  std::vector<Block> features;
-  std::vector<double> labels;
-  std::vector<double> weights;
-  for (const Examples& part : parts) {
-    features.push_back(part.features);
-    std::ranges::copy(part.labels.as<double>(), std::back_inserter(labels));
-    std::ranges::copy(part.weights.as<double>(), std::back_inserter(weights));
+  std::vector<Block> features(parts.size());
+  std::ranges::transform(parts, features.begin(), &Examples::features);
+  Examples all{stack_rows(features)};
+  const auto arrays = Examples::arrays(all);
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    std::vector<std::byte> joined;
+    for (const Examples& part : parts) {
+      const std::span<const std::byte> more = Examples::arrays(part)[i]->view();
+      joined.insert(joined.end(), more.begin(), more.end());
+    }
+    *arrays[i] = Bytes::adopt(std::move(joined));
   }
-  return {stack_rows(features), Bytes::adopt(std::move(labels)), Bytes::adopt(std::move(weights))};
+  return all;
 }
 
 }  // namespace firstk

@@ -19,6 +19,23 @@ std::vector<double> Basis::parameters_at(std::span<const double> x) const {
   return parameters;
 }
 
+std::vector<double> Basis::coordinates_of(std::span<const double> parameters) const {
+  std::vector<double> x(parameters.begin(), parameters.end());
+  const std::size_t size = scale.size();
+  for (std::size_t first = 0; !identity && first < x.size(); first += size + 1) {
+    const std::span<double> weights = std::span(x).subspan(first, size);
+    double& intercept = x[first + size];
+    intercept = intercept_scale > 0 ? (intercept + dot(mean, weights)) / intercept_scale : 0;
+    for (std::size_t j = 0; j < size; ++j) {
+      weights[j] = scale[j] > 0 ? weights[j] / scale[j] : 0;
+      if (factor.empty()) continue;
+      add_scaled(weights[j], factor_row(j).first(j), weights);
+      weights[j] *= factor_row(j)[j];
+    }
+  }
+  return x;
+}
+
 void Basis::pull_back(std::span<double> gradient) const {
   const std::size_t size = scale.size();
   for (std::size_t first = 0; !identity && first < gradient.size(); first += size + 1) {

@@ -22,6 +22,9 @@ struct Basis {
 
   [[nodiscard]] std::vector<double> parameters_at(std::span<const double> x) const;
 
+  /// The inverse. A weight whose scale is 0 gets lost.
+  [[nodiscard]] std::vector<double> coordinates_of(std::span<const double> parameters) const;
+
   /// Turns a gradient in the parameters into one in x, in place.
   void pull_back(std::span<double> gradient) const;
 

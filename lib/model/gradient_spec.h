@@ -19,14 +19,21 @@ struct GradientSpec {
     last = pipelined,
   };
 
-  /// A built-in loss, or a model of the user's own.
+  /// It keeps a user's names apart from those of the built-in losses, which may become more.
+  static constexpr std::string_view custom_prefix = "custom ";
+
+  /// The full name of a built-in loss, or that of a user's model after the prefix.
   std::string model;
   Form form = Form::combined;
   MiniBatch batch;
   /// Asks for these sums in place of the gradient.
   std::optional<CurvatureRequest> curvature;
+  /// For a cross-validation: the split of each model in the operand. See split_sums.h. A request
+  /// for curvature takes one.
+  std::vector<std::uint64_t> splits;
   static auto fields(auto& m) {
-    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature);
+    return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature,
+                    m.splits);
   }
 };
 

@@ -9,6 +9,7 @@
 #include "firstk/error.h"
 #include "firstk/model.h"
 #include "lib/base/fail.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/io/common/text.h"
 #include "lib/model/loss.h"
 
@@ -29,14 +30,23 @@ std::vector<int> liblinear_labels(std::span<const std::string> classes) {
   return labels;
 }
 
+void require_liblinear(Loss loss, const DataLayout& layout) {
+  if (function_of(loss).liblinear_solver.empty())
+    fail<InputError>("LIBLINEAR has no {} loss; leave out @export_liblinear", name_of(loss));
+  const bool has_categories = FeatureMap(layout).has_categories();
+  if (has_categories || has_offsets(layout)) {
+    fail<InputError>("LIBLINEAR has no {}; leave out @export_liblinear",
+                     has_categories ? "categories" : "offsets");
+  }
+}
+
 std::string to_liblinear(const Model& model) {
+  require_liblinear(model.loss, model.layout);
   std::vector<int> labels = liblinear_labels(model.classes);
   const bool several = labels.size() > 2;
   // Its positive class comes first.
   if (labels.size() == 2) std::swap(labels[0], labels[1]);
   std::string_view solver = function_of(model.loss).liblinear_solver;
-  if (solver.empty())
-    fail<InputError>("LIBLINEAR has no {} loss; leave out @export_liblinear", name_of(model.loss));
   // Under L2R_LR it would offer one-against-rest probabilities, which are not softmax's.
   if (several) solver = "MCSVM_CS";
 

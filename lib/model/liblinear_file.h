@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "firstk/model.h"
+
 namespace firstk {
 
 struct Model;
@@ -14,5 +16,8 @@ std::vector<int> liblinear_labels(std::span<const std::string> classes);
 /// A model file with which liblinear-predict gives this model's predictions. Feature j, from 0,
 /// is its index j + 1. Throws InputError.
 std::string to_liblinear(const Model& model);
+
+/// Throws InputError for a model that LIBLINEAR cannot express, whatever its classes.
+void require_liblinear(Loss loss, const DataLayout& layout);
 
 }  // namespace firstk

@@ -1,15 +1,15 @@
 #include <vector>
 
 #include "lib/model/linear_pass.h"
-#include "lib/model/loss.h"
 #include "lib/model/row_function.h"
+#include "lib/model/row_loss.h"
 
 namespace firstk {
 namespace {
 
 class LinearFunction final : public RowFunction {
  public:
-  explicit LinearFunction(Loss loss) : loss_(function_of(loss)) {}
+  explicit LinearFunction(const LossFunction& loss) : loss_(loss) {}
 
   double add_gradient(const Examples& examples, std::span<const double> parameters,
                       std::span<double> gradient) const override {
@@ -17,15 +17,12 @@ class LinearFunction final : public RowFunction {
     const std::size_t outputs = parameters.size() / (examples.features.cols + 1);
     std::vector<double> values;
     const auto step = [&](RowRange rows, std::span<double> scores) {
-      const std::span<const double> labels = examples.labels.as<double>().subspan(rows.begin);
       values.resize(rows.size());
-      if (loss_.of_many_rows != nullptr) loss_.of_many_rows(labels, scores, values);
+      evaluate_rows(loss_, examples, rows, scores, values);
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        const std::span<double> own = scores.subspan(i * outputs, outputs);
-        if (loss_.of_many_rows == nullptr) values[i] = loss_.value_and_slopes(labels[i], own);
         const double weight = examples.weight(rows.begin + i);
-        total += weight * values[i];
-        for (double& slope : own) slope *= weight;
+        total += weighted(weight, values[i]);
+        for (double& slope : scores.subspan(i * outputs, outputs)) slope = weighted(weight, slope);
       }
     };
     linear_pass(examples.features, parameters, step, gradient);
@@ -39,19 +36,20 @@ class LinearFunction final : public RowFunction {
     both.insert(both.end(), direction.begin(), direction.end());
     const auto step = [&](std::size_t row, std::span<double> scores) {
       const std::size_t outputs = scores.size() / 2;
+      scores[0] += examples.offset(row);
       loss_.curvature_times(examples.label(row), scores.first(outputs), scores.last(outputs));
-      for (double& slope : scores.first(outputs)) slope *= examples.weight(row);
+      for (double& slope : scores.first(outputs)) slope = weighted(examples.weight(row), slope);
     };
     linear_pass(examples.features, both, row_by_row(step), product);
   }
 
  private:
-  const LossFunction& loss_;
+  LossFunction loss_;
 };
 
 }  // namespace
 
-std::shared_ptr<const RowFunction> linear_function(Loss loss) {
+std::shared_ptr<const RowFunction> linear_function(const LossFunction& loss) {
   return std::make_shared<const LinearFunction>(loss);
 }
 

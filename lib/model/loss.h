@@ -9,11 +9,15 @@ namespace firstk {
 
 std::span<const LossFunction* const> built_in_losses();
 const LossFunction& function_of(Loss loss);
+/// Only the Tweedie loss takes the power.
+LossFunction function_of(Loss loss, std::optional<double> tweedie_power);
 inline std::string_view name_of(Loss loss) { return function_of(loss).name; }
 /// Such as "squared, logistic".
 std::string names_of_losses();
 
-std::optional<Loss> built_in_loss(std::string_view name);
+/// With any power, as in "tweedie 1.5". The workers know a loss by this.
+std::string full_name_of(const LossFunction& loss);
+std::optional<LossFunction> built_in_loss(std::string_view full_name);
 /// Throws InputError for anything but the name of a built-in loss.
 Loss loss_named(std::string_view name);
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "firstk/loss.h"
+#include "lib/base/label_range.h"
 
 namespace firstk {
 
@@ -19,13 +21,12 @@ struct LossFunction {
   /// As the command line and the model file have it.
   std::string_view name;
   Label label;
-  /// Returns one row's loss, which is convex and never negative, and replaces its scores by the
-  /// loss's derivatives in them.
-  double (*value_and_slopes)(double label, std::span<double> scores);
-  /// Replaces the scores by the loss's Hessian in them, times `direction`.
-  void (*curvature_times)(double label, std::span<double> scores,
-                          std::span<const double> direction);
-  /// The largest second derivative at scores of zero, times the number of scores.
+  /// See `value_and_slopes` and `curvature_times`.
+  double (*value_of)(const LossFunction&, double label, std::span<double> scores);
+  void (*curvature_of)(const LossFunction&, double label, std::span<double> scores,
+                       std::span<const double> direction);
+  /// The largest second derivative at scores of zero, times the number of scores. Under a log
+  /// link, it is that for a label of 1.
   double curvature_at_zero;
 
   /// Whether it is ½(z − y)², which one step of Newton's method minimises.
@@ -41,7 +42,32 @@ struct LossFunction {
   /// instructions. It may round differently.
   void (*of_many_rows)(std::span<const double> labels, std::span<double> scores,
                        std::span<double> values) = nullptr;
+  /// Set under a log link, where the label's mean is exp(z), and its variance grows with this power
+  /// of the mean.
+  std::optional<double> power;
+  /// Whether it is −log of a likelihood whose variance has a factor that the data must supply.
+  bool has_dispersion = false;
 
+  /// Returns one row's loss, which is never negative, and replaces its scores by the loss's
+  /// derivatives in them. It is convex, but for a power below 1 or above 2.
+  [[nodiscard]] double value_and_slopes(double y, std::span<double> scores) const {
+    return value_of(*this, y, scores);
+  }
+  /// Replaces the scores by the loss's Hessian in them, times `direction`. A loss that is not
+  /// convex gives the Hessian's expected value.
+  void curvature_times(double y, std::span<double> scores,
+                       std::span<const double> direction) const {
+    curvature_of(*this, y, scores, direction);
+  }
+
+  [[nodiscard]] bool has_log_link() const { return power.has_value(); }
+  [[nodiscard]] bool is_likelihood() const {
+    return gives_probabilities || has_log_link() || has_dispersion;
+  }
+  [[nodiscard]] LabelRange label_range() const {
+    if (!power || *power <= 0) return LabelRange::any;
+    return *power < 2 ? LabelRange::not_negative : LabelRange::positive;
+  }
   [[nodiscard]] bool has_classes() const { return label != Label::number; }
   [[nodiscard]] bool scores_each_class() const { return label == Label::class_index; }
 };

@@ -10,6 +10,7 @@
 #include "lib/io/common/text.h"
 #include "lib/model/loss.h"
 #include "lib/model/model_check.h"
+#include "lib/model/model_summary.h"
 
 namespace firstk {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view model_kind = "firstk-model";
-constexpr int model_format = 1;
+constexpr int model_format = 2;
 
 // JSON holds only UTF-8, and a file's labels and names may be in another encoding. So that they
 // come back as they were, such a text is stored as the list of its bytes.
@@ -52,23 +53,62 @@ template <class Vector>
 void append_numbers(std::string& text, const Vector& numbers) {
   text += '[';
   for (Eigen::Index i = 0; i < numbers.size(); ++i) {
+    if (i > 0) text += ", ";
     // Adding zero turns -0 into 0.
-    fmt::format_to(std::back_inserter(text), "{}{}", i == 0 ? "" : ", ", numbers(i) + 0.0);
+    if (std::isfinite(numbers(i))) {
+      fmt::format_to(std::back_inserter(text), "{}", numbers(i) + 0.0);
+    } else {
+      text += "null";
+    }
   }
   text += ']';
 }
 
-Eigen::VectorXd numbers_of(const Json& list) {
-  const auto numbers = list.get<std::vector<double>>();
-  return Eigen::Map<const Eigen::VectorXd>(numbers.data(), std::ssize(numbers));
+void append_rows(std::string& text, const PlainMatrix& rows) {
+  text += '[';
+  for (Eigen::Index k = 0; k < rows.rows(); ++k) {
+    text += k == 0 ? "\n  " : ",\n  ";
+    append_numbers(text, rows.row(k));
+  }
+  text += ']';
 }
 
-Eigen::MatrixXd weights_of(const Json& list) {
+void append_layout(std::string& text, const DataLayout& layout) {
+  text += fmt::format(R"({{"format": {}, "index_base": {}, "column_names": {}, "column_roles": {})",
+                      Json(layout.format).dump(), layout.index_base, dump(layout.column_names),
+                      dump(layout.column_roles));
+  if (layout.hash_bits > 0) text += fmt::format(", \"hash_bits\": {}", layout.hash_bits);
+  for (std::size_t i = 0; i < layout.levels.size(); ++i)
+    text += (i == 0 ? ", \"levels\": [\n  " : ",\n  ") + dump(layout.levels[i]);
+  text += layout.levels.empty() ? "}" : "]}";
+}
+
+void append_path(std::string& text, std::span<const PathPoint> path) {
+  for (const PathPoint& point : path) {
+    text += &point == path.data() ? " \"path\": [\n  " : ",\n  ";
+    text += Json{{"l2", point.l2},
+                 {"l1", point.l1},
+                 {"held_out_loss", point.held_out_loss},
+                 {"error", point.error}}
+                .dump();
+  }
+  if (!path.empty()) text += "],\n";
+}
+
+double number_or_nan(const Json& number) { return number.is_null() ? NAN : number.get<double>(); }
+
+PlainVector numbers_of(const Json& list) {
+  PlainVector numbers(std::ssize(list));
+  std::ranges::transform(list.get_ref<const Json::array_t&>(), numbers.begin(), number_or_nan);
+  return numbers;
+}
+
+PlainMatrix weights_of(const Json& list) {
   const auto& rows = list.get_ref<const Json::array_t&>();
   for (const Json& row : rows) {
     if (row.size() != rows[0].size()) fail<InputError>("its rows of weights differ in length");
   }
-  Eigen::MatrixXd weights(std::ssize(rows), rows.empty() ? 0 : std::ssize(rows[0]));
+  PlainMatrix weights(std::ssize(rows), rows.empty() ? 0 : std::ssize(rows[0]));
   for (Eigen::Index k = 0; k < weights.rows(); ++k) weights.row(k) = numbers_of(rows[k]);
   return weights;
 }
@@ -98,6 +138,21 @@ void read_if_there(const Json& object, const char* field, T& value,
   if (object.contains(field)) value = field_of(object, field, read);
 }
 
+std::vector<std::vector<std::string>> levels_of(const Json& lists) {
+  std::vector<std::vector<std::string>> levels;
+  for (const Json& list : lists.get_ref<const Json::array_t&>()) levels.push_back(texts_of(list));
+  return levels;
+}
+
+std::vector<PathPoint> path_of(const Json& list) {
+  std::vector<PathPoint> path;
+  for (const Json& point : list.get_ref<const Json::array_t&>()) {
+    const auto number = [&](const char* field) { return number_or_nan(point.at(field)); };
+    path.push_back({number("l2"), number("l1"), number("held_out_loss"), number("error")});
+  }
+  return path;
+}
+
 DataLayout layout_of(const Json& data) {
   if (!data.is_object()) refuse_type("data");
   DataLayout layout;
@@ -105,6 +160,8 @@ DataLayout layout_of(const Json& data) {
   read_if_there(data, "index_base", layout.index_base);
   read_if_there(data, "column_names", layout.column_names, texts_of);
   read_if_there(data, "column_roles", layout.column_roles, texts_of);
+  read_if_there(data, "levels", layout.levels, levels_of);
+  read_if_there(data, "hash_bits", layout.hash_bits);
   return layout;
 }
 
@@ -119,6 +176,15 @@ Model model_of(const Json& json) {
   read_if_there(json, "l2", model.l2);
   read_if_there(json, "l1", model.l1);
   read_if_there(json, "data", model.layout, layout_of);
+  if (json.contains("tweedie_power"))
+    model.tweedie_power = field_of(json, "tweedie_power", value_of<double>);
+  read_if_there(json, "total_weight", model.total_weight);
+  read_if_there(json, "string_classes", model.has_string_classes);
+  read_if_there(json, "standard_errors", model.standard_errors, weights_of);
+  read_if_there(json, "intercept_standard_errors", model.intercept_standard_errors, numbers_of);
+  if (json.contains("dispersion"))
+    model.dispersion = field_of(json, "dispersion", value_of<double>);
+  read_if_there(json, "path", model.path, path_of);
   check_consistency(model);
   return model;
 }
@@ -130,23 +196,29 @@ std::string Model::to_json() const {
   std::string text = fmt::format("{{\"kind\": \"{}\", \"format\": {}, \"loss\": \"{}\",\n",
                                  model_kind, model_format, name_of(loss));
   if (loss == Loss::custom) text += fmt::format(" \"name\": {},\n", Json(name).dump());
-  text += fmt::format(" \"classes\": {}, \"l2\": {}, \"l1\": {},\n", dump(classes), l2, l1);
+  if (tweedie_power) text += fmt::format(" \"tweedie_power\": {},\n", *tweedie_power);
+  if (has_string_classes) text += " \"string_classes\": true,\n";
   text += fmt::format(
-      " \"data\": {{\"format\": {}, \"index_base\": {}, \"column_names\": {}, \"column_roles\": "
-      "{}}},\n \"intercept\": ",
-      Json(layout.format).dump(), layout.index_base, dump(layout.column_names),
-      dump(layout.column_roles));
-  append_numbers(text, intercept);
-  text += ",\n \"weights\": [";
-  for (Eigen::Index k = 0; k < weights.rows(); ++k) {
-    text += k == 0 ? "\n  " : ",\n  ";
-    append_numbers(text, weights.row(k));
+      " \"classes\": {}, \"l2\": {}, \"l1\": {}, \"total_weight\": {},\n \"data\": ", dump(classes),
+      l2, l1, total_weight);
+  append_layout(text, layout);
+  text += ",\n";
+  append_path(text, path);
+  if (dispersion) text += fmt::format(" \"dispersion\": {},\n", *dispersion);
+  if (standard_errors.rows() > 0) {
+    append_numbers(text += " \"intercept_standard_errors\": ", intercept_standard_errors);
+    append_rows(text += ",\n \"standard_errors\": ", standard_errors);
+    text += ",\n";
   }
-  return text + "]}\n";
+  append_numbers(text += " \"intercept\": ", intercept);
+  append_rows(text += ",\n \"weights\": ", weights);
+  return text + "}\n";
 }
 
-void Model::save(const std::string& path) const {
-  OutputFile file(path);
+std::string Model::summary() const { return summary_of(*this); }
+
+void Model::save(const std::string& file_name) const {
+  OutputFile file(file_name);
   file.write(to_json());
   file.commit();
 }
@@ -166,12 +238,12 @@ Model Model::from_json(std::string_view text) {
   }
 }
 
-Model Model::load(const std::string& path) {
-  const Bytes bytes = map_file(path);
+Model Model::load(const std::string& file_name) {
+  const Bytes bytes = map_file(file_name);
   try {
     return from_json(as_text(bytes));
   } catch (const InputError& error) {
-    fail<InputError>("{}: {}", path, error.what());
+    fail<InputError>("{}: {}", file_name, error.what());
   }
 }
 

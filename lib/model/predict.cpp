@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
-#include "lib/io/common/text.h"
 #include "lib/matrix/reductions.h"
 #include "lib/model/classes.h"
 #include "lib/model/linear_pass.h"
 #include "lib/model/loss.h"
 #include "lib/model/model_check.h"
+#include "lib/model/scorer.h"
 
 namespace firstk {
 namespace {
@@ -35,6 +35,8 @@ void check_fit(const Model& model, const LabelledData& data) {
     fail<InputError>("the labels of {} are text, and the model predicts numbers; check @label",
                      data.name);
   }
+  if (function_of(model.loss).scores_each_class() && !data.offsets.empty())
+    fail<InputError>("a softmax model takes no @offset or @exposure; leave it out");
 }
 
 RowMajor scores_of(const RowMajor& parameters, const std::string& name, std::size_t first_row,
@@ -63,6 +65,17 @@ std::vector<std::size_t> classes_of(const RowMajor& scores) {
   return classes;
 }
 
+PlainVector means_of(const LossFunction& function, const RowMajor& scores, const std::string& name,
+                     std::size_t first_row) {
+  PlainVector means = scores.col(0);
+  for (Eigen::Index i = 0; function.has_log_link() && i < means.size(); ++i) {
+    if (std::isinf(means(i) = std::exp(means(i))))
+      fail<InputError>("the mean of row {} of {} overflows; check its values", first_row + i + 1,
+                       name);
+  }
+  return means;
+}
+
 PlainMatrix probabilities_of(RowMajor scores) {
   if (scores.cols() > 1) {
     for (Eigen::Index i = 0; i < scores.rows(); ++i) softmax(row_of(scores, i));
@@ -75,62 +88,6 @@ PlainMatrix probabilities_of(RowMajor scores) {
   }
   return both;
 }
-
-/// Sums the errors of the rows that have labels.
-class Scorer {
- public:
-  Scorer(const Model& model, const LabelledData& data)
-      : function_(function_of(model.loss)),
-        data_(data),
-        finder_(data.labels, model.classes),
-        names_(model.classes) {
-    // Classes that differ only in how an accent is encoded are one to a reader of the file.
-    for (std::string& name : names_) name = normalized(name);
-  }
-
-  /// `predicted` is the row's class, for a classifier. The scores are overwritten.
-  void add(std::size_t row, std::span<double> scores, std::size_t predicted) {
-    const double label = data_.labels.values[row];
-    if (std::isnan(label)) return;
-    ++metrics_.rows;
-    const double weight = data_.weights.empty() ? 1 : data_.weights[row];
-    weight_ += weight;
-    if (!function_.has_classes()) {
-      const double error = scores[0] - number_of(data_.labels, label);
-      loss_ += weight * (error * error);
-      return;
-    }
-    const std::size_t truth = finder_.find(label);
-    if (truth == names_.size()) {
-      ++metrics_.unknown_labels;
-    } else if (names_[truth] == names_[predicted]) {
-      right_ += weight;
-    }
-    const auto index = static_cast<double>(truth);
-    loss_ += weight * function_.value_and_slopes(
-                          function_.scores_each_class() ? index : (2 * index) - 1, scores);
-  }
-
-  [[nodiscard]] Metrics metrics() const {
-    Metrics metrics = metrics_;
-    if (weight_ == 0) return metrics;
-    if (function_.has_classes()) metrics.accuracy = right_ / weight_;
-    if (!function_.has_classes()) metrics.rmse = std::sqrt(loss_ / weight_);
-    if (function_.gives_probabilities && metrics.unknown_labels == 0)
-      metrics.log_loss = loss_ / weight_;
-    return metrics;
-  }
-
- private:
-  const LossFunction& function_;
-  const LabelledData& data_;
-  ClassFinder finder_;
-  std::vector<std::string> names_;
-  Metrics metrics_;
-  double weight_ = 0;
-  double right_ = 0;
-  double loss_ = 0;
-};
 
 }  // namespace
 
@@ -145,8 +102,12 @@ std::optional<Metrics> predict_in_pieces(const Model& model, const LabelledData&
   const bool has_labels = !data.labels.values.empty();
   const auto predict_piece = [&](std::size_t first_row, const Block& piece) {
     RowMajor scores = scores_of(parameters, data.name, first_row, piece);
+    for (std::size_t row = 0; !data.offsets.empty() && row < piece.rows; ++row)
+      row_of(scores, row)[0] += data.offsets[first_row + row];
     Prediction prediction;
     prediction.scores = scores;
+    if (!function.has_classes())
+      prediction.means = means_of(function, scores, data.name, first_row);
     if (function.has_classes()) prediction.classes = classes_of(scores);
     if (function.gives_probabilities) prediction.probabilities = probabilities_of(scores);
     for (std::size_t row = 0; has_labels && row < piece.rows; ++row)
@@ -171,25 +132,18 @@ Prediction predict(const Model& model, const LabelledData& data) {
   all.scores.resize(rows, model.weights.rows());
   if (function_of(model.loss).gives_probabilities)
     all.probabilities.resize(rows, std::max<Eigen::Index>(2, model.weights.rows()));
+  if (!function_of(model.loss).has_classes()) all.means.resize(rows);
   Eigen::Index next = 0;
   all.metrics = predict_in_pieces(model, data, [&](const Prediction& piece) {
     const Eigen::Index count = piece.scores.rows();
     all.scores.middleRows(next, count) = piece.scores;
     if (piece.probabilities.size() > 0)
       all.probabilities.middleRows(next, count) = piece.probabilities;
+    if (piece.means.size() > 0) all.means.segment(next, count) = piece.means;
     all.classes.insert(all.classes.end(), piece.classes.begin(), piece.classes.end());
     next += count;
   });
   return all;
-}
-
-std::string Metrics::text() const {
-  std::string line;
-  for (const auto& [name, value] : {std::pair("accuracy", accuracy),
-                                    std::pair("log loss", log_loss), std::pair("RMSE", rmse)}) {
-    if (value) line += fmt::format("{}{} {:.6g}", line.empty() ? "" : ", ", name, *value);
-  }
-  return line.empty() ? "no row has any weight" : line;
 }
 
 }  // namespace firstk

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "firstk/custom_model.h"
-#include "firstk/loss.h"
 #include "lib/model/examples.h"
+#include "lib/model/loss_function.h"
 
 namespace firstk {
 
@@ -24,7 +24,7 @@ class RowFunction {
 };
 
 /// Its parameters have a row for each output: the features' weights, and then the intercept.
-std::shared_ptr<const RowFunction> linear_function(Loss loss);
+std::shared_ptr<const RowFunction> linear_function(const LossFunction& loss);
 
 /// Takes only float64 features. Throws InputError for a model that is incomplete.
 std::shared_ptr<const RowFunction> custom_function(CustomModel model);

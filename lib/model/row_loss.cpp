@@ -59,24 +59,43 @@ PreciseSum precise_score(Row<double> row, std::span<const double> weights) {
 
 }  // namespace
 
-RowLoss::RowLoss(Loss loss, std::span<const double> parameters, std::size_t outputs)
-    : loss_(function_of(loss)),
+void evaluate_rows(const LossFunction& loss, const Examples& examples, RowRange rows,
+                   std::span<double> scores, std::span<double> values) {
+  if (rows.size() == 0) return;
+  const std::size_t outputs = scores.size() / rows.size();
+  const std::span<const double> labels = examples.labels.as<double>().subspan(rows.begin);
+  for (std::size_t i = 0; examples.offsets.size() > 0 && i < rows.size(); ++i)
+    scores[i * outputs] += examples.offset(rows.begin + i);
+  if (loss.of_many_rows != nullptr && outputs == 1)
+    return loss.of_many_rows(labels, scores, values);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    values[i] = loss.value_and_slopes(labels[i], scores.subspan(i * outputs, outputs));
+}
+
+RowLoss::RowLoss(const LossFunction& loss, std::span<const double> parameters, std::size_t outputs,
+                 bool is_expected)
+    : loss_(loss),
       parameters_(parameters),
       width_(parameters.size() / outputs),
+      is_expected_(is_expected),
       slopes_(outputs),
       shares_(outputs) {}
 
-double RowLoss::evaluate(Row<double> row, double label, double weight) {
+double RowLoss::evaluate(Row<double> row, double label, double weight, double offset) {
   weight_ = weight;
   if (loss_.scores_each_class()) return weight * evaluate_softmax(row, label);
+  if (weight == 0) return shares_[0] = slopes_[0] = 0;
   const auto [high, low] = precise_score(row, parameters_.first(width_));
   // A score near a huge label keeps its low part only if the label is taken off first.
   const double shift = loss_.is_quadratic ? label : 0;
-  shares_[0] = slopes_[0] = (high - shift) + low;
+  shares_[0] = slopes_[0] = (high - (shift - offset)) + low;
+  const bool takes_mean = is_expected_ && loss_.has_log_link();
   const std::array<double, 1> unit{1};
-  loss_.curvature_times(label, std::span(shares_).first(1), unit);
+  loss_.curvature_times(takes_mean ? std::exp(shares_[0]) : label, std::span(shares_).first(1),
+                        unit);
   const double value = loss_.value_and_slopes(label - shift, std::span(slopes_).first(1));
-  if (loss_.curvature_fades) {
+  if (takes_mean) return weight * slopes_[0] * slopes_[0] / (2 * shares_[0]);
+  if (loss_.curvature_fades && !is_expected_) {
     shares_[0] = std::max(shares_[0], least_curvature * std::abs(slopes_[0]));
   }
   return weight * value;
@@ -138,7 +157,11 @@ void RowLoss::centre(std::span<double> change) const {
 bool RowLoss::is_flattened_by(std::span<const double> change) const {
   if (loss_.is_quadratic) return false;
   for (std::size_t k = 0; k < change.size(); ++k) {
-    if (slope(k) != 0 && shares_[k] / slopes_[k] * change[k] < -0.5) return true;
+    if (slope(k) == 0) continue;
+    // Under a log link, no loss is flat where its slope is 0. Its curvature follows the score.
+    if (loss_.has_log_link() ? std::abs(change[k]) > 0.5
+                             : shares_[k] / slopes_[k] * change[k] < -0.5)
+      return true;
   }
   return false;
 }

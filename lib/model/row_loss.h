@@ -3,20 +3,29 @@
 #include <span>
 #include <vector>
 
-#include "lib/matrix/block.h"
+#include "lib/model/examples.h"
 #include "lib/model/loss.h"
 
 namespace firstk {
+
+/// A row without weight adds nothing, even where its loss overflows.
+inline double weighted(double weight, double number) { return weight == 0 ? 0 : weight * number; }
+
+/// Takes these rows' scores without their offsets. Writes each row's unweighted loss, and replaces
+/// its scores by the slopes.
+void evaluate_rows(const LossFunction& loss, const Examples& examples, RowRange rows,
+                   std::span<double> scores, std::span<double> values);
 
 /// One row's weighted loss, with two derivatives in its scores. The scores are summed in twice the
 /// precision of float64, so that features far from zero cost no digits.
 class RowLoss {
  public:
-  /// `parameters` must outlive it.
-  RowLoss(Loss loss, std::span<const double> parameters, std::size_t outputs);
+  /// `loss` and `parameters` must outlive it. See CurvatureRequest for `is_expected`.
+  RowLoss(const LossFunction& loss, std::span<const double> parameters, std::size_t outputs,
+          bool is_expected);
 
   /// Returns the loss. The calls below are then about this row.
-  double evaluate(Row<double> row, double label, double weight);
+  double evaluate(Row<double> row, double label, double weight, double offset);
 
   [[nodiscard]] double slope(std::size_t output) const { return weight_ * slopes_[output]; }
   /// The Hessian's diagonal entry.
@@ -40,6 +49,7 @@ class RowLoss {
   const LossFunction& loss_;
   std::span<const double> parameters_;
   std::size_t width_;
+  bool is_expected_;
   double weight_ = 0;
   /// Under softmax: the label's class, and the likeliest.
   std::size_t own_ = 0;

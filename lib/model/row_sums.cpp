@@ -6,37 +6,37 @@
 namespace firstk {
 namespace {
 
-/// Calls `visit(row of doubles, label, weight)` for each.
+/// Calls `visit(row of doubles, label, weight, offset)` for each.
 template <class Visit>
 void for_each_row(const RowScan& scan, Visit visit) {
   scan([&](const Examples& piece) {
     const Block block = to_element(piece.features, Element::float64);
     for (std::size_t i = 0; i < piece.rows(); ++i)
-      visit(block.row<double>(i), piece.label(i), piece.weight(i));
+      visit(block.row<double>(i), piece.label(i), piece.weight(i), piece.offset(i));
   });
 }
 
 void add_sparse_moments(const RowScan& scan, MomentSums& sums) {
-  for_each_row(scan, [&](Row<double> row, double label, double weight) {
-    sums.labels.add(label, weight);
+  for_each_row(scan, [&](Row<double> row, double label, double weight, double offset) {
+    sums.targets.add(label, weight, offset);
     for (std::size_t e = 0; e < row.values.size(); ++e)
       sums.features[row.columns[e]].add(row.values[e], weight);
   });
 }
 
 void add_dense_moments(const RowScan& scan, MomentSums& sums) {
-  ColumnSums& labels = sums.labels;
+  const ColumnSums& labels = sums.targets.labels;
   std::vector<double> origin(sums.features.size());
   std::vector<double> first(origin.size());
   std::vector<double> second(origin.size());
-  for_each_row(scan, [&](Row<double> row, double label, double weight) {
+  for_each_row(scan, [&](Row<double> row, double label, double weight, double offset) {
     for (std::size_t j = 0; labels.outweighed_by(weight) && j < origin.size(); ++j) {
       ColumnSums column{origin[j], labels.weight, first[j], second[j]};
       column.move_origin(row.values[j]);
       std::tie(origin[j], first[j], second[j]) =
           std::tie(column.origin, column.first, column.second);
     }
-    labels.add(label, weight);
+    sums.targets.add(label, weight, offset);
     add_moments(weight, row.values, origin, first, second);
   });
   for (std::size_t j = 0; j < origin.size(); ++j)
@@ -44,6 +44,27 @@ void add_dense_moments(const RowScan& scan, MomentSums& sums) {
 }
 
 }  // namespace
+
+void TargetSums::add(double label, double weight, double offset) {
+  ++rows;
+  labels.add(label, weight);
+  if (weight == 0) return;
+  offsets += weight * offset;
+  exposures += offset == 0 ? weight : weight * std::exp(offset);
+  if (label < least_label) row_of_least = rows - 1;
+  least_label = std::min(least_label, label);
+  most_label = std::max(most_label, label);
+}
+
+void TargetSums::merge(const TargetSums& other) {
+  labels.merge(other.labels);
+  offsets += other.offsets;
+  exposures += other.exposures;
+  if (other.least_label < least_label) row_of_least = rows + other.row_of_least;
+  least_label = std::min(least_label, other.least_label);
+  most_label = std::max(most_label, other.most_label);
+  rows += other.rows;
+}
 
 MomentSums sum_moments(const Shape& shape, const RowScan& scan) {
   MomentSums sums{{}, std::vector<ColumnSums>(shape.cols)};
@@ -88,7 +109,7 @@ double longest_row(const Basis& basis, const RowScan& scan) {
     return dot(gradient, gradient);
   };
   double longest = 0;
-  for_each_row(scan, [&](Row<double> row, double /*label*/, double weight) {
+  for_each_row(scan, [&](Row<double> row, double /*label*/, double weight, double /*offset*/) {
     const double length = basis.factor.empty() ? squared_length(row) : decorrelated_length(row);
     longest = std::max(longest, weight * length);
   });

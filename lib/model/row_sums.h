@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "lib/model/examples.h"
@@ -48,8 +49,30 @@ struct ColumnSums {
   static auto fields(auto& m) { return std::tie(m.origin, m.weight, m.first, m.second); }
 };
 
-struct MomentSums {
+/// Of the rows that have any weight.
+struct TargetSums {
   ColumnSums labels;
+  /// The weighted sums of the offsets, and of their exponentials.
+  double offsets = 0;
+  double exposures = 0;
+  double least_label = HUGE_VAL;
+  double most_label = -HUGE_VAL;
+  /// The rows so far, with any weight or none, and the first that has the least label.
+  std::uint64_t rows = 0;
+  std::uint64_t row_of_least = 0;
+
+  void add(double label, double weight, double offset);
+  /// For rows that follow these.
+  void merge(const TargetSums& other);
+
+  static auto fields(auto& m) {
+    return std::tie(m.labels, m.offsets, m.exposures, m.least_label, m.most_label, m.rows,
+                    m.row_of_least);
+  }
+};
+
+struct MomentSums {
+  TargetSums targets;
   /// Those of sparse rows cover only the stored values.
   std::vector<ColumnSums> features;
 };

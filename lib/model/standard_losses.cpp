@@ -4,23 +4,23 @@
 #include <cmath>
 #include <numeric>
 
-#include "lib/model/logistic_rows.h"
 #include "lib/model/loss.h"
+#include "lib/model/many_rows.h"
 
 namespace firstk {
 namespace {
 
-double squared_value(double label, std::span<double> scores) {
+double squared_value(const LossFunction& /*loss*/, double label, std::span<double> scores) {
   scores[0] -= label;
   return scores[0] * scores[0] / 2;
 }
 
-void squared_curvature(double /*label*/, std::span<double> scores,
+void squared_curvature(const LossFunction& /*loss*/, double /*label*/, std::span<double> scores,
                        std::span<const double> direction) {
   scores[0] = direction[0];
 }
 
-double logistic_value(double label, std::span<double> scores) {
+double logistic_value(const LossFunction& /*loss*/, double label, std::span<double> scores) {
   double& score = scores[0];
   const double margin = label * score;
   const double small = std::exp(-std::abs(margin));
@@ -31,12 +31,12 @@ double logistic_value(double label, std::span<double> scores) {
   return std::log(sum) + ((small - (sum - 1)) * inverse) + std::max(-margin, 0.0);
 }
 
-void logistic_curvature(double /*label*/, std::span<double> scores,
+void logistic_curvature(const LossFunction& /*loss*/, double /*label*/, std::span<double> scores,
                         std::span<const double> direction) {
   scores[0] = sigmoid(scores[0]) * sigmoid(-scores[0]) * direction[0];
 }
 
-double softmax_value(double label, std::span<double> scores) {
+double softmax_value(const LossFunction& /*loss*/, double label, std::span<double> scores) {
   const std::size_t own = class_of(label, scores.size());
   const double own_score = scores[own];
   const double loss = softmax(scores) - own_score;
@@ -44,21 +44,22 @@ double softmax_value(double label, std::span<double> scores) {
   return loss;
 }
 
-void softmax_curvature(double /*label*/, std::span<double> scores,
+void softmax_curvature(const LossFunction& /*loss*/, double /*label*/, std::span<double> scores,
                        std::span<const double> direction) {
   softmax(scores);
   const double mean = std::inner_product(scores.begin(), scores.end(), direction.begin(), 0.0);
   for (std::size_t k = 0; k < scores.size(); ++k) scores[k] *= direction[k] - mean;
 }
 
-double hinge_value(double label, std::span<double> scores) {
+double hinge_value(const LossFunction& /*loss*/, double label, std::span<double> scores) {
   // In this order, std::max keeps a NaN.
   const double shortfall = std::max(1 - (label * scores[0]), 0.0);
   scores[0] = -2 * label * shortfall;
   return shortfall * shortfall;
 }
 
-void hinge_curvature(double label, std::span<double> scores, std::span<const double> direction) {
+void hinge_curvature(const LossFunction& /*loss*/, double label, std::span<double> scores,
+                     std::span<const double> direction) {
   scores[0] = (label * scores[0] < 1 ? 2 : 0) * direction[0];
 }
 
@@ -67,17 +68,18 @@ void hinge_curvature(double label, std::span<double> scores, std::span<const dou
 constexpr LossFunction squared_loss{.loss = Loss::squared,
                                     .name = "squared",
                                     .label = LossFunction::Label::number,
-                                    .value_and_slopes = squared_value,
-                                    .curvature_times = squared_curvature,
+                                    .value_of = squared_value,
+                                    .curvature_of = squared_curvature,
                                     .curvature_at_zero = 1,
                                     .is_quadratic = true,
-                                    .liblinear_solver = "L2R_L2LOSS_SVR"};
+                                    .liblinear_solver = "L2R_L2LOSS_SVR",
+                                    .has_dispersion = true};
 
 constexpr LossFunction logistic_loss{.loss = Loss::logistic,
                                      .name = "logistic",
                                      .label = LossFunction::Label::sign,
-                                     .value_and_slopes = logistic_value,
-                                     .curvature_times = logistic_curvature,
+                                     .value_of = logistic_value,
+                                     .curvature_of = logistic_curvature,
                                      .curvature_at_zero = 0.25,
                                      .curvature_fades = true,
                                      .gives_probabilities = true,
@@ -87,8 +89,8 @@ constexpr LossFunction logistic_loss{.loss = Loss::logistic,
 constexpr LossFunction softmax_loss{.loss = Loss::softmax,
                                     .name = "softmax",
                                     .label = LossFunction::Label::class_index,
-                                    .value_and_slopes = softmax_value,
-                                    .curvature_times = softmax_curvature,
+                                    .value_of = softmax_value,
+                                    .curvature_of = softmax_curvature,
                                     .curvature_at_zero = 1,
                                     .curvature_fades = true,
                                     .gives_probabilities = true,
@@ -97,8 +99,8 @@ constexpr LossFunction softmax_loss{.loss = Loss::softmax,
 constexpr LossFunction squared_hinge_loss{.loss = Loss::squared_hinge,
                                           .name = "squared-hinge",
                                           .label = LossFunction::Label::sign,
-                                          .value_and_slopes = hinge_value,
-                                          .curvature_times = hinge_curvature,
+                                          .value_of = hinge_value,
+                                          .curvature_of = hinge_curvature,
                                           .curvature_at_zero = 2,
                                           .liblinear_solver = "L2R_L2LOSS_SVC"};
 

@@ -81,10 +81,15 @@ void Lbfgs::list_state(SavedState& state) {
   }
 }
 
-void Lbfgs::try_step() {
+const std::vector<double>& Lbfgs::next_point() {
+  if (steps_ == 0) return x_;
   // Clipping at zero can turn a long step uphill, and that takes no evaluation to see.
-  double predicted = 0;
-  while (status_ == Status::running && (predicted = place_trial()) >= 0) back_off(0.25);
+  while (status_ == Status::running && (predicted_ = place_trial()) >= 0) back_off(0.25);
+  return status_ == Status::running ? trial_ : x_;
+}
+
+void Lbfgs::try_step() {
+  next_point();
   if (status_ != Status::running) {
     objective_(x_, trial_gradient_);
     return;
@@ -92,9 +97,9 @@ void Lbfgs::try_step() {
   const double trial_value = objective_(trial_, trial_gradient_) + l1_penalty(l1_, trial_);
   if (!std::isfinite(trial_value + norm(trial_gradient_))) return back_off(0.01);
   const double change = change_to(trial_value);
-  if (change <= sufficient_decrease * predicted) return accept(trial_value, change);
+  if (change <= sufficient_decrease * predicted_) return accept(trial_value, change);
   // To the lowest point of the parabola through what is known.
-  back_off(std::clamp(-predicted / (2 * (change - predicted)), 1e-3, 0.5));
+  back_off(std::clamp(-predicted_ / (2 * (change - predicted_)), 1e-3, 0.5));
 }
 
 bool Lbfgs::is_proven() const {

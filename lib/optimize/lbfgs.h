@@ -34,6 +34,8 @@ class Lbfgs {
 
   /// Evaluates the objective exactly once. Once the status is final, that changes nothing.
   void step();
+  /// Where the next step will do that.
+  const std::vector<double>& next_point();
 
   /// All that `step` goes on from, which an exception from the objective leaves usable.
   void list_state(SavedState& state);
@@ -106,6 +108,7 @@ class Lbfgs {
   std::vector<double> direction_;
   bool stop_at_zero_ = false;
   double promised_gain_ = 0;
+  double predicted_ = 0;
   double length_ = 1;
   int failures_ = 0;
   std::vector<double> trial_;

@@ -8,7 +8,7 @@
 namespace firstk {
 
 std::optional<LinePoint> LineSearch::search(bool far) const {
-  LinePoint whole = at(1);
+  LinePoint whole = problem_.looks_ahead && !far ? look_ahead() : at(1);
   if (!is_no_higher(whole, step_.value)) return shorten();
   return lengthen(std::move(whole), far);
 }
@@ -28,6 +28,12 @@ LinePoint LineSearch::evaluate(Vector x) const {
   }
   const double value = section.value + l1_penalty(problem_.l1, x);
   return {std::move(x), value, slope};
+}
+
+LinePoint LineSearch::look_ahead() const {
+  Vector x = place(1);
+  const Expansion expansion = problem_.objective.expand(x, problem_.free);
+  return {std::move(x), expansion.value, dot(expansion.gradient, step_.direction)};
 }
 
 bool LineSearch::is_no_higher(const LinePoint& point, double value) const {

@@ -29,6 +29,7 @@ class LineSearch {
  private:
   [[nodiscard]] Vector place(double length) const;
   [[nodiscard]] LinePoint evaluate(Vector x) const;
+  [[nodiscard]] LinePoint look_ahead() const;
   [[nodiscard]] bool is_no_higher(const LinePoint& point, double value) const;
   [[nodiscard]] LinePoint lengthen(LinePoint point, bool far) const;
   [[nodiscard]] std::optional<LinePoint> shorten() const;

@@ -33,7 +33,9 @@ void Newton::step() {
   const double allowed = allowed_gap(step.value);
   // No loss is negative, so a tiny objective needs no further proof.
   bool proven = step.value <= allowed;
-  bool close = proven || step.gain <= allowed;
+  const bool polished = step.gain <= goal_.tol * step.value || step.gain > last_gain_ / 4;
+  // Where another step costs only one pass, the proof can wait for the last.
+  bool close = proven || (step.gain <= allowed && (polished || !problem_.looks_ahead));
   bool flattens = false;
   if (close && !proven && (!problem_.quadratic || !step.held.empty())) {
     const Section section = problem_.objective.section(x_, {step.direction});
@@ -53,7 +55,6 @@ void Newton::step() {
   const bool idle = step.value - value_ <= 1e-3 * allowed;
   idle_steps_ = idle ? idle_steps_ + 1 : 0;
   was_close_ = idle && (was_close_ || close);
-  const bool polished = step.gain <= goal_.tol * step.value || step.gain > last_gain_ / 4;
   last_gain_ = step.gain;
   if (proven && polished) {
     status_ = Status::converged;

@@ -28,6 +28,9 @@ struct NewtonProblem {
   /// The curvature that the L2 penalty gives each weight.
   double l2 = 0;
   std::vector<Offset> offsets;
+  /// Whether a Hessian costs so little that a line search should ask for one at the whole step. The
+  /// objective must then remember its last expansion, which the next step needs.
+  bool looks_ahead = false;
 
   /// Turns slopes into those along the centred coordinates.
   void centre(Vector& slopes) const;

@@ -1,6 +1,10 @@
 #include "lib/sections/agreement.h"
 
 #include <algorithm>
+#include <set>
+
+#include "lib/io/categories/feature_map.h"
+#include "lib/io/categories/level_coder.h"
 
 namespace firstk {
 namespace {
@@ -48,6 +52,40 @@ bool settle_guesses(std::span<const SectionFacts> sections, InputPlan& plan) {
       }))
     plan.has_text_labels = true;
   return has_changed;
+}
+
+std::vector<std::uint64_t> columns_of_numbers(std::span<const SectionFacts> sections) {
+  std::size_t width = 0;
+  for (const SectionFacts& section : sections)
+    width = std::max(width, section.layout.column_roles.size());
+  std::vector<std::uint64_t> columns;
+  for (std::size_t column = 0; column < width; ++column) {
+    std::size_t categories = 0;
+    bool has_values = false;
+    for (const SectionFacts& section : sections) {
+      const std::vector<std::string>& roles = section.layout.column_roles;
+      if (column >= roles.size() || !is_category_role(roles[column])) continue;
+      ++categories;
+      has_values = has_values || roles[column] != undecided_role;
+    }
+    if (categories > 0 && (categories < sections.size() || !has_values)) columns.push_back(column);
+  }
+  return columns;
+}
+
+DataLayout merge_layouts(std::span<const SectionFacts> sections) {
+  DataLayout all = static_cast<const DataLayout&>(sections.front().layout);
+  std::ranges::replace(all.column_roles, undecided_role, std::string("category"));
+  for (std::size_t column = 0; column < all.levels.size(); ++column) {
+    std::set<std::string_view> levels;
+    for (const SectionFacts& section : sections) {
+      const std::vector<std::string>& own = section.layout.levels.at(column);
+      levels.insert(own.begin(), own.end());
+    }
+    all.levels[column].assign(levels.begin(), levels.end());
+    sort_levels(all.levels[column]);
+  }
+  return all;
 }
 
 std::vector<std::string> judge_sections(std::span<const SectionFacts> sections) {

@@ -13,4 +13,11 @@ bool settle_guesses(std::span<const SectionFacts> sections, InputPlan& plan);
 /// The verdicts on all rows. Returns the warnings, or throws InputError.
 std::vector<std::string> judge_sections(std::span<const SectionFacts> sections);
 
+/// The columns that some sections took for categories, although another has numbers there, or none
+/// has a value.
+std::vector<std::uint64_t> columns_of_numbers(std::span<const SectionFacts> sections);
+
+/// With the levels of all sections, which must agree on their categories.
+DataLayout merge_layouts(std::span<const SectionFacts> sections);
+
 }  // namespace firstk

@@ -55,6 +55,8 @@ class InputPlanner {
   }
 
   InputPlan plan() && {
+    plan_.label_range = request_.label_range;
+    plan_.numeric_columns = request_.numeric_columns;
     check_order_of_parts(request_.path, request_.options);
     list_files();
     read_head();
@@ -250,7 +252,9 @@ ReadRequest InputPlan::request(std::size_t rows_of_head) const {
           .input_bytes = bytes,
           .rows_of_head = rows_of_head,
           .has_text_labels = has_text_labels,
-          .parquet_head = &parquet_head};
+          .parquet_head = &parquet_head,
+          .label_range = label_range,
+          .numeric_columns = numeric_columns};
 }
 
 std::uint64_t section_bytes(std::uint64_t bytes, std::uint64_t workers, std::uint64_t largest) {

@@ -21,7 +21,8 @@ namespace firstk {
 struct SentOptions : ReadOptions {
   static auto fields(auto& m) {
     return std::tie(m.label, m.labels, m.ignore, m.drop_missing, m.weights, m.parts, m.format,
-                    m.separator, m.decimal, m.header, m.skip_lines, m.index_base, m.encoding);
+                    m.separator, m.decimal, m.header, m.skip_lines, m.index_base, m.encoding,
+                    m.offset, m.exposure, m.categorical, m.hash);
   }
 };
 
@@ -94,13 +95,17 @@ struct InputPlan {
   /// Set where some sections would take the labels for numbers.
   bool has_text_labels = false;
   ParquetHead parquet_head;
+  /// See ReadRequest for these two.
+  LabelRange label_range = LabelRange::any;
+  std::vector<std::uint64_t> numeric_columns;
 
   /// For a section that starts with so many rows of the head. It refers to the plan.
   [[nodiscard]] ReadRequest request(std::size_t rows_of_head) const;
 
   static auto fields(auto& m) {
     return std::tie(m.name, m.input_kind, m.use, m.options, m.sections, m.bytes, m.head,
-                    m.head_rows, m.head_file_rows, m.has_text_labels, m.parquet_head);
+                    m.head_rows, m.head_file_rows, m.has_text_labels, m.parquet_head, m.label_range,
+                    m.numeric_columns);
   }
 };
 
@@ -117,9 +122,13 @@ struct PlanRequest {
   bool follows_quotes = false;
   /// The full path of the weights, for the case that they name no column.
   std::string weights_file;
+  /// See ReadRequest for these two.
+  LabelRange label_range = LabelRange::any;
+  std::vector<std::uint64_t> numeric_columns;
 
   static auto fields(auto& m) {
-    return std::tie(m.path, m.options, m.workers, m.use, m.follows_quotes, m.weights_file);
+    return std::tie(m.path, m.options, m.workers, m.use, m.follows_quotes, m.weights_file,
+                    m.label_range, m.numeric_columns);
   }
 };
 

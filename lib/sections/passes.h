@@ -15,7 +15,7 @@ namespace firstk {
 
 struct SentLayout : DataLayout {
   static auto fields(auto& m) {
-    return std::tie(m.format, m.index_base, m.column_names, m.column_roles);
+    return std::tie(m.format, m.index_base, m.column_names, m.column_roles, m.levels, m.hash_bits);
   }
 };
 
@@ -34,6 +34,7 @@ struct SectionFacts {
   std::uint64_t checksum = 0;
   bool has_labels = false;
   bool has_string_labels = false;
+  bool has_offsets = false;
   SentLayout layout;
   /// Of sparse rows: the columns that have entries.
   std::vector<std::uint64_t> used_columns;
@@ -44,7 +45,8 @@ struct SectionFacts {
 
   static auto fields(auto& m) {
     return std::tie(m.shape, m.entries, m.file_rows, m.checksum, m.has_labels, m.has_string_labels,
-                    m.layout, m.used_columns, m.warnings, m.guesses, m.points, m.mixture);
+                    m.has_offsets, m.layout, m.used_columns, m.warnings, m.guesses, m.points,
+                    m.mixture);
   }
 };
 
@@ -62,11 +64,15 @@ struct SectionIndex {
   std::vector<std::uint64_t> first_row;
   std::vector<std::uint64_t> first_file_row;
   std::vector<std::uint64_t> checksums;
+  /// Those of all sections together: see DataLayout.
+  std::vector<std::vector<std::string>> levels;
 
   [[nodiscard]] RowRange rows_of(std::size_t section) const {
     return {first_row.at(section), first_row.at(section + 1)};
   }
-  static auto fields(auto& m) { return std::tie(m.first_row, m.first_file_row, m.checksums); }
+  static auto fields(auto& m) {
+    return std::tie(m.first_row, m.first_file_row, m.checksums, m.levels);
+  }
 };
 
 struct DistinctLabel {
@@ -129,11 +135,11 @@ struct Encoding {
 struct SectionMoments {
   static constexpr std::string_view kind = "section moments";
 
-  ColumnSums labels;
+  TargetSums targets;
   /// The columns that have any weight, and their sums.
   std::vector<std::uint64_t> columns;
   std::vector<ColumnSums> sums;
-  static auto fields(auto& m) { return std::tie(m.labels, m.columns, m.sums); }
+  static auto fields(auto& m) { return std::tie(m.targets, m.columns, m.sums); }
 };
 
 struct MomentPass {
@@ -236,7 +242,8 @@ struct RightProbePass {
   using Result = Numbers;
 
   ProbeArithmetic arithmetic = ProbeArithmetic::real;
-  static auto fields(auto& m) { return std::tie(m.arithmetic); }
+  bool adds_offsets = false;
+  static auto fields(auto& m) { return std::tie(m.arithmetic, m.adds_offsets); }
 };
 
 /// Gives the weighted sum of the section's rows. Without weights, it gives nothing.

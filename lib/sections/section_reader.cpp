@@ -141,6 +141,7 @@ LabelledData read_and_copy(const InputPlan& plan, std::size_t section) {
     kept.begin = std::min<std::size_t>(plan.head_rows, kept.end);
     drop_first(data.labels.values, kept.begin);
     drop_first(data.weights, kept.begin);
+    drop_first(data.offsets, kept.begin);
     drop_first(data.dropped, plan.head_file_rows);
   }
   const Block rows = rows_to_keep(plan, data.features, kept);
@@ -165,6 +166,7 @@ LabelledData take_section(const InputPlan& plan, std::size_t section, const Exam
   LabelledData data{.name = plan.name, .features = source_of(rows.features)};
   data.labels.values.assign(rows.labels.as<double>().begin(), rows.labels.as<double>().end());
   data.weights.assign(rows.weights.as<double>().begin(), rows.weights.as<double>().end());
+  data.offsets.assign(rows.offsets.as<double>().begin(), rows.offsets.as<double>().end());
   return data;
 }
 
@@ -180,9 +182,12 @@ std::uint64_t checksum_of(const LabelledData& rows) {
   std::uint64_t sum = 0;
   for (const Bytes& part : {features.values, features.columns, features.offsets})
     sum = fingerprint(part.view(), sum);
-  for (const SpoolVector<double>* numbers : {&rows.labels.values, &rows.weights})
+  for (const SpoolVector<double>* numbers : {&rows.labels.values, &rows.weights, &rows.offsets})
     sum = fingerprint(std::as_bytes(std::span(*numbers)), sum);
   for (const auto& [value, spelling] : rows.labels.spellings) sum = fingerprint(spelling, sum);
+  for (const std::vector<std::string>& levels : rows.layout.levels) {
+    for (const std::string& level : levels) sum = fingerprint(level, sum + 1);
+  }
   return sum;
 }
 

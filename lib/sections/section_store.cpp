@@ -5,8 +5,10 @@
 #include "lib/base/fail.h"
 #include "lib/base/input_watch.h"
 #include "lib/base/random.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/io/common/text_data.h"
 #include "lib/matrix/convert.h"
+#include "lib/matrix/vector_kernels.h"
 #include "lib/sections/section_labels.h"
 #include "lib/sections/section_reader.h"
 #include "lib/wire/packing.h"
@@ -177,6 +179,12 @@ SectionStore::Held& SectionStore::with_labels(std::size_t section) {
   if (!side.labels.values.empty())
     rows.labels = {own_part(side.labels.values), side.labels.text, side.labels.spellings};
   if (!side.weights.empty()) rows.weights = own_part(side.weights);
+  if (!rows.layout.levels.empty()) {
+    DataLayout whole = rows.layout;
+    whole.levels = index_.levels;
+    rows.features =
+        source_of(FeatureMap(rows.layout).renumbered(rows.features->read_all(), FeatureMap(whole)));
+  }
   held.has_side_files = true;
   publish(section, 0, {rows.features->read_all()});
   return held;
@@ -186,9 +194,9 @@ const LabelledData& SectionStore::side_files(const DataLayout& layout) {
   if (side_) return *side_;
   require_sense(!index_.first_file_row.empty());
   LabelledData side = with_unchanged_inputs([&] {
-    LabelledData all{.name = plan_.name, .layout = layout};
+    LabelledData all{.name = plan_.name, .layout = {.column_roles = layout.column_roles}};
     all.features = source_of(dense_block(Element::float64, index_.first_file_row.back(), 0, {}));
-    read_side_files(plan_.options, all);
+    read_side_files(plan_.options, plan_.label_range, all);
     return all;
   });
   side_checksum_ = checksum_of(side);
@@ -208,7 +216,8 @@ const Examples& SectionStore::encoded(std::size_t section) {
   require_sense(rows.labels.values.size() == rows.features->shape().rows);
   const Examples& examples = held.examples.emplace(Examples{
       encode_features(rows.features->read_all(), encoding_), encode_section_labels(rows, encoding_),
-      Bytes::adopt(std::vector(rows.weights.begin(), rows.weights.end()))});
+      Bytes::adopt(std::vector(rows.weights.begin(), rows.weights.end())),
+      Bytes::adopt(std::vector(rows.offsets.begin(), rows.offsets.end()))});
   publish(section, notes_[std::string(Encoding::kind)], examples);
   return examples;
 }
@@ -238,6 +247,7 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
                      .checksum = held.checksum,
                      .has_labels = rows.labels.values.size() == features.rows,
                      .has_string_labels = rows.labels.are_strings,
+                     .has_offsets = !rows.offsets.empty(),
                      .layout = {rows.layout},
                      .warnings = rows.warnings,
                      .guesses = rows.guesses,
@@ -246,7 +256,9 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
   for (std::size_t column = 0; column < is_used.size(); ++column) {
     if (is_used[column]) facts.used_columns.push_back(column);
   }
-  if (section > 0) facts.layout.column_names = facts.layout.column_roles = facts.guesses = {};
+  if (section == 0) return facts;
+  facts.layout.column_names = facts.guesses = {};
+  if (!FeatureMap(rows.layout).has_categories()) facts.layout.column_roles.clear();
   return facts;
 }
 
@@ -261,7 +273,7 @@ LabelFacts SectionStore::run(std::size_t section, const LabelPass& pass) {
 SectionMoments SectionStore::run(std::size_t section, MomentPass /*pass*/) {
   const Examples examples = examples_of(section);
   const MomentSums all = sum_moments(examples.features, scan_of(examples));
-  SectionMoments moments{all.labels};
+  SectionMoments moments{all.targets};
   for (std::size_t column = 0; column < all.features.size(); ++column) {
     if (all.features[column].weight == 0) continue;
     moments.columns.push_back(column);
@@ -305,6 +317,13 @@ Numbers SectionStore::run(std::size_t section, StrataPass pass) {
     numbers.values.push_back(static_cast<double>(part.features.entries()));
     numbers.values.push_back(weight);
   }
+  return numbers;
+}
+
+Numbers SectionStore::run(std::size_t section, RightProbePass pass) {
+  Numbers numbers = run_pass(pass, features_of(section), probe_);
+  if (pass.adds_offsets)
+    add_scaled(1, std::span<const double>(with_labels(section).rows.offsets), numbers.values);
   return numbers;
 }
 

@@ -64,9 +64,7 @@ class SectionStore {
   Numbers run(std::size_t section, StrataPass pass);
   Numbers run(std::size_t section, const TargetPass& pass);
   Numbers run(std::size_t section, NormPass pass) { return run_pass(pass, features_of(section)); }
-  Numbers run(std::size_t section, RightProbePass pass) {
-    return run_pass(pass, features_of(section), probe_);
-  }
+  Numbers run(std::size_t section, RightProbePass pass);
   Numbers run(std::size_t section, const LeftProbePass& pass) {
     return run_pass(pass, features_of(section));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/model/examples.h"
 #include "lib/wire/terms.h"
 
 // The check of the workers at the end of a fit.
@@ -18,14 +19,9 @@ struct AuditSum {
 struct Audit {
   std::uint64_t number = 0;
   DataId data = 0;
-  /// See Examples.
-  Block features;
-  Bytes labels;
-  Bytes weights;
+  Examples rows;
   std::vector<AuditSum> sums;
-  static auto fields(auto& m) {
-    return std::tie(m.number, m.data, m.features, m.labels, m.weights, m.sums);
-  }
+  static auto fields(auto& m) { return std::tie(m.number, m.data, m.rows, m.sums); }
 };
 
 struct AuditAnswer {

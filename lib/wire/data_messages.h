@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/model/examples.h"
 #include "lib/wire/terms.h"
 
 namespace firstk {
@@ -16,8 +17,19 @@ struct Chunk {
   /// See Examples.
   Bytes labels;
   Bytes weights;
+  Bytes offsets;
+  Bytes splits;
+
+  /// Copies the arrays that stand beside the features of some examples, or of another chunk.
+  void take_arrays(const auto& other) {
+    std::tie(labels, weights, offsets, splits) =
+        std::tie(other.labels, other.weights, other.offsets, other.splits);
+  }
+  [[nodiscard]] Examples examples_with(const Block& features) const {
+    return {features, labels, weights, offsets, splits};
+  }
   static auto fields(auto& m) {
-    return std::tie(m.number, m.slot, m.coefficient, m.labels, m.weights);
+    return std::tie(m.number, m.slot, m.coefficient, m.labels, m.weights, m.offsets, m.splits);
   }
 };
 

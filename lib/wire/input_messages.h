@@ -2,6 +2,7 @@
 
 #include "lib/base/option_names.h"
 #include "lib/model/reweighting.h"
+#include "lib/model/splits.h"
 #include "lib/wire/data_messages.h"
 
 // The messages by which the workers read an input themselves. lib/sections has what they carry.
@@ -81,6 +82,7 @@ struct Load {
   double patience = 1;
   /// Of a chunk. Its rows count from the chunk's first.
   Reweighting reweighting;
+  std::optional<Splits> splits;
   /// Whether to keep the runs for the next fit.
   bool keeps_runs = false;
   /// Of a parity panel: the runs make up plain panels of these heights, which get these weights.
@@ -88,7 +90,7 @@ struct Load {
   std::vector<double> parity;
   static auto fields(auto& m) {
     return std::tie(m.header, m.input, m.encoding, m.runs, m.receiver, m.patience, m.reweighting,
-                    m.keeps_runs, m.heights, m.parity);
+                    m.splits, m.keeps_runs, m.heights, m.parity);
   }
 };
 

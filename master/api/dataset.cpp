@@ -27,20 +27,21 @@ std::vector<double> checked(const Eigen::VectorXd& numbers, std::size_t rows, st
 }
 
 LabelledData labelled(const detail::MatrixData& features, const Eigen::VectorXd& labels,
-                      const Eigen::VectorXd& weights) {
+                      const Eigen::VectorXd& weights, const Eigen::VectorXd& offsets) {
   LabelledData data;
   data.name = "the data";
   data.features = factor_of(features, data.name).source;
   data.labels.values = checked(labels, features.rows, "label", -HUGE_VAL);
   data.weights = checked(weights, features.rows, "weight", 0);
+  data.offsets = checked(offsets, features.rows, "offset", -HUGE_VAL);
   return data;
 }
 
 }  // namespace
 
 Dataset::Dataset(const detail::MatrixData& features, const Eigen::VectorXd& labels,
-                 const Eigen::VectorXd& weights)
-    : Dataset(labelled(features, labels, weights)) {}
+                 const Eigen::VectorXd& weights, const Eigen::VectorXd& offsets)
+    : Dataset(labelled(features, labels, weights, offsets)) {}
 
 Dataset::Dataset(LabelledData data)
     : data_(std::make_shared<const LabelledData>(std::move(data))) {}

@@ -41,6 +41,7 @@ Bytes numbers_in(const SpoolVector<double>& all, RowRange rows) {
 
 PlanRequest plan_request(InputFiles files, std::size_t workers) {
   PlanRequest request{files.path, {std::move(files.options)}, workers, files.use};
+  request.label_range = files.label_range;
   make_absolute(request.path);
   make_absolute(request.options.labels);
   std::ranges::for_each(request.options.parts, make_absolute);
@@ -84,7 +85,7 @@ Examples section_of(const LabelledData& rows, const FileRange& section) {
   const Block features = rows.features->read(range);
   // The message may still be on its way when the caller's memory has gone.
   return {stack_rows({&features, 1}), numbers_in(rows.labels.values, range),
-          numbers_in(rows.weights, range)};
+          numbers_in(rows.weights, range), numbers_in(rows.offsets, range)};
 }
 
 std::vector<WorkerId> readers_in_order(const InputPlan& plan, std::size_t workers) {

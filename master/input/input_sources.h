@@ -15,6 +15,8 @@ struct InputFiles {
   std::string path;
   ReadOptions options;
   InputUse use = InputUse::training;
+  /// See ReadRequest.
+  LabelRange label_range = LabelRange::any;
 };
 
 /// A collection of Dask or Ray. Each partition is a section.

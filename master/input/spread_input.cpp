@@ -5,6 +5,7 @@
 #include "lib/base/at_exit.h"
 #include "lib/base/fail.h"
 #include "lib/base/fingerprint.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/common/text_data.h"
 #include "lib/model/classes.h"
@@ -45,6 +46,9 @@ std::vector<SectionFacts> SpreadInput::survey(InputFiles files) {
     request.follows_quotes = true;
     sections = plan_and_survey(request);
   }
+  // That changes which rows lack a value, so the head has to be read again too.
+  request.numeric_columns = columns_of_numbers(sections);
+  if (!request.numeric_columns.empty()) sections = plan_and_survey(request);
   pass_on(LogLevel::warning, judge_sections(sections));
   if (!settle_guesses(sections, plan_)) return sections;
   errands_.set_note(Errands::Note::plan, pack(plan_));
@@ -71,18 +75,27 @@ std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions)
     std::vector<WorkerId> beside = workers_beside(partitions, session_.lock()->members());
     errands_.set_last_resorts(std::move(beside));
   }
-  return survey_plan(readers);
+  std::vector<SectionFacts> sections = survey_plan(readers);
+  if (const std::vector<std::uint64_t> mixed = columns_of_numbers(sections); !mixed.empty()) {
+    fail<InputError>("feature {} of {} is text in only some partitions; give it one type in all",
+                     mixed.front() + 1, name());
+  }
+  return sections;
 }
 
 std::vector<SectionFacts> SpreadInput::survey(LabelledData rows) {
   if (const Shape& given = rows.features->shape(); given.rows == 0 || given.cols == 0)
     fail<InputError>("{} has no rows or no columns; give it some", rows.name);
   plan_ = plan_of(rows, session_.settings().workers);
+  DataLayout layout = rows.layout;
   errands_.serve([this, rows = std::move(rows)](std::size_t section) {
     return section_of(rows, plan_.sections[section].front());
   });
   session_.await_workers();
-  return survey_plan(readers_in_order(plan_, session_.settings().workers));
+  std::vector<SectionFacts> sections =
+      survey_plan(readers_in_order(plan_, session_.settings().workers));
+  layout_ = std::move(layout);
+  return sections;
 }
 
 std::vector<SectionFacts> SpreadInput::survey_plan(const std::vector<WorkerId>& readers) {
@@ -99,7 +112,11 @@ std::vector<SectionFacts> SpreadInput::survey_plan(const std::vector<WorkerId>& 
 }
 
 void SpreadInput::merge(std::span<const SectionFacts> sections) {
-  layout_ = static_cast<const DataLayout&>(sections.front().layout);
+  // The master's own rows have all levels already.
+  if (plan_.input_kind != InputKind::sent) {
+    layout_ = merge_layouts(sections);
+    index_.levels = layout_.levels;
+  }
   shape_ = static_cast<const Shape&>(sections.front().shape);
   shape_.rows = 0;
   pass_on(LogLevel::detail, sections.front().guesses);
@@ -109,27 +126,30 @@ void SpreadInput::merge(std::span<const SectionFacts> sections) {
     index_.first_file_row.push_back(index_.first_file_row.back() + section.file_rows);
     index_.checksums.push_back(section.checksum);
     has_string_labels_ = has_string_labels_ || section.has_string_labels;
+    has_offsets_ = has_offsets_ || section.has_offsets;
     has_labels_ = has_labels_ && (section.has_labels || !plan_.options.labels.empty());
     pass_on(LogLevel::warning, section.warnings);
   }
-  used_columns_.resize(shape_.sparse ? shape_.cols : 0);
+  if (!index_.levels.empty()) shape_.cols = FeatureMap(layout_).size();
+  used_columns_.resize(shape_.sparse ? shape_.cols : 0, !index_.levels.empty());
   for (const SectionFacts& section : sections) {
     entries_ += shape_.sparse ? section.entries : section.shape.rows * shape_.cols;
     for (const std::size_t column : section.used_columns) {
       if (shape_.sparse) used_columns_.at(column) = true;
     }
   }
-  std::vector<std::string> dropped;
-  report_dropped_rows(name(), index_.first_file_row.back(), shape_.rows, dropped);
+  std::vector<std::string> warnings;
+  report_dropped_rows(name(), index_.first_file_row.back(), shape_.rows, warnings);
   check_training_shape(name(), shape_);
-  for (const std::string& line : dropped) session_.log(LogLevel::warning, line);
+  judge_categories(name(), layout_, shape_.rows, warnings);
+  for (const std::string& line : warnings) session_.log(LogLevel::warning, line);
   session_.log(LogLevel::detail, fmt::format("{}: read by the workers in {} section{}", name(),
                                              sections.size(), sections.size() == 1 ? "" : "s"));
 }
 
 void SpreadInput::merge_shape(const SectionFacts& section, const std::string& part) {
   const Shape& more = section.shape;
-  if (layout_.format != "libsvm" && more.cols != shape_.cols) {
+  if (layout_.format != "libsvm" && index_.levels.empty() && more.cols != shape_.cols) {
     fail<InputError>("{} has {} columns, but {} has {}; give only the parts of one input", part,
                      more.cols, plan_.sections.front().front().path, shape_.cols);
   }
@@ -233,12 +253,14 @@ SpreadInput::Answers SpreadInput::remembered(const Packed& order, bool is_of_lab
   return answers;
 }
 
-std::vector<double> SpreadInput::times(std::vector<double> vector, ProbeArithmetic arithmetic) {
+std::vector<double> SpreadInput::times(std::vector<double> vector, ProbeArithmetic arithmetic,
+                                       bool adds_offsets) {
   errands_.set_note(Errands::Note::probe, pack(ProbeVector{std::move(vector)}));
   const AtExit forget([&] { errands_.set_note(Errands::Note::probe, {}); });
   std::vector<double> product;
   product.reserve(shape_.rows);
-  for (const Numbers& part : run_each([&](std::size_t) { return RightProbePass{arithmetic}; }))
+  for (const Numbers& part :
+       run_each([&](std::size_t) { return RightProbePass{arithmetic, adds_offsets}; }))
     product.insert(product.end(), part.values.begin(), part.values.end());
   require_rows(product.size());
   return product;

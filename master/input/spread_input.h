@@ -24,6 +24,7 @@ class SpreadInput {
 
   /// See Labels::are_strings.
   [[nodiscard]] bool has_string_labels() const { return has_string_labels_; }
+  [[nodiscard]] bool has_offsets() const { return has_offsets_; }
   [[nodiscard]] const std::string& name() const { return plan_.name; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t entries() const { return entries_; }
@@ -76,7 +77,8 @@ class SpreadInput {
   }
   Examples sample(SamplePass pass);
   /// All rows times a vector.
-  std::vector<double> times(std::vector<double> vector, ProbeArithmetic arithmetic);
+  std::vector<double> times(std::vector<double> vector, ProbeArithmetic arithmetic,
+                            bool adds_offsets = false);
   /// Throws RunError unless the workers' numbers for all rows come to this many.
   void require_rows(std::size_t count) const;
 
@@ -118,6 +120,7 @@ class SpreadInput {
   std::size_t entries_ = 0;
   bool has_labels_ = true;
   bool has_string_labels_ = false;
+  bool has_offsets_ = false;
   DataLayout layout_;
   std::vector<bool> used_columns_;
   /// The number and the bytes of the latest Encoding note.

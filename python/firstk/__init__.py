@@ -16,19 +16,29 @@ __all__ = [
     "CodedMatrix",
     "Dataset",
     "ElasticNet",
+    "ElasticNetCV",
     "Error",
+    "GammaRegressor",
     "InputError",
+    "Lasso",
     "LogisticRegression",
+    "LogisticRegressionCV",
+    "PoissonRegressor",
     "Ridge",
     "RunError",
+    "TweedieRegressor",
+    "load",
 ]
 
 if TYPE_CHECKING:
     from firstk._classifier import LogisticRegression
     from firstk._cluster import Cluster
     from firstk._coded_matrix import CodedMatrix
+    from firstk._cross_validated import ElasticNetCV, LogisticRegressionCV
     from firstk._dataset import Dataset
-    from firstk._regressors import ElasticNet, Ridge
+    from firstk._glm import GammaRegressor, PoissonRegressor, TweedieRegressor
+    from firstk._loading import load
+    from firstk._regressors import ElasticNet, Lasso, Ridge
 
     __version__: str
 else:
@@ -40,6 +50,13 @@ else:
         "ElasticNet": "_regressors",
         "LogisticRegression": "_classifier",
         "Ridge": "_regressors",
+        "ElasticNetCV": "_cross_validated",
+        "GammaRegressor": "_glm",
+        "Lasso": "_regressors",
+        "LogisticRegressionCV": "_cross_validated",
+        "PoissonRegressor": "_glm",
+        "TweedieRegressor": "_glm",
+        "load": "_loading",
         "__version__": "_native",
     }
 

@@ -21,6 +21,7 @@ from firstk._errors import InputError
 from firstk._host import Order
 from firstk._launcher import Launcher
 from firstk._native import Engine, read_secret
+from firstk._layout import has_categories
 from firstk._placing import place_arrays, place_partitions
 from firstk._turns import Turns
 
@@ -246,6 +247,10 @@ class Cluster:
         ignore: str | Sequence[str] = (),
         drop_missing: bool = False,
         weights: Path | None = None,
+        offset: str | None = None,
+        exposure: str | None = None,
+        categorical: str | Sequence[str] = (),
+        hash: int | None = None,
         format: Literal["table", "libsvm"] | None = None,
         separator: str | None = None,
         decimal: str | None = None,
@@ -267,24 +272,31 @@ class Cluster:
         ]
         if not paths:
             raise InputError("path is an empty list; name at least one file")
-        options["ignore"] = [ignore] if isinstance(ignore, str) else ignore
+        for name, columns in ("ignore", ignore), ("categorical", categorical):
+            options[name] = [columns] if isinstance(columns, str) else columns
         options |= {"parts": paths[1:], "label": None if label is False else label}
         return Dataset(Held(self, self._turns.engine.read, paths[0], options, label is not False))
 
     def place(
-        self, X: Any, y: Any = None, sample_weight: Any = None, *, copy: bool = True
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        offset: Any = None,
+        copy: bool = True,
     ) -> Dataset:
         """Puts data on the workers once, for any number of fits and products.
 
         Parameters
         ----------
         X : An array, a sparse matrix, a DataFrame, or a collection of the cluster's engine.
-        y, sample_weight : A value for each row, or the name of a column of X.
+        y, sample_weight, offset : A value for each row, or the name of a column of X.
         copy : As for `distribute`. A collection of Dask or Ray is never copied here.
         """
         if self._launcher is not None and self._launcher.holds(X):
-            return place_partitions(self, self._launcher, X, y, sample_weight)
-        return place_arrays(self, X, y, sample_weight, copy=copy)
+            return place_partitions(self, self._launcher, X, y, sample_weight, offset)
+        return place_arrays(self, X, y, sample_weight, offset, copy=copy)
 
     def _is_on_engine(self, data: object) -> bool:
         return self._launcher is not None and not self._turns.closed and self._launcher.holds(data)
@@ -298,6 +310,8 @@ class Cluster:
         """None for a matrix that this process must send."""
         if self._is_on_engine(matrix) and getattr(matrix, "ndim", 2) == 2:
             matrix = self.place(matrix)
+            if has_categories(matrix._held.layout):
+                raise InputError("a factor has columns of text or categories; convert or drop them")
         factor = matrix._as_factor() if isinstance(matrix, Dataset) else matrix
         if not isinstance(factor, OnWorkers):
             return None

@@ -142,13 +142,18 @@ class DaskLauncher(Launcher):
     def holds(self, data: object) -> bool:
         return bool(is_dask_collection(data)) and hasattr(data, "ndim")
 
-    def partitions(self, features: Any, labels: Any, weights: Any) -> Partitions:
+    def partitions(self, features: Any, labels: Any, weights: Any, offsets: Any) -> Partitions:
         if features.ndim != 2:
             raise InputError(f"X has {features.ndim} dimensions, and must have 2; reshape it")
         columns = list(features.columns) if _is_frame(features) else []
-        names = without_columns(columns, labels, weights)
-        given = [features if _is_frame(features) else features.rechunk({1: -1}), labels, weights]
-        for index, name in (1, "y"), (2, "sample_weight"):
+        names = without_columns(columns, labels, weights, offsets)
+        given = [
+            features if _is_frame(features) else features.rechunk({1: -1}),
+            labels,
+            weights,
+            offsets,
+        ]
+        for index, name in (1, "y"), (2, "sample_weight"), (3, "offset"):
             if not isinstance(given[index], str | None):
                 # The client need not be Dask's default one.
                 with config.set(scheduler=self._client.get):

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from firstk import _native
 from firstk._arrays import Array
 from firstk._errors import InputError
+from firstk._layout import Layout, input_width, with_names
 from firstk._turns import numbers
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ class Held:
     def __init__(
         self,
         cluster: "Cluster",
-        make: Callable[..., tuple[int, int, list[str], np.dtype[Any], bool]],
+        make: Callable[..., tuple[int, int, Layout, np.dtype[Any], bool, bool]],
         *arguments: Any,
     ) -> None:
         self.cluster = cluster
@@ -34,9 +36,8 @@ class Held:
         # First, since Ctrl-C can strike between the rows' arrival and the next line.
         weakref.finalize(self, self.turns.drop, self.number)
         facts = self.turns.call(make, self.number, *arguments)
-        rows, features, names, self.dtype, has_strings = facts
+        rows, features, self.layout, self.dtype, has_strings, self.has_offsets = facts
         self.shape = rows, features
-        self.feature_names = names or None
         # The type that the user's labels had, where they had one.
         self.label_type: np.dtype[Any] | None = np.dtype(object) if has_strings else None
         # Set where the workers have only each label's index among these.
@@ -45,9 +46,8 @@ class Held:
         self._targets: dict[bool, tuple[Array, Array]] = {}
 
     def name_features(self, names: Sequence[Any]) -> None:
-        """As in scikit-learn, only strings count."""
-        if len(names) == self.shape[1] and all(isinstance(name, str) for name in names):
-            self.feature_names = list(names)
+        if len(names) == input_width(self.layout, self.shape[1]):
+            self.layout = with_names(self.layout, names)
 
     def classes(self, selected: bytes) -> tuple[Array, Array]:
         """The sorted classes of the selected rows, and the weight of each."""
@@ -128,7 +128,7 @@ class Dataset:
     Attributes
     ----------
     shape : The numbers of rows and of features.
-    feature_names : From a table's header, or None.
+    feature_names : From a table's header, such as "age" or "region=north", or None.
     cluster : Whose workers hold it.
     """
 
@@ -139,7 +139,11 @@ class Dataset:
         self._rows = rows
         self.cluster = held.cluster
         self.shape = held.shape if rows is None else (len(rows), held.shape[1])
-        self.feature_names = held.feature_names
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        layout = self._held.layout
+        return _native.feature_names(layout) if layout["column_names"] else None
 
     @property
     def T(self) -> OnWorkers:  # noqa: N802
@@ -177,10 +181,13 @@ class Dataset:
         labels, weights = self._held.targets(as_classes=as_classes)
         return self._own(labels), self._own(weights)
 
-    def _times(self, vectors: Array) -> Array:
+    def _times(self, vectors: Array, *, adds_offsets: bool) -> Array:
         """A column for each row of `vectors`."""
         turns, number = self._held.turns, self._held.number
-        columns = [self._own(turns.call(turns.engine.scores, number, each)) for each in vectors]
+        columns = [
+            self._own(turns.call(turns.engine.scores, number, each, adds_offsets))
+            for each in vectors
+        ]
         return np.column_stack(columns)
 
     def _as_factor(self) -> OnWorkers:

@@ -1,28 +1,35 @@
-"""What the scikit-learn estimators share."""
+"""How the scikit-learn estimators are fitted."""
 
 import math
 import numbers
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_X_y, validate_data
 
-from firstk._arrays import Array, MatrixLike, Prepared, prepare, refuse_masked
+from firstk._arrays import Array, MatrixLike, prepare, refuse_masked
 from firstk._cluster import Cluster
 from firstk._dataset import Dataset
 from firstk._errors import InputError
+from firstk._fitted import LinearModel
+from firstk._frames import may_have_categories
+from firstk._layout import Layout, has_offsets, matrix_layout, with_column, with_names
 from firstk._mapped import detached, is_mapped
+from firstk._model import Model
+from firstk._paths import PathRequest, Tried
+from firstk._rows import Rows, encode_frame, offsets_of, take_columns
 
-PICKLE_FORMAT = 1
+# Without a penalty, a model of up to so many parameters gets its standard errors unasked.
+_MOST_CHEAP_ERRORS = 1000
 
 # The library calls "lbfgs" "auto". Left to itself it takes that, or SGD where the scheme needs it.
 _SOLVERS = {"auto": None, "lbfgs": "auto", "sgd": "sgd", "admm": "admm"}
@@ -39,15 +46,42 @@ class Problem:
     l1: float = 0
     # For a Dataset, a factor for each class.
     class_weights: Array = field(default_factory=lambda: np.empty(0))
+    tweedie_power: float | None = None
+    # It chooses the penalties.
+    path: PathRequest | None = None
 
 
 @dataclass(frozen=True)
-class Solution:
-    """A row or entry for each output of each problem, and the steps of each problem."""
+class Request:
+    """See FitExtras in train.h."""
 
+    most_steps: int | None
+    seed: int | None
+    errors_up_to: int
+    # The weights and the intercepts.
+    start: tuple[Array, Array] | None
+    path: PathRequest | None
+
+
+@dataclass(frozen=True)
+class Data:
+    """What `fit` was given, once it is checked. For a Dataset, the arrays are empty."""
+
+    X: Any
+    y: Array
     weights: Array
-    intercepts: Array
-    steps: Array
+    offsets: Array
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    steps: int
+    shortfall: str
+    # Of a cross-validation.
+    tried: list[Tried]
+    chosen: int
 
 
 def check_number(name: str, value: Any, least: float, most: float = math.inf) -> float:
@@ -57,7 +91,7 @@ def check_number(name: str, value: Any, least: float, most: float = math.inf) ->
     return float(value)
 
 
-class LinearEstimator(BaseEstimator):
+class LinearEstimator(LinearModel):
     fit_intercept: bool
     tol: float | None
     max_iter: int | None
@@ -67,137 +101,138 @@ class LinearEstimator(BaseEstimator):
     scheme: str | None
     train_options: Mapping[str, Any] | None
 
-    coef_: Array
-    intercept_: Any
+    def _data(self, X: Any, y: Any, sample_weight: Any, offset: Any, **checks: bool) -> Data:
+        self._needs_offsets = isinstance(offset, str)
+        X, y, sample_weight, offset = self._placed(X, y, sample_weight, offset)
+        if isinstance(X, Dataset):
+            return self._take_dataset(
+                X, y, has_more=sample_weight is not None or offset is not None
+            )
+        X, offset = take_columns(X, offset)
+        label = getattr(y, "name", None)
+        X, y, layout = self._checked(X, y, sample_weight, **checks)
+        weights = _check_sample_weight(
+            detached(sample_weight), X, dtype=np.float64, ensure_non_negative=True
+        )
+        layout = with_names(layout, list(getattr(self, "feature_names_in_", ())))
+        if (
+            layout["column_names"]
+            and isinstance(label, str)
+            and label not in layout["column_names"]
+        ):
+            layout = with_column(layout, "label", label, X.shape[1])
+        if offset is not None:
+            # The name of a Series is no guide, since np.log(frame.years) keeps it.
+            layout = with_column(
+                layout, "offset", offset.name if self._needs_offsets else None, X.shape[1]
+            )
+        return Data(X, y, weights, offsets_of(offset, len(y)), layout)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_firstk_format": PICKLE_FORMAT}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        if (found := state.pop("_firstk_format")) > PICKLE_FORMAT:
-            raise InputError(f"this pickle has format {found}, of a later firstk; upgrade it")
-        super().__setstate__(state)
-
-    def _training_data(
+    def _checked(
         self, X: MatrixLike, y: ArrayLike | None, sample_weight: ArrayLike | None, **checks: bool
-    ) -> tuple[Any, Array, Array]:
+    ) -> tuple[Any, Array, Layout]:
         for name, given in ("X", X), ("y", y), ("sample_weight", sample_weight):
             refuse_masked(given, name)
         types = np.float64, np.float32
+        y = None if y is None else detached(y)
+        if may_have_categories(X):
+            validate_data(self, X, y, skip_check_array=True)
+            features, layout = encode_frame(X)
+            features, y = check_X_y(features, y, accept_sparse="csr", estimator=self, **checks)
+            return features, np.asarray(y), layout
         # The engine reads such a file safely, and checks its values itself.
         in_file = isinstance(X, np.ndarray) and is_mapped(X) and X.dtype in types
         X, y = validate_data(
             self,
             X if in_file else detached(X),
-            None if y is None else detached(y),
+            y,
             accept_sparse=("csr", "csc"),
             dtype=types,
             ensure_all_finite=not in_file,
             **checks,
         )
-        weights = _check_sample_weight(
-            detached(sample_weight), X, dtype=np.float64, ensure_non_negative=True
-        )
-        return X, np.asarray(y), weights
+        return X, np.asarray(y), matrix_layout()
 
-    def _placed(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-        """A collection of the cluster's engine becomes a Dataset, with its labels and weights."""
+    def _placed(self, X: Any, *targets: Any) -> tuple[Any, ...]:
+        """A collection of the cluster's engine becomes a Dataset, with its y, weights and offsets."""
         if isinstance(self.cluster, Cluster) and self.cluster._is_on_engine(X):
-            return self.cluster.place(X, y, sample_weight), None, None
-        return X, y, sample_weight
+            y, weights, offset = targets
+            return self.cluster.place(X, y, weights, offset=offset), None, None, None
+        return X, *targets
 
-    def _take_dataset(self, data: Dataset, y: Any, sample_weight: object) -> None:
+    def _take_dataset(self, data: Dataset, y: Any, *, has_more: bool) -> Data:
         # A search that has been given the labels passes them on.
-        if sample_weight is not None or not (
+        if has_more or not (
             y is None or np.array_equal(y, data._targets(as_classes=is_classifier(self))[0])
         ):
             raise InputError(
-                "a Dataset has its own labels and weights; give those to cluster.read or place"
+                "a Dataset has its own labels, weights and offsets; give those to cluster.read or place"
             )
         if self.cluster is not None and self.cluster is not data.cluster:
             raise InputError("the Dataset is on another cluster; give that one, or cluster=None")
-        self.n_features_in_ = data.shape[1]
-        self.feature_names_in_ = np.array(data.feature_names, dtype=object)
-        if not data.feature_names:
-            del self.feature_names_in_
+        layout = data._held.layout
+        self._name_inputs(layout, data.shape[1])
+        self._needs_offsets = data._held.has_offsets
+        if data._held.has_offsets and not has_offsets(layout):
+            layout = with_column(layout, "offset", None, data.shape[1])
+        return Data(data, np.empty(0), np.empty(0), np.empty(0), layout)
 
-    def _with_targets(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-        """The arguments of scikit-learn's `score`. Without y, a Dataset gives its own."""
-        X, y, sample_weight = self._placed(X, y, sample_weight)
+    def _with_targets(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> tuple[Any, ...]:
+        """The arguments of `score`. Without y, a Dataset gives its own."""
+        X, y, sample_weight, offset = self._placed(X, y, sample_weight, offset)
         if not isinstance(X, Dataset) or y is not None:
-            return X, y, sample_weight
+            return X, y, sample_weight, offset
         labels, weights = X._targets(as_classes=is_classifier(self))
-        return X, labels, weights if sample_weight is None else sample_weight
+        return X, labels, weights if sample_weight is None else sample_weight, offset
 
-    def _scores_on_workers(self, data: Dataset) -> Array:
-        names = getattr(self, "feature_names_in_", None)
-        if data.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"the Dataset has {data.shape[1]} features, and the model {self.n_features_in_}; "
-                "give it those of the training data"
-            )
-        if names is not None and data.feature_names not in (None, list(names)):
-            raise InputError(
-                "the Dataset's features have other names than the model's, or another order; give "
-                "it those of the training data"
-            )
-        scores = data._times(np.atleast_2d(self.coef_))
-        return np.asarray((scores[:, 0] if self.coef_.ndim == 1 else scores) + self.intercept_)
-
-    def _scores(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X = self._placed(X, None, None)[0]
-        if isinstance(X, Dataset):
-            return self._scores_on_workers(X)
-        refuse_masked(X, "X")
-        rows = validate_data(self, detached(X), accept_sparse=("csr", "csc", "coo"), reset=False)
-        # Weights stay float64, since a feature far from zero cancels against the intercept.
-        return np.asarray(rows @ self.coef_.T + self.intercept_)
-
-    def _solve(self, X: Any, weights: Array, problems: Iterable[Problem]) -> Solution:
+    def _solve(self, data: Data, problems: Sequence[Problem]) -> list[Fit]:
         if not (self.cluster is None or isinstance(self.cluster, Cluster)):
             raise TypeError(f"cluster is {self.cluster!r}, and must be a firstk.Cluster or None")
-        features = X if isinstance(X, Dataset) else prepare(X, "X")
-        weights = np.empty(0) if (weights == 1).all() else weights
-        given = X.cluster if isinstance(X, Dataset) else self.cluster
+        rows, given = data.X, self.cluster
+        if isinstance(rows, Dataset):
+            given = rows.cluster
+        else:
+            weights = np.empty(0) if (data.weights == 1).all() else data.weights
+            rows = Rows(prepare(rows, "X"), data.y, weights, data.offsets, data.layout)
+        starts = self._starts(len(problems))
         with nullcontext(given) if given else Cluster() as cluster:
             fits = [
-                self._solve_one(cluster, features, weights, problem, number)
+                self._solve_one(cluster, rows, problem, starts[number], number)
                 for number, problem in enumerate(problems)
             ]
-        for shortfall in sorted({fit[3] for fit in fits} - {""}):
+        for shortfall in sorted({fit.shortfall for fit in fits} - {""}):
             message = f"the fit has not converged: {shortfall}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return Solution(
-            np.ascontiguousarray(np.concatenate([fit[0] for fit in fits])),
-            np.concatenate([fit[1] for fit in fits]),
-            np.array([fit[2] for fit in fits]),
-        )
+        return fits
+
+    def _starts(self, count: int) -> Sequence[tuple[Array, Array] | None]:
+        """The engine passes over a start that has another shape, or fits worse than none."""
+        if not getattr(self, "warm_start", False) or not hasattr(self, "coef_"):
+            return [None] * count
+        weights, intercepts = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)
+        if count > 1 and len(weights) != count:
+            return [None] * count
+        return list(zip(np.split(weights, count), np.split(intercepts, count), strict=True))
 
     def _solve_one(
         self,
         cluster: Cluster,
-        features: Prepared | Dataset,
-        weights: Array,
+        rows: Rows | Dataset,
         problem: Problem,
+        start: tuple[Array, Array] | None,
         number: int,
-    ) -> tuple[Array, Array, int, str]:
+    ) -> Fit:
         options = self._options(problem)
         if number > 0 and options.get("checkpoint"):
             options["checkpoint"] = Path(options["checkpoint"], f"target-{number}")
         turns = cluster._turns
-        limit, seed = self._most_steps(), self._seed()
-        if isinstance(features, Dataset):
-            rows = features._held.number, features._selected(), problem.class_weights
-            return turns.call(turns.engine.train_on, *rows, options, limit, seed)
-        return turns.call(
-            turns.engine.train, features, problem.labels, weights, options, limit, seed
+        errors_up_to = 0 if "standard_errors" in options else _MOST_CHEAP_ERRORS
+        request = Request(self._most_steps(), self._seed(), errors_up_to, start, problem.path)
+        if isinstance(rows, Dataset):
+            held = rows._held.number, rows._selected(), problem.class_weights
+            return Fit(*turns.call(turns.engine.train_on, *held, options, request))
+        return Fit(
+            *turns.call(turns.engine.train, replace(rows, labels=problem.labels), options, request)
         )
 
     def _options(self, problem: Problem) -> dict[str, Any]:
@@ -207,6 +242,8 @@ class LinearEstimator(BaseEstimator):
             raise InputError(f"fit_intercept is {self.fit_intercept!r}, and must be True or False")
         own = {
             "loss": problem.loss,
+            "tweedie_power": problem.tweedie_power,
+            "cv": None,
             "l2": problem.l2,
             "l1": problem.l1,
             "intercept": self.fit_intercept,

@@ -79,7 +79,7 @@ class Launcher(ABC):
         """Whether this is one of the engine's collections."""
 
     @abstractmethod
-    def partitions(self, features: Any, labels: Any, weights: Any) -> Partitions:
+    def partitions(self, features: Any, labels: Any, weights: Any, offsets: Any) -> Partitions:
         """Has the engine compute a collection, and waits for that."""
 
     @abstractmethod

@@ -82,11 +82,11 @@ def _text(kind: str, codes: Any, levels: list[bytes]) -> list[Any]:
     return [kind, codes, ends, b"".join(levels)]
 
 
-def _fields(array: Any) -> list[Any]:
-    """See TypedColumn."""
+def _fields(array: Any, wanted: str) -> list[Any]:
+    """See TypedColumn. Where text is wanted as "spelled", any value is turned into it."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
-    kind = _type_of(array.type)
+    kind = "text" if wanted == "spelled" else _type_of(array.type)
     if kind == "number" and array.type != pa.float64():
         try:
             # Arrow rounds a decimal to the nearest double only by way of its digits.
@@ -103,8 +103,8 @@ def _fields(array: Any) -> list[Any]:
     return [kind, _values(array.fill_null(math.nan) if array.null_count else array), b"", b""]
 
 
-def _check_columns(schema: Any, keys: dict[str, str], wanted: dict[str, str]) -> None:
-    for name, expected in wanted.items():
+def _check_columns(schema: Any, keys: dict[str, str], wanted: list[tuple[str, str]]) -> None:
+    for name, expected in wanted:
         count = len(schema.get_all_field_indices(name))
         if count > 1:
             raise InputError(f"it has {count} columns named {name!r}; rename one")
@@ -114,7 +114,11 @@ def _check_columns(schema: Any, keys: dict[str, str], wanted: dict[str, str]) ->
             raise InputError(f"it lacks the column {name!r} of the first part; add or ignore that")
         found = schema.field(name).type
         readable = ("float32",) if expected == "float32" else ("float32", "number", "text")
-        if _type_of(found) not in readable and not pa.types.is_null(found):
+        if (
+            expected != "spelled"
+            and _type_of(found) not in readable
+            and not pa.types.is_null(found)
+        ):
             raise InputError(
                 f"its column {name!r} holds {found}, unlike the first part's; write all parts alike"
             )
@@ -131,20 +135,20 @@ def _groups(metadata: Any, begin: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def rows(path: str, begin: str, end: str, *names_and_types: str) -> Answer:
-    wanted = dict(zip(names_and_types[::2], names_and_types[1::2], strict=True))
+    wanted = list(zip(names_and_types[::2], names_and_types[1::2], strict=True))
     keys = {name: "" if value == _NO_KEY else value for name, value in _keys(path).items()}
     with _file(path) as file:
         if file.metadata.num_rows == 0:
             return
         _check_columns(file.schema_arrow, keys, wanted)
-        own = dict.fromkeys(filter(set(file.schema_arrow.names).__contains__, wanted))
+        own = dict.fromkeys(filter(set(file.schema_arrow.names).__contains__, dict(wanted)))
         height = max(1024, _BATCH_VALUES // len(wanted))
         for group, first_row in _groups(file.metadata, int(begin), int(end)):
             for batch in file.iter_batches(height, [group], list(own)):
                 fields: list[Any] = [first_row, len(batch)]
-                for name in wanted:
+                for name, kind in wanted:
                     if name in own:
-                        fields += _fields(batch.column(name))
+                        fields += _fields(batch.column(name), kind)
                     else:
                         fields += _text("digits", bytes(4 * len(batch)), [os.fsencode(keys[name])])
                 yield fields

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firstk._errors import InputError
-from firstk._supplier import Answer
+from firstk._frames import frame_fields, may_have_categories
+from firstk._supplier import Answer, need
 
 Array: TypeAlias = NDArray[Any]
 
@@ -89,7 +90,19 @@ def _in_order(table: Any, names: list[str]) -> Any:
     return {name: table[name] for name in own} if isinstance(table, Mapping) else table[own]
 
 
+def _has_text(column: Array) -> bool:
+    return column.dtype.kind in "OSU" and not any(
+        isinstance(each, np.ndarray) for each in column[:1]
+    )
+
+
 def _block_fields(features: Any) -> list[Any]:
+    if isinstance(features, Mapping) and any(map(_has_text, features.values())):
+        features = need("pandas", "ray").DataFrame(
+            {name: list(column) if column.ndim > 1 else column for name, column in features.items()}
+        )
+    if may_have_categories(features):
+        return ["frame", len(features), *frame_fields(features)]
     if isinstance(features, Mapping):
         features = _stacked(features)
     elif hasattr(features, "columns") and len(features) == 0:
@@ -137,12 +150,12 @@ def _are_short(integers: Array) -> bool:
     return bool((np.abs(integers.astype(np.float64)) < 2**53).all())
 
 
-def supply(names: list[str], features: Any, labels: Any, weights: Any) -> Answer:
+def supply(names: list[str], features: Any, labels: Any, weights: Any, offsets: Any) -> Answer:
     """The supplier's answer for one partition, of a table with these columns or of an array.
-    The labels and the weights may name columns."""
+    The labels, weights and offsets may name columns."""
     if names:
         features = _in_order(features, names)
-    columns = {"labels": labels, "weights": weights}
+    columns = {"labels": labels, "weights": weights, "offsets": offsets}
     named = [name for name in columns.values() if isinstance(name, str)]
     for role, column in columns.items():
         columns[role] = features[column] if isinstance(column, str) else column
@@ -151,12 +164,13 @@ def supply(names: list[str], features: Any, labels: Any, weights: Any) -> Answer
     elif named:
         features = features.drop(columns=named)
     block = _block_fields(features)
+    rows = block[1] if block[0] == "frame" else block[0]
     yield block
     for role, column in columns.items():
         if column is None:
             continue
-        if np.size(column) != block[0]:
+        if np.size(column) != rows:
             raise InputError(
-                f"it has {block[0]} rows and {np.size(column)} {role}; cut them in the same way"
+                f"it has {rows} rows and {np.size(column)} {role}; cut them in the same way"
             )
         yield role, *_column_fields(column)

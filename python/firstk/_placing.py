@@ -7,9 +7,12 @@ import numpy as np
 from firstk._arrays import Array, as_matrix, prepare, refuse_masked
 from firstk._dataset import Dataset, Held
 from firstk._errors import InputError
+from firstk._frames import may_have_categories
+from firstk._layout import matrix_layout
 from firstk._launcher import Launcher
 from firstk._mapped import detached
-from firstk._partitions import as_numbers, missing_in, without_columns
+from firstk._partitions import as_numbers, missing_in
+from firstk._rows import Rows, encode_frame, offsets_of, take_columns
 
 if TYPE_CHECKING:
     from firstk._cluster import Cluster
@@ -46,16 +49,19 @@ def _column(given: Any, name: str, rows: int) -> Array:
     return column
 
 
-def place_arrays(cluster: "Cluster", X: Any, y: Any, weights: Any, *, copy: bool) -> Dataset:
+def place_arrays(
+    cluster: "Cluster", X: Any, y: Any, weights: Any, offset: Any, *, copy: bool
+) -> Dataset:
     if type(X).__module__.startswith(("dask", "ray.")):
         raise InputError(
             "X belongs to an engine that the cluster does not run on; make the cluster with "
             "launch=your Dask client, or launch='ray'"
         )
-    names = without_columns(list(getattr(X, "columns", ())), y, weights)
-    if isinstance(y, str) or isinstance(weights, str):
-        y, weights = (X[each] if isinstance(each, str) else each for each in (y, weights))
-        X = X[names]
+    X, y, weights, offset = take_columns(X, y, weights, offset)
+    names, layout = list(getattr(X, "columns", ())), matrix_layout()
+    if may_have_categories(X):
+        # The engine warns of what there is to warn of.
+        X, layout = encode_frame(X, warns=False)
     matrix = as_matrix(X, "X")
     if matrix.ndim != 2:
         raise InputError("X has 1 dimension, and must have 2; reshape it")
@@ -67,8 +73,14 @@ def place_arrays(cluster: "Cluster", X: Any, y: Any, weights: Any, *, copy: bool
     classes, dtype = None, labels.dtype
     if dtype.kind not in "biuf" or (dtype.kind in "iu" and (np.abs(labels / 2**53) >= 1).any()):
         classes, labels = np.unique(labels, return_inverse=True)
-    features = prepare(matrix, "X", copy=copy)
-    held = Held(cluster, cluster._turns.engine.place, features, labels, weights)
+    rows = Rows(
+        prepare(matrix, "X", copy=copy),
+        labels,
+        weights,
+        offsets_of(offset, matrix.shape[0]),
+        layout,
+    )
+    held = Held(cluster, cluster._turns.engine.place, rows)
     held.name_features(names)
     held.label_type, held.coded_labels = dtype, classes
     return Dataset(held)

@@ -39,13 +39,13 @@ class WorkerActor:
         threading.Event().wait()
 
     def _supply(self, handle: str) -> Answer:
-        collection, index, names, labels, weights = json.loads(handle)
+        collection, index, names, *targets = json.loads(handle)
         with self._news:
             if not self._news.wait_for(lambda: collection in self._blocks, self._timeout):
                 raise InputError("Ray has not passed it to this worker; place the data anew")
             reference = self._blocks[collection][index]
         accessor = need("ray.data.block", "ray").BlockAccessor
-        return supply(names, accessor.for_block(ray.get(reference)).to_numpy(), labels, weights)
+        return supply(names, accessor.for_block(ray.get(reference)).to_numpy(), *targets)
 
 
 class RayLauncher(Launcher):
@@ -77,9 +77,11 @@ class RayLauncher(Launcher):
     def holds(self, data: object) -> bool:
         return "ray.data" in sys.modules and isinstance(data, ray.data.Dataset)
 
-    def partitions(self, features: Any, labels: Any, weights: Any) -> Partitions:
-        if not isinstance(labels, str | None) or not isinstance(weights, str | None):
-            raise InputError("with a Ray Dataset, y and sample_weight are the names of its columns")
+    def partitions(self, features: Any, labels: Any, weights: Any, offsets: Any) -> Partitions:
+        if not all(isinstance(each, str | None) for each in (labels, weights, offsets)):
+            raise InputError(
+                "with a Ray Dataset, y, sample_weight and offset are names of its columns"
+            )
         dataset = features.materialize()
         blocks = [
             reference
@@ -90,7 +92,7 @@ class RayLauncher(Launcher):
         if not blocks:
             raise InputError("X has no rows; check what made it")
         schema = dataset.schema()
-        names = without_columns(list(schema.names), labels, weights)
+        names = without_columns(list(schema.names), labels, weights, offsets)
         types = dict(zip(schema.names, schema.types, strict=True))
 
         collection, lease = uuid.uuid4().hex, Lease(dataset)
@@ -103,7 +105,7 @@ class RayLauncher(Launcher):
             node = min(locations.get(block, {}).get("node_ids") or [""])
             places.append(
                 (
-                    json.dumps([collection, index, schema.names, labels, weights]),
+                    json.dumps([collection, index, schema.names, labels, weights, offsets]),
                     hosts.get(node, ""),
                     0,
                 )

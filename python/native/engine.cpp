@@ -7,14 +7,6 @@
 namespace firstk::python {
 namespace {
 
-py::tuple to_tuple(const Trained& trained) {
-  const Model& model = trained.model;
-  return py::make_tuple(py::array_t<double, py::array::f_style>(
-                            {model.weights.rows(), model.weights.cols()}, model.weights.data()),
-                        py::array_t<double>(model.intercept.size(), model.intercept.data()),
-                        trained.steps, trained.shortfall);
-}
-
 const char* name_of(LogLevel level) {
   if (level == LogLevel::warning) return "warning";
   return level == LogLevel::info ? "info" : "detail";
@@ -128,34 +120,6 @@ void Engine::drop(int matrix) {
   run([&] { placed_.at(matrix).leave_workers(); });
   // Freeing the memory may run Python code, which must find the map in order.
   const auto node = placed_.extract(matrix);
-}
-
-py::tuple Engine::train(py::handle features, const Numbers& labels, const Numbers& weights,
-                        const py::dict& options, std::optional<int> most_steps,
-                        std::optional<std::uint64_t> seed) {
-  const auto chosen = options_from<TrainOptions>(options);
-  LabelledData data;
-  data.name = "X";
-  const Borrowed rows = borrow(features, data.name);
-  data.labels.values = to_vector(labels);
-  data.weights = to_vector(weights);
-
-  return to_tuple(call([&] {
-    data.features = rows().source;
-    return cluster_->train(&data, chosen, {.most_steps = most_steps, .warns = false}, seed);
-  }));
-}
-
-py::tuple Engine::train_on(int input, std::string selected, const Numbers& class_weights,
-                           const py::dict& options, std::optional<int> most_steps,
-                           std::optional<std::uint64_t> seed) {
-  const auto chosen = options_from<TrainOptions>(options);
-  const Reweighting reweighting{std::move(selected), to_vector(class_weights)};
-  return to_tuple(call([&] {
-    SpreadInput& rows = *placed_.at(input).input;
-    cluster_->use_input([&] { rows.set_reweighting(reweighting); });
-    return cluster_->train(&rows, chosen, {.most_steps = most_steps, .warns = false}, seed);
-  }));
 }
 
 std::string Engine::report() {

@@ -46,12 +46,11 @@ class Engine {
   void reencode(int matrix, py::handle split);
   void drop(int matrix);
 
-  // These three keep an input until `drop`. They return its rows, its features, the names of those
-  // if they have any, their dtype, and whether the labels are strings.
+  // These three keep an input until `drop`. They return its rows, its features, its layout,
+  // the features' dtype, whether the labels are strings, and whether it has offsets.
   py::tuple read(int input, const std::string& path, const py::dict& options, bool has_label);
-  /// Keeps `features` alive too.
-  py::tuple place(int input, const py::object& features, const Numbers& labels,
-                  const Numbers& weights);
+  /// Takes a `Rows` of `_rows.py`, and keeps its features alive.
+  py::tuple place(int input, py::handle rows);
   /// Each partition is a handle, a host and a pid.
   py::tuple take(
       int input,
@@ -62,16 +61,14 @@ class Engine {
   py::tuple classes(int input, bool as_classes, const std::string& selected);
   /// Each row's label or the index of its class, and any weights.
   py::tuple targets(int input, bool as_classes);
-  /// All rows times a vector.
-  Numbers scores(int input, const Numbers& vector);
+  /// All rows times a vector, perhaps with their offsets.
+  Numbers scores(int input, const Numbers& vector, bool adds_offsets);
 
-  /// The weights, the intercepts, the steps taken, and why it has not converged.
-  py::tuple train(py::handle features, const Numbers& labels, const Numbers& weights,
-                  const py::dict& options, std::optional<int> most_steps,
-                  std::optional<std::uint64_t> seed);
+  /// These take a `Request` of `_estimator.py`. They return the model, the steps taken, why it has
+  /// not converged, and what a cross-validation has tried and chosen.
+  py::tuple train(py::handle rows, const py::dict& options, py::handle request);
   py::tuple train_on(int input, std::string selected, const Numbers& class_weights,
-                     const py::dict& options, std::optional<int> most_steps,
-                     std::optional<std::uint64_t> seed);
+                     const py::dict& options, py::handle request);
 
   /// Both outlast `close`.
   std::string report();
@@ -108,6 +105,9 @@ class Engine {
   /// For what `_arrays.py` has prepared, or for an input.
   Borrowed factor(py::handle matrix, std::string name);
   py::tuple keep(int input, const std::function<InputSource()>& source, py::object memory = {});
+  /// `data` runs without the GIL.
+  py::tuple fit(const std::function<ClusterEngine::TrainingData()>& data, const py::dict& options,
+                py::handle request);
   void keep_figures();
   void require_open() const;
   void on_progress();
@@ -158,6 +158,9 @@ auto Engine::call(Job job) {
 inline std::vector<double> to_vector(const Engine::Numbers& numbers) {
   return {numbers.data(), numbers.data() + numbers.size()};
 }
+
+/// All of a `Rows` of `_rows.py` but its features.
+LabelledData targets_from(py::handle rows);
 
 /// Text from outside, such as a host's name, need not be UTF-8.
 py::str to_text(std::string_view bytes);

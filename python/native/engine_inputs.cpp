@@ -6,6 +6,7 @@
 #include "lib/model/classes.h"
 #include "master/jobs/matmul/spread_matrix.h"
 #include "python/native/engine.h"
+#include "python/native/models.h"
 #include "python/native/options.h"
 
 namespace firstk::python {
@@ -31,15 +32,10 @@ py::object to_label(const Labels& labels, double value, const std::string& word,
 py::tuple Engine::keep(int input, const std::function<InputSource()>& source, py::object memory) {
   const std::shared_ptr<SpreadInput> read = call([&] { return cluster_->read(source()); });
   placed_.emplace(input, Placed{memory ? std::move(memory) : py::none(), nullptr, read});
-  const DataLayout& layout = read->layout();
-  py::list names;
-  for (std::size_t column = 0; column < layout.column_names.size(); ++column) {
-    if (layout.column_roles.at(column) == "feature")
-      names.append(to_text(layout.column_names[column]));
-  }
   const Shape& shape = read->shape();
   const py::dtype dtype = with_type(shape.element, []<class T>(T) { return py::dtype::of<T>(); });
-  return py::make_tuple(shape.rows, shape.cols, names, dtype, read->has_string_labels());
+  return py::make_tuple(shape.rows, shape.cols, to_dict(read->layout()), dtype,
+                        read->has_string_labels(), read->has_offsets());
 }
 
 py::tuple Engine::read(int input, const std::string& path, const py::dict& options,
@@ -50,9 +46,9 @@ py::tuple Engine::read(int input, const std::string& path, const py::dict& optio
   });
 }
 
-py::tuple Engine::place(int input, const py::object& features, const Numbers& labels,
-                        const Numbers& weights) {
-  LabelledData data{.name = "X", .labels = {to_vector(labels)}, .weights = to_vector(weights)};
+py::tuple Engine::place(int input, py::handle given) {
+  LabelledData data = targets_from(given);
+  const py::object features = given.attr("features");
   const Borrowed rows = borrow(features, data.name);
   const auto source = [&] {
     data.features = rows().source;
@@ -110,11 +106,12 @@ py::tuple Engine::targets(int input, bool as_classes) {
   return py::make_tuple(to_array(found.labels), to_array(found.weights));
 }
 
-Engine::Numbers Engine::scores(int input, const Numbers& vector) {
+Engine::Numbers Engine::scores(int input, const Numbers& vector, bool adds_offsets) {
   std::vector<double> numbers = to_vector(vector);
   call([&] {
     cluster_->use_input([&] {
-      numbers = placed_.at(input).input->times(std::move(numbers), ProbeArithmetic::real);
+      numbers =
+          placed_.at(input).input->times(std::move(numbers), ProbeArithmetic::real, adds_offsets);
     });
   });
   return to_array(numbers);

@@ -10,6 +10,7 @@
 #include "lib/io/supplier/supplier.h"
 #include "python/native/arrays.h"
 #include "python/native/engine.h"
+#include "python/native/models.h"
 
 namespace firstk::python {
 namespace {
@@ -40,6 +41,7 @@ void define(py::module_& module) {
   module.def("read_secret", [](const std::string& path) {
     return py::module_::import("os").attr("fsdecode")(py::bytes(read_secret(path)));
   });
+  define_model_functions(module);
   py::class_<WatchedFile, std::shared_ptr<WatchedFile>>(module, "WatchedFile")
       .def(py::init([](const py::array& array) { return watch_host_mapping(array.data()); }))
       .def("copy", &copy_mapped);

@@ -26,7 +26,8 @@ def assert_same_fit(ours, theirs):
             ours.pop(key), expected, atol=1e-5 * np.abs(expected).max() + 1e-9
         )
     # The default penalty is one over the weight of all rows, so this counts them too.
-    assert ours.pop("l2") == pytest.approx(theirs.pop("l2"), rel=1e-12)
+    for key in "l2", "total_weight":
+        assert ours.pop(key) == pytest.approx(theirs.pop(key), rel=1e-12)
     assert ours == theirs
 
 

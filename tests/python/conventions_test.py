@@ -8,7 +8,20 @@ SKIPPED = {"check_array_api_input"}
 
 
 @pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("name", ["LogisticRegression", "Ridge", "ElasticNet"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "LogisticRegression",
+        "Ridge",
+        "ElasticNet",
+        "Lasso",
+        "PoissonRegressor",
+        "GammaRegressor",
+        "TweedieRegressor",
+        "LogisticRegressionCV",
+        "ElasticNetCV",
+    ],
+)
 def test_scikit_learns_own_checks(cluster, name):
     results = check_estimator(getattr(firstk, name)(cluster=cluster), on_fail=None, on_skip=None)
     failed = {

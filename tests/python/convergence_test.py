@@ -26,9 +26,9 @@ def fit(cluster, task, *, as_sparse=False, **parameters):
     problem = Problem(task.loss, task.labels.astype(float), task.l2, task.l1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        solution = estimator._solve(features, np.ones(len(task.labels)), [problem])
+        [found] = estimator._solve(estimator._data(features, problem.labels, None, None), [problem])
     warning = " ".join(str(each.message) for each in caught)
-    return solution.weights, solution.intercepts, solution.steps[0], warning
+    return found.model["weights"], found.model["intercept"], found.steps, warning
 
 
 def draw_labels(rng, loss, features, noise):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from policies import COLUMNS, policies
 from dask import config
 from distributed import Client, LocalCluster, wait
 from processes import (
@@ -150,8 +151,8 @@ def test_errors_name_their_partition_and_cost_no_worker(cluster):
         cluster.place(x, y[:5])
     with pytest.raises(ZeroDivisionError):
         cluster.place(x.map_blocks(lambda block: 1 / 0, dtype=float))
-    with pytest.raises(firstk.InputError, match="column 'a'"):
-        cluster.place(dd.from_pandas(pd.DataFrame({"a": ["x", "y"]})))
+    with pytest.raises(firstk.InputError, match="columns of text"):
+        cluster.distribute(dd.from_pandas(pd.DataFrame({"a": ["x", "y"]})))
     assert len(alive_pids(cluster)) == 3
     with firstk.Cluster(2) as other, pytest.raises(firstk.InputError, match="launch=your Dask"):
         other.place(x, y)
@@ -238,3 +239,14 @@ def test_nothing_is_left_behind(dask):
 def test_a_worker_that_cannot_start_is_an_error(dask):
     with pytest.raises(firstk.RunError, match=r"Dask could not start a worker.*No such file"):
         firstk.Cluster(launch=dask, worker_command=["/absent/firstk"])
+
+
+def test_the_levels_of_partitions_are_merged(cluster):
+    frame = policies(3000).sort_values("region", na_position="first")
+    options = {"alpha": 1e-3, "cluster": cluster}
+    local = firstk.PoissonRegressor(**options).fit(frame[COLUMNS], frame.claims, offset="log_years")
+    spread = dd.from_pandas(frame[[*COLUMNS, "claims"]].reset_index(drop=True), npartitions=7)
+    model = firstk.PoissonRegressor(**options).fit(spread, "claims", offset="log_years")
+    assert model.coef_names_.tolist() == local.coef_names_.tolist()
+    np.testing.assert_allclose(model.coef_, local.coef_, atol=1e-8)
+    np.testing.assert_allclose(model.predict(frame[COLUMNS]), local.predict(frame[COLUMNS]))

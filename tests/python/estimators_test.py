@@ -144,7 +144,7 @@ def test_the_sample_of_each_pickle_format_opens():
 
 def test_a_pickle_of_a_later_format_is_refused():
     with pytest.raises(ValueError, match="upgrade"):
-        firstk.Ridge().__setstate__({"_firstk_format": 2})
+        firstk.Ridge().__setstate__({"_firstk_format": 3})
 
 
 def test_the_command_line_fits_the_same_bits_and_stragglers_change_none(tmp_path):

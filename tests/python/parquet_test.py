@@ -74,7 +74,7 @@ def test_columns_that_are_left_out_are_not_read(tmp_path, frame, reader):
     path = tmp_path / "t.parquet"
     frame.to_parquet(path)
     assert "holds timestamp" in (message := refused(reader, path)) and "--ignore when" in message
-    assert "row 1, column 2 (note): 'row 0' is text" in refused(reader, path, "--ignore", "when")
+    assert "likely an identifier" in train(reader, path, "--ignore", "when", "--steps", 1).stderr
 
     chunk = pq.read_metadata(path).row_group(0).column(1)
     with path.open("r+b") as file:

@@ -65,8 +65,7 @@ def test_a_dataset_goes_from_rays_store_to_our_workers(nodes, frame):
         np.testing.assert_allclose(
             cluster.distribute(ray.data.from_numpy(np.split(a, 2))) @ v, a @ v
         )
-        with pytest.raises(firstk.InputError, match=r"partition 0 of X: column 'y' holds more"):
-            cluster.place(in_blocks(frame))
+        assert cluster.place(in_blocks(frame)).feature_names == [*x, "y=no", "y=yes"]
         with pytest.raises(firstk.InputError, match="no column 'z'"):
             cluster.place(in_blocks(frame), "z")
         eventually(lambda: len(alive_pids(cluster)) == 3)

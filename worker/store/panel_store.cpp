@@ -13,8 +13,7 @@ std::uint32_t checksum_of(const Panel& piece) {
     crc.add(part.view());
   if (piece.chunk) {
     crc.add(std::as_bytes(std::span(&piece.chunk->coefficient, 1)));
-    crc.add(piece.chunk->labels.view());
-    crc.add(piece.chunk->weights.view());
+    for (const Bytes* array : Examples::arrays(*piece.chunk)) crc.add(array->view());
   }
   return crc.value();
 }

@@ -50,9 +50,8 @@ class AuditTask final : public SequentialTask {
     if (answer_.sums.size() == order_.sums.size()) return host_.master.send(answer_);
     const auto& [gradient, parameters] = order_.sums[answer_.sums.size()];
     const ModelPasses passes(unpack<GradientSpec>(gradient), host_.context, true);
-    const Panel rows{.block = order_.features,
-                     .chunk = Chunk{.labels = order_.labels, .weights = order_.weights}};
-    run(passes.sum({{passes.examples_of(rows, parameters), 1}}, parameters), now,
+    passes.require_fit(order_.rows, parameters);
+    run(passes.sum({{order_.rows, 1}}, parameters), now,
         [this](const Block& sum) { answer_.sums.push_back(sum); });
   }
 

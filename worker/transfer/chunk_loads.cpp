@@ -172,7 +172,12 @@ void ChunkLoads::assemble(Pending& load) {
   }
   if (order.keeps_runs) kept_.keep(order, all);
   const Examples weighted = order.reweighting.applied_to(all, 0);
-  std::tie(piece.block, piece.chunk->labels, piece.chunk->weights) = Examples::fields(weighted);
+  piece.block = weighted.features;
+  piece.chunk->take_arrays(weighted);
+  if (!order.splits) return;
+  const std::optional<Bytes> roles = order.splits->all_roles(all.rows());
+  if (!roles) throw WireError("the master sent splits that do not fit a chunk");
+  piece.chunk->splits = *roles;
 }
 
 }  // namespace firstk

@@ -94,10 +94,7 @@ bool PanelTransfers::take(Transfer& transfer, Panel piece, Time now) {
     if (made.chunk.has_value() != piece.chunk.has_value())
       throw WireError("a peer sent another piece than it was asked for");
     made.block = rows;
-    if (made.chunk && piece.chunk) {
-      made.chunk->labels = std::move(piece.chunk->labels);
-      made.chunk->weights = std::move(piece.chunk->weights);
-    }
+    if (made.chunk && piece.chunk) made.chunk->take_arrays(*piece.chunk);
   } else {
     if (rows.sparse || rows.rows > order.rows || rows.cols != order.cols ||
         rows.element == Element::gf256)

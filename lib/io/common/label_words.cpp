@@ -17,6 +17,10 @@ namespace {
 double value_of(const TextFile& file, const LabelWords& labels, std::string_view word) {
   const std::string_view content = without_quotes(word);
   const std::optional<double> number = parse_number(content, labels.decimal_mark);
+  if (number && is_outside(file.label_range, *number)) {
+    file.refuse(word, labels.part, fmt::format("the label is {}", excerpt(word)),
+                spell_options(advice_on(file.label_range)));
+  }
   if (number && std::isfinite(*number)) return *number + 0.0;  // Makes -0 and 0 one class.
   if (is_missing(content)) {
     file.refuse(word, labels.part, fmt::format("the label {} is missing or NaN", excerpt(word)),

@@ -47,6 +47,11 @@ std::string folded(std::string_view text) {
   return mapped(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 }
 
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return text;
+}
+
 bool starts_like_number(std::string_view word) {
   while (!word.empty()) {
     const utf8proc_category_t category = utf8proc_category(take_character(word).code);

@@ -33,6 +33,9 @@ std::string lower_case(std::string_view text);
 /// Whether a digit comes before any letter, as in 1st or $12.
 bool starts_like_number(std::string_view word);
 
+/// With a space in place of each control character.
+std::string on_one_line(std::string text);
+
 /// A piece of a file, quoted, and made short and printable enough for a message.
 std::string excerpt(std::string_view text);
 

@@ -54,11 +54,22 @@ void warn_of_partitions(const TextFile& file, LabelledData& data) {
 
 }  // namespace
 
+std::vector<std::string> ReadRequest::named_columns() const {
+  std::vector<std::string> names{options.label, options.weights, options.offset, options.exposure};
+  for (const auto* more : {&options.ignore, &options.categorical, &keep})
+    names.insert(names.end(), more->begin(), more->end());
+  std::erase_if(names, [](const std::string& name) { return name.empty() || parse_real(name); });
+  if (!training())
+    names.insert(names.end(), layout->column_names.begin(), layout->column_names.end());
+  return names;
+}
+
 LabelledData read_text_data(InputParts parts, const ReadRequest& request) {
   TextFile file = open_text(std::move(parts));
   file.is_whole = request.input_name.empty();
   file.rows_of_head = request.rows_of_head;
   file.has_text_labels = request.has_text_labels;
+  file.label_range = request.label_range;
   if (!file.is_whole) file.path = request.input_name;
   const DataFormat format = format_of(file, request);
   refuse_idle_options(file.path, request.options, format);

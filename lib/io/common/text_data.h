@@ -26,7 +26,15 @@ struct ReadRequest {
   bool has_text_labels = false;
   /// Set for a section of a Parquet input.
   const ParquetHead* parquet_head = nullptr;
+  /// Where the loss is known already, so that an error can name a label's line.
+  LabelRange label_range = LabelRange::any;
+  /// Columns in which another section has found numbers, or none has found a value.
+  std::vector<std::uint64_t> numeric_columns;
+  /// See LabelledData::kept.
+  std::vector<std::string> keep;
 
+  /// The columns that the options and the model name.
+  [[nodiscard]] std::vector<std::string> named_columns() const;
   [[nodiscard]] bool training() const { return layout == nullptr; }
 };
 
@@ -40,7 +48,7 @@ LabelledData read_libsvm(const TextFile& file, const ReadRequest& request);
 void check_order_of_parts(const std::string& path, const ReadOptions& options);
 /// Reads files of any format, without the files of labels and weights.
 LabelledData read_parts(InputParts parts, const ReadRequest& request);
-void read_side_files(const ReadOptions& options, LabelledData& data);
+void read_side_files(const ReadOptions& options, LabelRange label_range, LabelledData& data);
 void check_training_shape(const std::string& name, const Shape& shape);
 /// Adds a warning where rows were dropped, and throws InputError where all were.
 void report_dropped_rows(const std::string& place, std::size_t file_rows, std::size_t kept,

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "lib/base/label_range.h"
 #include "lib/io/common/content.h"
 
 namespace firstk {
@@ -78,6 +79,7 @@ struct TextFile {
   std::size_t rows_of_head = 0;
   /// Whether another section has shown that the labels are text.
   bool has_text_labels = false;
+  LabelRange label_range = LabelRange::any;
 
   /// Throws InputError. Readers call it on each chunk while that is in the processor's cache.
   void require_utf8(std::string_view lines) const;

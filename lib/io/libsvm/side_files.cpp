@@ -124,13 +124,14 @@ class SideFile {
 
 }  // namespace
 
-void read_labels(InputParts parts, LabelledData& data) {
+void read_labels(InputParts parts, LabelRange range, LabelledData& data) {
   const SideFile side(std::move(parts), "label", data);
   if (side.is_matrix()) {
     data.labels.values = side.numbers(-HUGE_VAL);
     if (!side.is_int64() || std::ranges::none_of(data.labels.values, may_be_rounded)) return;
   }
-  const TextFile file = side.text();
+  TextFile file = side.text();
+  file.label_range = range;
   const SpoolVector<std::string_view> words = side.words(file);
   data.labels = interpret_labels(file, {.words = words}, data.warnings);
 }

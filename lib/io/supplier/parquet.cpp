@@ -1,22 +1,22 @@
 #include "lib/io/supplier/parquet.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "lib/base/fail.h"
+#include "lib/io/categories/categories.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/common/text.h"
 #include "lib/io/supplier/typed_column.h"
+#include "lib/io/table/kept_columns.h"
 #include "lib/io/table/row_index.h"
+#include "lib/io/table/text_columns.h"
 
 namespace firstk {
 namespace {
 
 bool is_named(const std::string& key, const ReadRequest& request) {
-  std::vector<std::string> names = request.options.ignore;
-  names.insert(names.end(), {request.options.label, request.options.weights});
-  if (!request.training())
-    std::ranges::copy(request.layout->column_names, std::back_inserter(names));
-  return std::ranges::count(names, folded(key), folded) > 0;
+  return std::ranges::count(request.named_columns(), folded(key), folded) > 0;
 }
 
 TableHead as_table_head(const ParquetHead& parquet) {
@@ -24,6 +24,8 @@ TableHead as_table_head(const ParquetHead& parquet) {
   head.kinds.assign(parquet.names.size(), FieldKind::number);
   return head;
 }
+
+constexpr std::string_view spelled_type = "spelled";
 
 /// Turns the supplier's batches of columns into rows.
 class ParquetRows {
@@ -33,7 +35,9 @@ class ParquetRows {
         request_(request),
         data_(data),
         head_(as_table_head(parquet)),
-        columns_(choose_columns(head_, request, data)) {
+        columns_(choose_columns(head_, request, data)),
+        categories_(columns_.features, request.layout, request.options.hash),
+        kept_(head_, columns_) {
     const ReadOptions& options = request.options;
     if (request.training() && !request.unlabelled && options.label.empty() &&
         options.labels.empty() && std::ranges::count(types_, "key") > 0) {
@@ -45,13 +49,20 @@ class ParquetRows {
     for (std::size_t column = 0; column < head_.width(); ++column) {
       if (columns_.roles[column] == ColumnRole::ignored) continue;
       used_.push_back(column);
+      // The supplier spells any value of a named category.
+      if (columns_.is_category(column)) types_[column] = spelled_type;
       const std::string& type = types_[column];
-      if (type != "float32" && type != "number" && type != "text" && type != "key") {
+      if (type != "float32" && type != "number" && type != "text" && type != "key" &&
+          type != spelled_type) {
         fail<InputError>("{}: {} holds {}, and not numbers or text; {}", data.name,
                          head_.describe(column), type, remedy_for(column));
       }
       if (columns_.roles[column] == ColumnRole::feature && type != "float32")
         element_ = Element::float64;
+    }
+    for (const std::size_t column : columns_.open) {
+      if (types_[column] == "text" || types_[column] == "key")
+        columns_.kinds[column] = ColumnKind::undecided;
     }
   }
 
@@ -61,20 +72,27 @@ class ParquetRows {
                                      std::to_string(part.last_byte)};
     for (const std::size_t column : used_)
       request.insert(request.end(), {head_.names[column], types_[column]});
+    for (const std::size_t column : columns_.kept)
+      request.insert(request.end(), {head_.names[column], std::string(spelled_type)});
     ask_supplier(part.name, request, [&](Fields fields) { add_batch(fields); });
   }
 
   void finish() {
     const Block features =
         dense_block(element_, rows_, columns_.features, std::move(features_).finish());
-    data_.features = source_of(features);
+    const bool is_whole = request_.input_name.empty();
+    if (is_whole) std::ranges::replace(columns_.kinds, ColumnKind::undecided, ColumnKind::text);
+    add_categories();
+    data_.layout = columns_.layout(head_);
+    categories_.finish(features, data_);
+    data_.kept = std::move(kept_).finish();
     data_.labels = std::move(labels_).finish(request_.has_text_labels);
     if (lacking_labels_ == rows_) data_.labels = {};
     if (request_.training() && columns_.roles.front() == ColumnRole::feature)
       check_for_row_index([&] { return data_.name + ", " + head_.describe(0); }, head_, columns_,
                           features, data_);
     // The master judges the sections of an input together.
-    if (!request_.input_name.empty()) return;
+    if (!is_whole) return;
     judge_mixture(data_.labels.mixture, rows_, data_.warnings);
     if (lacking_labels_ > 0 && lacking_labels_ < rows_) {
       data_.warnings.push_back(
@@ -85,30 +103,73 @@ class ParquetRows {
   }
 
  private:
+  void add_categories() {
+    for (const std::size_t column : used_) {
+      if (columns_.is_category(column) && !categories_.has(columns_.positions[column]))
+        categories_.add(columns_.positions[column]);
+    }
+  }
+
+  /// The first value of a column of strings says whether they are levels or spell numbers.
+  void decide_kind(const TypedColumn& values, std::size_t column, std::size_t rows) {
+    if (columns_.kinds[column] != ColumnKind::undecided) return;
+    const auto first = std::ranges::find_if_not(values.levels(), is_missing);
+    const auto has_value = [&](std::size_t row) { return !values.is_missing(row); };
+    if (values.is_text() ? first == values.levels().end()
+                         : std::ranges::none_of(std::views::iota(std::size_t{0}, rows), has_value))
+      return;
+    const bool are_numbers = !values.is_text() || parse_real(*first) || is_like_an_amount(*first);
+    columns_.kinds[column] = are_numbers && !categories_.has(columns_.positions[column])
+                                 ? ColumnKind::numbers
+                                 : ColumnKind::text;
+  }
+
+  void refuse_numbers(const TypedColumn& values, std::size_t column, std::size_t rows) const {
+    for (std::size_t row = 0; columns_.kinds[column] == ColumnKind::text && row < rows; ++row) {
+      if (std::isnan(values.number(row))) continue;
+      fail<InputError>("{}: {} is a number in a column of text; {}", locate(row, column),
+                       values.number(row), advice_on_mixture(head_, columns_, column));
+    }
+  }
+
   void add_batch(Fields fields) {
-    require_sound_answer(fields.size() == 2 + (used_.size() * TypedColumn::fields));
+    const std::size_t count = used_.size() + columns_.kept.size();
+    require_sound_answer(fields.size() == 2 + (count * TypedColumn::fields));
     first_row_ = number_in(fields[0]);
     const std::size_t rows = number_in(fields[1]);
     std::vector<TypedColumn> batch;
-    batch.reserve(used_.size());
-    for (std::size_t index = 0; index < used_.size(); ++index)
+    batch.reserve(count);
+    for (std::size_t index = 0; index < count; ++index)
       batch.emplace_back(fields.subspan(2 + (index * TypedColumn::fields)), rows);
-    if (columns_.has(ColumnRole::label)) {
-      labels_.begin(
-          batch[std::ranges::find(used_, columns_.find(ColumnRole::label)) - used_.begin()]);
+    for (std::size_t index = 0; index < used_.size(); ++index) {
+      decide_kind(batch[index], used_[index], rows);
+      refuse_numbers(batch[index], used_[index], rows);
+      if (columns_.roles[used_[index]] == ColumnRole::label) labels_.begin(batch[index]);
     }
-    element_ == Element::float32 ? add_rows<float>(batch, rows) : add_rows<double>(batch, rows);
+    add_categories();
+    for (std::size_t index = 0; index < used_.size(); ++index) {
+      if (columns_.is_category(used_[index]))
+        batch[index].code_by(categories_.coder(columns_.positions[used_[index]]));
+    }
+    for (std::size_t row = 0; count > used_.size() && row < rows; ++row) {
+      for (const TypedColumn& kept : std::span(batch).subspan(used_.size()))
+        kept_.add(kept.word(row));
+    }
+    const std::span<const TypedColumn> used = std::span(batch).first(used_.size());
+    element_ == Element::float32 ? add_rows<float>(used, rows) : add_rows<double>(used, rows);
   }
 
   template <class T>
   void add_rows(std::span<const TypedColumn> batch, std::size_t rows) {
     std::vector<T> values(columns_.features);
+    const bool has_offsets = columns_.has_offsets();
     for (std::size_t row = 0; row < rows; ++row) {
       if (request_.options.drop_missing) {
         data_.dropped.push_back(std::ranges::any_of(
             batch, [&](const TypedColumn& column) { return column.is_missing(row); }));
         if (data_.dropped.back()) continue;
       }
+      if (has_offsets) data_.offsets.push_back(0);
       for (std::size_t index = 0; index < batch.size(); ++index) {
         const std::size_t column = used_[index];
         const double number = batch[index].number(row);
@@ -118,9 +179,8 @@ class ParquetRows {
           refuse_value(batch[index], row, column);
         } else if (columns_.roles[column] == ColumnRole::feature) {
           values[columns_.positions[column]] = static_cast<T>(number);
-        } else if (data_.weights.emplace_back(number) < 0) {
-          fail<InputError>("{}: {} is a negative weight; make it 0 or more", locate(row, column),
-                           number);
+        } else {
+          add_weight_or_offset(number, row, column);
         }
       }
       features_.append(as_text(Bytes(std::as_bytes(std::span(values)))));
@@ -128,10 +188,26 @@ class ParquetRows {
     }
   }
 
+  void add_weight_or_offset(double number, std::size_t row, std::size_t column) {
+    const ColumnRole role = columns_.roles[column];
+    if (role == ColumnRole::weight && number < 0)
+      fail<InputError>("{}: {} is a negative weight; make it 0 or more", locate(row, column),
+                       number);
+    if (role == ColumnRole::exposure && number <= 0)
+      fail<InputError>("{}: {} is no exposure above 0; correct it, or remove the row",
+                       locate(row, column), number);
+    if (role == ColumnRole::weight) return data_.weights.push_back(number);
+    data_.offsets.back() += role == ColumnRole::exposure ? std::log(number) : number;
+  }
+
   void add_label(const TypedColumn& labels, std::size_t row, std::size_t column) {
     const bool is_missing = labels.is_missing(row);
     if (std::isinf(labels.number(row)) || (is_missing && request_.training()))
       refuse_value(labels, row, column);
+    if (is_outside(request_.label_range, labels.number(row))) {
+      fail<InputError>("{}: the label is {}; {}", locate(row, column), labels.number(row),
+                       spell_options(advice_on(request_.label_range)));
+    }
     lacking_labels_ += is_missing ? 1 : 0;
     const auto place = [&] { return locate(row, column); };
     labels_.add(labels, row, std::cref(place));
@@ -168,14 +244,17 @@ class ParquetRows {
     if (!values.is_text()) fail<InputError>("{}: the value is infinite; correct it", place);
     fail<InputError>("{}: {} is text, not a number; {}", place,
                      excerpt(values.levels()[values.code(row)]),
-                     remedy_for(column, types_[column] == "text"));
+                     columns_.of_a_factor ? remedy_for(column, types_[column] == "text")
+                                          : advice_on_mixture(head_, columns_, column));
   }
 
-  const std::vector<std::string>& types_;
+  std::vector<std::string> types_;
   const ReadRequest& request_;
   LabelledData& data_;
   TableHead head_;
   TableColumns columns_;
+  Categories categories_;
+  KeptColumns kept_;
   /// The columns that have a role.
   std::vector<std::size_t> used_;
   Element element_ = Element::float32;

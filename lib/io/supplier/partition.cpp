@@ -3,6 +3,7 @@
 #include "lib/base/fail.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/numpy/npy_dtype.h"
+#include "lib/io/supplier/frame.h"
 #include "lib/io/supplier/typed_column.h"
 
 namespace firstk {
@@ -28,10 +29,13 @@ void refuse_unless(bool is_good, const std::string& name, std::size_t row, std::
 
 }  // namespace
 
-// The answer has a message with the features, and then one each for any labels and weights.
+// The answer has a message with the features, and then one each for any labels, weights and
+// offsets. The features are a block, or the word "frame", the rows and the columns.
 LabelledData read_partition(const std::string& name, const std::string& handle) {
   LabelledData data{.name = name};
   ask_supplier(name, {"partition", handle}, [&](Fields fields) {
+    if (fields.size() > 2 && as_text(fields[0]) == "frame")
+      return read_frame(fields.subspan(2), number_in(fields[1]), nullptr, data);
     require_sound_answer(fields.size() == (data.features ? 1 + TypedColumn::fields : block_fields));
     if (!data.features) {
       data.features = source_of(block_in(name, fields));
@@ -45,6 +49,13 @@ LabelledData read_partition(const std::string& name, const std::string& handle) 
         const double weight = data.weights.emplace_back(column.number(row));
         refuse_unless(std::isfinite(weight) && weight >= 0, name, row,
                       "the weight is missing, negative or no finite number");
+      }
+      return;
+    }
+    if (as_text(fields[0]) == "offsets") {
+      for (std::size_t row = 0; row < rows; ++row) {
+        refuse_unless(std::isfinite(data.offsets.emplace_back(column.number(row))), name, row,
+                      "the offset is missing or no finite number");
       }
       return;
     }

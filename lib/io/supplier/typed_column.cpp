@@ -19,7 +19,7 @@ double number_spelled(const std::string& word) {
 }  // namespace
 
 TypedColumn::TypedColumn(Fields given, std::size_t rows)
-    : has_strings_(as_text(given[0]) == "text"),
+    : has_strings_(as_text(given[0]) == "text" || as_text(given[0]) == "ordered"),
       is_text_(has_strings_ || as_text(given[0]) == "digits"),
       is_float32_(as_text(given[0]) == "float32"),
       values_(given[1]) {
@@ -36,6 +36,15 @@ TypedColumn::TypedColumn(Fields given, std::size_t rows)
   require_sound_answer(std::ranges::all_of(values_.as<std::int32_t>(), [&](std::int32_t code) {
     return std::cmp_less(code, levels_.size());
   }));
+}
+
+void TypedColumn::code_by(LevelCoder& coder) {
+  for (std::size_t i = 0; i < levels_.size(); ++i) level_numbers_[i] = coder.code_of(levels_[i]);
+  missing_number_ = coder.code_of({});
+  if (is_text_) return;
+  // A column of numbers gets here only if it has no values.
+  values_ = Bytes::adopt(std::vector<std::int32_t>(values_.size() / (is_float32_ ? 4 : 8), -1));
+  is_text_ = true;
 }
 
 void TypedLabels::begin(const TypedColumn& column) {

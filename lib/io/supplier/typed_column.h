@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/io/categories/level_coder.h"
 #include "lib/io/labelled_data.h"
 #include "lib/io/supplier/supplier.h"
 
@@ -15,7 +16,8 @@ namespace firstk {
 /// Some rows of one column, as the supplier sends them: numbers, or text as codes into its levels.
 class TypedColumn {
  public:
-  /// The type is "number", "float32", "text", or "digits" for text that may stand for numbers. The
+  /// The type is "number", "float32", "text", "ordered" for text whose levels have their own order,
+  /// or "digits" for text that may stand for numbers. The
   /// fields are the type, the values, the ends of the levels, and their bytes.
   static constexpr std::size_t fields = 4;
 
@@ -28,12 +30,20 @@ class TypedColumn {
   /// Of text. It is negative where the value is missing.
   [[nodiscard]] std::int32_t code(std::size_t row) const { return values_.as<std::int32_t>()[row]; }
 
+  /// Of text. It is empty where the value is missing.
+  [[nodiscard]] std::string word(std::size_t row) const {
+    return !is_text_ || code(row) < 0 ? std::string() : levels_[code(row)];
+  }
+  /// Makes it a category. Each row's number is then its code, and no value is missing.
+  void code_by(LevelCoder& coder);
+
   /// NaN where the value is missing, or is a text that spells no number.
   [[nodiscard]] double number(std::size_t row) const {
-    if (is_text_) return code(row) < 0 ? NAN : level_numbers_[code(row)];
+    if (is_text_) return code(row) < 0 ? missing_number_ : level_numbers_[code(row)];
     return is_float32_ ? values_.as<float>()[row] : values_.as<double>()[row];
   }
   [[nodiscard]] bool is_missing(std::size_t row) const {
+    if (!std::isnan(missing_number_)) return false;
     return is_text_ ? code(row) < 0 || levels_[code(row)].empty() : std::isnan(number(row));
   }
 
@@ -44,6 +54,7 @@ class TypedColumn {
   Bytes values_;
   std::vector<std::string> levels_;
   std::vector<double> level_numbers_;
+  double missing_number_ = NAN;
 };
 
 /// Gathers labels from such columns. Digits are numbers if they all spell one, as in a text file.

@@ -81,6 +81,10 @@ void refuse_idle_options(const std::string& name, const ReadOptions& options, Da
   refuse_if(!is_parquet && !options.label.empty(), option_name("label"), "tables");
   refuse_if(!is_parquet && !options.ignore.empty(), option_name("ignore"), "tables");
   refuse_if(!is_parquet && options.drop_missing, option_name("drop_missing"), "tables");
+  refuse_if(!is_parquet && !options.offset.empty(), option_name("offset"), "tables");
+  refuse_if(!is_parquet && !options.exposure.empty(), option_name("exposure"), "tables");
+  refuse_if(!is_parquet && !options.categorical.empty(), option_name("categorical"), "tables");
+  refuse_if(!is_parquet && options.hash, option_name("hash"), "tables");
   const std::string_view tables = is_parquet ? "tables of text" : "tables";
   refuse_if(!options.separator.empty(), option_name("separator"), tables);
   refuse_if(!options.decimal.empty(), option_name("decimal"), tables);

@@ -91,6 +91,17 @@ bool has_lone_word(const SampleRow& first, std::span<const SampleRow> below) {
   return false;
 }
 
+// Whether most words of the first row are levels of their columns, and that row is not repeated.
+bool comes_again(const SampleRow& first, std::span<const SampleRow> below) {
+  std::size_t levels = 0;
+  for (std::size_t column = 0; column < first.fields.size(); ++column) {
+    levels += static_cast<std::size_t>(std::ranges::any_of(below, [&](const SampleRow& row) {
+      return row.fields[column] == first.fields[column] && row.fields != first.fields;
+    }));
+  }
+  return 2 * levels > first.fields.size();
+}
+
 HeaderVerdict judge_numbers(const SampleRow& first, std::span<const SampleRow> below,
                             const Headings& headings) {
   const std::vector<std::size_t>& columns = headings.number_columns;
@@ -128,7 +139,7 @@ HeaderVerdict judge_first_row(const SampleRow& first, std::span<const SampleRow>
     const auto has_number = [](const SampleRow& row) { return row.count(FieldKind::number) > 0; };
     const bool only_text = first.count(FieldKind::text) > 0 && !has_number(first) &&
                            std::ranges::none_of(below, has_number);
-    return only_text ? HeaderVerdict::header : HeaderVerdict::data;
+    return only_text && !comes_again(first, below) ? HeaderVerdict::header : HeaderVerdict::data;
   }
   if (headings.names > 0 && numbers == 0) return HeaderVerdict::header;
   if (numbers == 0 || headings.names > numbers) return HeaderVerdict::doubtful_header;

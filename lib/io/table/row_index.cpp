@@ -33,7 +33,7 @@ void check_for_row_index(const std::function<std::string()>& place, const TableH
   const std::string name = head.names.empty() ? "" : lower_case(head.names.front());
   const bool unnamed = !head.names.empty() && (name.empty() || name == "unnamed: 0");
   const bool named_index = std::ranges::find(index_names, name) != index_names.end();
-  const bool counts = counts_rows(features, data.dropped);
+  const bool counts = !columns.is_category(0) && counts_rows(features, data.dropped);
   const std::string remedy =
       fmt::format("leave it out with {} {}", columns.ignore_option(), head.option_value(0));
   if (unnamed || (named_index && counts)) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "lib/base/fail.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/io/common/input_paths.h"
 #include "lib/io/common/text.h"
 
@@ -18,7 +19,8 @@ using Roles = std::vector<ColumnRole>;
 using enum ColumnRole;
 
 // As in DataLayout::column_roles.
-constexpr std::array<std::string_view, 4> role_names{"feature", "label", "weight", "ignored"};
+constexpr std::array<std::string_view, 6> role_names{"feature", "label",    "weight",
+                                                     "offset",  "exposure", "ignored"};
 
 std::string_view name_of_role(ColumnRole role) {
   return role_names.at(static_cast<std::size_t>(role));
@@ -26,14 +28,17 @@ std::string_view name_of_role(ColumnRole role) {
 
 // An unknown name stands for `ignored`.
 ColumnRole role_named(std::string_view name) {
+  if (is_category_role(name)) return feature;
   const auto index = std::ranges::find(role_names, name) - role_names.begin();
   return std::min(static_cast<ColumnRole>(index), ignored);
 }
 
-// Whether the request itself says where the labels, or the weights, are.
+// Whether the request itself says which column has this role.
 bool given_by_option(const ReadRequest& request, ColumnRole role) {
   const ReadOptions& options = request.options;
   if (role == weight) return !options.weights.empty();
+  if (role == offset) return !options.offset.empty();
+  if (role == exposure) return !options.exposure.empty();
   return role == label && (!options.label.empty() || !options.labels.empty() || request.unlabelled);
 }
 
@@ -48,12 +53,13 @@ Roles roles_in_training(const ReadRequest& request) {
   for (const std::string& name : request.layout->column_roles) {
     roles.push_back(role_named(name));
   }
-  if (roles.empty()) {
+  const bool is_table = !roles.empty();
+  if (!is_table) {
     roles.assign(request.features, feature);
     roles.push_back(label);
   }
   const std::size_t names = request.layout->column_names.size();
-  if (std::cmp_not_equal(std::ranges::count(roles, feature), request.features) ||
+  if ((is_table && FeatureMap(*request.layout).size() != request.features) ||
       (names != 0 && names != roles.size())) {
     fail<InputError>("the model's columns do not match its {} features; train it again",
                      request.features);
@@ -76,6 +82,7 @@ class ColumnChooser {
       : head_(head), request_(request), data_(data) {
     columns_.roles.assign(head.width(), feature);
     columns_.positions.resize(head.width());
+    columns_.kinds.resize(head.width());
     columns_.of_a_factor = request.of_a_factor;
     columns_.for_a_model = !request.training();
   }
@@ -90,6 +97,7 @@ class ColumnChooser {
       match_by_name(roles_in_training(request_));
     }
     columns_.features = columns_.count(feature);
+    request_.training() ? choose_kinds() : follow_model();
     return std::move(columns_);
   }
 
@@ -115,11 +123,12 @@ class ColumnChooser {
     return advice + " or one of " + list_excerpts(head_.names);
   }
 
-  void assign(std::string_view option, const std::string& wanted, ColumnRole role) {
+  std::size_t column_named(std::string_view option, const std::string& wanted,
+                           bool or_file = false) {
     const std::optional<std::size_t> column = find(wanted);
     if (!column) {
       fail<InputError>("{}: {} {} names no column{}; {}", data_.name, option, excerpt(wanted),
-                       role == weight ? " and no file" : "", advice_on_columns());
+                       or_file ? " and no file" : "", advice_on_columns());
     }
     const auto number = parse_integer<std::size_t>(wanted);
     if (number && *number >= 1 && *number <= head_.width() && *number != *column + 1) {
@@ -127,10 +136,15 @@ class ColumnChooser {
           fmt::format("{}: {} {} is the name of column {}; for column {} give {}", data_.name,
                       option, wanted, *column + 1, *number, head_.option_value(*number - 1)));
     }
-    ColumnRole& current = columns_.roles[*column];
+    return *column;
+  }
+
+  void assign(std::string_view option, const std::string& wanted, ColumnRole role) {
+    const std::size_t column = column_named(option, wanted, role == weight);
+    ColumnRole& current = columns_.roles[column];
     if (current != feature && current != role) {
       fail<InputError>("{}: {} and another option both name {}; give it to one of them", data_.name,
-                       option, head_.describe(*column));
+                       option, head_.describe(column));
     }
     current = role;
   }
@@ -145,6 +159,44 @@ class ColumnChooser {
       assign(columns_.ignore_option(), wanted, ignored);
     if (!options.weights.empty() && (find(options.weights) || !names_input(options.weights))) {
       assign(option_name("weights"), options.weights, weight);
+    }
+    if (!options.offset.empty()) assign(option_name("offset"), options.offset, offset);
+    if (!options.exposure.empty()) assign(option_name("exposure"), options.exposure, exposure);
+    for (const std::string& wanted : options.categorical)
+      columns_.kinds[column_named(option_name("categorical"), wanted)] = ColumnKind::levels;
+    for (const std::string& wanted : request_.keep)
+      columns_.kept.push_back(column_named(option_name("keep"), wanted));
+  }
+
+  void choose_kinds() {
+    for (std::size_t column = 0; column < head_.width(); ++column) {
+      const bool is_feature = columns_.roles[column] == feature;
+      if (columns_.is_category(column) && !is_feature) {
+        fail<InputError>(
+            "{}: @categorical names {}, which is no feature but has the role '{}'; leave it out",
+            data_.name, head_.describe(column), name_of_role(columns_.roles[column]));
+      }
+      if (is_feature && !columns_.is_category(column) && !request_.of_a_factor &&
+          std::ranges::count(request_.numeric_columns, column) == 0)
+        columns_.open.push_back(column);
+    }
+  }
+
+  void follow_model() {
+    const FeatureMap map(*request_.layout);
+    for (std::size_t column = 0; map.has_categories() && column < head_.width(); ++column) {
+      if (columns_.roles[column] == feature &&
+          map.columns()[columns_.positions[column]].is_category)
+        columns_.kinds[column] = ColumnKind::levels;
+    }
+    if (given_by_option(request_, offset) || given_by_option(request_, exposure)) return;
+    for (const ColumnRole role : {offset, exposure}) {
+      const std::string_view name = name_of_role(role);
+      if (columns_.has(role) || std::ranges::count(request_.layout->column_roles, name) == 0)
+        continue;
+      fail<InputError>(
+          "{}: no column is left for the model's {}; name one with {}, or add one of {}s",
+          data_.name, name, option_name(name), role == offset ? 0 : 1);
     }
   }
 
@@ -208,7 +260,7 @@ class ColumnChooser {
         fail<InputError>(
             "{}: the table's {} columns do not match the model's {} features; give the columns of "
             "the training file, or name the others with @label and @ignore",
-            data_.name, head_.width(), request_.features);
+            data_.name, head_.width(), std::ranges::count(trained, feature));
       }
       warn_of_positions();
     }
@@ -238,6 +290,9 @@ class ColumnChooser {
       if (trained[i] == feature) columns_.positions[found->second] = position++;
       columns_named.erase(found);
     }
+    std::erase_if(columns_named, [&](const auto& each) {
+      return std::ranges::count(columns_.kept, each.second) > 0;
+    });
     if (columns_named.empty()) return;
     data_.warnings.push_back(fmt::format("{}: left out {} that the model does not know, such as {}",
                                          data_.name,
@@ -274,14 +329,18 @@ std::size_t TableColumns::find(ColumnRole role) const {
   return static_cast<std::size_t>(std::ranges::find(roles, role) - roles.begin());
 }
 
-TableColumns choose_columns(const TableHead& head, const ReadRequest& request, LabelledData& data) {
-  TableColumns columns = ColumnChooser(head, request, data).choose();
-  data.layout.format = "table";
-  data.layout.column_names = head.names;
-  for (const ColumnRole role : columns.roles) {
-    data.layout.column_roles.emplace_back(name_of_role(role));
+DataLayout TableColumns::layout(const TableHead& head) const {
+  DataLayout made{.format = "table", .column_names = head.names};
+  for (std::size_t column = 0; column < roles.size(); ++column) {
+    const std::string_view of_category =
+        kinds[column] == ColumnKind::undecided ? undecided_role : "category";
+    made.column_roles.emplace_back(is_category(column) ? of_category : name_of_role(roles[column]));
   }
-  return columns;
+  return made;
+}
+
+TableColumns choose_columns(const TableHead& head, const ReadRequest& request, LabelledData& data) {
+  return ColumnChooser(head, request, data).choose();
 }
 
 }  // namespace firstk

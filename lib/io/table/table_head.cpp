@@ -244,9 +244,7 @@ class HeadReader {
 
 std::string TableHead::describe(std::size_t column) const {
   if (names.empty() || names[column].empty()) return fmt::format("column {}", column + 1);
-  std::string name = names[column];
-  std::ranges::replace_if(name, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return fmt::format("column {} ({})", column + 1, name);
+  return fmt::format("column {} ({})", column + 1, on_one_line(names[column]));
 }
 
 std::string TableHead::option_value(std::size_t column) const {

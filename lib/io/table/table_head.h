@@ -27,6 +27,10 @@ struct TableHead {
   std::vector<std::string_view> body;
 
   [[nodiscard]] std::size_t width() const { return kinds.size(); }
+  /// Whether a row that starts so is a comment. In a column of text, "# 1" could be a value.
+  [[nodiscard]] bool is_comment(std::string_view first_field) const {
+    return kinds.front() == FieldKind::number && starts_comment(first_field);
+  }
   /// Such as "column 3 (age)".
   [[nodiscard]] std::string describe(std::size_t column) const;
   /// The name or number by which an option can refer to the column.

@@ -4,21 +4,16 @@
 #include "lib/io/common/label_words.h"
 #include "lib/io/common/text.h"
 #include "lib/io/common/text_data.h"
+#include "lib/io/table/kept_columns.h"
 #include "lib/io/table/row_index.h"
 #include "lib/io/table/table_rows.h"
+#include "lib/io/table/text_columns.h"
 
 namespace firstk {
 namespace {
 
 std::vector<std::string> known_names(const ReadRequest& request) {
-  std::vector<std::string> names = request.options.ignore;
-  names.push_back(request.options.label);
-  names.push_back(request.options.weights);
-  std::erase_if(names, [](const std::string& name) { return name.empty() || parse_real(name); });
-  if (!request.training()) {
-    names.insert(names.end(), request.layout->column_names.begin(),
-                 request.layout->column_names.end());
-  }
+  std::vector<std::string> names = request.named_columns();
   std::ranges::transform(names, names.begin(), normalized);
   return names;
 }
@@ -46,7 +41,9 @@ std::vector<Points> doubtful_points(const TableHead& head, const TableColumns& c
     for (FieldCursor cursor(piece, head.separator); cursor.next_row(); cursor.finish_row()) {
       for (std::size_t column = 0; column < head.width() && cursor.has_field(); ++column) {
         const std::string_view word = without_quotes(cursor.next_field());
-        if (columns.roles[column] != ColumnRole::ignored && !points[column].note(word)) return {};
+        if (columns.roles[column] != ColumnRole::ignored && !columns.is_category(column) &&
+            !points[column].note(word))
+          return {};
       }
     }
   }
@@ -106,14 +103,16 @@ LabelledData read_table(const TextFile& file, const ReadRequest& request) {
   data.name = file.path;
   const TableHead head =
       read_table_head(file, Dialect(request.options, file.text), known_names(request), data);
-  const TableColumns columns = choose_columns(head, request, data);
-  const TableRows rows = parse_table_rows(file, head, columns, request.options.drop_missing, data);
+  TableColumns columns = choose_columns(head, request, data);
+  find_text_columns(head, file.is_whole, columns);
+  const TableRows rows = parse_table_rows(file, head, columns, request, data);
+  if (!columns.kept.empty()) data.kept = read_kept_columns(head, columns);
   data.points = points_in(file, head, columns, request);
   if (file.is_whole) judge_points(data.points, !columns.for_a_model, data.warnings);
   const bool by_position = request.training() || request.layout->column_names.empty();
   if (by_position && columns.roles.front() == ColumnRole::feature) {
     check_for_row_index([&] { return file.locate(head.place, head.describe(0)); }, head, columns,
-                        rows.features, data);
+                        rows.cells, data);
   }
   if (columns.has(ColumnRole::label)) {
     take_labels(file, head, head.describe(columns.find(ColumnRole::label)), rows.labels, data);

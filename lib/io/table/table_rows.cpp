@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/io/categories/categories.h"
 #include "lib/io/common/chunks.h"
 #include "lib/io/common/text.h"
 #include "lib/io/table/table_fields.h"
+#include "lib/io/table/text_columns.h"
 
 namespace firstk {
 namespace {
@@ -14,6 +16,7 @@ struct Output {
   double* features = nullptr;
   std::string_view* labels = nullptr;
   double* weights = nullptr;
+  double* offsets = nullptr;
 };
 
 struct ChunkResult {
@@ -24,6 +27,10 @@ struct ChunkResult {
   const char* empty_row = nullptr;
   const char* stray_quote = nullptr;
 };
+
+/// For each column, the codes of the fields that one chunk has met. They spare a lock for each
+/// cell.
+using KnownCodes = std::vector<std::unordered_map<std::string_view, std::uint32_t>>;
 
 // Such as 1,234.5 or 1 234,5, or with a minus sign or digits that are not ASCII.
 bool is_in_other_notation(std::string_view word) {
@@ -37,19 +44,24 @@ bool is_in_other_notation(std::string_view word) {
 class TableRowParser {
  public:
   TableRowParser(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                 bool drop_missing)
-      : file_(file), head_(head), columns_(columns), drop_missing_(drop_missing) {}
+                 const Categories& categories, bool drop_missing)
+      : file_(file),
+        head_(head),
+        columns_(columns),
+        categories_(categories),
+        drop_missing_(drop_missing) {}
 
   // Fills the output from row `first` on.
   [[nodiscard]] ChunkResult parse(std::string_view chunk, const Output& output,
                                   std::size_t first) const {
     ChunkResult result;
+    KnownCodes known;
     const char* gap = chunk.data();
     for (FieldCursor cursor(chunk, head_.separator); cursor.next_row(); gap = cursor.finish_row()) {
       const char* row = cursor.place();
       if (row != gap) note_empty_row(gap, row, result);
-      if (*row == '#' && is_comment(cursor)) continue;
-      const bool complete = read_row(cursor, output, first + result.kept, result);
+      if (*row == '#' && head_.is_comment(FieldCursor(cursor).next_field())) continue;
+      const bool complete = read_row(cursor, output, first + result.kept, known, result);
       if (drop_missing_) result.dropped.push_back(!complete);
       if (complete) ++result.kept;
       if (!complete && result.dropped_row == nullptr) result.dropped_row = row;
@@ -81,46 +93,76 @@ class TableRowParser {
     return row.fields.size() >= head_.width() && row.count(FieldKind::number) > 0;
   }
 
-  // In a column of text, "# 1" could be a value.
-  [[nodiscard]] bool is_comment(FieldCursor cursor) const {
-    return head_.kinds.front() == FieldKind::number && starts_comment(cursor.next_field());
-  }
-
   // False where the row lacks a value.
-  bool read_row(FieldCursor& cursor, const Output& output, std::size_t row,
+  bool read_row(FieldCursor& cursor, const Output& output, std::size_t row, KnownCodes& known,
                 ChunkResult& result) const {
     const FieldCursor start = cursor;
     double* features = output.features + (row * columns_.features);
     const std::size_t width = head_.width();
     bool complete = true;
+    if (output.offsets != nullptr) output.offsets[row] = 0;
     for (std::size_t column = 0; column < width; ++column) {
       if (!cursor.has_field()) refuse_width(start);
       const ColumnRole role = columns_.roles[column];
-      if (role == ColumnRole::feature &&
+      if (role == ColumnRole::feature && !columns_.is_category(column) &&
           cursor.next_number(head_.decimal_mark, features[columns_.positions[column]])) {
         continue;
       }
       const std::string_view field = cursor.next_field();
-      if (field.starts_with('"')) {
-        if (without_quotes(field).size() == field.size()) {
-          refuse_backslash(start);
-          refuse(field, column, "has a quote that does not close at its end", "correct the quotes");
-        }
-        if (result.stray_quote == nullptr && hides_rows(field)) result.stray_quote = field.data();
-      }
+      if (field.starts_with('"')) check_quotes(start, field, column, result);
       if (role == ColumnRole::ignored) continue;
-      if (is_missing(without_quotes(field))) {
+      if (columns_.is_category(column)) {
+        features[columns_.positions[column]] = code_of(field, column, known);
+      } else if (is_missing(without_quotes(field))) {
         complete = go_without(field, column, output, row) && complete;
-      } else if (role == ColumnRole::label) {
-        output.labels[row] = field;
-      } else if (role == ColumnRole::weight) {
-        output.weights[row] = read_weight(field, column);
       } else {
-        features[columns_.positions[column]] = read_number(field, column);
+        store(field, column, output, row);
       }
     }
     if (!cursor.rest_is_empty()) refuse_width(start);
     return complete;
+  }
+
+  void check_quotes(const FieldCursor& row, std::string_view field, std::size_t column,
+                    ChunkResult& result) const {
+    if (without_quotes(field).size() == field.size()) {
+      refuse_backslash(row);
+      refuse(field, column, "has a quote that does not close at its end", "correct the quotes");
+    }
+    if (result.stray_quote == nullptr && hides_rows(field)) result.stray_quote = field.data();
+  }
+
+  void store(std::string_view field, std::size_t column, const Output& output,
+             std::size_t row) const {
+    const ColumnRole role = columns_.roles[column];
+    if (role == ColumnRole::label) {
+      output.labels[row] = field;
+      return;
+    }
+    const double number = read_number(field, column);
+    if (role == ColumnRole::feature) {
+      output.features[(row * columns_.features) + columns_.positions[column]] = number;
+    } else if (role == ColumnRole::weight) {
+      if (number < 0) refuse(field, column, "is a negative weight", "make it 0 or more");
+      output.weights[row] = number;
+    } else if (role == ColumnRole::exposure) {
+      if (number <= 0)
+        refuse(field, column, "is no exposure above 0", "correct it, or remove the row");
+      output.offsets[row] += std::log(number);
+    } else {
+      output.offsets[row] += number;
+    }
+  }
+
+  std::uint32_t code_of(std::string_view field, std::size_t column, KnownCodes& known) const {
+    known.resize(head_.width());
+    const auto [entry, is_new] = known[column].try_emplace(field);
+    if (!is_new) return entry->second;
+    if (columns_.kinds[column] == ColumnKind::text && is_number(field))
+      refuse(field, column, "is a number in a column of text",
+             advice_on_mixture(head_, columns_, column));
+    return entry->second =
+               categories_.coder(columns_.positions[column]).code_of(text_of_field(field));
   }
 
   // Whether the row stays.
@@ -144,12 +186,6 @@ class TableRowParser {
     return *value;
   }
 
-  [[nodiscard]] double read_weight(std::string_view field, std::size_t column) const {
-    const double weight = read_number(field, column);
-    if (weight < 0) refuse(field, column, "is a negative weight", "make it 0 or more");
-    return weight;
-  }
-
   [[nodiscard]] std::string or_ignore(std::size_t column) const {
     if (columns_.roles[column] != ColumnRole::feature) return ", or choose another column";
     if (columns_.for_a_model) return "";
@@ -167,18 +203,21 @@ class TableRowParser {
   }
 
   [[noreturn]] void refuse_text(std::string_view field, std::size_t column) const {
+    const bool may_be_category = head_.kinds[column] == FieldKind::text && !columns_.for_a_model &&
+                                 !columns_.of_a_factor &&
+                                 columns_.roles[column] == ColumnRole::feature;
     if (kind_of(field) == FieldKind::number || is_in_other_notation(without_quotes(field))) {
       refuse(field, column,
              fmt::format("is not a number with a decimal {}",
                          head_.decimal_mark == '.' ? "point" : "comma"),
              spell_options("write all numbers with ASCII digits and minus signs, one decimal mark "
                            "and no thousands separator, or name the mark with @decimal") +
-                 or_ignore(column));
+                 or_ignore(column) +
+                 (may_be_category ? phrase(", or give @categorical {}", head_.option_value(column))
+                                  : ""));
     }
-    if (columns_.for_a_model || head_.kinds[column] != FieldKind::text ||
-        columns_.roles[column] != ColumnRole::feature) {
-      refuse(field, column, "is not a number", "correct it" + or_ignore(column));
-    }
+    if (!columns_.of_a_factor || head_.kinds[column] != FieldKind::text)
+      refuse(field, column, "is not a number", advice_on_mixture(head_, columns_, column));
     // Naming all such columns saves a run for each.
     constexpr std::size_t longest_list = 200;
     std::string list;
@@ -187,10 +226,8 @@ class TableRowParser {
         continue;
       list += (list.empty() ? "" : ",") + head_.option_value(other);
     }
-    refuse(
-        field, column, "is text, not a number",
-        fmt::format("leave out the text with {} {}{}", columns_.ignore_option(), list,
-                    columns_.of_a_factor ? "" : spell_options(", or name the labels with @label")));
+    refuse(field, column, "is text, not a number",
+           fmt::format("leave out the text with {} {}", columns_.ignore_option(), list));
   }
 
   // Spark writes such quotes by default. They may be why a row does not parse.
@@ -222,6 +259,7 @@ class TableRowParser {
   const TextFile& file_;
   const TableHead& head_;
   const TableColumns& columns_;
+  const Categories& categories_;
   bool drop_missing_;
 };
 
@@ -256,7 +294,7 @@ void report_lost_rows(const TextFile& file, const TableHead& head, const TableCo
 }  // namespace
 
 TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                           bool drop_missing, LabelledData& data) {
+                           const ReadRequest& request, LabelledData& data) {
   std::vector<std::string_view> chunks;
   for (const std::string_view piece : head.body) {
     const char* end = piece.data() + piece.size();
@@ -277,9 +315,15 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
   const SpoolBuffer features(most_rows * columns.features * sizeof(double));
   if (columns.has(ColumnRole::label)) rows.labels.resize(most_rows);
   if (columns.has(ColumnRole::weight)) data.weights.resize(most_rows);
-  const Output output{features.as<double>().data(), rows.labels.data(), data.weights.data()};
+  if (columns.has_offsets()) data.offsets.resize(most_rows);
+  const Output output{features.as<double>().data(), rows.labels.data(), data.weights.data(),
+                      columns.has_offsets() ? data.offsets.data() : nullptr};
+  Categories categories(columns.features, request.layout, request.options.hash);
+  for (std::size_t column = 0; column < head.width(); ++column) {
+    if (columns.is_category(column)) categories.add(columns.positions[column]);
+  }
 
-  const TableRowParser parser(file, head, columns, drop_missing);
+  const TableRowParser parser(file, head, columns, categories, request.options.drop_missing);
   std::vector<ChunkResult> results(chunks.size());
   for_each_in_parallel(chunks.size(), [&](std::size_t i) {
     results[i] = parser.parse(chunks[i], output, slots[i].first);
@@ -292,9 +336,11 @@ TableRows parse_table_rows(const TextFile& file, const TableHead& head, const Ta
   const std::size_t kept = close_gaps(slots, output.features, columns.features);
   if (columns.has(ColumnRole::label)) rows.labels.resize(close_gaps(slots, output.labels));
   if (columns.has(ColumnRole::weight)) data.weights.resize(close_gaps(slots, output.weights));
-  rows.features = dense_block(Element::float64, kept, columns.features,
-                              features.bytes().slice(0, kept * columns.features * sizeof(double)));
-  data.features = source_of(rows.features);
+  if (columns.has_offsets()) data.offsets.resize(close_gaps(slots, output.offsets));
+  rows.cells = dense_block(Element::float64, kept, columns.features,
+                           features.bytes().slice(0, kept * columns.features * sizeof(double)));
+  data.layout = columns.layout(head);
+  categories.finish(rows.cells, data);
   report_lost_rows(file, head, columns, results, data);
   return rows;
 }

@@ -11,13 +11,15 @@ namespace firstk {
 
 /// The body of a table.
 struct TableRows {
-  Block features;
+  /// See Categories.
+  Block cells;
   /// Empty where no column has that role. A label is empty where its row has none.
   SpoolVector<std::string_view> labels;
 };
 
-/// Sets the features, weights and dropped rows of `data`, and warns there. Throws InputError.
+/// Sets the features, layout, weights, offsets and dropped rows of `data`, and warns there. Throws
+/// InputError.
 TableRows parse_table_rows(const TextFile& file, const TableHead& head, const TableColumns& columns,
-                           bool drop_missing, LabelledData& data);
+                           const ReadRequest& request, LabelledData& data);
 
 }  // namespace firstk

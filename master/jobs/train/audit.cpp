@@ -38,12 +38,12 @@ std::vector<AuditSum> audit_sums(const SolverTask& task, const AuditSample& samp
   const Problem& problem = task.problem;
   std::vector<AuditSum> sums;
   const auto add_gradient = [&](const Vector& parameters) {
-    sums.push_back({pack(GradientSpec{problem.name()}), sample.parameters(parameters)});
+    sums.push_back({pack(GradientSpec{problem.name_for_workers()}), sample.parameters(parameters)});
   };
   if (solution != nullptr) add_gradient(solution->parameters);
   // A wrong worker may have driven the fit to where every sum overflows.
   if (solution == nullptr || !solution->shortfall.empty()) {
-    add_gradient(problem.parameters_at(problem.start()));
+    add_gradient(problem.cold_parameters());
   }
   // Only Hessians use BLAS. A small one of the simplest loss tries it.
   if (task.resident.has_summed_hessians()) {
@@ -62,7 +62,7 @@ Culprits wrong_answers(const Problem& problem, const Audit& order,
                        const std::map<WorkerId, AuditAnswer>& answers) {
   Culprits culprits;
   for (std::size_t i = 0; i < order.sums.size(); ++i) {
-    ExpectedSum expected(problem, order.sums[i], {order.features, order.labels, order.weights});
+    ExpectedSum expected(problem, order.sums[i], order.rows);
     for (const auto& [worker, answer] : answers) {
       if (!answer.data_is_intact) {
         culprits[worker] = wrong_data;
@@ -128,9 +128,7 @@ void drop_culprits(Session& session, const Culprits& culprits) {
 AuditResult audit(const SolverTask& task, const AuditSample& sample, const Solution* solution,
                   Seconds length_of_fit) {
   const Audit order{.data = task.resident.data(),
-                    .features = sample.rows().features,
-                    .labels = sample.rows().labels,
-                    .weights = sample.rows().weights,
+                    .rows = sample.rows(),
                     .sums = audit_sums(task, sample, solution)};
   const Seconds patience =
       std::min(std::max(1.0, length_of_fit), task.session.settings().timeout / 2);

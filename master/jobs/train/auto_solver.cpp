@@ -16,11 +16,7 @@ namespace firstk {
 namespace {
 
 constexpr int most_auto_steps = 20'000;
-
-// Where rounds cost next to nothing, the last digits are worth having.
-double default_auto_tol(const TrainingSet& set) {
-  return set.entries() * set.outputs() < 4'000'000 ? 1e-13 : 1e-7;
-}
+constexpr std::size_t most_rounds_for_newton_first = 40;
 
 class AutoFit {
  public:
@@ -31,7 +27,7 @@ class AutoFit {
         problem_(task.problem),
         workers_(task.session.settings().workers),
         last_step_(task.options.steps.value_or(task.most_steps.value_or(most_auto_steps))),
-        tol_(task.options.tol.value_or(default_auto_tol(problem_.set()))),
+        tol_(task.options.tol.value_or(problem_.default_tol())),
         lbfgs_(problem_.objective([&task](Vector parameters, std::span<double> gradient) {
           return task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
         }),
@@ -40,6 +36,13 @@ class AutoFit {
         derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))),
         newton_problem_(problem_.for_newton(derivatives_, most_factored_on(workers_))),
         patience_(rounds_worth_newton(problem_, task.resident.chunks(), workers_)) {
+    // The levels of a column nearly explain each other, which L-BFGS takes long to find out.
+    if (problem_.has_categories() && patience_ <= most_rounds_for_newton_first) {
+      patience_ = 1;
+      newton_problem_.looks_ahead = newton_problem_.l1.empty() && !newton_problem_.quadratic &&
+                                    Newton::can_factor(newton_problem_, problem_.start());
+      if (newton_problem_.looks_ahead) derivatives_.remember_hessians();
+    }
     task.checkpointer.track([this](SavedState& state) { list_state(state); });
   }
 
@@ -69,6 +72,9 @@ class AutoFit {
 
   [[nodiscard]] std::size_t steps() const { return task_.checkpointer.steps(); }
   [[nodiscard]] double value() const { return newton_ ? newton_->value() : lbfgs_.value(); }
+  [[nodiscard]] double first_value() const {
+    return std::max(lbfgs_.first_value(), problem_.cold_value());
+  }
   [[nodiscard]] Vector parameters() const {
     return newton_ ? newton_->x() : problem_.parameters_at(lbfgs_.x());
   }
@@ -78,7 +84,7 @@ class AutoFit {
                    : lbfgs_.status() == Lbfgs::Status::running;
   }
   [[nodiscard]] bool is_separated() const {
-    return separated_ || problem_.separates_classes(value(), lbfgs_.first_value());
+    return separated_ || problem_.separates_classes(value(), first_value());
   }
   [[nodiscard]] bool is_finished() const {
     return !is_running() || (steps() > 0 && is_separated());
@@ -116,7 +122,7 @@ class AutoFit {
 
   void start_newton(Vector parameters) {
     newton_.emplace(newton_problem_, std::move(parameters), lbfgs_.value(),
-                    Newton::Goal{tol_, lbfgs_.first_value()});
+                    Newton::Goal{tol_, first_value()});
   }
 
   void newton_step() {
@@ -210,7 +216,7 @@ class AutoFit {
 
   [[nodiscard]] std::string shortfall() const {
     if (is_separated()) {
-      return spell_options(separated_classes);
+      return problem_.why_no_optimum();
     }
     if (is_running()) {
       return phrase("it was still improving after {} steps; raise {} or @l2", last_step_,

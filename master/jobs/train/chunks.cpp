@@ -37,7 +37,8 @@ std::size_t chunks_per_partition(const TrainingSet& set, std::size_t parameters,
 Chunks::Chunks(const TrainingSet& set, const Request& request)
     : per_partition_(
           chunks_per_partition(set, request.parameters, request.partitions, request.for_hessians)),
-      partitions_(request.partitions) {}
+      partitions_(request.partitions),
+      splits_(request.splits) {}
 
 void Chunks::add_rows(std::size_t rows, std::size_t entries, double weight) {
   Partition& partition = partitions_[(entries_before_.size() - 1) / per_partition_];

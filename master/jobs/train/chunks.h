@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "lib/model/examples.h"
+#include "lib/model/splits.h"
 #include "lib/wire/input_messages.h"
 
 namespace firstk {
@@ -21,6 +21,7 @@ class Chunks {
     bool for_hessians = false;
     /// Whether each partition must be like the whole, even where the rows are sorted.
     bool mixes = true;
+    Splits splits;
   };
 
   Chunks(const Chunks&) = delete;
@@ -55,6 +56,8 @@ class Chunks {
  protected:
   Chunks(const TrainingSet& set, const Request& request);
 
+  [[nodiscard]] const Splits& splits() const { return splits_; }
+
   /// Call these for the rows of one chunk after the other.
   void add_rows(std::size_t rows, std::size_t entries, double weight);
   void end_chunk() { entries_before_.push_back(entries_); }
@@ -69,6 +72,7 @@ class Chunks {
   std::vector<Partition> partitions_;
   std::vector<std::size_t> entries_before_{0};
   std::size_t entries_ = 0;
+  Splits splits_;
 };
 
 }  // namespace firstk

@@ -32,7 +32,7 @@ void factor_in_place(std::span<double> matrix, std::size_t size) {
 
 Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const Request& request)
     : Basis{false, std::vector<double>(set.cols()), std::vector<double>(set.cols())} {
-  const double curvature = set.curvature_at_zero();
+  const double curvature = moments.curvature;
   if (request.intercept) {
     mean = moments.mean;
     intercept_scale = 1 / std::sqrt(curvature);

@@ -50,6 +50,7 @@ Vector copy_of(std::span<const double> numbers) { return {numbers.begin(), numbe
 }  // namespace
 
 Expansion Derivatives::expand(const Vector& x, const Indices& chosen) {
+  if (const auto& [at, among, known] = last_; at == x && among == chosen) return known;
   const std::size_t width = x.size() / ridge_.outputs;
   const CurvatureRequest request =
       chosen.empty()
@@ -80,6 +81,7 @@ Expansion Derivatives::expand(const Vector& x, const Indices& chosen) {
     }
     column[a] += l2_of(chosen[a], width);
   }
+  if (remembers_ && !chosen.empty()) last_ = {x, chosen, expansion};
   return expansion;
 }
 

@@ -23,6 +23,8 @@ class Derivatives final : public SecondOrderObjective {
         diagonal_(std::move(diagonal)) {}
 
   Expansion expand(const Vector& x, const Indices& chosen) override;
+  /// See NewtonProblem::looks_ahead.
+  void remember_hessians() { remembers_ = true; }
   Section section(const Vector& x, const Vectors& directions) override;
 
  private:
@@ -35,6 +37,9 @@ class Derivatives final : public SecondOrderObjective {
   Ridge ridge_;
   double total_weight_;
   CurvatureRequest diagonal_;
+  bool remembers_ = false;
+  /// The last point with a Hessian, its chosen coordinates, and the expansion there.
+  std::tuple<Vector, Indices, Expansion> last_;
 };
 
 }  // namespace firstk

@@ -27,9 +27,7 @@ class Evaluator {
     Vector unused(parameters.size());
     return mean_loss(parameters, unused) + problem_.penalty_at(parameters);
   }
-  [[nodiscard]] double value_at_start() const {
-    return value_at(problem_.parameters_at(problem_.start()));
-  }
+  [[nodiscard]] double value_at_start() const { return value_at(problem_.cold_parameters()); }
 
  private:
   const Problem& problem_;

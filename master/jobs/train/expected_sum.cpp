@@ -63,7 +63,7 @@ Vector ExpectedSum::compute(double nudge) const {
   Examples rows = rows_;
   if (nudge > 0) rows.weights = Bytes::adopt(std::move(weights));
   if (curvature) {
-    add_curvature(*curvature, loss_named(spec.model), parameters, rows, total);
+    add_curvature(*curvature, function_of(loss_named(spec.model)), parameters, rows, total);
   } else {
     total.back() = problem_.function().add_gradient(rows, parameters.values.as<double>(),
                                                     std::span(total).first(given.entries()));

@@ -26,11 +26,13 @@ SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::uint64_t seed) {
   return order;
 }
 
-Bytes gather_numbers(const Bytes& numbers, std::span<const std::size_t> rows) {
-  if (numbers.size() == 0) return {};
-  std::vector<double> chosen(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) chosen[i] = numbers.as<double>()[rows[i]];
-  return Bytes::adopt(std::move(chosen));
+Bytes gather_items(const Bytes& all, std::size_t all_rows, std::span<const std::size_t> rows) {
+  if (all.size() == 0) return {};
+  const std::size_t width = all.size() / all_rows;
+  const Buffer chosen(rows.size() * width);
+  std::byte* next = chosen.as<std::byte>().data();
+  for (const std::size_t row : rows) next = std::copy_n(all.data() + (row * width), width, next);
+  return chosen.bytes();
 }
 
 std::uint32_t checksum_of_row(const Block& dense, std::size_t row) {
@@ -47,12 +49,13 @@ double total_weight_of(const LabelledData& data) {
 
 LocalSet::LocalSet(const LabelledData& data, EncodedLabels labels)
     : TrainingSet({data.name, data.layout, data.features->shape(), data.features->entries(),
-                   total_weight_of(data)},
+                   total_weight_of(data), !data.offsets.empty()},
                   labels),
       data_(data),
       features_(converted(data.features, shape().element, true)),
-      labels_(std::move(labels.values).into_bytes()),
-      weights_(SpoolVector<double>(data.weights).into_bytes()) {
+      targets_{dense_block(Element::float64, rows(), 0, {}), std::move(labels.values).into_bytes(),
+               SpoolVector<double>(data.weights).into_bytes(),
+               SpoolVector<double>(data.offsets).into_bytes()} {
   if (may_drop_columns()) {
     std::vector<bool> used(given_cols());
     features_->for_each_piece([&](std::size_t /*first_row*/, const Block& piece) {
@@ -77,8 +80,9 @@ RowScan LocalSet::scan() const {
       // The first pass takes the checksums, while it has the rows in the cache.
       for (; noted_ < std::min(range.end, checksums_.size()); ++noted_)
         checksums_[noted_] = checksum_of_row(piece, noted_ - first_row);
-      visit({piece, Examples::slice_numbers(labels_, range),
-             Examples::slice_numbers(weights_, range)});
+      Examples examples = targets_.slice(range);
+      examples.features = piece;
+      visit(examples);
     });
   };
 }
@@ -89,7 +93,10 @@ Examples LocalSet::gather(std::span<const std::size_t> rows, BufferPool& pool) c
     if (rows[i] < noted_ && checksum_of_row(features, i) != checksums_[rows[i]])
       has_changed_ = true;
   }
-  return {std::move(features), gather_numbers(labels_, rows), gather_numbers(weights_, rows)};
+  Examples examples = targets_;
+  examples.features = std::move(features);
+  for (Bytes* array : Examples::arrays(examples)) *array = gather_items(*array, this->rows(), rows);
+  return examples;
 }
 
 MomentSums LocalSet::moment_sums() const { return sum_moments(shape(), scan()); }
@@ -127,6 +134,7 @@ JobFacts LocalSet::describe() const {
   JobFacts facts{{"the data", describe_content(*data_.features)},
                  {"the labels", describe_numbers(data_.labels.values)}};
   if (!data_.weights.empty()) facts[flag_of("weights")] = describe_numbers(data_.weights);
+  if (!data_.offsets.empty()) facts[flag_of("offset")] = describe_numbers(data_.offsets);
   return facts;
 }
 
@@ -143,6 +151,12 @@ ShuffledChunks::ShuffledChunks(const LocalSet& set, const Request& request)
 std::span<const std::size_t> ShuffledChunks::rows(std::size_t first, std::size_t chunks) const {
   const std::size_t begin = first * order_.size() / count();
   return std::span(order_).subspan(begin, ((first + chunks) * order_.size() / count()) - begin);
+}
+
+Examples ShuffledChunks::read(std::size_t chunk) {
+  Examples examples = set_.gather(rows(chunk), pool_);
+  examples.splits = splits().roles_of(rows(chunk));
+  return examples;
 }
 
 Examples ShuffledChunks::sample(std::size_t count) const {

@@ -14,9 +14,7 @@ class LocalSet final : public TrainingSet {
   LocalSet(const LabelledData& data, EncodedLabels labels);
 
   [[nodiscard]] const RowSource& features() const { return *features_; }
-  [[nodiscard]] double weight(std::size_t row) const {
-    return weights_.size() == 0 ? 1 : weights_.as<double>()[row];
-  }
+  [[nodiscard]] double weight(std::size_t row) const { return targets_.weight(row); }
   [[nodiscard]] Examples gather(std::span<const std::size_t> rows, BufferPool& pool) const;
 
   [[nodiscard]] MomentSums moment_sums() const override;
@@ -36,8 +34,8 @@ class LocalSet final : public TrainingSet {
 
   const LabelledData& data_;
   Source features_;
-  Bytes labels_;
-  Bytes weights_;
+  /// All that the rows have, but for their features.
+  Examples targets_;
   /// One for each row, of which the first `noted_` are known. Empty where the rows lie in no file.
   mutable SpoolVector<std::uint32_t> checksums_;
   mutable std::size_t noted_ = 0;
@@ -54,7 +52,7 @@ class ShuffledChunks final : public Chunks {
 
   [[nodiscard]] Examples sample(std::size_t count) const override;
   [[nodiscard]] double most_sampled() const override { return 4e6; }
-  Examples read(std::size_t chunk) override { return set_.gather(rows(chunk), pool_); }
+  Examples read(std::size_t chunk) override;
 
  private:
   const LocalSet& set_;

@@ -66,6 +66,14 @@ const Solver& choose_solver(const TrainOptions& options, const Scheme& scheme) {
 
 void check_values(const TrainOptions& options) {
   check_ranges(options);
+  if (options.tweedie_power && options.loss != Loss::tweedie)
+    fail<InputError>("@tweedie_power has no effect here; leave it out, or give @loss='tweedie'");
+  if (options.cv && options.l1 == 0 && options.l2 == 0)
+    fail<InputError>("@cv chooses the strength of a penalty, and there is none; leave out @l2");
+  if (options.standard_errors && (options.cv || options.l1 > 0 || options.l2 > 0))
+    fail<InputError>(
+        "@standard_errors do not apply under a penalty, which biases the weights; leave out @l1, "
+        "@l2 and @cv");
   if (options.epochs && options.steps) {
     fail<InputError>("@epochs and @steps both set the length of the fit; leave one out");
   }
@@ -87,9 +95,9 @@ void check_model(const TrainOptions& options, bool custom) {
     fail<InputError>("Loss::custom only marks a fit; pass the CustomModel itself to train");
   }
   if (custom && (options.loss.value_or(Loss::custom) != Loss::custom || !options.intercept ||
-                 options.validate != nullptr)) {
+                 options.validate != nullptr || options.cv)) {
     fail<InputError>(
-        "loss, intercept and validate have no effect on a custom model; leave them out");
+        "loss, intercept, validate and cv have no effect on a custom model; leave them out");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/io/categories/feature_map.h"
 
 namespace firstk {
 namespace {
@@ -13,14 +14,50 @@ namespace {
                    set.given_column(column) + 1, set.name());
 }
 
+void check_log_link(const TrainingSet& set, const TargetSums& targets, double mean_label) {
+  const LabelRange range = set.loss_function().label_range();
+  if (is_outside(range, targets.least_label)) {
+    fail<InputError>("row {} of {} has the label {}; {}", targets.row_of_least + 1, set.name(),
+                     targets.least_label, spell_options(advice_on(range)));
+  }
+  if (mean_label <= 0) {
+    fail<InputError>(
+        "the labels of {} have a mean of {}, and this loss needs one above 0; check @label",
+        set.name(), mean_label);
+  }
+  if (!std::isnormal(targets.exposures)) {
+    fail<InputError>(
+        "the offsets of {} are too far from 0 to be logarithms; give amounts such as years as "
+        "@exposure, or take their logarithm",
+        set.name());
+  }
+}
+
+void choose_start(const TrainingSet& set, const TargetSums& targets, Moments& moments) {
+  const LossFunction& loss = set.loss_function();
+  const double weight = targets.labels.weight;
+  moments.curvature = loss.curvature_at_zero / static_cast<double>(set.outputs());
+  moments.intercept = (loss.is_quadratic ? moments.mean_label : 0) - (targets.offsets / weight);
+  // This saves Newton's method a step, and it is the first to run on categories.
+  if (loss.loss == Loss::logistic && FeatureMap(set.layout()).has_categories() &&
+      std::abs(moments.mean_label) < 1)
+    moments.intercept += 2 * std::atanh(moments.mean_label);
+  if (!loss.power) return;
+  check_log_link(set, targets, moments.mean_label);
+  moments.intercept = std::log(moments.mean_label) - std::log(targets.exposures / weight);
+  moments.curvature *= std::pow(moments.mean_label, 2 - *loss.power);
+  moments.label_peak = targets.most_label / moments.mean_label;
+}
+
 }  // namespace
 
 Moments moments_of(const TrainingSet& set) {
-  auto [labels, sums] = set.moment_sums();
+  auto [targets, sums] = set.moment_sums();
+  const ColumnSums& labels = targets.labels;
   if (set.shape().sparse) {
     for (ColumnSums& column : sums) column.add(0, labels.weight - column.weight);
   }
-  Moments moments{{}, {}, labels.origin + (labels.first / labels.weight)};
+  Moments moments{.mean_label = labels.origin + (labels.first / labels.weight)};
   if (!std::isfinite(labels.second + (moments.mean_label * moments.mean_label))) {
     fail<InputError>("the squares of the labels of {} overflow; scale them down", set.name());
   }
@@ -38,6 +75,7 @@ Moments moments_of(const TrainingSet& set) {
     // What varies only in its last bits is a constant with rounding errors.
     moments.variance.push_back(variance > 1e-30 * mean * mean ? variance : 0);
   }
+  choose_start(set, targets, moments);
   return moments;
 }
 

@@ -6,6 +6,7 @@
 #include "firstk/model.h"
 #include "lib/base/fail.h"
 #include "lib/base/flop_count.h"
+#include "lib/io/categories/feature_map.h"
 #include "lib/matrix/vector_kernels.h"
 #include "lib/model/curvature_sums.h"
 #include "lib/model/loss.h"
@@ -43,27 +44,60 @@ CurvatureRequest far_from_zero(std::span<const double> means, std::span<const do
 Problem::Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
                  Decorrelation decorrelation)
     : set_(set),
-      name_(custom != nullptr ? custom->name : name_of(set.loss())),
-      function_(custom != nullptr ? custom_function(*custom) : linear_function(set.loss())),
-      l2_(options.l2.value_or(custom != nullptr ? 0 : 1 / set.total_weight())),
-      l1_(options.l1) {
+      name_(custom != nullptr ? custom->name : full_name_of(set.loss_function())),
+      function_(custom != nullptr ? custom_function(*custom)
+                                  : linear_function(set.loss_function())),
+      intercept_(options.intercept),
+      has_categories_(custom == nullptr && FeatureMap(set.layout()).has_categories()) {
   check_size(set);
-  const Moments moments = moments_of(set);
+  moments_ = moments_of(set);
   count_pass(set.entries());
   if (custom != nullptr) {
     start_ = custom->start ? custom->start(set.cols()) : std::vector<double>(set.cols());
     if (start_.empty())
       fail<InputError>("the model '{}' has no parameters; give it a start", name_);
-  } else {
-    // An L1 penalty needs a coordinate for each weight.
-    coordinates_ = Coordinates(
-        set, moments, {l2_, options.intercept, l1_ > 0 ? Decorrelation::none : decorrelation});
-    diagonal_ = far_from_zero(coordinates_.mean, moments.variance);
-    start_.resize(set.outputs() * (set.cols() + 1));
-    if (set.loss_function().is_quadratic && options.intercept) {
-      start_.back() = moments.mean_label / coordinates_.intercept_scale;
-    }
+    cold_start_ = start_;
   }
+  const bool needs_none = custom != nullptr || options.standard_errors;
+  const Penalty penalty{options.l2.value_or(needs_none ? 0 : 1 / set.total_weight()), options.l1};
+  if (has_categories_ && penalty.l2 == 0 && penalty.l1 == 0) hold_reference_levels();
+  penalise(penalty, decorrelation);
+}
+
+// A column's levels add up to the intercept. Without one, the first column takes its place.
+void Problem::hold_reference_levels() {
+  const FeatureMap map(set_.layout());
+  bool has_intercept = intercept_;
+  std::size_t j = 0;
+  for (const FeatureMap::Column& column : map.columns()) {
+    if (column.levels.empty() || !std::exchange(has_intercept, true)) continue;
+    // Only a level that some row with weight has can be the reference.
+    while (j + 1 < set_.cols() && (set_.given_column(j) < column.first || moments_.mean[j] == 0))
+      ++j;
+    references_.push_back(j);
+    moments_.mean[j] = moments_.variance[j] = 0;
+  }
+}
+
+void Problem::start_from(std::span<const double> parameters, double cold_value) {
+  start_ = coordinates_.coordinates_of(parameters);
+  cold_value_ = cold_value;
+}
+
+void Problem::penalise(Penalty penalty, Decorrelation decorrelation) {
+  l2_ = penalty.l2;
+  l1_ = penalty.l1;
+  if (linear()) {
+    // An L1 penalty needs a coordinate for each weight.
+    coordinates_ = Coordinates(set_, moments_,
+                               {l2_, intercept_, l1_ > 0 ? Decorrelation::none : decorrelation});
+    diagonal_ = far_from_zero(coordinates_.mean, moments_.variance);
+    cold_start_.assign(set_.outputs() * (set_.cols() + 1), 0);
+    if (intercept_) cold_start_.back() = moments_.intercept / coordinates_.intercept_scale;
+  }
+  start_ = cold_start_;
+  cold_value_ = 0;
+  l1_weights_.clear();
   for (std::size_t i = 0; l1_ > 0 && i < start_.size(); ++i) {
     const std::size_t feature = i % width();
     if (feature >= weights()) {
@@ -85,6 +119,13 @@ Objective Problem::objective(MeanLoss mean_loss) const {
   };
 }
 
+std::string Problem::why_no_optimum() const {
+  return phrase("{}, so without a penalty the weights grow for ever; raise @l2 above 0",
+                set_.loss_function().has_log_link()
+                    ? "some level or feature marks only rows whose label is 0"
+                    : "the classes can be separated, wholly or in part");
+}
+
 void Problem::count_pass(std::size_t entries) const {
   counted_flops += gradient_flops(static_cast<double>(entries), set_.outputs());
 }
@@ -103,13 +144,9 @@ NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_fac
   // A Hessian is summed for every class of each feature in it.
   problem.most_factored =
       start_.size() <= most_factored ? most_factored : most_factored / set_.outputs();
-  for (std::size_t i = 0; linear() && i < start_.size(); ++i) {
-    const bool is_weight = i % width() < weights();
-    if (l1_ > 0) problem.l1.push_back(is_weight ? l1_ : 0);
-    // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
-    const bool is_spare = set_.loss_function().scores_each_class() && i + 1 == start_.size();
-    if (is_weight || (coordinates_.intercept_scale > 0 && !is_spare)) problem.free.push_back(i);
-  }
+  problem.free = free_indices();
+  for (std::size_t i = 0; linear() && l1_ > 0 && i < start_.size(); ++i)
+    problem.l1.push_back(i % width() < weights() ? l1_ : 0);
   for (std::size_t first = 0; first < start_.size(); first += width()) {
     for (const std::size_t j : diagonal_.features) {
       problem.offsets.push_back(
@@ -119,12 +156,30 @@ NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_fac
   return problem;
 }
 
+Indices Problem::free_indices() const {
+  Indices free;
+  for (std::size_t i = 0; linear() && i < start_.size(); ++i) {
+    // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
+    const bool is_spare = set_.loss_function().scores_each_class() && i + 1 == start_.size();
+    if (i % width() < weights() ? !std::ranges::binary_search(references_, i % width())
+                                : intercept_ && !is_spare)
+      free.push_back(i);
+  }
+  return free;
+}
+
 Indices Problem::weight_indices() const {
   Indices indices;
   for (std::size_t i = 0; i < start_.size(); ++i) {
     if (i % width() < weights()) indices.push_back(i);
   }
   return indices;
+}
+
+// A cautious guess. Between classes, the curvature is about the loss.
+double Problem::intercept_curvature(double value) const {
+  if (set_.loss_function().is_quadratic) return 1;
+  return set_.loss_function().has_log_link() ? moments_.curvature / 10 : value / 10;
 }
 
 double Problem::gap_bound(double value, std::span<const double> slope) const {
@@ -138,10 +193,8 @@ double Problem::gap_bound(double value, std::span<const double> slope) const {
     const std::span<const double> of_weights = std::span(slopes).subspan(first, weights());
     squares += dot(of_weights, of_weights);
     for (const double size : of_weights) steepest = std::max(steepest, size);
-    // An intercept's curvature is 1 under squared loss, and otherwise about the loss.
     const double size = slopes[first + weights()];
-    if (size > 0)
-      of_intercepts += size * size / (set_.loss_function().is_quadratic ? 1 : value / 10);
+    if (size > 0) of_intercepts += size * size / intercept_curvature(value);
   }
   // No loss is negative. The L2 penalty curves every direction of the weights, and the L1 penalty
   // keeps the optimum within 2·value / l1 of here.
@@ -152,10 +205,19 @@ double Problem::gap_bound(double value, std::span<const double> slope) const {
 }
 
 // After Gower and others' expected smoothness: that of the mean, plus what one long row can add.
-double Problem::curvature(const Examples& sample, double batch_rows) const {
+double Problem::curvature(Examples sample, double batch_rows) const {
+  if (const std::optional<double> power = set_.loss_function().power) {
+    // The means will move towards the labels, and the curvature with them.
+    Vector weights(sample.rows());
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const double ratio = std::max(0.0, sample.label(i) / moments_.mean_label);
+      weights[i] = sample.weight(i) * (1 + std::pow(ratio, std::max(0.0, 2 - *power)));
+    }
+    sample.weights = Bytes::adopt(std::move(weights));
+  }
   const auto rows = static_cast<double>(set_.rows());
   const double sample_weight = set_.total_weight() * static_cast<double>(sample.rows()) / rows;
-  const std::vector<double> at = coordinates_.parameters_at(start_);
+  const std::vector<double> at = cold_parameters();
   const double of_sample =
       largest_eigenvalue(start_.size(), [&](std::span<const double> x, std::span<double> product) {
         const std::vector<double> direction = coordinates_.parameters_at(x);
@@ -168,7 +230,7 @@ double Problem::curvature(const Examples& sample, double batch_rows) const {
       });
   if (!linear()) return 2 * of_sample;
   const double of_longest_row =
-      batch_rows < rows ? set_.curvature_at_zero() *
+      batch_rows < rows ? moments_.curvature * moments_.label_peak *
                               (set_.longest_row(coordinates_) * rows / set_.total_weight()) *
                               ((1 / batch_rows) - (1 / rows))
                         : 0;
@@ -192,9 +254,25 @@ Model Problem::model_at(std::span<const double> parameters) const {
   }
   // Softmax ignores what is added to all scores alike.
   if (set_.loss_function().scores_each_class()) model.intercept.array() -= model.intercept.mean();
+  if (model.loss == Loss::tweedie) model.tweedie_power = set_.loss_function().power;
+  model.total_weight = set_.total_weight();
   model.l2 = l2_;
   model.l1 = l1_;
   return model;
+}
+
+std::vector<double> Problem::parameters_of(const Model& model) const {
+  if (std::cmp_not_equal(model.weights.rows(), set_.outputs()) ||
+      model.intercept.size() != model.weights.rows() ||
+      std::cmp_not_equal(model.weights.cols(), set_.given_cols()))
+    return {};
+  std::vector<double> parameters;
+  for (std::size_t k = 0; k < set_.outputs(); ++k) {
+    for (std::size_t j = 0; j < weights(); ++j)
+      parameters.push_back(model.weights(k, set_.given_column(j)));
+    parameters.push_back(model.intercept(k));
+  }
+  return parameters;
 }
 
 }  // namespace firstk

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "firstk/train_options.h"
+#include "lib/model/gradient_spec.h"
 #include "lib/model/row_function.h"
 #include "lib/optimize/newton_step.h"
 #include "lib/optimize/objective.h"
@@ -14,6 +15,11 @@
 namespace firstk {
 
 struct Model;
+
+struct Penalty {
+  double l2 = 0;
+  double l1 = 0;
+};
 
 /// What a fit minimises, in the solver's coordinates: mean loss + (l2/2)·‖w‖² + l1·‖w‖₁.
 class Problem {
@@ -26,23 +32,45 @@ class Problem {
   Problem(const TrainingSet& set, const CustomModel* custom, const TrainOptions& options,
           Decorrelation decorrelation);
 
+  /// Changes the coordinates too, and forgets any warm start.
+  void penalise(Penalty penalty, Decorrelation decorrelation);
+  /// `cold_value` is the objective at the cold start.
+  void start_from(std::span<const double> parameters, double cold_value);
+
   [[nodiscard]] const TrainingSet& set() const { return set_; }
-  /// By which the workers know the model.
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// See GradientSpec::model.
+  [[nodiscard]] std::string name_for_workers() const {
+    return linear() ? name_ : std::string(GradientSpec::custom_prefix) + name_;
+  }
   [[nodiscard]] const RowFunction& function() const { return *function_; }
   [[nodiscard]] const std::vector<double>& start() const { return start_; }
+  /// The parameters of a model that has learnt nothing.
+  [[nodiscard]] std::vector<double> cold_parameters() const { return parameters_at(cold_start_); }
+  /// Their objective after `start_from`, and else 0.
+  [[nodiscard]] double cold_value() const { return cold_value_; }
+  [[nodiscard]] const Moments& moments() const { return moments_; }
+  [[nodiscard]] bool has_categories() const { return has_categories_; }
+  /// The gap that a fit aims for by default. Where rounds cost next to nothing, the last digits are
+  /// worth having.
+  [[nodiscard]] double default_tol() const {
+    return set_.entries() * set_.outputs() < 4'000'000 ? 1e-13 : 1e-7;
+  }
   /// The L1 penalty of each coordinate. Empty where there is none.
   [[nodiscard]] const std::vector<double>& l1_weights() const { return l1_weights_; }
   [[nodiscard]] bool penalised() const { return l1_ > 0 || l2_ > 0; }
   [[nodiscard]] bool linear() const { return set_.loss() != Loss::custom; }
-  /// Whether classes that can be separated would make the weights grow for ever.
+  /// Whether classes that can be separated, or labels of 0, would make the weights grow for ever.
   [[nodiscard]] bool may_have_no_optimum() const {
-    return set_.loss_function().gives_probabilities && !penalised();
+    const LossFunction& loss = set_.loss_function();
+    return (loss.gives_probabilities || loss.power.value_or(2) < 2) && !penalised();
   }
-  /// Whether an objective this far below the first one shows that they can be.
+  /// Whether an objective this far below the first one shows that classes can be separated.
   [[nodiscard]] bool separates_classes(double value, double first_value) const {
-    return may_have_no_optimum() && value < 1e-9 * first_value;
+    return set_.loss_function().gives_probabilities && !penalised() && value < 1e-9 * first_value;
   }
+  /// The shortfall of a fit that has no optimum.
+  [[nodiscard]] std::string why_no_optimum() const;
 
   /// The smooth part of the objective. The problem must outlive it.
   [[nodiscard]] Objective objective(MeanLoss mean_loss) const;
@@ -55,6 +83,8 @@ class Problem {
     return {std::move(mean), ridge(), set_.total_weight(), diagonal_};
   }
   [[nodiscard]] NewtonProblem for_newton(Derivatives& derivatives, std::size_t most_factored) const;
+  /// The parameters that a fit may change.
+  [[nodiscard]] Indices free_indices() const;
   /// The parameters that are not intercepts.
   [[nodiscard]] Indices weight_indices() const;
 
@@ -62,17 +92,22 @@ class Problem {
   [[nodiscard]] double gap_bound(double value, std::span<const double> slope) const;
 
   /// Roughly the largest curvature that a step meets, with a batch of this many rows.
-  [[nodiscard]] double curvature(const Examples& sample, double batch_rows) const;
+  [[nodiscard]] double curvature(Examples sample, double batch_rows) const;
 
   [[nodiscard]] std::vector<double> parameters_at(std::span<const double> x) const {
     return coordinates_.parameters_at(x);
   }
+  [[nodiscard]] const Basis& basis() const { return coordinates_; }
   [[nodiscard]] Formulation formulation() const { return {coordinates_, ridge(), l1_weights_}; }
 
   [[nodiscard]] Model model_at(std::span<const double> parameters) const;
+  /// The inverse. Empty for a model of another shape.
+  [[nodiscard]] std::vector<double> parameters_of(const Model& model) const;
 
  private:
+  void hold_reference_levels();
   void count_pass(std::size_t entries) const;
+  [[nodiscard]] double intercept_curvature(double value) const;
   [[nodiscard]] Ridge ridge() const { return {l2_, set_.outputs(), linear()}; }
   [[nodiscard]] std::size_t width() const { return start_.size() / set_.outputs(); }
   /// Of each output's parameters, those before the intercept.
@@ -81,12 +116,19 @@ class Problem {
   const TrainingSet& set_;
   std::string name_;
   std::shared_ptr<const RowFunction> function_;
-  double l2_;
-  double l1_;
+  bool intercept_;
+  bool has_categories_;
+  double l2_ = 0;
+  double l1_ = 0;
+  Moments moments_;
   Coordinates coordinates_;
   /// Names the features that lie far from zero, with their means.
   CurvatureRequest diagonal_;
+  /// The features whose weights stay 0, ascending.
+  Indices references_;
   std::vector<double> start_;
+  std::vector<double> cold_start_;
+  double cold_value_ = 0;
   std::vector<double> l1_weights_;
 };
 

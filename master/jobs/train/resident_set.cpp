@@ -4,6 +4,7 @@
 #include "lib/base/invariant.h"
 #include "lib/matrix/product.h"
 #include "lib/model/row_function.h"
+#include "lib/model/split_sums.h"
 #include "lib/wire/packing.h"
 #include "master/drivers/round/progress_poll.h"
 #include "master/schemes/own_code.h"
@@ -18,7 +19,7 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
       scheme_(plan.scheme),
       model_(std::move(plan.model)),
       chunks_(set.cut({plan.parameters, plan.request.partitions(), session.settings().seed,
-                       plan.sums_hessians, plan.mixes})) {
+                       plan.sums_hessians, plan.mixes, std::move(plan.splits)})) {
   plan.request.chunks_per_partition = chunks_->per_partition();
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_->entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
@@ -69,13 +70,25 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
 }
 
 std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request,
-                                                const Block& operand, const Check* check) {
+                                                const Block& operand, const Check* check,
+                                                std::vector<std::uint64_t> split) {
   has_summed_hessians_ |= request.kind == CurvatureRequest::Kind::hessian;
   std::vector<double> means(request.result_size(operand));
   const double passes = request.cost(operand, set_.shape(), set_.entries());
-  means.back() = run_round({model_, plan_.form, {session_.settings().seed, 0, 1}, request}, operand,
-                           gradient_flops(passes, set_.outputs()),
-                           std::span(means).first(means.size() - 1), check);
+  means.back() = run_round(
+      {model_, plan_.form, {session_.settings().seed, 0, 1}, request, std::move(split)}, operand,
+      gradient_flops(passes, set_.outputs()), std::span(means).first(means.size() - 1), check);
+  return means;
+}
+
+std::vector<double> ResidentSet::mean_of_splits(std::vector<std::uint64_t> splits,
+                                                std::vector<double> parameters,
+                                                const Check* check) {
+  const std::size_t outputs = splits.size() * set_.outputs();
+  std::vector<double> means(split_sums_size(parameters.size(), splits.size()) - 1);
+  run_round({.model = model_, .form = plan_.form, .splits = std::move(splits)},
+            dense_block(outputs, set_.cols() + 1, std::move(parameters)),
+            gradient_flops(1, outputs), means, check);
   return means;
 }
 
@@ -141,11 +154,11 @@ double ResidentSet::recovered_fraction() const {
 
 Panel ResidentSet::piece_of(const Unit& unit, std::size_t index) {
   const ChunkTerm term = plan_.terms(unit)[index];
-  Examples examples = chunks_->read(term.chunk);
+  const Examples examples = chunks_->read(term.chunk);
   counted_flops += product_flops(examples.features.entries(), 1);
-  return {.block = std::move(examples.features),
-          .chunk = Chunk{term.chunk, term.slot, term.coefficient, std::move(examples.labels),
-                         std::move(examples.weights)}};
+  Chunk chunk{term.chunk, term.slot, term.coefficient};
+  chunk.take_arrays(examples);
+  return {.block = examples.features, .chunk = std::move(chunk)};
 }
 
 std::unique_ptr<Schedule> ResidentSet::schedule(bool is_check) const {

@@ -27,6 +27,7 @@ class ResidentSet {
     bool sums_hessians = false;
     /// See Chunks::Request.
     bool mixes = true;
+    Splits splits;
   };
 
   /// Makes a round an exact pass over all rows, whatever the scheme, and no step of the fit.
@@ -48,7 +49,11 @@ class ResidentSet {
   /// One round. Returns what the request asks for, over the total weight. Unless it is a check, the
   /// scheme must be exact.
   std::vector<double> mean_curvature(const CurvatureRequest& request, const Block& operand,
-                                     const Check* check = nullptr);
+                                     const Check* check = nullptr,
+                                     std::vector<std::uint64_t> split = {});
+  /// The same for the sums of several models: see split_sums.h.
+  std::vector<double> mean_of_splits(std::vector<std::uint64_t> splits,
+                                     std::vector<double> parameters, const Check* check);
 
   [[nodiscard]] const Chunks& chunks() const { return *chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }

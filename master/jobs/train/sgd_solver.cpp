@@ -120,7 +120,7 @@ class Descent {
   }
 
   [[nodiscard]] GradientSpec gradient_spec() const {
-    return {problem_.name(),
+    return {problem_.name_for_workers(),
             GradientSpec::Form::combined,
             {task_.session.settings().seed, sgd_.steps_done(), plan_.batch_fraction}};
   }

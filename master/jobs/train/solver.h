@@ -42,7 +42,7 @@ inline Team::Job team_job(const SolverTask& task, OptimizerSpec::Method method) 
           std::string(task.allreduce),
           static_cast<std::size_t>(task.options.group_size.value_or(0)),
           {method,
-           {task.problem.name()},
+           {task.problem.name_for_workers()},
            task.problem.formulation(),
            task.problem.set().total_weight()}};
 }

@@ -52,7 +52,9 @@ class StratifiedChunks final : public Chunks {
   [[nodiscard]] bool are_loaded() const override { return true; }
   [[nodiscard]] std::vector<WorkerId> owners() const override { return input_.owners(); }
   Load load(std::size_t chunk, WorkerId worker) override {
-    return input_.order_for(worker, ranges_[chunk], true);
+    Load order = input_.order_for(worker, ranges_[chunk], true);
+    if (splits().count > 0) order.splits = splits().within(ranges_[chunk]);
+    return order;
   }
 
  private:
@@ -93,7 +95,8 @@ class StratifiedChunks final : public Chunks {
 
 SpreadSet::SpreadSet(SpreadInput& input, const SpreadInput::LabelSummary& summary,
                      const EncodedLabels& labels)
-    : TrainingSet({input.name(), input.layout(), input.shape(), input.entries(), summary.weight},
+    : TrainingSet({input.name(), input.layout(), input.shape(), input.entries(), summary.weight,
+                   input.has_offsets()},
                   labels),
       input_(input),
       side_checksum_(summary.side_checksum) {
@@ -111,7 +114,7 @@ SpreadSet::SpreadSet(SpreadInput& input, const SpreadInput::LabelSummary& summar
 MomentSums SpreadSet::moment_sums() const {
   MomentSums all{{}, std::vector<ColumnSums>(cols())};
   for (const SectionMoments& section : input_.run(MomentPass{})) {
-    all.labels.merge(section.labels);
+    all.targets.merge(section.targets);
     for (std::size_t i = 0; i < section.sums.size(); ++i)
       all.features.at(section.columns.at(i)).merge(section.sums[i]);
   }

@@ -1,6 +1,7 @@
 #include "master/jobs/train/train.h"
 
 #include "lib/base/fail.h"
+#include "lib/base/fingerprint.h"
 #include "lib/base/input_watch.h"
 #include "lib/model/predict.h"
 #include "master/api/dataset_content.h"
@@ -8,7 +9,9 @@
 #include "master/jobs/train/evaluator.h"
 #include "master/jobs/train/local_set.h"
 #include "master/jobs/train/method.h"
+#include "master/jobs/train/newton_cost.h"
 #include "master/jobs/train/spread_set.h"
+#include "master/jobs/train/standard_errors.h"
 #include "master/option_table.h"
 #include "master/schemes/own_code.h"
 
@@ -98,6 +101,32 @@ Solution solve_until_right(const Solve& solve, const SolverTask& task, const Aud
   }
 }
 
+void warm_up(Problem& problem, ResidentSet& resident, const Vector& parameters) {
+  const Evaluator evaluator(problem, resident);
+  const double cold = evaluator.value_at_start();
+  // The coordinates drop any weight that the problem holds at 0.
+  const Vector reached = problem.parameters_at(problem.basis().coordinates_of(parameters));
+  if (evaluator.value_at(reached) <= cold) problem.start_from(reached, cold);
+}
+
+/// Without a cross-validation, it has no splits.
+PathRequest path_request(const TrainOptions& options, const FitExtras& extras, std::uint64_t seed) {
+  if (extras.path != nullptr) return *extras.path;
+  return {.splits = {static_cast<std::uint64_t>(options.cv.value_or(0)), seed}};
+}
+
+/// Whether the fit is to end with standard errors. Throws InputError where it was asked for them in
+/// vain.
+bool wants_errors(const Problem& problem, const TrainOptions& options, const FitExtras& extras,
+                  std::size_t workers) {
+  const std::size_t most = most_factored_on(workers);
+  const std::string obstacle = obstacle_to_errors(
+      problem, options.standard_errors ? most : std::min(most, extras.errors_up_to));
+  if (options.standard_errors && !obstacle.empty())
+    fail<InputError>("@standard_errors do not apply, as {}", obstacle);
+  return obstacle.empty();
+}
+
 /// Makes the set, for the loss if that has been given.
 using SetMaker = std::function<std::unique_ptr<TrainingSet>(std::optional<Loss>)>;
 
@@ -111,22 +140,33 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
   const std::unique_ptr<const TrainingSet> made = session.record_coding_time(
       Payload::data, [&] { return make_set(custom != nullptr ? Loss::custom : options.loss); });
   const TrainingSet& set = *made;
-  const Problem problem = session.record_coding_time(
+  Problem problem = session.record_coding_time(
       Payload::data, [&] { return Problem(set, custom, options, method.solver.decorrelation); });
+  const bool adds_errors = wants_errors(problem, options, extras, session.settings().workers);
+  const PathRequest path = path_request(options, extras, session.settings().seed);
+  const Vector warm = extras.start != nullptr ? problem.parameters_of(*extras.start) : Vector();
   Monitor monitor(session, problem, options);
   // Held-out data that does not fit is refused now, rather than after the fit.
   const std::vector<double> first = problem.parameters_at(problem.start());
   std::ignore = monitor.validate(first);
 
   Checkpointer checkpointer(session, options.checkpoint, [&] {
-    return describe_fit(problem, options, method, session.settings());
+    JobFacts facts = describe_fit(problem, options, method, session.settings());
+    if (options.standard_errors && !options.l2) facts[flag_of("l2")] = "0";
+    if (extras.path != nullptr) {
+      facts[flag_of("cv")] = fmt::format(
+          "{:016x}",
+          fingerprint(std::as_bytes(std::span(path.penalties)), fingerprint(path.splits.roles)));
+    }
+    return facts;
   });
   const std::optional<DataId> key = checkpointer.data_key(
       fmt::format("{} {} {}", method.scheme.name, options.placement, fingerprint_of(options.code)));
-  ResidentSet resident(session, set,
-                       {method.scheme, method.request, problem.name(), problem.start().size(), key,
-                        problem.linear() && method.solver.sums_hessians,
-                        !method.scheme.training.exact || method.solver.solves_locally});
+  ResidentSet resident(
+      session, set,
+      {method.scheme, method.request, problem.name_for_workers(), problem.start().size(), key,
+       (problem.linear() && method.solver.sums_hessians) || path.splits.count > 0,
+       !method.scheme.training.exact || method.solver.solves_locally, path.splits});
   const std::string_view allreduce = method.solver.allreduce_under(options);
   session.lock()->recorder().job().solver = method.solver.name;
   session.lock()->recorder().job().allreduce = allreduce;
@@ -138,22 +178,40 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
   };
   const SolverTask task{session,   problem,           resident,         options, checkpointer,
                         allreduce, extras.most_steps, extras.seeks_gap, on_step};
-  const Solve solve = method.solver.prepare(task);
+  Trained trained;
+  const Solve after_path = [&] {
+    trained.path = cross_validate(task, path, method.scheme.training.exact);
+    problem.penalise(trained.path.tried[trained.path.chosen].penalty, method.solver.decorrelation);
+    warm_up(problem, resident, trained.path.parameters);
+    return method.solver.prepare(task)();
+  };
+  const Solve solve = path.splits.count > 0 ? after_path : method.solver.prepare(task);
   const AuditSample sample(task);
   resident.place();
   session.record_phase(Recorder::Phase::distribute, std::exchange(start, session.now()));
 
   session.set_stage("training", 0, 0);
   if (curve) curve->note(0, session.now(), first);
-  const Solution solution = solve_until_right(solve, task, sample);
+  if (!warm.empty()) warm_up(problem, resident, warm);
+  // The check of the workers comes last, so that it covers the standard errors too.
+  const Solve solve_and_describe = [&] {
+    Solution solution = solve();
+    trained.model = problem.model_at(solution.parameters);
+    if (adds_errors && solution.shortfall.empty())
+      add_standard_errors({problem, resident}, solution.parameters, trained.model);
+    return solution;
+  };
+  const Solution solution = solve_until_right(solve_and_describe, task, sample);
   set.require_unchanged();
   session.record_phase(Recorder::Phase::rounds, start);
   if (extras.warns && !solution.shortfall.empty()) {
     session.log(LogLevel::warning, "the fit has not converged: " + solution.shortfall);
+    if (adds_errors)
+      session.log(LogLevel::warning,
+                  "standard errors hold only at an optimum, so the model has none");
   }
 
-  Trained trained;
-  trained.model = problem.model_at(solution.parameters);
+  trained.model.path = trained.path.points();
   trained.model.layout = set.layout();
   trained.steps = checkpointer.steps();
   trained.objective = solution.objective;
@@ -173,7 +231,9 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
               const FitExtras& extras) {
   const auto make_set = [&](std::optional<Loss> loss) {
-    return std::make_unique<LocalSet>(data, encode_labels(data, loss));
+    EncodedLabels labels = encode_labels(data, loss);
+    labels.tweedie_power = options.tweedie_power;
+    return std::make_unique<LocalSet>(data, std::move(labels));
   };
   return fit_set(session, make_set, options, extras);
 }
@@ -181,9 +241,10 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
 Trained train(Session& session, SpreadInput& input, const TrainOptions& options,
               const FitExtras& extras) {
   const auto make_set = [&](std::optional<Loss> loss) {
-    const SpreadInput::LabelSummary labels = input.summarize_labels(loss);
-    return std::make_unique<SpreadSet>(input, labels,
-                                       encode_labels(labels.distinct, loss, input.shape().rows));
+    const SpreadInput::LabelSummary summary = input.summarize_labels(loss);
+    EncodedLabels labels = encode_labels(summary.distinct, loss, input.shape().rows);
+    labels.tweedie_power = options.tweedie_power;
+    return std::make_unique<SpreadSet>(input, summary, labels);
   };
   return fit_set(session, make_set, options, extras);
 }

@@ -4,6 +4,7 @@
 #include "firstk/fit.h"
 #include "firstk/train_options.h"
 #include "lib/io/labelled_data.h"
+#include "master/jobs/train/cross_validation.h"
 #include "master/jobs/train/learning_curve.h"
 #include "master/session.h"
 
@@ -25,6 +26,8 @@ struct Trained {
   std::vector<LearningCurve::Point> curve;
   /// With a curve: the session's report, from before the passes that measured the curve.
   std::optional<Report> report_before_curve;
+  /// Of a cross-validation.
+  Path path;
 
   void add_to(Report& report) const {
     report.objective = objective;
@@ -44,6 +47,12 @@ struct FitExtras {
   bool warns = true;
   /// Whether the end of an sgd or admm fit is searched for a gap. If not, `converged` says nothing.
   bool seeks_gap = true;
+  /// A model to start from, unless it has another shape or suits the data worse than none.
+  const Model* start = nullptr;
+  /// In place of TrainOptions::cv.
+  const PathRequest* path = nullptr;
+  /// Adds standard errors to a model that can have them, and has at most so many parameters.
+  std::size_t errors_up_to = 0;
 };
 
 /// A fit that stops short says so in its result; one that diverges throws RunError.

@@ -22,12 +22,8 @@ class TrainingSet {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const DataLayout& layout() const { return layout_; }
-  [[nodiscard]] Loss loss() const { return loss_; }
-  [[nodiscard]] const LossFunction& loss_function() const { return function_of(loss_); }
-  /// The loss's largest second derivative at scores of zero.
-  [[nodiscard]] double curvature_at_zero() const {
-    return loss_function().curvature_at_zero / static_cast<double>(outputs_);
-  }
+  [[nodiscard]] Loss loss() const { return loss_.loss; }
+  [[nodiscard]] const LossFunction& loss_function() const { return loss_; }
   [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
   [[nodiscard]] std::size_t outputs() const { return outputs_; }
 
@@ -65,19 +61,20 @@ class TrainingSet {
     Shape shape;
     std::size_t entries = 0;
     double total_weight = 0;
+    bool has_offsets = false;
   };
 
   /// Throws InputError.
   TrainingSet(Given given, const EncodedLabels& labels);
 
-  [[nodiscard]] bool may_drop_columns() const { return shape_.sparse && loss_ != Loss::custom; }
+  [[nodiscard]] bool may_drop_columns() const { return shape_.sparse && loss() != Loss::custom; }
   /// Returns the columns that it keeps. They count only if `cols` is then below `given_cols`.
   const std::vector<std::uint32_t>& drop_unused_columns(const std::vector<bool>& used);
 
  private:
   std::string name_;
   DataLayout layout_;
-  Loss loss_;
+  LossFunction loss_;
   std::size_t outputs_;
   std::vector<std::string> classes_;
   Shape shape_;

@@ -80,7 +80,7 @@ Verdict verify_optimum(const SolverTask& task, const std::vector<double>& x, dou
 
 Solution solution_at(const Problem& problem, const std::vector<double>& x, const Verdict& verdict) {
   Solution solution{problem.parameters_at(x), verdict.objective};
-  if (verdict.separated) solution.shortfall = spell_options(separated_classes);
+  if (verdict.separated) solution.shortfall = problem.why_no_optimum();
   if (!verdict.diverged) solution.premises = {{solution.parameters, verdict.objective}};
   return solution;
 }

@@ -18,11 +18,6 @@ struct Verdict {
   bool separated = false;
 };
 
-/// The shortfall of a fit that has no optimum.
-inline constexpr std::string_view separated_classes =
-    "the classes can be separated, wholly or in part, so without a penalty the weights grow for "
-    "ever; raise @l2 above 0";
-
 /// Measures the objective at the end of a fit, and tries to lower it: by L-BFGS, and by Newton's
 /// method where the gradient then still leaves room for a gap above `tol`. Each try is a pass of
 /// the workers over all rows.

@@ -130,7 +130,8 @@ TEST_F(Table, NamesEachFault) {
       {"1,1e999,0", "'1e999' is infinite"},
       {"1,2,inf", "line 4, column 3 (y): the label 'inf' is infinite"},
       {"7.25-120,2,0",
-       "'7.25-120' is not a number; correct it, or leave the column out with --ignore a"},
+       "'7.25-120' is not a number; correct it, or give --categorical a, or leave the column out "
+       "with --ignore a"},
       {"1 2,2,0", "'1 2' is not a number"},
       {"0x10,2,0", "'0x10' is not a number"},
       {"#DIV/0!,2,0", "'#DIV/0!' is not a number"},
@@ -146,7 +147,7 @@ TEST_F(Table, NamesEachFault) {
     EXPECT_TRUE(refuses("a,b,y\n1.5,2,0.5\n3,4,1\n" + line, {folder.path("train"), message}));
   }
   EXPECT_TRUE(refuses("1,5;2;0\n3,5;4.5;1\n", {"line 2, column 2", "decimal comma"}));
-  EXPECT_TRUE(refuses("a,t,u v,y\n1,x,z,0\n", {"line 2, column 2 (t)", "text", "--ignore t,3"}));
+  EXPECT_TRUE(refuses("a,t,y\n1,x,0\n2,7,1\n", {"line 2, column 2 (t)", "--categorical t"}));
   EXPECT_TRUE(refuses("a,b,y\n", {"no rows"}));
   EXPECT_TRUE(refuses("\n,,\n# nothing\n", {"no rows"}));
   EXPECT_TRUE(refuses("1\n2\n", {"no column is left"}));

@@ -31,7 +31,7 @@ void expect_matches_definition(const Case& each, Random& random) {
   const std::size_t size = each.parameters.size();
   const ReferenceLoss reference(each.data, each.loss);
   const ReferenceLoss::Sum expected = reference.mean(each.parameters);
-  const auto function = linear_function(each.loss);
+  const auto function = linear_function(function_of(each.loss));
   std::vector<double> gradient(size);
   const double value = function->add_gradient(each.examples, each.parameters, gradient);
   EXPECT_NEAR(value / expected.weight, expected.value, 1e-13 * expected.value);
@@ -74,9 +74,10 @@ TEST(GradientSum, HasTheSameBitsOnAnyNumberOfThreads) {
   Random random{2};
   const Case each({20'000, 15}, Loss::logistic, random);
   const auto sum = [&](std::size_t threads) {
-    const auto computation = start_gradient_sum(
-        linear_function(each.loss), {{each.examples}, {each.examples.slice({0, 9000}), -0.5}},
-        dense_block(1, 16, each.parameters), threads);
+    const auto computation =
+        start_gradient_sum(linear_function(function_of(each.loss)),
+                           {{each.examples}, {each.examples.slice({0, 9000}), -0.5}},
+                           dense_block(1, 16, each.parameters), threads);
     while (computation->advance() < 1) {
     }
     const Block result = computation->result();

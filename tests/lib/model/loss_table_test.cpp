@@ -30,6 +30,33 @@ TEST(LogisticRows, AreWithinAFewUnitsOfTheLastPlace) {
             (std::vector{0.0, 0.0, HUGE_VAL, -1.0}));
 }
 
+TEST(PoissonRows, KeepTheirDigitsNearALargeLabel) {
+  Random random{4};
+  std::vector<double> labels;
+  std::vector<double> scores;
+  for (int i = 0; i < 20'000; ++i) {
+    labels.push_back(i % 5 == 0 ? 0 : std::exp(8 * random.gaussian()));
+    scores.push_back(std::log(labels.back() + (i % 5 == 0 ? 1 : 0)) +
+                     (random.gaussian() * std::pow(10, (i % 4) - 2)));
+  }
+  std::vector<double> slopes = scores;
+  std::vector<double> values(scores.size());
+  function_of(Loss::poisson).of_many_rows(labels, slopes, values);
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    const long double y = labels[i];
+    const long double mean = std::exp(static_cast<long double>(scores[i]));
+    const auto value = static_cast<double>(mean - y + (y > 0 ? y * (std::log(y) - scores[i]) : 0));
+    const auto slope = static_cast<double>(mean - y);
+    ASSERT_NEAR(values[i], value, (1e-13 * std::abs(slope)) + (1e-15 * value) + (1e-17 * labels[i]))
+        << i;
+    ASSERT_NEAR(slopes[i], slope, 1e-13 * static_cast<double>(mean + y)) << i;
+  }
+  slopes = {NAN, 800, -800};
+  function_of(Loss::poisson).of_many_rows(std::vector{1.0, 1.0, 2.0}, slopes, values);
+  EXPECT_TRUE(std::isnan(values[0]));
+  EXPECT_EQ((std::vector{values[1], slopes[2]}), (std::vector{HUGE_VAL, -2.0}));
+}
+
 TEST(LossTable, IsInTheOrderOfTheEnumeration) {
   int position = 0;
   for (const LossFunction* loss : built_in_losses()) {

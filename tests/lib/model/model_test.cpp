@@ -51,7 +51,7 @@ TEST(ModelFile, RefusesWhatIsDamagedOrNewer) {
     return [=] { Model::from_json(R"({"kind": "firstk-model", "loss": "squared", )" + rest); };
   };
   EXPECT_NO_THROW(open(R"("format": 1, "weights": [[1]], "intercept": [0]})")());
-  EXPECT_TRUE(fails_with<InputError>(open(R"("format": 2})"), {"newer"}));
+  EXPECT_TRUE(fails_with<InputError>(open(R"("format": 3})"), {"newer"}));
   EXPECT_TRUE(fails_with<InputError>(open(R"("format": 1, "weights": [[1)"), {"cut short"}));
   for (const char* weights : {"[[1], [2]]", "[[1], [2, 3]]", "[]", "[1]", "[[null]]"}) {
     EXPECT_TRUE(fails_with<InputError>(

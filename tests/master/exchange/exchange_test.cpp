@@ -117,7 +117,8 @@ TEST_F(Exchanges, LeaveOutAndNameAWorkerWithASlowLink) {
   scenario.slow_links[5] = 10;
   const Outcome routed = fit(scenario);
   EXPECT_EQ(routed.model, fit_directly().model);
-  EXPECT_LT(routed.mean_step(), 3.5 * vector_time);
+  // Waiting for that link would take 20.
+  EXPECT_LT(routed.mean_step(), 4 * vector_time);
   for (const Report::Worker& worker : routed.report.workers) {
     EXPECT_EQ(worker.slow_link, worker.id == 5) << worker.id;
     EXPECT_FALSE(worker.slow) << worker.id;

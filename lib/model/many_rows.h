@@ -4,8 +4,11 @@
 
 namespace firstk {
 
-/// See LossFunction::of_many_rows. Each result is within a few units of its last place.
+// See LossFunction::of_many_rows.
+
 void logistic_rows(std::span<const double> labels, std::span<double> scores,
                    std::span<double> values);
+void poisson_rows(std::span<const double> labels, std::span<double> scores,
+                  std::span<double> values);
 
 }  // namespace firstk
