@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -43,6 +44,14 @@ class Bytes {
   std::span<const std::byte> view_;
   std::shared_ptr<const void> owner_;
 };
+
+/// Has the processor fetch their start.
+inline void prefetch(const Bytes& bytes) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t at = 0; at < std::min(bytes.size(), 32 * cache_line); at += cache_line) {
+    __builtin_prefetch(bytes.data() + at);
+  }
+}
 
 /// Writable, uninitialised memory, aligned for any number. Large buffers ask for huge pages.
 /// Copies share the memory.

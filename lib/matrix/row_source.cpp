@@ -21,6 +21,34 @@ class SparseSource final : public RowSource {
     return block_.entries_before(row);
   }
 
+  // A sparse row is short, so the wait for its memory would cost more than the copy.
+  [[nodiscard]] Block gather(std::span<const std::size_t> rows, BufferPool& pool) const override {
+    constexpr std::size_t rows_ahead = 8;
+    const std::size_t size = size_of(block_.element);
+    std::vector<std::uint64_t> starts(rows.size());
+    std::vector<std::uint64_t> offsets(rows.size() + 1);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      starts[i] = block_.entries_before(rows[i]);
+      offsets[i + 1] = offsets[i] + block_.entries_before(rows[i] + 1) - starts[i];
+    }
+    const auto gather_array = [&](const Bytes& all, std::size_t width) {
+      const Buffer chosen = pool.take(offsets.back() * width);
+      const auto part = [&](std::size_t i) {
+        return all.view().subspan(starts[i] * width, (offsets[i + 1] - offsets[i]) * width);
+      };
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (i + rows_ahead < rows.size()) prefetch(Bytes(part(i + rows_ahead)));
+        std::ranges::copy(part(i), chosen.data() + (offsets[i] * width));
+      }
+      return chosen.bytes();
+    };
+    Block chosen{{rows.size(), block_.cols, block_.element, true},
+                 gather_array(block_.values, size),
+                 gather_array(block_.columns, sizeof(std::uint32_t))};
+    chosen.offsets = Bytes::adopt(std::move(offsets));
+    return chosen;
+  }
+
  private:
   Block block_;
 };

@@ -9,13 +9,6 @@
 namespace firstk {
 namespace {
 
-void prefetch(const Bytes& bytes) {
-  constexpr std::size_t cache_line = 64;
-  for (std::size_t at = 0; at < std::min(bytes.size(), 32 * cache_line); at += cache_line) {
-    __builtin_prefetch(bytes.data() + at);
-  }
-}
-
 class NarrowedSource final : public RowSource {
  public:
   NarrowedSource(Source inner, std::span<const std::uint32_t> columns)

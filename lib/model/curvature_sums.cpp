@@ -68,18 +68,23 @@ class ChosenFeatures {
   std::vector<std::uint32_t> columns_;
 };
 
+Examples in_float64(Examples examples) {
+  examples.features = to_element(examples.features, Element::float64);
+  return examples;
+}
+
 class CurvatureSums {
  public:
   CurvatureSums(const CurvatureRequest& request, const LossFunction& loss, const Block& operand,
                 const Examples& examples, std::span<double> sums)
       : request_(request),
-        examples_(examples),
-        block_(to_element(examples.features, Element::float64)),
+        examples_(in_float64(examples)),
         outputs_(request.outputs_in(operand)),
         width_(operand.cols),
         size_(outputs_ * width_),
         directions_(operand.values.as<double>().subspan(size_)),
-        loss_(loss, operand.values.as<double>().first(size_), outputs_, request.is_expected),
+        loss_(loss, examples_, operand.values.as<double>().first(size_), outputs_,
+              request.is_expected),
         sums_(sums) {}
 
   /// Measures the row's value of the n-th chosen feature from its origin. A zero that the row does
@@ -113,7 +118,31 @@ class CurvatureSums {
     }
   }
 
+  /// For one output and all features, which spares each row a copy.
+  void add_sparse_hessian() {
+    double* const gradient = sums_.data();
+    double* const hessian = sums_of(0).data();
+    double* const last_line = hessian + triangle(block_.cols);
+    for (std::size_t i = 0; i < block_.rows; ++i) {
+      evaluate(i);
+      const auto [values, columns] = block_.row<double>(i);
+      const double slope = loss_.slope(0);
+      const double curvature = loss_.share(0);
+      for (std::size_t e = 0; e < values.size(); ++e) {
+        const double scaled = curvature * values[e];
+        double* const line = hessian + triangle(columns[e]);
+        gradient[columns[e]] += slope * values[e];
+        last_line[columns[e]] += scaled;
+        for (std::size_t f = 0; f <= e; ++f) line[columns[f]] += scaled * values[f];
+      }
+      gradient[block_.cols] += slope;
+      last_line[block_.cols] += curvature;
+    }
+  }
+
   void add_hessian() {
+    if (block_.sparse && outputs_ == 1 && request_.features.size() == block_.cols)
+      return add_sparse_hessian();
     ChosenFeatures chosen(request_.features, block_);
     for (std::size_t i = 0; i < block_.rows; ++i) {
       add_gradient(i);
@@ -159,6 +188,13 @@ class CurvatureSums {
     std::vector<double> of_output(count);
     const auto step = [&](std::size_t row, std::span<double> changes) {
       evaluate(row);
+      if (changes.size() == 1) {
+        slopes[0] += loss_.slope(0) * changes[0];
+        flattened += loss_.is_flattened_by(changes) ? 1 : 0;
+        curvatures[0] += loss_.share(0) * changes[0] * changes[0];
+        changes[0] *= loss_.share(0);
+        return;
+      }
       for (std::size_t v = 0; v < count; ++v) {
         const std::span<double> change = changes.subspan(v * outputs_, outputs_);
         slopes[v] += loss_.slope_along(change);
@@ -182,10 +218,7 @@ class CurvatureSums {
     return sums_.subspan(size_ + (pair * numbers), numbers);
   }
 
-  void evaluate(std::size_t row) {
-    sums_.back() += loss_.evaluate(block_.row<double>(row), examples_.label(row),
-                                   examples_.weight(row), examples_.offset(row));
-  }
+  void evaluate(std::size_t row) { sums_.back() += loss_.evaluate(row); }
 
   void add_gradient(std::size_t row) {
     evaluate(row);
@@ -203,8 +236,8 @@ class CurvatureSums {
   }
 
   const CurvatureRequest& request_;
-  const Examples& examples_;
-  Block block_;
+  Examples examples_;
+  const Block& block_ = examples_.features;
   std::size_t outputs_;
   std::size_t width_;
   /// Of the parameters.

@@ -31,9 +31,11 @@ struct GradientSpec {
   /// For a cross-validation: the split of each model in the operand. See split_sums.h. A request
   /// for curvature takes one.
   std::vector<std::uint64_t> splits;
+  /// Where it is not empty, the model has only these features of sparse rows. They ascend.
+  std::vector<std::uint64_t> features;
   static auto fields(auto& m) {
     return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature,
-                    m.splits);
+                    m.splits, m.features);
   }
 };
 

@@ -142,6 +142,17 @@ FIRSTK_IN_KERNEL void add_sparse_row(double slope, Row<T> row, std::span<double>
   sum.back() += slope;
 }
 
+// Adding a batch to the sums reads no new memory, so the next batch can arrive meanwhile.
+template <class T>
+FIRSTK_IN_KERNEL void fetch_sparse_row(const Block& features, std::size_t index) {
+  if (index >= features.rows) return;
+  const Row<T> row = features.row<T>(index);
+  for (std::size_t e = 0; e < row.values.size(); e += cache_line / sizeof(T))
+    __builtin_prefetch(&row.values[e]);
+  for (std::size_t e = 0; e < row.values.size(); e += cache_line / sizeof(std::uint32_t))
+    __builtin_prefetch(&row.columns[e]);
+}
+
 template <class T>
 FIRSTK_IN_KERNEL void sparse_pass(const Pass& pass) {
   const std::size_t cols = pass.features.cols;
@@ -158,6 +169,7 @@ FIRSTK_IN_KERNEL void sparse_pass(const Pass& pass) {
     }
     pass.step(rows, std::span(scores).first(rows.size() * pass.inputs));
     for (std::size_t i = 0; i < rows.size(); ++i) {
+      fetch_sparse_row<T>(pass.features, top + batch + i);
       for (std::size_t k = 0; k < pass.outputs; ++k) {
         add_sparse_row(scores[(i * pass.inputs) + k], pass.features.row<T>(top + i),
                        pass.sums.subspan(k * pass.width, pass.width));

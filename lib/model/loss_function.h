@@ -42,6 +42,9 @@ struct LossFunction {
   /// instructions. It may round differently.
   void (*of_many_rows)(std::span<const double> labels, std::span<double> scores,
                        std::span<double> values) = nullptr;
+  /// Optional, beside `of_many_rows`: the curvature of a row that has this slope. It may lack a
+  /// 1e-15th of the slope.
+  double (*curvature_by_slope)(double label, double slope) = nullptr;
   /// Set under a log link, where the label's mean is exp(z), and its variance grows with this power
   /// of the mean.
   std::optional<double> power;

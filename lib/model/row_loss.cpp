@@ -72,33 +72,62 @@ void evaluate_rows(const LossFunction& loss, const Examples& examples, RowRange 
     values[i] = loss.value_and_slopes(labels[i], scores.subspan(i * outputs, outputs));
 }
 
-RowLoss::RowLoss(const LossFunction& loss, std::span<const double> parameters, std::size_t outputs,
-                 bool is_expected)
+RowLoss::RowLoss(const LossFunction& loss, const Examples& examples,
+                 std::span<const double> parameters, std::size_t outputs, bool is_expected)
     : loss_(loss),
+      examples_(examples),
       parameters_(parameters),
       width_(parameters.size() / outputs),
       is_expected_(is_expected),
       slopes_(outputs),
       shares_(outputs) {}
 
-double RowLoss::evaluate(Row<double> row, double label, double weight, double offset) {
-  weight_ = weight;
-  if (loss_.scores_each_class()) return weight * evaluate_softmax(row, label);
-  if (weight == 0) return shares_[0] = slopes_[0] = 0;
-  const auto [high, low] = precise_score(row, parameters_.first(width_));
+double RowLoss::evaluate(std::size_t row) {
+  weight_ = examples_.weight(row);
+  if (loss_.scores_each_class())
+    return weight_ * evaluate_softmax(examples_.features.row<double>(row), examples_.label(row));
+  if (weight_ == 0) return shares_[0] = slopes_[0] = 0;
+  if (row < batch_.begin || row >= batch_.end) evaluate_batch(row);
+  slopes_[0] = batch_slopes_[row - batch_.begin];
+  shares_[0] = batch_shares_[row - batch_.begin];
+  if (loss_.curvature_fades && !is_expected_)
+    shares_[0] = std::max(shares_[0], least_curvature * std::abs(slopes_[0]));
+  return weight_ * batch_values_[row - batch_.begin];
+}
+
+void RowLoss::evaluate_batch(std::size_t first) {
+  // Long rows would leave the cache before their second use.
+  constexpr std::size_t most_entries = 2048;
+  const Block& features = examples_.features;
+  const std::size_t count =
+      std::min({batch_rows, features.rows - first,
+                1 + (most_entries * features.rows / (1 + features.entries()))});
+  batch_ = {first, first + count};
+  const std::span<const double> labels = examples_.labels.as<double>().subspan(first, count);
   // A score near a huge label keeps its low part only if the label is taken off first.
-  const double shift = loss_.is_quadratic ? label : 0;
-  shares_[0] = slopes_[0] = (high - (shift - offset)) + low;
+  const auto shift = [&](std::size_t i) { return loss_.is_quadratic ? labels[i] : 0; };
+  vectorized([&] {
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto [high, low] =
+          score_in_lanes(features.row<double>(first + i), parameters_.first(width_));
+      batch_slopes_[i] = (high - (shift(i) - examples_.offset(first + i))) + low;
+    }
+  });
+  if (loss_.curvature_by_slope != nullptr && !is_expected_) {
+    loss_.of_many_rows(labels, std::span(batch_slopes_).first(count), batch_values_);
+    for (std::size_t i = 0; i < count; ++i)
+      batch_shares_[i] = loss_.curvature_by_slope(labels[i], batch_slopes_[i]);
+    return;
+  }
   const bool takes_mean = is_expected_ && loss_.has_log_link();
   const std::array<double, 1> unit{1};
-  loss_.curvature_times(takes_mean ? std::exp(shares_[0]) : label, std::span(shares_).first(1),
-                        unit);
-  const double value = loss_.value_and_slopes(label - shift, std::span(slopes_).first(1));
-  if (takes_mean) return weight * slopes_[0] * slopes_[0] / (2 * shares_[0]);
-  if (loss_.curvature_fades && !is_expected_) {
-    shares_[0] = std::max(shares_[0], least_curvature * std::abs(slopes_[0]));
+  for (std::size_t i = 0; i < count; ++i) {
+    double& slope = batch_slopes_[i];
+    double& share = batch_shares_[i] = slope;
+    loss_.curvature_times(takes_mean ? std::exp(share) : labels[i], {&share, 1}, unit);
+    batch_values_[i] = loss_.value_and_slopes(labels[i] - shift(i), {&slope, 1});
+    if (takes_mean) batch_values_[i] = slope * slope / (2 * share);
   }
-  return weight * value;
 }
 
 double RowLoss::evaluate_softmax(Row<double> row, double label) {
@@ -125,8 +154,7 @@ double RowLoss::evaluate_softmax(Row<double> row, double label) {
   return value;
 }
 
-double RowLoss::curvature(std::size_t output) const {
-  if (!loss_.scores_each_class()) return share(output);
+double RowLoss::softmax_curvature(std::size_t output) const {
   double others = 1 - shares_[output];
   if (output == top_) {
     others = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -20,16 +21,19 @@ void evaluate_rows(const LossFunction& loss, const Examples& examples, RowRange 
 /// precision of float64, so that features far from zero cost no digits.
 class RowLoss {
  public:
-  /// `loss` and `parameters` must outlive it. See CurvatureRequest for `is_expected`.
-  RowLoss(const LossFunction& loss, std::span<const double> parameters, std::size_t outputs,
-          bool is_expected);
+  /// The examples have float64 features. They, `loss` and `parameters` must outlive it. See
+  /// CurvatureRequest for `is_expected`.
+  RowLoss(const LossFunction& loss, const Examples& examples, std::span<const double> parameters,
+          std::size_t outputs, bool is_expected);
 
-  /// Returns the loss. The calls below are then about this row.
-  double evaluate(Row<double> row, double label, double weight, double offset);
+  /// Returns the loss. The calls below are then about this row. Rows in their order are quickest.
+  double evaluate(std::size_t row);
 
   [[nodiscard]] double slope(std::size_t output) const { return weight_ * slopes_[output]; }
   /// The Hessian's diagonal entry.
-  [[nodiscard]] double curvature(std::size_t output) const;
+  [[nodiscard]] double curvature(std::size_t output) const {
+    return loss_.scores_each_class() ? softmax_curvature(output) : share(output);
+  }
   /// The Hessian under softmax is the sum over pairs of this times (e_k − e_l)(e_k − e_l)ᵀ.
   /// With one output, it is the curvature.
   [[nodiscard]] double pair_curvature(std::size_t k, std::size_t l) const;
@@ -44,9 +48,15 @@ class RowLoss {
   [[nodiscard]] bool is_flattened_by(std::span<const double> change) const;
 
  private:
+  static constexpr std::size_t batch_rows = 64;
+
+  /// For a loss with one score, it fills the batch from this row on.
+  void evaluate_batch(std::size_t first);
+  [[nodiscard]] double softmax_curvature(std::size_t output) const;
   double evaluate_softmax(Row<double> row, double label);
 
   const LossFunction& loss_;
+  const Examples& examples_;
   std::span<const double> parameters_;
   std::size_t width_;
   bool is_expected_;
@@ -57,6 +67,10 @@ class RowLoss {
   std::vector<double> slopes_;
   /// The curvature, or under softmax the probabilities.
   std::vector<double> shares_;
+  RowRange batch_;
+  std::array<double, batch_rows> batch_values_{};
+  std::array<double, batch_rows> batch_slopes_{};
+  std::array<double, batch_rows> batch_shares_{};
 };
 
 }  // namespace firstk

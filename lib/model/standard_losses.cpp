@@ -84,7 +84,10 @@ constexpr LossFunction logistic_loss{.loss = Loss::logistic,
                                      .curvature_fades = true,
                                      .gives_probabilities = true,
                                      .liblinear_solver = "L2R_LR",
-                                     .of_many_rows = logistic_rows};
+                                     .of_many_rows = logistic_rows,
+                                     .curvature_by_slope = [](double label, double slope) {
+                                       return -label * slope * (1 + (label * slope));
+                                     }};
 
 constexpr LossFunction softmax_loss{.loss = Loss::softmax,
                                     .name = "softmax",

@@ -49,6 +49,8 @@ void tweedie_curvature(const LossFunction& loss, double label, std::span<double>
   scores[0] = curvature * direction[0];
 }
 
+double poisson_curvature(double label, double slope) { return label + slope; }
+
 constexpr LossFunction of_power(Loss loss, std::string_view name, double power) {
   return {.loss = loss,
           .name = name,
@@ -58,6 +60,7 @@ constexpr LossFunction of_power(Loss loss, std::string_view name, double power) 
           .curvature_at_zero = 1,
           .curvature_fades = true,
           .of_many_rows = loss == Loss::poisson ? poisson_rows : nullptr,
+          .curvature_by_slope = loss == Loss::poisson ? poisson_curvature : nullptr,
           .power = power,
           .has_dispersion = loss != Loss::poisson};
 }

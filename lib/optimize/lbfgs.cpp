@@ -106,6 +106,10 @@ bool Lbfgs::is_proven() const {
   return status_ == Status::converged && largest_gap() <= allowed_part(tol_) * value_;
 }
 
+void Lbfgs::accept_within(double part) {
+  if (status_ == Status::running && largest_gap() <= part * value_) status_ = Status::converged;
+}
+
 void Lbfgs::insist() {
   if (status_ != Status::converged || failures_ >= most_failures || norm(steepest_) == 0) return;
   status_ = Status::running;

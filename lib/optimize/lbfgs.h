@@ -51,6 +51,8 @@ class Lbfgs {
   [[nodiscard]] bool is_in_doubt() const { return check_.has_value(); }
   /// Whether it has converged, and the GapBound agrees.
   [[nodiscard]] bool is_proven() const;
+  /// Ends it as converged if the GapBound is at most this part of the objective.
+  void accept_within(double part);
   /// Takes back a convergence that is not proven, unless no further step is possible.
   void insist();
   /// A guess at how far it has got, from 0 to 1.

@@ -23,6 +23,9 @@ class LineSearch {
 
   [[nodiscard]] LinePoint at(double length) const { return evaluate(place(length)); }
 
+  /// The end of the step, with the value that the model promises. It takes no pass.
+  [[nodiscard]] LinePoint predicted() const { return {place(1), step_.value - step_.gain}; }
+
   /// A lower point, if there is one. With `far`, it goes on for as long as the value does not rise.
   [[nodiscard]] std::optional<LinePoint> search(bool far) const;
 

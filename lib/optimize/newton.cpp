@@ -45,7 +45,10 @@ void Newton::step() {
   proven |= close && step.optimal && !flattens;
 
   const LineSearch line(problem_, x_, step);
-  std::optional<LinePoint> next = proven ? line.at(1) : line.search(flattens);
+  // A proven step changes the curvature so little that it needs no pass to be trusted.
+  const bool is_blind = proven && polished && problem_.looks_ahead && step.value > allowed;
+  std::optional<LinePoint> next = is_blind ? line.predicted() : std::optional<LinePoint>();
+  if (!is_blind) next = proven ? line.at(1) : line.search(flattens);
   if (proven && !(next->value <= step.value + step.noise)) next.reset();
   const bool moves = next && next->x != x_;
 

@@ -83,7 +83,9 @@ class Logistic(LinearClassifier, LinearEstimator):
                 total = float(factors @ of_classes)
         else:
             check_classification_targets(data.y)
-            classes, labels = np.unique(data.y, return_inverse=True)
+            classes = np.unique(data.y)
+            labels = data.y == classes[-1] if len(classes) == 2 else classes.searchsorted(data.y)
+            labels = labels.astype(np.intp)
             total_weight(data.weights)
             if self.class_weight is not None:
                 by_class = self._class_factors(classes, data.y, data.weights)

@@ -1,9 +1,11 @@
 #include "lib/io/categories/categories.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/base/fail.h"
 #include "lib/io/categories/feature_map.h"
+#include "lib/io/common/chunks.h"
 #include "lib/io/common/text.h"
 
 namespace firstk {
@@ -41,30 +43,30 @@ std::string describe_unseen(std::span<const std::string> coded, const FeaturesOf
                      count == 1 ? "" : "s", first->empty() ? "a missing value" : excerpt(*first));
 }
 
-Block sparse_rows_of(const Block& cells, const FeatureMap& map,
-                     std::span<const FeaturesOfCodes> features) {
-  const SpoolBuffer value_memory(cells.entries() * sizeof(double));
-  const SpoolBuffer column_memory(cells.entries() * sizeof(std::uint32_t));
-  const std::span<double> values = value_memory.as<double>();
-  const std::span<std::uint32_t> columns = column_memory.as<std::uint32_t>();
-  SpoolVector<std::uint64_t> offsets(cells.rows + 1);
-  std::size_t next = 0;
-  const auto add = [&](std::size_t feature, double value) {
-    columns[next] = static_cast<std::uint32_t>(feature);
-    values[next++] = value;
-  };
+/// Writes the entries of one row after the other.
+struct EntryWriter {
+  const FeatureMap& map;
+  std::span<const FeaturesOfCodes> features;
+  double* values;
+  std::uint32_t* columns;
   std::vector<std::size_t> hashed;
-  for (std::size_t row = 0; row < cells.rows; ++row) {
-    const std::span<const double> own = cells.row<double>(row).values;
+
+  /// Returns how many it has.
+  std::size_t add_row(std::span<const double> cells) {
+    std::size_t count = 0;
+    const auto add = [&](std::size_t feature, double value) {
+      columns[count] = static_cast<std::uint32_t>(feature);
+      values[count++] = value;
+    };
     hashed.clear();
-    for (std::size_t position = 0; position < own.size(); ++position) {
+    for (std::size_t position = 0; position < cells.size(); ++position) {
       const FeatureMap::Column& column = map.columns()[position];
-      const double cell = own[position];
+      const double cell = cells[position];
       if (!column.is_category) {
         if (cell != 0) add(column.first, cell);
       } else if (features[position].empty()) {
-        hashed.push_back(column.first + static_cast<std::size_t>(cell));
-      } else if (const std::uint32_t feature = features[position][static_cast<std::size_t>(cell)];
+        hashed.push_back(column.first + static_cast<std::uint32_t>(cell));
+      } else if (const std::uint32_t feature = features[position][static_cast<std::uint32_t>(cell)];
                  feature != no_feature) {
         add(feature, 1);
       }
@@ -72,13 +74,35 @@ Block sparse_rows_of(const Block& cells, const FeatureMap& map,
     std::ranges::sort(hashed);
     for (std::size_t i = 0; i < hashed.size(); ++i) {
       if (i == 0 || hashed[i] != hashed[i - 1]) add(hashed[i], 0);
-      values[next - 1] += 1;
+      values[count - 1] += 1;
     }
-    offsets[row + 1] = next;
+    values += count;
+    columns += count;
+    return count;
   }
+};
+
+Block sparse_rows_of(const Block& cells, const FeatureMap& map,
+                     std::span<const FeaturesOfCodes> features) {
+  constexpr std::size_t height = 16384;
+  const SpoolBuffer value_memory(cells.entries() * sizeof(double));
+  const SpoolBuffer column_memory(cells.entries() * sizeof(std::uint32_t));
+  double* const values = value_memory.as<double>().data();
+  std::uint32_t* const columns = column_memory.as<std::uint32_t>().data();
+  SpoolVector<std::uint64_t> offsets(cells.rows + 1);
+  std::vector<Slot> slots((cells.rows + height - 1) / height);
+  for_each_in_parallel(slots.size(), [&](std::size_t index) {
+    const std::size_t first = index * height * cells.cols;
+    EntryWriter writer{map, features, values + first, columns + first};
+    for (std::size_t row = index * height; row < std::min(cells.rows, (index + 1) * height); ++row)
+      offsets[row + 1] = writer.add_row(cells.row<double>(row).values);
+    slots[index] = {.first = first,
+                    .used = static_cast<std::size_t>(writer.values - values) - first};
+  });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   return {{cells.rows, map.size(), Element::float64, true},
-          value_memory.bytes().slice(0, next * sizeof(double)),
-          column_memory.bytes().slice(0, next * sizeof(std::uint32_t)),
+          value_memory.bytes().slice(0, close_gaps(slots, values) * sizeof(double)),
+          column_memory.bytes().slice(0, close_gaps(slots, columns) * sizeof(std::uint32_t)),
           std::move(offsets).into_bytes()};
 }
 
@@ -106,7 +130,7 @@ std::vector<std::vector<std::size_t>> Categories::rows_of_each_code(const Block&
   for (std::size_t row = 0; row < cells.rows; ++row) {
     const std::span<const double> own = cells.row<double>(row).values;
     for (const std::size_t position : positions)
-      ++rows[position][static_cast<std::size_t>(own[position])];
+      ++rows[position][static_cast<std::uint32_t>(own[position])];
   }
   return rows;
 }

@@ -3,6 +3,7 @@
 #include "lib/base/fail.h"
 #include "lib/io/categories/categories.h"
 #include "lib/io/categories/feature_map.h"
+#include "lib/io/common/chunks.h"
 #include "lib/io/common/input_file.h"
 #include "lib/io/common/text.h"
 #include "lib/io/supplier/typed_column.h"
@@ -54,10 +55,13 @@ void read_frame(Fields columns, std::size_t rows, const DataLayout* model, Label
     column.code_by(categories.coder(position));
   }
   const SpoolBuffer cells(rows * width * sizeof(double));
-  double* next = cells.as<double>().data();
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const TypedColumn& column : all) *next++ = column.number(row);
-  }
+  constexpr std::size_t height = 4096;
+  for_each_in_parallel((rows + height - 1) / height, [&](std::size_t block) {
+    for (std::size_t position = 0; position < width; ++position) {
+      for (std::size_t row = block * height; row < std::min(rows, (block + 1) * height); ++row)
+        cells.as<double>()[(row * width) + position] = all[position].number(row);
+    }
+  });
   categories.finish(dense_block(Element::float64, rows, width, cells.bytes()), data);
 }
 

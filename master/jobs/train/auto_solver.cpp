@@ -7,6 +7,7 @@
 #include "master/jobs/train/newton_cost.h"
 #include "master/jobs/train/solver.h"
 #include "master/jobs/train/verify_optimum.h"
+#include "master/jobs/train/working_set.h"
 
 // The solver `auto` starts with L-BFGS, whose rounds are cheap, and is done if that proves its
 // convergence. Otherwise Newton's method takes over: once L-BFGS has cost as much as Newton's
@@ -28,10 +29,11 @@ class AutoFit {
         workers_(task.session.settings().workers),
         last_step_(task.options.steps.value_or(task.most_steps.value_or(most_auto_steps))),
         tol_(task.options.tol.value_or(problem_.default_tol())),
+        start_(fit_working_sets(task, tol_)),
         lbfgs_(problem_.objective([&task](Vector parameters, std::span<double> gradient) {
           return task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
         }),
-               problem_.start(), problem_.l1_weights(), tol_,
+               start_.x, problem_.l1_weights(), tol_,
                std::bind_front(&Problem::gap_bound, &problem_)),
         derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))),
         newton_problem_(problem_.for_newton(derivatives_, most_factored_on(workers_))),
@@ -73,7 +75,7 @@ class AutoFit {
   [[nodiscard]] std::size_t steps() const { return task_.checkpointer.steps(); }
   [[nodiscard]] double value() const { return newton_ ? newton_->value() : lbfgs_.value(); }
   [[nodiscard]] double first_value() const {
-    return std::max(lbfgs_.first_value(), problem_.cold_value());
+    return std::max({lbfgs_.first_value(), problem_.cold_value(), start_.first_value});
   }
   [[nodiscard]] Vector parameters() const {
     return newton_ ? newton_->x() : problem_.parameters_at(lbfgs_.x());
@@ -99,6 +101,7 @@ class AutoFit {
   void lbfgs_step() {
     task_.checkpointer.step([&] {
       lbfgs_.step();
+      seek_early_proof();
       if (lbfgs_.status() != Lbfgs::Status::not_finite) consider_newton();
     });
     if (lbfgs_.status() == Lbfgs::Status::not_finite) {
@@ -106,6 +109,15 @@ class AutoFit {
                      problem_.linear() ? "the data for huge values" : "the model and its start");
     }
     tell(steps());
+  }
+
+  /// Under a tolerance near the rounding errors, the further steps are there for the last digits.
+  void seek_early_proof() {
+    if (!problem_.linear() || !problem_.penalised()) return;
+    const bool is_loose = tol_ >= 1e-7;
+    // A start from another fit has been through that fit's steps.
+    const bool is_warm = steps() == 0 && first_value() > lbfgs_.first_value();
+    if (is_loose || is_warm) lbfgs_.accept_within(is_loose && is_warm ? allowed_part(tol_) : tol_);
   }
 
   void consider_newton() {
@@ -240,6 +252,7 @@ class AutoFit {
   std::size_t workers_;
   std::size_t last_step_;
   double tol_;
+  HeadStart start_;
   Lbfgs lbfgs_;
   Derivatives derivatives_;
   NewtonProblem newton_problem_;

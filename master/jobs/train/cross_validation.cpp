@@ -160,7 +160,6 @@ class PathWalk {
     // A stronger penalty starts another path.
     if (penalty.l1 > last_.l1 || penalty.l2 > last_.l2) fits_.clear();
     last_ = penalty;
-    context_.shared_hessian = nullptr;
     for (std::size_t split = 0; split < cold_.size(); ++split) {
       const bool is_new = split == fits_.size();
       if (is_new) fits_.push_back(make_split_fit(context_, split));
@@ -181,6 +180,7 @@ class PathWalk {
       splits.push_back(split);
       parameters.push_back(std::move(*wanted));
     }
+    context_.shared_hessian = nullptr;
     if (splits.empty()) return false;
     std::vector<SplitPoint> points = evaluate(splits, std::move(parameters));
     for (std::size_t i = 0; i < splits.size(); ++i) fits_[splits[i]]->take(std::move(points[i]));

@@ -1,19 +1,26 @@
 #include "master/jobs/train/derivatives.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/matrix/vector_kernels.h"
 
 namespace firstk {
 namespace {
 
-std::vector<std::uint64_t> features_among(const Indices& parameters, std::size_t width) {
+std::vector<std::uint64_t> features_among(const Indices& parameters, std::size_t width,
+                                          std::size_t outputs) {
   std::vector<std::uint64_t> features;
   for (const std::size_t parameter : parameters) {
     if (parameter % width + 1 < width) features.push_back(parameter % width);
   }
   std::ranges::sort(features);
   features.erase(std::unique(features.begin(), features.end()), features.end());
+  // All features are quicker to sum than all but a few.
+  if (10 * features.size() > 9 * (width - 1) && outputs * width <= most_factored_parameters) {
+    features.resize(width - 1);
+    std::iota(features.begin(), features.end(), 0);
+  }
   return features;
 }
 
@@ -53,9 +60,9 @@ Expansion Derivatives::expand(const Vector& x, const Indices& chosen) {
   if (const auto& [at, among, known] = last_; at == x && among == chosen) return known;
   const std::size_t width = x.size() / ridge_.outputs;
   const CurvatureRequest request =
-      chosen.empty()
-          ? diagonal_
-          : CurvatureRequest{CurvatureRequest::Kind::hessian, features_among(chosen, width)};
+      chosen.empty() ? diagonal_
+                     : CurvatureRequest{CurvatureRequest::Kind::hessian,
+                                        features_among(chosen, width, ridge_.outputs)};
   const Vector sums = mean_(request, dense_block(ridge_.outputs, width, x));
   const std::span<const double> second = std::span(sums).subspan(x.size());
 

@@ -26,12 +26,11 @@ SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::uint64_t seed) {
   return order;
 }
 
-Bytes gather_items(const Bytes& all, std::size_t all_rows, std::span<const std::size_t> rows) {
+Bytes gather_numbers(const Bytes& all, std::span<const std::size_t> rows) {
   if (all.size() == 0) return {};
-  const std::size_t width = all.size() / all_rows;
-  const Buffer chosen(rows.size() * width);
-  std::byte* next = chosen.as<std::byte>().data();
-  for (const std::size_t row : rows) next = std::copy_n(all.data() + (row * width), width, next);
+  const Buffer chosen(rows.size() * sizeof(double));
+  std::ranges::transform(rows, chosen.as<double>().begin(),
+                         [&](std::size_t row) { return all.as<double>()[row]; });
   return chosen.bytes();
 }
 
@@ -95,7 +94,8 @@ Examples LocalSet::gather(std::span<const std::size_t> rows, BufferPool& pool) c
   }
   Examples examples = targets_;
   examples.features = std::move(features);
-  for (Bytes* array : Examples::arrays(examples)) *array = gather_items(*array, this->rows(), rows);
+  for (Bytes* array : {&examples.labels, &examples.weights, &examples.offsets})
+    *array = gather_numbers(*array, rows);
   return examples;
 }
 
@@ -141,9 +141,14 @@ JobFacts LocalSet::describe() const {
 ShuffledChunks::ShuffledChunks(const LocalSet& set, const Request& request)
     : Chunks(set, request), set_(set), order_(shuffled_rows(set.rows(), request.seed)) {
   const RowSource& features = set.features();
+  // Reading the rows' sizes in their own order is several times quicker than in the shuffled one.
+  SpoolVector<std::uint32_t> sizes(features.shape().sparse ? set.rows() : 0);
+  for (std::size_t row = 0; row < sizes.size(); ++row)
+    sizes[row] =
+        static_cast<std::uint32_t>(features.entries_before(row + 1) - features.entries_before(row));
   for (std::size_t chunk = 0; chunk < count(); ++chunk) {
     for (const std::size_t row : rows(chunk))
-      add_rows(1, features.entries_before(row + 1) - features.entries_before(row), set.weight(row));
+      add_rows(1, sizes.empty() ? set.cols() : sizes[row], set.weight(row));
     end_chunk();
   }
 }

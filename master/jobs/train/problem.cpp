@@ -79,6 +79,15 @@ void Problem::hold_reference_levels() {
   }
 }
 
+Problem Problem::narrowed(const Indices& features, const Indices& coordinates) const {
+  Problem narrow = *this;
+  narrow.coordinates_.mean = entries_at(coordinates_.mean, features);
+  narrow.coordinates_.scale = entries_at(coordinates_.scale, features);
+  narrow.start_ = entries_at(start_, coordinates);
+  narrow.l1_weights_ = entries_at(l1_weights_, coordinates);
+  return narrow;
+}
+
 void Problem::start_from(std::span<const double> parameters, double cold_value) {
   start_ = coordinates_.coordinates_of(parameters);
   cold_value_ = cold_value;

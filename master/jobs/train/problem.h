@@ -37,6 +37,10 @@ class Problem {
   /// `cold_value` is the objective at the cold start.
   void start_from(std::span<const double> parameters, double cold_value);
 
+  /// With an L1 penalty: the problem in only these features, whose coordinates are these of this
+  /// one's. It serves only for `objective`, `l1_weights` and `gap_bound`.
+  [[nodiscard]] Problem narrowed(const Indices& features, const Indices& coordinates) const;
+
   [[nodiscard]] const TrainingSet& set() const { return set_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   /// See GradientSpec::model.

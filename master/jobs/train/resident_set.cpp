@@ -69,6 +69,13 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
                    gradient_flops(batch_fraction, outputs), gradient, check);
 }
 
+double ResidentSet::narrowed_gradient(std::vector<std::uint64_t> features,
+                                      std::vector<double> parameters, std::span<double> gradient) {
+  const Block operand = dense_block(set_.outputs(), features.size() + 1, std::move(parameters));
+  return run_round({.model = model_, .form = plan_.form, .features = std::move(features)}, operand,
+                   gradient_flops(1, set_.outputs()), gradient, nullptr);
+}
+
 std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request,
                                                 const Block& operand, const Check* check,
                                                 std::vector<std::uint64_t> split) {

@@ -46,6 +46,9 @@ class ResidentSet {
   /// and writes its gradient.
   double mean_gradient(std::vector<double> parameters, std::uint64_t step, double batch_fraction,
                        std::span<double> gradient, const Check* check = nullptr);
+  /// The same over all rows, for a model of only these features. The scheme must be exact.
+  double narrowed_gradient(std::vector<std::uint64_t> features, std::vector<double> parameters,
+                           std::span<double> gradient);
   /// One round. Returns what the request asks for, over the total weight. Unless it is a check, the
   /// scheme must be exact.
   std::vector<double> mean_curvature(const CurvatureRequest& request, const Block& operand,

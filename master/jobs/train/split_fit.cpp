@@ -108,7 +108,7 @@ class ChordFit final : public FitWithFallback {
 
  private:
   void begin_steps() override {
-    steps_ = 0;
+    steps_ = shares_ = 0;
     last_gain_ = HUGE_VAL;
     is_exact_ = is_quadratic_ && hessian_;
     hessian_ ? build_model() : refresh();
@@ -155,12 +155,11 @@ class ChordFit final : public FitWithFallback {
     return std::log(wanted / gain) / std::log(gain / last_gain_) > 2 + cost;
   }
 
-  [[nodiscard]] bool may_share() const {
-    return !needs_own_ && (!hessian_ || hessian_ != context().shared_hessian);
-  }
+  [[nodiscard]] bool may_share() const { return !needs_own_ && shares_ < 2; }
 
   void refresh() {
     needs_own_ = is_exact_ = !may_share();
+    ++shares_;
     std::shared_ptr<const Vectors>& target = needs_own_ ? hessian_ : context().shared_hessian;
     if (needs_own_ || !target) {
       const TrainingSet& set = problem().set();
@@ -194,12 +193,14 @@ class ChordFit final : public FitWithFallback {
 
   Indices free_;
   bool is_quadratic_;
-  /// Whether the Hessian of all rows has once failed it.
+  /// Whether Hessians of all rows have once failed it twice under one penalty.
   bool needs_own_;
   /// Whether the Hessian is the split's own, at its point.
   bool is_exact_ = false;
   std::shared_ptr<const Vectors> hessian_;
   std::unique_ptr<QuadraticModel> model_;
+  /// These two count under the current penalty.
+  int shares_ = 0;
   int steps_ = 0;
   double last_gain_ = HUGE_VAL;
 };

@@ -28,7 +28,7 @@ struct SplitContext {
   std::size_t splits = 0;
   std::size_t most_factored = 0;
   double tol = 0;
-  /// A Hessian over all rows that was summed under the current penalty, if any.
+  /// A Hessian over all rows that was summed since the last pass, if any.
   std::shared_ptr<const Vectors> shared_hessian;
 };
 
