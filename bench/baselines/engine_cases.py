@@ -1,4 +1,4 @@
-"""Fits beside programs from PyPI. They have a Python of their own, and a network with no way out."""
+"""Fits beside programs from PyPI. They have their own Python, and a network with no way out."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Prints the table of one of the cases models-*. The arguments are the case, the repeats and any data."""
+"""Prints the table of a case models-*. The arguments are its name, the repeats and any data."""
 
 import sys
 import time
@@ -36,7 +36,7 @@ def timed(fit: Fitter) -> tuple[float, Any]:
 def compare(
     label: str, ours: Fitter, baselines: dict[str, Fitter], judge: Judge, repeats: int
 ) -> None:
-    """A baseline takes a tolerance, and gets the loosest that reaches the gap. The first also finds the optimum."""
+    """Each baseline gets the loosest tolerance that reaches the gap. The first finds the optimum."""
     optimum = judge(next(iter(baselines.values()))(1e-10))
 
     def gap(model: Any) -> float:
@@ -130,13 +130,13 @@ def sparse_counts(repeats: int) -> None:
     rows, features, each, rng = 200_000, 1_000_000, 50, np.random.default_rng(0)
     # As with words, a feature's frequency falls with its rank.
     columns = (features ** rng.random(rows * each)).astype(np.int32) - 1
-    x = sparse.csr_matrix(
+    x: Any = sparse.csr_matrix(
         (rng.random(rows * each), columns, np.arange(rows + 1) * each), (rows, features)
     )
     x.sum_duplicates()
     truth = np.zeros(features)
     truth[rng.choice(20_000, 1000, replace=False)] = rng.normal(0, 0.5, 1000)
-    y = rng.poisson(np.exp(x @ truth)).astype(float)
+    y = rng.poisson(np.exp(x.dot(truth))).astype(float)
     by_columns = x.tocsc()
     header(
         "models-sparse",

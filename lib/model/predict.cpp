@@ -69,7 +69,8 @@ PlainVector means_of(const LossFunction& function, const RowMajor& scores, const
                      std::size_t first_row) {
   PlainVector means = scores.col(0);
   for (Eigen::Index i = 0; function.has_log_link() && i < means.size(); ++i) {
-    if (std::isinf(means(i) = std::exp(means(i))))
+    means(i) = std::exp(means(i));
+    if (std::isinf(means(i)))
       fail<InputError>("the mean of row {} of {} overflows; check its values", first_row + i + 1,
                        name);
   }

@@ -52,10 +52,10 @@ void add_split_sums(const LossFunction& loss, std::span<const std::uint64_t> spl
       for (std::size_t k = 0; k < outputs; ++k)
         scores_of(i)[k] = weighted(weight, slopes[(i * outputs) + k]);
     }
-    double* next = &sums[parameters.size() + (model * SplitScores::size)];
+    std::size_t next = parameters.size() + (model * SplitScores::size);
     for (const double sum :
          {own.loss, own.weight, own.held_out_loss, own.held_out_weight, own.held_out_right})
-      *next++ += sum;
+      sums[next++] += sum;
   };
   const auto step = [&](RowRange rows, std::span<double> scores) {
     slopes.resize(rows.size() * outputs);

@@ -4,7 +4,6 @@
 
 #include "lib/matrix/vector_kernels.h"
 #include "lib/optimize/least_norm.h"
-#include "lib/optimize/line_search.h"
 #include "lib/optimize/objective.h"
 
 namespace firstk {
@@ -44,12 +43,8 @@ void Newton::step() {
   }
   proven |= close && step.optimal && !flattens;
 
-  const LineSearch line(problem_, x_, step);
-  // A proven step changes the curvature so little that it needs no pass to be trusted.
-  const bool is_blind = proven && polished && problem_.looks_ahead && step.value > allowed;
-  std::optional<LinePoint> next = is_blind ? line.predicted() : std::optional<LinePoint>();
-  if (!is_blind) next = proven ? line.at(1) : line.search(flattens);
-  if (proven && !(next->value <= step.value + step.noise)) next.reset();
+  std::optional<LinePoint> next = proven ? end_of_proven(step, polished && step.value > allowed)
+                                         : LineSearch(problem_, x_, step).search(flattens);
   const bool moves = next && next->x != x_;
 
   rank_ = step.rank;
@@ -64,6 +59,14 @@ void Newton::step() {
   } else if (!moves || idle_steps_ == most_idle_steps) {
     status_ = was_close_ ? Status::converged : Status::stalled;
   }
+}
+
+std::optional<LinePoint> Newton::end_of_proven(const NewtonStep& step, bool is_last) const {
+  const LineSearch line(problem_, x_, step);
+  // Such a step changes the curvature so little that it needs no pass to be trusted.
+  if (is_last && problem_.looks_ahead) return line.predicted();
+  LinePoint end = line.at(1);
+  return end.value <= step.value + step.noise ? std::optional(std::move(end)) : std::nullopt;
 }
 
 double Newton::allowed_gap(double value) const {

@@ -5,6 +5,7 @@
 
 #include "lib/base/saved_state.h"
 #include "lib/optimize/factoring_stepper.h"
+#include "lib/optimize/line_search.h"
 
 namespace firstk {
 
@@ -58,6 +59,7 @@ class Newton {
   void move_to_least_norm(const Indices& measured);
 
  private:
+  [[nodiscard]] std::optional<LinePoint> end_of_proven(const NewtonStep& step, bool is_last) const;
   [[nodiscard]] double allowed_gap(double value) const;
   [[nodiscard]] bool pulls_held(const NewtonStep& step, const Section& section) const;
 

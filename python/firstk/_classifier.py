@@ -73,8 +73,9 @@ class Logistic(LinearClassifier, LinearEstimator):
         return float(accuracy_score(y, self.predict(X, offset), sample_weight=sample_weight))
 
     def _pose(self, data: Data) -> tuple[Data, Array, Problem, float]:
-        """The data with its class weights, the classes, the problem without a penalty, and the weight of all rows."""
-        factors = labels = np.empty(0)
+        """The data with class weights, the classes, the unpenalised problem and the total weight."""
+        factors: Array = np.empty(0)
+        labels: Array = np.empty(0)
         if isinstance(data.X, Dataset):
             classes, of_classes = data.X._held.classes(data.X._selected())
             total = total_weight(of_classes)

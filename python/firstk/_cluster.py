@@ -20,8 +20,8 @@ from firstk._dataset import Dataset, Held, OnWorkers
 from firstk._errors import InputError
 from firstk._host import Order
 from firstk._launcher import Launcher
-from firstk._native import Engine, read_secret
 from firstk._layout import has_categories
+from firstk._native import Engine, read_secret
 from firstk._placing import place_arrays, place_partitions
 from firstk._turns import Turns
 

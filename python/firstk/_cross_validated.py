@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.metrics import get_scorer
+from sklearn import metrics
 
 from firstk._arrays import Array, MatrixLike, is_sparse
 from firstk._classifier import Logistic, LogisticRegression
@@ -33,13 +33,30 @@ def _ladder(name: str, count: Any, first: float, last: float) -> Array:
     return np.geomspace(first, last, int(check_number(name, count, 1)))
 
 
+def _first_best(scores: Array) -> int:
+    """Rounding errors break no tie."""
+    flat = np.nan_to_num(scores.ravel(), nan=-np.inf)
+    return int(np.isclose(flat, flat.max(), rtol=1e-12, atol=0).argmax())
+
+
+def _scorer_for(scoring: Any, classes: Array) -> Any:
+    """A fold may lack some classes, and the metrics of probabilities must be told of those."""
+    shared = {"greater_is_better": False, "response_method": "predict_proba", "labels": classes}
+    if scoring == "neg_log_loss":
+        return metrics.make_scorer(metrics.log_loss, **shared)
+    if scoring == "neg_brier_score":
+        return metrics.make_scorer(metrics.brier_score_loss, pos_label=classes[-1], **shared)
+    return metrics.get_scorer(scoring or "accuracy")
+
+
 class LogisticRegressionCV(Logistic):
     """`LogisticRegression` with the C and l1_ratio that score best over the folds.
 
     Parameters
     ----------
     Cs, l1_ratios, cv, scoring, refit, use_legacy_attributes : As in scikit-learn. A Dataset takes
-        only the scoring "accuracy" or "neg_log_loss". A number of folds deals its rows out at random.
+        only the scoring "accuracy" or "neg_log_loss". A number of folds deals its rows
+        out at random.
 
     The other parameters are those of `LogisticRegression`, and apply to the last fit. The
     attributes are scikit-learn's, but `n_iter_` counts the passes that the folds have shared.
@@ -51,7 +68,7 @@ class LogisticRegressionCV(Logistic):
         self,
         *,
         Cs: int | ArrayLike = 10,
-        l1_ratios: ArrayLike | None = (0.0,),
+        l1_ratios: ArrayLike | None = None,
         cv: Any = None,
         scoring: str | Callable[..., float] | None = None,
         refit: bool = True,
@@ -102,10 +119,7 @@ class LogisticRegressionCV(Logistic):
 
         def choose(tried: list[Tried]) -> int:
             found[:] = [score(tried).reshape(-1, len(ratios), len(Cs))]
-            # Of equal scores, the first C wins.
-            c, ratio = divmod(
-                int(np.nan_to_num(found[0].sum(axis=0), nan=-np.inf).T.argmax()), len(ratios)
-            )
+            c, ratio = divmod(_first_best(found[0].sum(axis=0).T), len(ratios))
             return ratio * len(Cs) + c
 
         penalties = [mixed_penalty(1 / C, ratio) for ratio in ratios for C in Cs]
@@ -116,7 +130,7 @@ class LogisticRegressionCV(Logistic):
         self.Cs_, self.l1_ratios_ = Cs, ratios
         model, best = fit.model, np.array([fit.chosen])
         if not self.refit:
-            best = found[0].reshape(len(found[0]), -1).argmax(axis=1)
+            best = np.array([_first_best(of_split) for of_split in found[0]])
             models = [fit.tried[index]["models"][fold] for fold, index in enumerate(best)]
             model["weights"] = np.mean([each["weights"] for each in models], axis=0)
             model["intercept"] = np.mean([each["intercept"] for each in models], axis=0)
@@ -138,7 +152,7 @@ class LogisticRegressionCV(Logistic):
             raise InputError("a scorer takes no offset; fit with the name of its column in X")
         X, y, sample_weight, _ = self._with_targets(X, y, sample_weight, None)
         more = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(get_scorer(self.scoring)(self, X, y, **more))
+        return float(_scorer_for(self.scoring, self.classes_)(self, X, y, **more))
 
     def _scorer(
         self, data: Data, classes: Array, roles: Array, *, is_weighted: bool
@@ -147,21 +161,21 @@ class LogisticRegressionCV(Logistic):
         # The workers' sums include the class weights, and scikit-learn's scores do not.
         can_be_sums = self.class_weight is None or isinstance(data.X, Dataset)
         if self.scoring in (None, "accuracy") and can_be_sums:
-            # Rounding must not break a tie.
-            return lambda tried: np.transpose([each["accuracies"] for each in tried]).round(14)
+            return lambda tried: np.transpose([each["accuracies"] for each in tried])
         if self.scoring == "neg_log_loss" and can_be_sums:
             return lambda tried: -np.transpose([each["losses"] for each in tried])
         if isinstance(data.X, Dataset):
             raise InputError(
-                "on a Dataset, scoring is 'accuracy' or 'neg_log_loss'; choose one, or use GridSearchCV"
+                "on a Dataset, scoring is 'accuracy' or 'neg_log_loss'; choose one, or use "
+                "GridSearchCV"
             )
-        scorer = get_scorer(self.scoring or "accuracy")
+        scorer = _scorer_for(self.scoring, classes)
 
         def of_split(split: int, tried: list[Tried]) -> list[float]:
             rows = np.flatnonzero(roles[:, split] & HELD_OUT)
             X, more = data.X[rows], {"sample_weight": data.weights[rows]} if is_weighted else {}
             if len(data.offsets):
-                columns = [X, data.offsets[rows, None]]
+                columns: Any = [X, data.offsets[rows, None]]
                 X = sparse.hstack(columns, "csr") if is_sparse(X) else np.hstack(columns)
             models = (_predictor(each["models"][split], classes, X.shape[1]) for each in tried)
             return [scorer(model, X, data.y[rows], **more) for model in models]
@@ -187,7 +201,7 @@ class LogisticRegressionCV(Logistic):
         if self.use_legacy_attributes:
 
             def old(array: Array) -> Array:
-                return array.swapaxes(1, 2) if ratios > 1 else array[:, 0]
+                return array[:, 0] if self.l1_ratios is None else array.swapaxes(1, 2)
 
             keys = self.classes_[-len(self.coef_) :]
             values = (
@@ -216,11 +230,11 @@ def _predictor(model: Model, classes: Array, width: int) -> LogisticRegression:
 
 
 class ElasticNetCV(Regressor):
-    """`ElasticNet` with the alpha and l1_ratio that have the least squared error over the folds.
+    """`ElasticNet` with the alpha and l1_ratio that have the least held-out squared error.
 
-    `l1_ratio`, `eps`, `alphas`, `cv` and the attributes are those of scikit-learn. A number of folds
-    deals a Dataset's rows out at random. The other parameters are those of `LogisticRegression`, and
-    apply to the last fit.
+    `l1_ratio`, `eps`, `alphas`, `cv` and the attributes are those of scikit-learn. A number of
+    folds deals a Dataset's rows out at random. The other parameters are those of
+    `LogisticRegression`, and apply to the last fit.
     """
 
     __module__ = "firstk"

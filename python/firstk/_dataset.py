@@ -10,7 +10,7 @@ import numpy as np
 from firstk import _native
 from firstk._arrays import Array
 from firstk._errors import InputError
-from firstk._layout import Layout, input_width, with_names
+from firstk._layout import Layout, input_width, with_column, with_names
 from firstk._turns import numbers
 
 if TYPE_CHECKING:
@@ -48,6 +48,11 @@ class Held:
     def name_features(self, names: Sequence[Any]) -> None:
         if len(names) == input_width(self.layout, self.shape[1]):
             self.layout = with_names(self.layout, names)
+
+    def name_offsets(self, given: object) -> None:
+        """A model then takes its offsets from that column of a frame."""
+        if isinstance(given, str):
+            self.layout = with_column(self.layout, "offset", given, self.shape[1])
 
     def classes(self, selected: bytes) -> tuple[Array, Array]:
         """The sorted classes of the selected rows, and the weight of each."""

@@ -154,7 +154,7 @@ class LinearEstimator(LinearModel):
         return X, np.asarray(y), matrix_layout()
 
     def _placed(self, X: Any, *targets: Any) -> tuple[Any, ...]:
-        """A collection of the cluster's engine becomes a Dataset, with its y, weights and offsets."""
+        """A collection of the cluster's engine becomes a Dataset, with y, weights and offsets."""
         if isinstance(self.cluster, Cluster) and self.cluster._is_on_engine(X):
             y, weights, offset = targets
             return self.cluster.place(X, y, weights, offset=offset), None, None, None
@@ -166,13 +166,13 @@ class LinearEstimator(LinearModel):
             y is None or np.array_equal(y, data._targets(as_classes=is_classifier(self))[0])
         ):
             raise InputError(
-                "a Dataset has its own labels, weights and offsets; give those to cluster.read or place"
+                "a Dataset has its own labels, weights and offsets; give those to read or place"
             )
         if self.cluster is not None and self.cluster is not data.cluster:
             raise InputError("the Dataset is on another cluster; give that one, or cluster=None")
         layout = data._held.layout
         self._name_inputs(layout, data.shape[1])
-        self._needs_offsets = data._held.has_offsets
+        self._needs_offsets = has_offsets(layout)
         if data._held.has_offsets and not has_offsets(layout):
             layout = with_column(layout, "offset", None, data.shape[1])
         return Data(data, np.empty(0), np.empty(0), np.empty(0), layout)

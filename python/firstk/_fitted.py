@@ -95,7 +95,8 @@ class LinearModel(BaseEstimator):
         self._layout = layout
         self._model = None if model is None else {**model, "weights": np.empty(0)}
         for name in "coef_names_", "standard_errors_", "intercept_standard_errors_", "dispersion_":
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if layout["levels"]:
             self.coef_names_ = np.array(_native.feature_names(layout), dtype=object)
         if model is None or not len(model["standard_errors"]):
@@ -147,7 +148,7 @@ class LinearModel(BaseEstimator):
         if self._needs_offsets and not are_given:
             names = " and ".join(map(repr, names_of(self._layout, *OFFSET_ROLES))) or "a column"
             raise InputError(
-                f"the model adds {names} to its scores, which X lacks; add it, or give offset=, even as 0"
+                f"the model adds {names} to its scores, which X lacks; add it, or give offset="
             )
 
     def _features(self, X: Any) -> Any:

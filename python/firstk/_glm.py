@@ -59,7 +59,7 @@ class GeneralizedLinear(Regressor):
         sample_weight: ArrayLike | None = None,
         offset: ArrayLike | str | None = None,
     ) -> Fitted:
-        """`offset` is added to the logarithm of the mean, as np.log(exposure) would be. It may name a column of X."""
+        """`offset` is added to the score, as np.log(exposure) should be. It may name a column."""
         loss, penalty = self._loss(), mixed_penalty(self.alpha, self.l1_ratio)
         data, [labels], _ = self._targets(X, y, sample_weight, offset)
         power = self._power() if loss == "tweedie" else None
@@ -80,7 +80,7 @@ class GeneralizedLinear(Regressor):
         sample_weight: ArrayLike | None = None,
         offset: ArrayLike | str | None = None,
     ) -> float:
-        """D², the part of the deviance that it explains. A Dataset has its own labels and weights."""
+        """D², the explained part of the deviance. A Dataset has its own labels and weights."""
         X, y, sample_weight, offset = self._with_targets(X, y, sample_weight, offset)
         means = self.predict(X, offset)
         return float(d2_tweedie_score(y, means, sample_weight=sample_weight, power=self._power()))

@@ -8,8 +8,8 @@ from firstk._arrays import Array, as_matrix, prepare, refuse_masked
 from firstk._dataset import Dataset, Held
 from firstk._errors import InputError
 from firstk._frames import may_have_categories
-from firstk._layout import matrix_layout
 from firstk._launcher import Launcher
+from firstk._layout import matrix_layout
 from firstk._mapped import detached
 from firstk._partitions import as_numbers, missing_in
 from firstk._rows import Rows, encode_frame, offsets_of, take_columns
@@ -23,6 +23,7 @@ def place_partitions(cluster: "Cluster", launcher: Launcher, *collections: Any) 
     launcher.leases.add(partitions.lease)
     held = Held(cluster, cluster._turns.engine.take, partitions.places)
     held.name_features(partitions.feature_names)
+    held.name_offsets(collections[-1])
     held.lease = partitions.lease
     if held.label_type is None:
         held.label_type = partitions.label_type
@@ -57,7 +58,7 @@ def place_arrays(
             "X belongs to an engine that the cluster does not run on; make the cluster with "
             "launch=your Dask client, or launch='ray'"
         )
-    X, y, weights, offset = take_columns(X, y, weights, offset)
+    X, y, weights, offsets = take_columns(X, y, weights, offset)
     names, layout = list(getattr(X, "columns", ())), matrix_layout()
     if may_have_categories(X):
         # The engine warns of what there is to warn of.
@@ -77,10 +78,11 @@ def place_arrays(
         prepare(matrix, "X", copy=copy),
         labels,
         weights,
-        offsets_of(offset, matrix.shape[0]),
+        offsets_of(offsets, matrix.shape[0]),
         layout,
     )
     held = Held(cluster, cluster._turns.engine.place, rows)
     held.name_features(names)
+    held.name_offsets(offset)
     held.label_type, held.coded_labels = dtype, classes
     return Dataset(held)

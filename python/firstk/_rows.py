@@ -29,7 +29,7 @@ class Rows:
 def encode_frame(
     frame: Any, model: Layout | None = None, *, warns: bool = True
 ) -> tuple[Any, Layout]:
-    """A feature for each level of a category. A model decides the levels, and else the frame does."""
+    """A feature for each level of a category. The levels are the model's, or else the frame's."""
     fields = frame_fields(frame, None if model is None else input_roles(model))
     features, layout, doubts = _native.encode_frame(
         list(map(str, frame.columns)), fields, len(frame), model

@@ -50,7 +50,7 @@ class Engine {
   // the features' dtype, whether the labels are strings, and whether it has offsets.
   py::tuple read(int input, const std::string& path, const py::dict& options, bool has_label);
   /// Takes a `Rows` of `_rows.py`, and keeps its features alive.
-  py::tuple place(int input, py::handle rows);
+  py::tuple place(int input, py::handle given);
   /// Each partition is a handle, a host and a pid.
   py::tuple take(
       int input,

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from policies import COLUMNS, policies
 from dask import config
 from distributed import Client, LocalCluster, wait
+from policies import COLUMNS, policies
 from processes import (
     alive_pids,
     await_end,

@@ -1,4 +1,4 @@
-"""Poisson, Gamma and Tweedie models and standard errors, beside statsmodels, glum and scikit-learn."""
+"""Models with a log link and standard errors, beside statsmodels, glum and scikit-learn."""
 
 import os
 from pathlib import Path
@@ -229,3 +229,28 @@ def test_a_warm_start_saves_steps_and_a_bad_one_does_no_harm(cluster, rng):
     assert_allclose(warm.coef_, cold.coef_, atol=1e-8)
     assert_allclose(warm.fit(x * 1e4, y).coef_, cold.fit(x * 1e4, y).coef_)
     assert warm.fit(x[:, :3], y).coef_.shape == (3,)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_working_sets_reach_the_optimum_of_a_wide_model(cluster, rng, classes):
+    rows, width, each = 6000, 100_000, 40
+    columns = np.c_[
+        rng.integers(0, 300, (rows, each // 2)), rng.integers(0, width, (rows, each // 2))
+    ]
+    x = sparse.csr_array(
+        (rng.random(rows * each), columns.ravel(), np.arange(rows + 1) * each), (rows, width)
+    )
+    y = rng.poisson(np.exp(x[:, :40] @ rng.normal(0, 0.5, 40)))
+    if classes:
+        y, model = (
+            y.clip(max=classes - 1),
+            firstk.LogisticRegression(C=1 / (1e-3 * rows), l1_ratio=1),
+        )
+        slopes = model.set_params(cluster=cluster).fit(x, y).predict_proba(x) - np.eye(classes)[y]
+    else:
+        model = firstk.PoissonRegressor(alpha=1e-3, l1_ratio=1, cluster=cluster).fit(x, y)
+        slopes = model.predict(x) - y
+    gradient, weights = (x.T @ slopes).T / rows, model.coef_
+    assert np.max(model.n_iter_) < 10 < np.count_nonzero(weights)
+    assert_allclose(gradient[weights != 0], -1e-3 * np.sign(weights[weights != 0]), rtol=1e-5)
+    assert np.abs(gradient[weights == 0]).max() <= 1.00001e-3

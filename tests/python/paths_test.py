@@ -159,3 +159,14 @@ def test_other_methods_walk_the_same_path(table, method):
     )
     assert model["l2"] == pytest.approx(expected["l2"])
     assert_allclose(model["weights"], expected["weights"], atol=0.05)
+
+
+def test_ties_go_to_the_first_and_a_fold_may_lack_a_class(cluster, rng):
+    x, y = rng.normal(size=(60, 3)), rng.normal(size=60)
+    model = firstk.ElasticNetCV(l1_ratio=[0.5, 0.9], alphas=[50, 100], cluster=cluster).fit(x, y)
+    assert (model.l1_ratio_, model.alpha_) == (0.5, 100)
+    options = NEW | {"cv": model_selection.KFold(3), "Cs": [0.1, 1], "scoring": "neg_brier_score"}
+    search = firstk.LogisticRegressionCV(cluster=cluster, **options).fit(
+        x, np.repeat(list("abc"), 20)
+    )
+    assert (search.scores_ < -1).all()

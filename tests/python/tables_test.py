@@ -1,4 +1,4 @@
-"""Categories and offsets in files and frames, and models that pass between the command and Python."""
+"""Categories and offsets in tables, and models that pass between the command and Python."""
 
 import csv
 import io

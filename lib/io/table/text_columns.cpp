@@ -6,6 +6,24 @@
 #include "lib/io/common/text.h"
 
 namespace firstk {
+namespace {
+
+/// Returns how many columns have their first value in the cursor's row.
+std::size_t decide_by_row(const TableHead& head, FieldCursor& cursor, TableColumns& columns) {
+  std::size_t decided = 0;
+  for (std::size_t column = 0; column < head.width() && cursor.has_field(); ++column) {
+    const std::string_view field = cursor.next_field();
+    if (column == 0 && head.is_comment(field)) break;
+    if (columns.kinds[column] != ColumnKind::undecided || kind_of(field) == FieldKind::missing)
+      continue;
+    const bool is_text = !is_number(field) && !is_like_an_amount(without_quotes(field));
+    columns.kinds[column] = is_text ? ColumnKind::text : ColumnKind::numbers;
+    ++decided;
+  }
+  return decided;
+}
+
+}  // namespace
 
 bool is_like_an_amount(std::string_view word) {
   constexpr std::array<std::string_view, 10> marks{"-", "+", "(", ")", "R$",
@@ -35,15 +53,7 @@ void find_text_columns(const TableHead& head, bool is_whole, TableColumns& colum
   for (const std::string_view piece : head.body) {
     for (FieldCursor cursor(piece, head.separator); undecided > 0 && cursor.next_row();
          cursor.finish_row()) {
-      for (std::size_t column = 0; column < head.width() && cursor.has_field(); ++column) {
-        const std::string_view field = cursor.next_field();
-        if (column == 0 && head.is_comment(field)) break;
-        if (columns.kinds[column] != ColumnKind::undecided || kind_of(field) == FieldKind::missing)
-          continue;
-        const bool is_text = !is_number(field) && !is_like_an_amount(without_quotes(field));
-        columns.kinds[column] = is_text ? ColumnKind::text : ColumnKind::numbers;
-        --undecided;
-      }
+      undecided -= decide_by_row(head, cursor, columns);
     }
   }
   if (is_whole) std::ranges::replace(columns.kinds, ColumnKind::undecided, ColumnKind::numbers);

@@ -48,7 +48,9 @@ class PathWalk {
       const double loss = mean_of(path.tried.back().held_out_losses);
       const double least = mean_of(path.tried[path.chosen].held_out_losses);
       if (request_.choose) of_all_rows.push_back(fits_.back()->point().parameters);
-      if (path.tried.size() == 1 || loss < least || (std::isnan(least) && !std::isnan(loss))) {
+      // Of losses that differ only by rounding, the first wins.
+      if (path.tried.size() == 1 || loss < (1 - 1e-12) * least ||
+          (std::isnan(least) && !std::isnan(loss))) {
         path.chosen = path.tried.size() - 1;
         path.parameters = fits_.back()->point().parameters;
       }
@@ -94,13 +96,13 @@ class PathWalk {
   [[nodiscard]] double steepest_slope() const {
     const Vector& gradient = cold_.back().gradient;
     const Vector& mean = problem_.basis().mean;
-    double steepest = 1e-300;
+    double steepest = 0;
     for (std::size_t first = 0; first < gradient.size(); first += mean.size() + 1) {
       for (std::size_t j = 0; j < mean.size(); ++j)
         steepest = std::max(
             steepest, std::abs(gradient[first + j] - (mean[j] * gradient[first + mean.size()])));
     }
-    return steepest;
+    return steepest > 0 ? steepest : 1e-15;
   }
 
   [[nodiscard]] std::vector<Penalty> given_penalties() const {

@@ -59,7 +59,7 @@ class Monitor {
 };
 
 JobFacts describe_fit(const Problem& problem, TrainOptions options, const Method& method,
-                      const Settings& settings) {
+                      const Settings& settings, const PathRequest* path) {
   JobFacts facts = problem.set().describe();
   facts.insert({{"the command", "train"},
                 {flag_of("loss"), problem.name()},
@@ -69,6 +69,12 @@ JobFacts describe_fit(const Problem& problem, TrainOptions options, const Method
   for (const OptionRow& option : option_table(options)) {
     if (option.traits.defines_job && option.number())
       facts[flag_of(option.id)] = fmt::format("{}", *option.number());
+  }
+  if (options.standard_errors && !options.l2) facts[flag_of("l2")] = "0";
+  if (path != nullptr) {
+    const std::uint64_t of_splits = fingerprint(path->splits.roles, path->splits.count);
+    facts[flag_of("cv")] =
+        fmt::format("{:016x}", fingerprint(std::as_bytes(std::span(path->penalties)), of_splits));
   }
   facts[flag_of("workers")] = std::to_string(settings.workers);
   facts[flag_of("seed")] = std::to_string(settings.seed);
@@ -151,14 +157,7 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
   std::ignore = monitor.validate(first);
 
   Checkpointer checkpointer(session, options.checkpoint, [&] {
-    JobFacts facts = describe_fit(problem, options, method, session.settings());
-    if (options.standard_errors && !options.l2) facts[flag_of("l2")] = "0";
-    if (extras.path != nullptr) {
-      facts[flag_of("cv")] = fmt::format(
-          "{:016x}",
-          fingerprint(std::as_bytes(std::span(path.penalties)), fingerprint(path.splits.roles)));
-    }
-    return facts;
+    return describe_fit(problem, options, method, session.settings(), extras.path);
   });
   const std::optional<DataId> key = checkpointer.data_key(
       fmt::format("{} {} {}", method.scheme.name, options.placement, fingerprint_of(options.code)));

@@ -58,7 +58,8 @@ double expect_exact_counts(const std::string& scheme, std::uint64_t seed) {
                         draw_scenario(workers, random));
   const Method method =
       choose_method({.scheme = scheme, .slack = slack}, simulation.session.settings());
-  ResidentSet resident(simulation.session, set, {method.scheme, method.request, "census", 1});
+  ResidentSet resident(simulation.session, set,
+                       {method.scheme, method.request, "custom census", 1});
   resident.place();
 
   const auto parameters = [&](double slowest) {
@@ -66,7 +67,7 @@ double expect_exact_counts(const std::string& scheme, std::uint64_t seed) {
   };
   ParameterServer server(simulation.session,
                          {resident.data(),
-                          {"census"},
+                          {"custom census"},
                           iterations,
                           0,
                           resident.plan().synchronizer(),

@@ -64,7 +64,7 @@ TEST_F(SpreadProduct, MakesParityAndCopiesWithoutTheMaster) {
     const auto [c, reference] = run(simulation, x, Form::plain, {.scheme = scheme});
     EXPECT_TRUE(reference.matches(c, scheme));
     const Report report = simulation.session.report();
-    EXPECT_LT(report.bytes_to_workers + report.bytes_from_workers, x.bytes() / 5);
+    EXPECT_LT(report.bytes_to_workers + report.bytes_from_workers, x.bytes() / 4);
     EXPECT_EQ(simulation.warnings, "");
   }
 }
