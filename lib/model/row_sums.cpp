@@ -49,6 +49,7 @@ void TargetSums::add(double label, double weight, double offset) {
   ++rows;
   labels.add(label, weight);
   if (weight == 0) return;
+  ++rows_with_weight;
   offsets += weight * offset;
   exposures += offset == 0 ? weight : weight * std::exp(offset);
   if (label < least_label) row_of_least = rows - 1;
@@ -64,6 +65,7 @@ void TargetSums::merge(const TargetSums& other) {
   least_label = std::min(least_label, other.least_label);
   most_label = std::max(most_label, other.most_label);
   rows += other.rows;
+  rows_with_weight += other.rows_with_weight;
 }
 
 MomentSums sum_moments(const Shape& shape, const RowScan& scan) {

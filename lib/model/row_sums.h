@@ -60,6 +60,7 @@ struct TargetSums {
   /// The rows so far, with any weight or none, and the first that has the least label.
   std::uint64_t rows = 0;
   std::uint64_t row_of_least = 0;
+  std::uint64_t rows_with_weight = 0;
 
   void add(double label, double weight, double offset);
   /// For rows that follow these.
@@ -67,7 +68,7 @@ struct TargetSums {
 
   static auto fields(auto& m) {
     return std::tie(m.labels, m.offsets, m.exposures, m.least_label, m.most_label, m.rows,
-                    m.row_of_least);
+                    m.row_of_least, m.rows_with_weight);
   }
 };
 

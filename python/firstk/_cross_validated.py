@@ -225,7 +225,7 @@ def _predictor(model: Model, classes: Array, width: int) -> LogisticRegression:
     )
     predictor = LogisticRegression()
     predictor._keep_fit({**model, "weights": weights}, matrix_layout(), classes)
-    predictor.n_features_in_, predictor._needs_offsets = width, False
+    predictor.n_features_in_ = width
     return predictor
 
 

@@ -102,12 +102,14 @@ class LinearEstimator(LinearModel):
     train_options: Mapping[str, Any] | None
 
     def _data(self, X: Any, y: Any, sample_weight: Any, offset: Any, **checks: bool) -> Data:
-        self._needs_offsets = isinstance(offset, str)
+        self._picks_columns = False
         X, y, sample_weight, offset = self._placed(X, y, sample_weight, offset)
         if isinstance(X, Dataset):
             return self._take_dataset(
                 X, y, has_more=sample_weight is not None or offset is not None
             )
+        # The name of a Series is no guide, since np.log(frame.years) keeps it.
+        column = offset if isinstance(offset, str) else None
         X, offset = take_columns(X, offset)
         label = getattr(y, "name", None)
         X, y, layout = self._checked(X, y, sample_weight, **checks)
@@ -122,10 +124,7 @@ class LinearEstimator(LinearModel):
         ):
             layout = with_column(layout, "label", label, X.shape[1])
         if offset is not None:
-            # The name of a Series is no guide, since np.log(frame.years) keeps it.
-            layout = with_column(
-                layout, "offset", offset.name if self._needs_offsets else None, X.shape[1]
-            )
+            layout = with_column(layout, "offset", column, X.shape[1])
         return Data(X, y, weights, offsets_of(offset, len(y)), layout)
 
     def _checked(
@@ -172,7 +171,6 @@ class LinearEstimator(LinearModel):
             raise InputError("the Dataset is on another cluster; give that one, or cluster=None")
         layout = data._held.layout
         self._name_inputs(layout, data.shape[1])
-        self._needs_offsets = has_offsets(layout)
         if data._held.has_offsets and not has_offsets(layout):
             layout = with_column(layout, "offset", None, data.shape[1])
         return Data(data, np.empty(0), np.empty(0), np.empty(0), layout)
@@ -226,7 +224,12 @@ class LinearEstimator(LinearModel):
         if number > 0 and options.get("checkpoint"):
             options["checkpoint"] = Path(options["checkpoint"], f"target-{number}")
         turns = cluster._turns
-        errors_up_to = 0 if "standard_errors" in options else _MOST_CHEAP_ERRORS
+        has_class_weights = getattr(self, "class_weight", None) is not None
+        if has_class_weights and options.get("standard_errors"):
+            raise InputError("standard errors do not apply under class_weight; leave one out")
+        errors_up_to = (
+            0 if has_class_weights or "standard_errors" in options else _MOST_CHEAP_ERRORS
+        )
         request = Request(self._most_steps(), self._seed(), errors_up_to, start, problem.path)
         if isinstance(rows, Dataset):
             held = rows._held.number, rows._selected(), problem.class_weights

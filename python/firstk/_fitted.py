@@ -38,8 +38,8 @@ class LinearModel(BaseEstimator):
     # All but the coefficients. It is None for several targets, and for a pickle of format 1.
     _model: Model | None
     _layout: Layout
-    # Whether the offsets came from columns, which the data to predict for must then have too.
-    _needs_offsets: bool
+    # A loaded model picks a frame's columns by name, as the command does.
+    _picks_columns = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -58,7 +58,6 @@ class LinearModel(BaseEstimator):
                 "warm_start": False,
                 "_model": None,
                 "_layout": matrix_layout(),
-                "_needs_offsets": False,
             }
         super().__setstate__(state)
 
@@ -140,13 +139,16 @@ class LinearModel(BaseEstimator):
                 )
         self._require_offsets(are_given=offset is not None)
         others = names_of(layout, "label", "weight", "ignored", *OFFSET_ROLES)
-        if present := [name for name in others if name in columns]:
+        inputs = names_of(layout, *INPUT_ROLES)
+        if self._picks_columns and inputs and all(name in columns for name in inputs):
+            X = X[inputs]
+        elif present := [name for name in others if name in columns]:
             X = X.drop(columns=present, errors="ignore")
         return X, offset
 
     def _require_offsets(self, *, are_given: bool) -> None:
-        if self._needs_offsets and not are_given:
-            names = " and ".join(map(repr, names_of(self._layout, *OFFSET_ROLES))) or "a column"
+        if has_offsets(self._layout) and not are_given:
+            names = " and ".join(map(repr, names_of(self._layout, *OFFSET_ROLES))) or "an offset"
             raise InputError(
                 f"the model adds {names} to its scores, which X lacks; add it, or give offset="
             )

@@ -11,7 +11,6 @@ from firstk._arrays import Array
 from firstk._classifier import LinearClassifier, LogisticRegression
 from firstk._errors import InputError
 from firstk._glm import GammaRegressor, PoissonRegressor, TweedieRegressor
-from firstk._layout import has_offsets
 from firstk._model import Model
 from firstk._regressors import ElasticNet, Regressor, Ridge
 
@@ -64,5 +63,5 @@ def load(path: str | os.PathLike[str]) -> Any:
     else:
         estimator._keep_regressor(model, layout)
     estimator._name_inputs(layout, model["weights"].shape[1])
-    estimator._needs_offsets = has_offsets(layout)
+    estimator._picks_columns = True
     return estimator

@@ -65,7 +65,11 @@ def columns(*paths: str) -> Answer:
     pandas = json.loads((schema.metadata or {}).get(b"pandas", "{}"))
     for field in schema:
         if field.name not in pandas.get("index_columns", ()):
-            yield field.name, _type_of(field.type)
+            kind = _type_of(field.type)
+            yield (
+                field.name,
+                "dictionary" if kind == "text" and pa.types.is_dictionary(field.type) else kind,
+            )
     keys = [_keys(path) for path in paths]
     for name in dict.fromkeys(itertools.chain(*keys)):
         if name not in schema.names:

@@ -41,7 +41,7 @@ def assert_like_statsmodels(cluster, family, x, y, weights=None, offset=None):
     assert not coefficients[~free].any()
     design = one_hot(x, model.coef_names_[free]) if hasattr(model, "coef_names_") else x
     design = sm.add_constant(np.asarray(design), prepend=False)
-    glm = sm.GLM(np.asarray(y, float), design, theirs, offset=offset, freq_weights=weights)
+    glm = sm.GLM(np.asarray(y, float), design, theirs, offset=offset, var_weights=weights)
     best = glm.fit(tol=1e-11, tol_criterion="params", maxiter=200)
     assert_allclose(np.append(coefficients[free], model.intercept_), best.params, atol=1e-6, rtol=0)
     assert_allclose(np.append(errors[free], model.intercept_standard_errors_), best.bse, rtol=1e-5)
@@ -104,7 +104,7 @@ def test_penguins(cluster, family):
 def test_weights_and_offsets(cluster, rng, family, label):
     frame = policies(2000)
     y = frame[label] > 0 if family == "logistic" else frame[label]
-    weights, offset = rng.integers(1, 4, len(y)), frame.log_years.to_numpy()
+    weights, offset = rng.uniform(1, 400, len(y)), frame.log_years.to_numpy()
     assert_like_statsmodels(cluster, family, frame[INPUTS], y, weights, offset)
 
 
@@ -254,3 +254,14 @@ def test_working_sets_reach_the_optimum_of_a_wide_model(cluster, rng, classes):
     assert np.max(model.n_iter_) < 10 < np.count_nonzero(weights)
     assert_allclose(gradient[weights != 0], -1e-3 * np.sign(weights[weights != 0]), rtol=1e-5)
     assert np.abs(gradient[weights == 0]).max() <= 1.00001e-3
+
+
+def test_errors_are_left_out_where_they_would_mislead(cluster):
+    frame = policies(500)
+    for options in {"class_weight": "balanced"}, {"solver": "sgd"}:
+        model = firstk.LogisticRegression(C=np.inf, cluster=cluster, **options)
+        assert not hasattr(model.fit(frame[INPUTS], frame.claims > 0), "standard_errors_")
+        with pytest.raises(firstk.InputError, match=r"standard.errors"):
+            model.set_params(train_options={"standard_errors": True}).fit(
+                frame[INPUTS], frame.claims > 0
+            )

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from commands import train
 from numpy.testing import assert_allclose
@@ -170,3 +171,13 @@ def test_ties_go_to_the_first_and_a_fold_may_lack_a_class(cluster, rng):
         x, np.repeat(list("abc"), 20)
     )
     assert (search.scores_ < -1).all()
+
+
+@pytest.mark.parametrize("penalty", [(), ("--l1", 1)])
+def test_wide_noise_does_not_end_the_search_before_a_category_enters(tmp_path, rng, penalty):
+    frame = pd.DataFrame(rng.normal(0, 2e4, (200, 30))).add_prefix("noise")
+    frame["kind"] = rng.choice(["a", "b"], 200)
+    frame["y"] = 8.0 * (frame.kind == "a") + rng.normal(size=200)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    model = json.loads(train("master", tmp_path / "t.csv", "--cv", 5, *penalty).stdout)
+    assert model["weights"][0][-2] - model["weights"][0][-1] == pytest.approx(8, abs=0.5)

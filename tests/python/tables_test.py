@@ -112,7 +112,7 @@ def test_frames(cluster, rng):
     model.set_params(alpha=0).fit(ordered, frame["size"])
     assert model.coef_names_[model.coef_ == 0].tolist() == ["region=côte", "fuel=petrol"]
     new = frame[INPUTS][:3].assign(fuel="hydrogen")
-    with pytest.warns(UserWarning, match="in 3 rows a level that the model has not seen"):
+    with pytest.warns(UserWarning, match="has not seen in 3 rows"):
         assert_allclose(model.predict(new), model.predict(new.assign(fuel="petrol")))
 
     with pytest.warns(UserWarning, match="'id' has 600 levels"):
@@ -186,7 +186,7 @@ def test_kept_columns_have_a_line_for_every_row(tmp_path, suffix):
     frame = table(50)
     file = fitted(tmp_path, write(frame, tmp_path / "t.csv"), *POISSON)
     frame["id"] = ["=1+1", 'a "b", c', "007", *(f"p{n}" for n in range(47))]
-    frame.loc[[0, 7, 49], "age"] = np.nan
+    frame.loc[[0, 7, 49], "age"] = frame.loc[3, "claims"] = np.nan
     result = command(
         "predict",
         file,
@@ -200,7 +200,7 @@ def test_kept_columns_have_a_line_for_every_row(tmp_path, suffix):
     assert header == ["id", "fuel", "prediction"] and "left out" not in result.stderr
     assert list(ids) == ["'=1+1", *frame.id[1:]] and list(fuels) == frame.fuel.tolist()
     assert [row for row, mean in enumerate(means) if not mean] == [0, 7, 49]
-    expected = firstk.load(file).predict(frame.drop(columns="id").dropna(subset="age"))
+    expected = firstk.load(file).predict(frame.dropna(subset="age"))
     assert_allclose([float(mean) for mean in means if mean], expected)
 
 
@@ -219,6 +219,7 @@ def test_what_does_not_apply_is_refused(tmp_path):
         (("--loss", "softmax", "--offset", "years"), "takes no --offset"),
         ((*POISSON, "--tweedie-power", 1.2), "no effect"),
         ((*POISSON, "--hash", 8, "--ignore", "region,fuel"), "no categories to --hash"),
+        (("--exposure", "years"), "needs a --loss"),
         ((*POISSON, "--cv", 200), "lower --cv"),
     ]:
         result = train("master", path, *words)
@@ -237,3 +238,16 @@ def test_the_sample_of_each_format_opens():
     model = pickle.loads((SAMPLES / "estimators-2.pickle").read_bytes())
     assert_allclose(model.predict(rows[["fuel"]], np.log(rows.years)), [1.5, 0.5])
     assert_allclose(model.standard_errors_, [np.nan, np.sqrt(1 / 3 + 1)])
+
+
+def test_what_may_have_been_misread_gets_a_warning(tmp_path):
+    frame = table(500).assign(
+        power=[f"{n % 90} kW" for n in range(500)], zone=pd.Categorical(["1", "2"] * 250)
+    )
+    said = train("master", write(frame, tmp_path / "t.parquet"), *POISSON).stderr
+    assert "remove the unit" in said and "zone (2 levels)" in said
+    (tmp_path / "t.csv").write_text(
+        "smoker,male,sick\n" + "smoker,female,well\nnon,male,sick\n" * 20
+    )
+    assert "although it is like a header" in train("master", tmp_path / "t.csv").stderr
+    assert "of 40 rows" in train("master", tmp_path / "t.csv", "--label", "sick").stderr

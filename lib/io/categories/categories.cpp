@@ -39,7 +39,7 @@ std::string describe_unseen(std::span<const std::string> coded, const FeaturesOf
     if (first == nullptr || coded[code] < *first) first = &coded[code];
   }
   if (first == nullptr) return {};
-  return fmt::format("in {} row{} a level that the model has not seen, such as {}", count,
+  return fmt::format("a level that the model has not seen in {} row{}, such as {}", count,
                      count == 1 ? "" : "s", first->empty() ? "a missing value" : excerpt(*first));
 }
 

@@ -1,12 +1,30 @@
 #include "lib/io/categories/feature_map.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "lib/base/fail.h"
 #include "lib/io/common/text.h"
 
 namespace firstk {
+namespace {
+
+/// Whether many levels are all a number and the same word, as "123 kW" and "EUR 12" are.
+bool are_amounts_with_a_unit(std::span<const std::string> levels) {
+  constexpr std::size_t many = 50;
+  std::set<std::string_view> units;
+  for (const std::string_view level : levels) {
+    if (level.empty()) continue;
+    const std::string_view left = level.substr(0, level.find(' '));
+    const std::string_view right = level.substr(std::min(left.size() + 1, level.size()));
+    if (parse_real(left).has_value() == parse_real(right).has_value()) return false;
+    units.insert(parse_real(left) ? right : left);
+  }
+  return levels.size() >= many && units.size() == 1 && !units.begin()->empty();
+}
+
+}  // namespace
 
 FeatureMap::FeatureMap(const DataLayout& layout) : layout_(layout) {
   const std::vector<std::string>& roles = layout.column_roles;
@@ -97,6 +115,11 @@ void judge_categories(const std::string& name, const DataLayout& layout, std::si
   if (layout.hash_bits > 0 && !map.has_categories())
     fail<InputError>("{} has no categories to @hash; name some with @categorical", name);
   for (const FeatureMap::Column& column : map.columns()) {
+    if (are_amounts_with_a_unit(column.levels)) {
+      warnings.push_back(fmt::format(
+          "{}: {} has {} levels such as {}; if they are amounts, remove the unit", name,
+          excerpt(map.name_of(column)), column.levels.size(), excerpt(column.levels[0])));
+    }
     if (column.levels.size() < too_many_for_chance || 5 * column.levels.size() < 4 * rows) continue;
     warnings.push_back(phrase(
         "{}: {} has {} levels in {} rows, so it is likely an identifier; if it is, leave it out",

@@ -46,6 +46,11 @@ class ParquetRows {
           "name that with @label",
           data.name);
     }
+    // That is how pandas stores its categories.
+    for (const std::size_t column : columns_.open) {
+      if (types_[column] == "dictionary") columns_.kinds[column] = ColumnKind::levels;
+    }
+    std::ranges::replace(types_, std::string("dictionary"), std::string("text"));
     for (std::size_t column = 0; column < head_.width(); ++column) {
       if (columns_.roles[column] == ColumnRole::ignored) continue;
       used_.push_back(column);
@@ -165,8 +170,7 @@ class ParquetRows {
     const bool has_offsets = columns_.has_offsets();
     for (std::size_t row = 0; row < rows; ++row) {
       if (request_.options.drop_missing) {
-        data_.dropped.push_back(std::ranges::any_of(
-            batch, [&](const TypedColumn& column) { return column.is_missing(row); }));
+        data_.dropped.push_back(lacks_a_value(batch, row));
         if (data_.dropped.back()) continue;
       }
       if (has_offsets) data_.offsets.push_back(0);
@@ -186,6 +190,16 @@ class ParquetRows {
       features_.append(as_text(Bytes(std::as_bytes(std::span(values)))));
       ++rows_;
     }
+  }
+
+  /// Beside kept columns, a row needs no label.
+  [[nodiscard]] bool lacks_a_value(std::span<const TypedColumn> batch, std::size_t row) const {
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const bool is_spare =
+          columns_.roles[used_[index]] == ColumnRole::label && !columns_.kept.empty();
+      if (!is_spare && batch[index].is_missing(row)) return true;
+    }
+    return false;
   }
 
   void add_weight_or_offset(double number, std::size_t row, std::size_t column) {

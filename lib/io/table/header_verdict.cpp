@@ -139,7 +139,13 @@ HeaderVerdict judge_first_row(const SampleRow& first, std::span<const SampleRow>
     const auto has_number = [](const SampleRow& row) { return row.count(FieldKind::number) > 0; };
     const bool only_text = first.count(FieldKind::text) > 0 && !has_number(first) &&
                            std::ranges::none_of(below, has_number);
-    return only_text && !comes_again(first, below) ? HeaderVerdict::header : HeaderVerdict::data;
+    if (!only_text) return HeaderVerdict::data;
+    const auto is_known = [&](std::string_view field) {
+      return std::ranges::count(known_names, text_of_field(field)) > 0;
+    };
+    const bool is_header =
+        std::ranges::any_of(first.fields, is_known) || !comes_again(first, below);
+    return is_header ? HeaderVerdict::header : HeaderVerdict::doubtful_data;
   }
   if (headings.names > 0 && numbers == 0) return HeaderVerdict::header;
   if (numbers == 0 || headings.names > numbers) return HeaderVerdict::doubtful_header;

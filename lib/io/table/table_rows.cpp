@@ -168,7 +168,9 @@ class TableRowParser {
   // Whether the row stays.
   [[nodiscard]] bool go_without(std::string_view field, std::size_t column, const Output& output,
                                 std::size_t row) const {
-    if (drop_missing_) return false;
+    const bool is_spare_label =
+        columns_.roles[column] == ColumnRole::label && !columns_.kept.empty();
+    if (drop_missing_ && !is_spare_label) return false;
     if (!columns_.for_a_model || columns_.roles[column] != ColumnRole::label) {
       refuse_missing(field, column);
     }

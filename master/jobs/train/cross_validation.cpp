@@ -54,8 +54,11 @@ class PathWalk {
         path.chosen = path.tried.size() - 1;
         path.parameters = fits_.back()->point().parameters;
       }
-      if (request_.penalties.empty() && is_overfitting(path)) break;
+      if (penalty.l2 <= releasing_.l2 && penalty.l1 <= releasing_.l1 && is_overfitting(path)) break;
     }
+    if (request_.penalties.empty() && path.chosen == 0)
+      task_.session.log(LogLevel::warning,
+                        "the strongest penalty is best, so no feature helps on held-out rows");
     if (request_.choose)
       path.parameters = of_all_rows.at(path.chosen = request_.choose(path.tried));
     return path;
@@ -114,7 +117,7 @@ class PathWalk {
   }
 
   /// From a penalty that holds every feature back, to one that holds none back.
-  [[nodiscard]] std::vector<Penalty> ladder() const {
+  [[nodiscard]] std::vector<Penalty> ladder() {
     constexpr double most_steps = 40;
     constexpr double steps_in_a_decade = 4;
     const Moments& moments = problem_.moments();
@@ -135,6 +138,7 @@ class PathWalk {
     // The slope that noise alone gives the flattest feature.
     const double noise =
         std::sqrt(least * cold_.back().loss() / static_cast<double>(problem_.set().rows()));
+    releasing_ = {least / 10, noise};
     double bottom = 1e-4 * top;
     if (l1 > 0 && noise > 0) bottom = std::min(bottom, 0.01 * noise / l1);
     if (l2 > 0) bottom = std::min(bottom, 1e-4 * least / l2);
@@ -217,6 +221,9 @@ class PathWalk {
   std::vector<SplitPoint> cold_;
   std::vector<std::unique_ptr<SplitFit>> fits_;
   Penalty last_;
+  /// Below these, no feature is held back much. Until then, the walk must not end: features of a
+  /// wide spread may overfit long before the others can enter. A given path is walked whole.
+  Penalty releasing_{-1, -1};
 };
 
 }  // namespace

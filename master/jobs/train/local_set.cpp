@@ -134,7 +134,7 @@ JobFacts LocalSet::describe() const {
   JobFacts facts{{"the data", describe_content(*data_.features)},
                  {"the labels", describe_numbers(data_.labels.values)}};
   if (!data_.weights.empty()) facts[flag_of("weights")] = describe_numbers(data_.weights);
-  if (!data_.offsets.empty()) facts[flag_of("offset")] = describe_numbers(data_.offsets);
+  if (!data_.offsets.empty()) facts["the offsets or exposures"] = describe_numbers(data_.offsets);
   return facts;
 }
 

@@ -129,6 +129,12 @@ Method choose_method(const TrainOptions& options, const Settings& settings, bool
   refuse_options_of_other_schemes(options, std::array{&scheme});
   refuse_ignored(options, solver);
   check_allreduce(options, solver);
+  if (options.standard_errors && !solver.sums_hessians) {
+    fail<InputError>(
+        "@standard_errors hold only at the very optimum, which {} does not reach; use "
+        "@solver='auto' and an exact @scheme",
+        option_name("solver", solver.name));
+  }
   check_model(options, custom);
   check_checkpoint_options(options.checkpoint);
   GradientRequest request;

@@ -75,6 +75,7 @@ Moments moments_of(const TrainingSet& set) {
     // What varies only in its last bits is a constant with rounding errors.
     moments.variance.push_back(variance > 1e-30 * mean * mean ? variance : 0);
   }
+  moments.rows_with_weight = targets.rows_with_weight;
   choose_start(set, targets, moments);
   return moments;
 }

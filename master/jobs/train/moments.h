@@ -18,6 +18,7 @@ struct Moments {
   /// Under a log link, the largest label over the mean one, and else 1.
   double label_peak = 1;
   double mean_label = 0;
+  std::size_t rows_with_weight = 0;
 };
 
 /// One pass over the data. Throws InputError for a value that is not finite or too large, and for

@@ -81,7 +81,9 @@ void add_standard_errors(const Evaluator& evaluator, const Vector& parameters, M
 
   double dispersion = 1;
   if (set.loss_function().has_dispersion) {
-    const double freedom = set.total_weight() - static_cast<double>(covariance.rank());
+    // Counting rows, and not their weight, makes the errors independent of the weights' unit.
+    const double freedom = static_cast<double>(problem.moments().rows_with_weight) -
+                           static_cast<double>(covariance.rank());
     dispersion = freedom > 0 ? 2 * expansion.value * set.total_weight() / freedom : NAN;
     if (std::isfinite(dispersion)) model.dispersion = dispersion;
   }

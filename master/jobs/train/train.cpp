@@ -133,6 +133,13 @@ bool wants_errors(const Problem& problem, const TrainOptions& options, const Fit
   return obstacle.empty();
 }
 
+/// The labels cannot tell which loss with a log link is meant.
+void require_loss_for_exposure(const DataLayout& layout, const TrainOptions& options) {
+  if (options.loss || std::ranges::count(layout.column_roles, "exposure") == 0) return;
+  fail<InputError>(
+      "@exposure needs a @loss; give poisson for counts, or gamma or tweedie for amounts");
+}
+
 /// Makes the set, for the loss if that has been given.
 using SetMaker = std::function<std::unique_ptr<TrainingSet>(std::optional<Loss>)>;
 
@@ -148,7 +155,8 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
   const TrainingSet& set = *made;
   Problem problem = session.record_coding_time(
       Payload::data, [&] { return Problem(set, custom, options, method.solver.decorrelation); });
-  const bool adds_errors = wants_errors(problem, options, extras, session.settings().workers);
+  const bool adds_errors = method.solver.sums_hessians &&
+                           wants_errors(problem, options, extras, session.settings().workers);
   const PathRequest path = path_request(options, extras, session.settings().seed);
   const Vector warm = extras.start != nullptr ? problem.parameters_of(*extras.start) : Vector();
   Monitor monitor(session, problem, options);
@@ -230,6 +238,7 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
 Trained train(Session& session, const LabelledData& data, const TrainOptions& options,
               const FitExtras& extras) {
   const auto make_set = [&](std::optional<Loss> loss) {
+    require_loss_for_exposure(data.layout, options);
     EncodedLabels labels = encode_labels(data, loss);
     labels.tweedie_power = options.tweedie_power;
     return std::make_unique<LocalSet>(data, std::move(labels));
@@ -240,6 +249,7 @@ Trained train(Session& session, const LabelledData& data, const TrainOptions& op
 Trained train(Session& session, SpreadInput& input, const TrainOptions& options,
               const FitExtras& extras) {
   const auto make_set = [&](std::optional<Loss> loss) {
+    require_loss_for_exposure(input.layout(), options);
     const SpreadInput::LabelSummary summary = input.summarize_labels(loss);
     EncodedLabels labels = encode_labels(summary.distinct, loss, input.shape().rows);
     labels.tweedie_power = options.tweedie_power;
