@@ -39,7 +39,7 @@ void Master::on_message(LinkId link, Message message, Time now) {
   if (const auto* reply = std::get_if<Reply>(&message))
     recorder_.replied(*worker, *reply, first_byte, now);
   if (is_one_of<Reply, Push, StepsDone, AuditAnswer, Unreachable, SlabTaken, SumSlab,
-                ExchangeStatus, ErrandDone, SectionRequest>(message)) {
+                ExchangeStatus, ErrandDone, SectionRequest, FunctionReport>(message)) {
     for (Driver* driver : drivers_) driver->on_message(*worker, message, now);
   } else if (std::holds_alternative<Dialled>(message)) {
     // Links are tried again and again, which is no progress of the job.

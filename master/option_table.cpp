@@ -161,6 +161,7 @@ OptionRows option_table(WorkerOptions& o) {
        "Give up on a master that is absent or silent for this long [60]"},
       {"advertise", &o.advertise, "HOST[:PORT]",
        "Where other workers reach this one [its address towards the master]"},
+      {"allow_python", &o.allow_python, "", "Run the Python functions that the master sends"},
       {"keep", &o.keep, "", "Serve one job after another, until SIGTERM"},
       {"redial", DefaultOn{&o.redial}, "", "Exit at once when the master is lost"},
   };

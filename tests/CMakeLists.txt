@@ -66,8 +66,12 @@ if(FIRSTK_PYTHON_MODULE)
     elseif(name STREQUAL url_test)
       set(wrapper ${PROJECT_SOURCE_DIR}/scripts/s3)
     endif()
+    set(python ${Python_EXECUTABLE})
+    if(name STREQUAL torch_test)
+      set(python ${PROJECT_SOURCE_DIR}/scripts/torch)
+    endif()
     add_test(NAME Pytest.${name}
-      COMMAND ${wrapper} ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${file})
+      COMMAND ${wrapper} ${python} -m pytest -q -p no:cacheprovider ${file})
     set_tests_properties(Pytest.${name} PROPERTIES
       TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   endforeach()

@@ -19,6 +19,7 @@
 #include "lib/net/network.h"
 #include "lib/wire/local_worker.h"
 #include "lib/wire/user_secret.h"
+#include "worker/python/function_runner.h"
 #include "worker/worker.h"
 
 namespace firstk {
@@ -157,6 +158,8 @@ class ReconnectLoop {
     settings_.secret = secret_.text;
     settings_.timeout = options.timeout;
     settings_.context.add(options.models);
+    settings_.context.runner = std::make_shared<FunctionRunner>(
+        options.allow_python || std::getenv(allow_python_variable) != nullptr);
     // A worker ends with the process of Dask or Ray that has started it.
     if (std::getenv(supplier_variable) != nullptr) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (const char* id = std::getenv(worker_id_variable)) {

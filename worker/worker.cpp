@@ -10,6 +10,7 @@
 #include "lib/base/option_names.h"
 #include "lib/base/printable.h"
 #include "lib/wire/wire_error.h"
+#include "worker/python/function_runner.h"
 
 namespace firstk {
 
@@ -132,6 +133,7 @@ void Worker::join(const Message& message, Time now) try {
   settings_.timeout = std::max(settings_.timeout, missed_heartbeats * welcome_.heartbeat_interval);
   silence_ = {settings_.timeout, now};
   outbox_.trust(link_.id);
+  if (settings_.context.runner) settings_.context.runner->forget_all();
   if (settings_.identity.has_inventory) link_.send(std::exchange(inventory_, {}));
 } catch (const SecretsDiffer& fault) {
   stop(State::wrong_secret, fmt::format("lost the master at {}: {}", master_, fault.what()));
@@ -161,6 +163,8 @@ void Worker::serve(Message& message, Time now) {
     stop(State::dismissed);
   } else if (auto* relay = std::get_if<Relay>(&message)) {
     peers_.deliver(relay->peer, std::move(relay->parcel), now);
+  } else if (auto* definition = std::get_if<DefineFunction>(&message)) {
+    if (settings_.context.runner) settings_.context.runner->define(std::move(*definition));
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
     heartbeat_heard_ = heartbeat->number;
   } else if (!exchange(message) && !read_input(message, now)) {

@@ -1,5 +1,6 @@
 """Prints the table of a case models-*. The arguments are its name, the repeats and any data."""
 
+import bisect
 import sys
 import time
 import warnings
@@ -19,7 +20,7 @@ from tables import print_header, print_row, ratio, spread
 
 import firstk
 
-TOLERANCES = [10 ** (-exponent / 2) for exponent in range(4, 25)]
+TOLERANCES: list[float] = [10 ** (-exponent / 2) for exponent in range(4, 20)]
 Fitter = Callable[..., Any]
 # The objective of a fitted estimator, or those of all its models.
 Judge = Callable[[Any], Any]
@@ -36,15 +37,19 @@ def timed(fit: Fitter) -> tuple[float, Any]:
 def compare(
     label: str, ours: Fitter, baselines: dict[str, Fitter], judge: Judge, repeats: int
 ) -> None:
-    """Each baseline gets the loosest tolerance that reaches the gap. The first finds the optimum."""
+    """A baseline gets the loosest tolerance that reaches the gap. The first finds the optimum."""
     optimum = judge(next(iter(baselines.values()))(1e-10))
 
     def gap(model: Any) -> float:
         return float(np.max(judge(model) / optimum - 1))
 
+    def loosest(fit: Fitter) -> float:
+        rung = bisect.bisect_left(TOLERANCES[:-1], True, key=lambda tol: gap(fit(tol)) <= GAP)
+        return TOLERANCES[rung]
+
     programs = {"firstk": ours}
     for name, fit in baselines.items():
-        tol = next((each for each in TOLERANCES if gap(fit(each)) <= GAP), TOLERANCES[-1])
+        tol = loosest(fit)
         programs[f"{name}, tolerance {tol:.0e}"] = partial(fit, tol)
     runs = [[timed(fit) for fit in programs.values()] for _ in range(repeats)]
     for index, name in enumerate(programs):

@@ -29,6 +29,7 @@ import python_cases
 import reading_cases
 import streaming_cases
 import synchronization_cases
+import torch_cases
 import train_cases
 from harness import PATTERNS, Bench
 from processes import RunError
@@ -53,6 +54,7 @@ CASES = {
         streaming_cases,
         parts_cases,
         engine_cases,
+        torch_cases,
     )
     for name, case in module.CASES.items()
 }

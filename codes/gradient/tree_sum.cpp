@@ -9,10 +9,10 @@ namespace {
 
 Block sum_of(const Block& a, const Block& b) {
   const Buffer sum(a.values.size());
-  const auto left = a.values.as<double>();
-  std::transform(left.begin(), left.end(), b.values.as<double>().begin(), sum.as<double>().begin(),
-                 std::plus<>());
-  return dense_block(Element::float64, 1, a.cols, sum.bytes());
+  with_number_type(a.element, [&]<class T>(T) {
+    std::ranges::transform(a.values.as<T>(), b.values.as<T>(), sum.as<T>().begin(), std::plus<>());
+  });
+  return dense_block(a.element, 1, a.cols, sum.bytes());
 }
 
 }  // namespace

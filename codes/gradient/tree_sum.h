@@ -15,12 +15,14 @@ class TreeSum {
   struct Node {
     /// How many leaves it sums.
     std::size_t span = 1;
-    /// One dense row of float64.
+    /// One dense row of float64, or of float32 where no node has a weight.
     Block sum;
   };
 
-  /// Whether the block is one dense row of so many float64.
-  static bool is_vector(const Block& block, std::size_t size) { return Shape{1, size} == block; }
+  /// Whether the block is one dense row of so many numbers.
+  static bool is_vector(const Block& block, std::size_t size, Element element = Element::float64) {
+    return Shape{1, size, element} == block;
+  }
   static bool is_subtree(std::size_t first, std::size_t span);
 
   /// Leaves that have come before are not counted again.

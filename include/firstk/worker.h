@@ -30,6 +30,8 @@ struct WorkerOptions {
   /// HOST or HOST:PORT, where other workers reach this one. Empty takes the address by which it
   /// reaches the master, and a free port.
   std::string advertise;
+  /// Whether to run the Python functions that a master sends, and so any code that it likes.
+  bool allow_python = false;
 };
 
 /// Serves one master until it ends its job. Meant to be a process's whole purpose: it sets the

@@ -16,6 +16,17 @@ Examples Examples::slice(RowRange range) const {
   return part;
 }
 
+Examples Examples::with_rows(Block gathered, std::span<const std::size_t> chosen) const {
+  const auto gather = [&](const Bytes& all) {
+    if (all.size() == 0) return Bytes();
+    const Buffer some(chosen.size() * sizeof(double));
+    std::ranges::transform(chosen, some.as<double>().begin(),
+                           [&](std::size_t row) { return all.as<double>()[row]; });
+    return some.bytes();
+  };
+  return {std::move(gathered), gather(labels), gather(weights), gather(offsets)};
+}
+
 bool Examples::well_formed() const {
   const std::size_t bytes = rows() * sizeof(double);
   return labels.size() == bytes && (weights.size() == 0 || weights.size() == bytes) &&

@@ -33,6 +33,8 @@ struct Examples {
   [[nodiscard]] std::size_t split_count() const { return rows() == 0 ? 0 : splits.size() / rows(); }
 
   [[nodiscard]] Examples slice(RowRange range) const;
+  /// Copies of these rows, whose features have been gathered already. It leaves out the splits.
+  [[nodiscard]] Examples with_rows(Block gathered, std::span<const std::size_t> chosen) const;
   /// Whether the sizes agree. For examples that come from outside the process.
   [[nodiscard]] bool well_formed() const;
 

@@ -213,11 +213,14 @@ const Examples& SectionStore::encoded(std::size_t section) {
   if (side_checksum_ != encoding_.side_checksum)
     refuse_difference(fmt::format("the file of labels or weights of {}", plan_.name));
   const LabelledData& rows = held.rows;
-  require_sense(rows.labels.values.size() == rows.features->shape().rows);
-  const Examples& examples = held.examples.emplace(Examples{
-      encode_features(rows.features->read_all(), encoding_), encode_section_labels(rows, encoding_),
-      Bytes::adopt(std::vector(rows.weights.begin(), rows.weights.end())),
-      Bytes::adopt(std::vector(rows.offsets.begin(), rows.offsets.end()))});
+  const std::size_t count = rows.features->shape().rows;
+  require_sense(rows.labels.values.empty() || rows.labels.values.size() == count);
+  const Examples& examples = held.examples.emplace(
+      Examples{encode_features(rows.features->read_all(), encoding_),
+               rows.labels.values.empty() ? Bytes::adopt(std::vector<double>(count))
+                                          : encode_section_labels(rows, encoding_),
+               Bytes::adopt(std::vector(rows.weights.begin(), rows.weights.end())),
+               Bytes::adopt(std::vector(rows.offsets.begin(), rows.offsets.end()))});
   publish(section, notes_[std::string(Encoding::kind)], examples);
   return examples;
 }

@@ -12,12 +12,16 @@ namespace firstk {
 struct Cut {
   std::uint64_t words = 0;
   std::uint64_t slabs = 1;
+  /// Of a sum.
+  Element element = Element::float64;
   bool operator==(const Cut&) const = default;
-  static auto fields(auto& m) { return std::tie(m.words, m.slabs); }
+  static auto fields(auto& m) { return std::tie(m.words, m.slabs, m.element); }
 
   [[nodiscard]] bool is_sane() const {
-    return words <= physical_memory() / 8 && slabs > 0 && slabs <= std::uint64_t{1} << 22U;
+    return words <= physical_memory() / 8 && slabs > 0 && slabs <= std::uint64_t{1} << 22U &&
+           element <= Element::float32;
   }
+  [[nodiscard]] std::size_t numbers() const { return 8 * words / size_of(element); }
   /// Where a slab begins, and how long it is, in bytes.
   [[nodiscard]] std::size_t offset(std::size_t slab) const { return 8 * (slab * words / slabs); }
   [[nodiscard]] std::size_t size(std::size_t slab) const { return offset(slab + 1) - offset(slab); }

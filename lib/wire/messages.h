@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "lib/wire/audit_messages.h"
+#include "lib/wire/function_messages.h"
 #include "lib/wire/membership_messages.h"
 #include "lib/wire/peer_messages.h"
 #include "lib/wire/round_messages.h"
@@ -17,6 +18,6 @@ using Message =
                  OpenPort, Peer, Unreachable, Parcel, Relay, Iterate, Push, JoinTeam, RunSteps,
                  StepsDone, Audit, AuditAnswer, Dial, Dialled, PassOn, OperandSlab, SlabTaken,
                  SumOrder, SumSlab, ExchangePoll, ExchangeStatus, InputNote, Errand, ErrandDone,
-                 Load, Loaded, SectionRequest, SectionCopy>;
+                 Load, Loaded, SectionRequest, SectionCopy, DefineFunction, FunctionReport>;
 
 }  // namespace firstk

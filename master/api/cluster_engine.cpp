@@ -60,6 +60,11 @@ std::shared_ptr<SpreadInput> ClusterEngine::read(InputSource source) {
   }));
 }
 
+std::shared_ptr<FunctionSums> ClusterEngine::function_sums(SpreadInput& input) {
+  return leaving_in_turn(
+      in_turn([&](Session& session) { return std::make_unique<FunctionSums>(session, input); }));
+}
+
 void ClusterEngine::use_input(const std::function<void()>& job) {
   in_turn([&](Session& /*session*/) { job(); });
 }

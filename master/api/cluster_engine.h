@@ -3,6 +3,7 @@
 #include "lib/base/mutex.h"
 #include "master/input/spread_input.h"
 #include "master/jobs/matmul/resident_matrix.h"
+#include "master/jobs/train/function_sums.h"
 #include "master/jobs/train/train.h"
 
 namespace firstk {
@@ -26,6 +27,9 @@ class ClusterEngine : public std::enable_shared_from_this<ClusterEngine> {
   std::shared_ptr<SpreadInput> read(InputSource source);
   /// Calls `job` in a turn, for one that uses such an input.
   void use_input(const std::function<void()>& job);
+
+  /// Like a matrix, it keeps the engine alive. Use it within `use_input`.
+  std::shared_ptr<FunctionSums> function_sums(SpreadInput& input);
 
   using TrainingData = std::variant<const LabelledData*, SpreadInput*>;
   /// `seed` replaces the cluster's for this fit. Unless it is null, `report` gets the fit's

@@ -51,7 +51,7 @@ void RoutedRound::run(RoundRequest request) {
 
 std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder& decoder) {
   const double scale = session_.settings().magnification.result;
-  const double bytes = scale * static_cast<double>(decoder.size() * sizeof(double));
+  const double bytes = scale * static_cast<double>(decoder.bytes());
   Route route = choose_route(request, attempt_ < most_sums_by_workers ? bytes : 0);
   const RoundDriver::Outcome outcome = compute(std::move(request));
   ++attempt_;
@@ -62,7 +62,8 @@ std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder
   std::optional<Block> total;
   if (parts.kept.empty()) {
     total = parts.own.nodes().empty()
-                ? dense_block(1, decoder.size(), std::vector<double>(decoder.size()))
+                ? dense_block(decoder.element(), 1, decoder.size(),
+                              Bytes::adopt(std::vector<double>(decoder.bytes() / sizeof(double))))
                 : parts.own.total();
   }
   master_.timer().stop(Payload::result, adding);
@@ -73,7 +74,7 @@ std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder
                   [&](WorkerId owner) { return !outcome.awake_keepers.contains(owner); });
     const auto is_there = [&](const auto& kept) { return outcome.keepers.contains(kept.first); };
     if (route.owners.empty() || !std::ranges::all_of(parts.kept, is_there)) return std::nullopt;
-    Summation summation(*master_, std::move(parts), std::move(route.owners), decoder.size(), scale,
+    Summation summation(*master_, std::move(parts), std::move(route.owners), decoder, scale,
                         session_.now());
     master_.await(summation.goal());
     total = summation.total();

@@ -17,12 +17,13 @@ std::size_t vectors_in(const std::vector<Addend>& addends) {
 }  // namespace
 
 Summation::Summation(Master& master, SumDecoder::Parts parts, std::vector<WorkerId> owners,
-                     std::size_t size, double scale, Time now)
-    : Exchange(master, scale * static_cast<double>(size * sizeof(double)), parts.kept.size(), now),
+                     const SumDecoder& decoder, double scale, Time now)
+    : Exchange(master, scale * static_cast<double>(decoder.bytes()), parts.kept.size(), now),
       owners_(std::move(owners)),
-      total_(size * sizeof(double)) {
+      total_(decoder.bytes()) {
   const double bytes = scale * static_cast<double>(total_.size());
-  cut_ = Router::cut(size, bytes, owners_.size());
+  cut_ = Router::cut(decoder.bytes() / sizeof(double), bytes, owners_.size());
+  cut_.element = decoder.element();
   for (const auto& [worker, addends] : parts.kept)
     vectors_[worker] = static_cast<double>(vectors_in(addends));
   if (!parts.own.nodes().empty())
@@ -56,7 +57,7 @@ Summation::Summation(Master& master, SumDecoder::Parts parts, std::vector<Worker
 
 std::optional<Block> Summation::total() const {
   if (!due_.empty()) return std::nullopt;
-  return dense_block(Element::float64, 1, cut_.words, total_.bytes());
+  return dense_block(cut_.element, 1, cut_.numbers(), total_.bytes());
 }
 
 void Summation::on_message(WorkerId from, Message& message, Time now) {

@@ -12,8 +12,8 @@ namespace firstk {
 class Summation final : public Exchange {
  public:
   /// The vectors have `size` numbers, and each byte counts `scale` times: see Magnification.
-  Summation(Master& master, SumDecoder::Parts parts, std::vector<WorkerId> owners, std::size_t size,
-            double scale, Time now);
+  Summation(Master& master, SumDecoder::Parts parts, std::vector<WorkerId> owners,
+            const SumDecoder& decoder, double scale, Time now);
 
   /// Empty where it has failed.
   [[nodiscard]] std::optional<Block> total() const;

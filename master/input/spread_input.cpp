@@ -171,7 +171,8 @@ void SpreadInput::pass_on(LogLevel level, const std::vector<std::string>& lines)
 }
 
 SpreadInput::LabelSummary SpreadInput::summarize_labels(std::optional<Loss> loss) {
-  if (!has_labels_)
+  // Only a function can do without them.
+  if (!has_labels_ && loss != Loss::custom)
     fail<InputError>("{} has no labels; give them where it is read or placed", name());
   LabelPass pass;
   if (loss) pass.loss = name_of(*loss);

@@ -24,6 +24,7 @@ class SpreadInput {
 
   /// See Labels::are_strings.
   [[nodiscard]] bool has_string_labels() const { return has_string_labels_; }
+  [[nodiscard]] bool has_labels() const { return has_labels_; }
   [[nodiscard]] bool has_offsets() const { return has_offsets_; }
   [[nodiscard]] const std::string& name() const { return plan_.name; }
   [[nodiscard]] const Shape& shape() const { return shape_; }

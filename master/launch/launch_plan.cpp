@@ -97,8 +97,10 @@ Invocation worker_invocation(const Settings& settings, const Address& master) {
   Invocation worker{settings.worker_command, {{"FIRSTK_SECRET", settings.secret}}};
   if (worker.command.empty()) worker.command = {default_worker_program()};
   worker.command.insert(worker.command.end(), {"worker", master.text()});
-  if (const std::string python = python_interpreter(); !python.empty())
+  if (const std::string python = python_interpreter(); !python.empty()) {
     worker.environment[python_variable] = python;
+    worker.environment[allow_python_variable] = "1";
+  }
   // Else OpenBLAS starts a thread for each core as it loads.
   if (settings.threads > 0) {
     worker.environment["OPENBLAS_NUM_THREADS"] = std::to_string(settings.threads);

@@ -9,7 +9,7 @@ with firstk.Cluster(workers=8, tolerate=2) as cluster:
 import importlib
 from typing import TYPE_CHECKING
 
-from firstk._errors import Error, InputError, RunError
+from firstk._errors import Error, FunctionError, InputError, RunError
 
 __all__ = [
     "Cluster",
@@ -18,6 +18,7 @@ __all__ = [
     "ElasticNet",
     "ElasticNetCV",
     "Error",
+    "FunctionError",
     "GammaRegressor",
     "InputError",
     "Lasso",

@@ -73,7 +73,7 @@ class Logistic(LinearClassifier, LinearEstimator):
         return float(accuracy_score(y, self.predict(X, offset), sample_weight=sample_weight))
 
     def _pose(self, data: Data) -> tuple[Data, Array, Problem, float]:
-        """The data with class weights, the classes, the unpenalised problem and the total weight."""
+        """The data with class weights, the classes, the unpenalised problem and total weight."""
         factors: Array = np.empty(0)
         labels: Array = np.empty(0)
         if isinstance(data.X, Dataset):

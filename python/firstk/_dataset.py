@@ -9,8 +9,10 @@ import numpy as np
 
 from firstk import _native
 from firstk._arrays import Array
+from firstk._code import dump_function
 from firstk._errors import InputError
 from firstk._layout import Layout, input_width, with_column, with_names
+from firstk._sums import Sums, whole_number
 from firstk._turns import numbers
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ class Held:
         # Set where the workers have only each label's index among these.
         self.coded_labels: Array | None = None
         self.lease: object = None
+        self.sums = Sums(self.turns, self.number)
         self._targets: dict[bool, tuple[Array, Array]] = {}
 
     def name_features(self, names: Sequence[Any]) -> None:
@@ -158,6 +161,39 @@ class Dataset:
     def labels(self) -> Array:
         """Fetches the label of each row, for a scorer or for folds that follow the classes."""
         return np.array(self._own(self._held.all_labels()))
+
+    def sum(
+        self,
+        fn: Callable[..., Any],
+        params: Any = (),
+        *,
+        scheme: str | None = None,
+        batch: int | None = None,
+        chunks: int | None = None,
+    ) -> Any:
+        """Has the workers call `fn(params, X, y)` on blocks of rows, and returns the results' sum.
+
+        `params` and the result are numbers, arrays or tuples of those. `fn` also gets
+        `sample_weight=` and `offset=` if the Dataset has them. Its arrays are read-only, and valid
+        only during the call.
+
+        Parameters
+        ----------
+        scheme : One of those of `firstk train` that have rounds. By default "steered".
+        batch : Takes about so many rows. The calls that follow take the others, until each row has
+            been taken once.
+        chunks : The blocks of each worker. By default from the data's size, up to 16.
+        """
+        if self._rows is not None:
+            raise InputError("sum takes a whole Dataset; place those rows by themselves")
+        if not callable(fn):
+            raise TypeError(f"fn is {fn!r}, and must be a function of params, X and y")
+        batches = 1 if batch is None else max(1, round(len(self) / whole_number("batch", batch)))
+        blocks = 0 if chunks is None else whole_number("chunks", chunks, 1024)
+        name: Any = getattr(fn, "__code__", type(fn))
+        return self._held.sums.sum(
+            dump_function(fn), name, params, scheme=scheme, batches=batches, chunks=blocks
+        )
 
     def __len__(self) -> int:
         return self.shape[0]

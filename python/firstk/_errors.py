@@ -17,3 +17,9 @@ class RunError(Error, RuntimeError):
     """A job that could not finish."""
 
     __module__ = "firstk"
+
+
+class FunctionError(RunError):
+    """A function has raised an exception on a worker. The message ends with its traceback."""
+
+    __module__ = "firstk"

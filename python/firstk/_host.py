@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import sys
 import threading
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -68,6 +69,8 @@ class Host:
                     [*command, "worker", order.master, *options],
                     env=os.environ
                     | {
+                        "FIRSTK_ALLOW_PYTHON": "1",
+                        "FIRSTK_PYTHON": sys.executable,
                         "FIRSTK_SECRET": order.secret,
                         "FIRSTK_SUPPLIER": str(theirs.fileno()),
                         "OPENBLAS_NUM_THREADS": str(order.threads),

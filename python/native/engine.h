@@ -70,6 +70,11 @@ class Engine {
   py::tuple train_on(int input, std::string selected, const Numbers& class_weights,
                      const py::dict& options, py::handle request);
 
+  /// Empty code forgets the function.
+  void define(int input, std::uint64_t function, const py::bytes& code);
+  /// Takes a `Call` of `_sums.py`. Returns the sum, or a worker's name and its complaint.
+  py::object sum(int input, py::handle given);
+
   /// Both outlast `close`.
   std::string report();
   std::string trace();
@@ -89,8 +94,15 @@ class Engine {
     /// A matrix has an input too if it is made from that.
     std::shared_ptr<ResidentMatrix> matrix;
     std::shared_ptr<SpreadInput> input;
+    std::shared_ptr<FunctionSums> sums;
 
+    /// For a job that chooses the rows' weights or labels. It needs the cluster's turn.
+    [[nodiscard]] SpreadInput& input_to_change() const {
+      if (sums) sums->release_chunks();
+      return *input;
+    }
     void leave_workers() {
+      sums.reset();
       matrix.reset();
       input.reset();
     }

@@ -95,9 +95,8 @@ py::tuple Engine::train_on(int input, std::string selected, const Numbers& class
                            const py::dict& options, py::handle request) {
   const Reweighting reweighting{std::move(selected), to_vector(class_weights)};
   const auto reweighted = [&] {
-    SpreadInput& rows = *placed_.at(input).input;
-    cluster_->use_input([&] { rows.set_reweighting(reweighting); });
-    return &rows;
+    cluster_->use_input([&] { placed_.at(input).input_to_change().set_reweighting(reweighting); });
+    return placed_.at(input).input.get();
   };
   return fit(reweighted, options, request);
 }

@@ -80,7 +80,7 @@ py::tuple Engine::classes(int input, bool as_classes, const std::string& selecte
   bool has_strings = false;
   call([&] {
     cluster_->use_input([&] {
-      SpreadInput& rows = *placed_.at(input).input;
+      SpreadInput& rows = placed_.at(input).input_to_change();
       has_strings = rows.has_string_labels();
       rows.set_reweighting({selected});
       summary = rows.summarize_labels(any_loss(as_classes));
@@ -101,7 +101,8 @@ py::tuple Engine::classes(int input, bool as_classes, const std::string& selecte
 py::tuple Engine::targets(int input, bool as_classes) {
   SpreadInput::Targets found;
   call([&] {
-    cluster_->use_input([&] { found = placed_.at(input).input->targets(any_loss(as_classes)); });
+    cluster_->use_input(
+        [&] { found = placed_.at(input).input_to_change().targets(any_loss(as_classes)); });
   });
   return py::make_tuple(to_array(found.labels), to_array(found.weights));
 }

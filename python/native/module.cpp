@@ -55,6 +55,8 @@ void define(py::module_& module) {
       .def("drop", &Engine::drop)
       .def("train", &Engine::train)
       .def("train_on", &Engine::train_on)
+      .def("define", &Engine::define)
+      .def("sum", &Engine::sum)
       .def("read", &Engine::read)
       .def("place", &Engine::place)
       .def("take", &Engine::take)

@@ -29,6 +29,7 @@ class FoldingWorkload final : public Workload {
     return results;
   }
 
+  std::optional<Message> take_note() override { return inner_->take_note(); }
   [[nodiscard]] bool gathers() const override { return true; }
 
  private:

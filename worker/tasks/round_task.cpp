@@ -148,6 +148,7 @@ void RoundTask::finish_running() {
   last_deadline_ = running_->deadline();
   count_flops(1);
   Block result = running_->work().computation->result();
+  if (const std::optional<Message> note = workload_->take_note()) host_.master.send(*note);
   if (running_->wanted && running_->work().answers) {
     workload_->keep(*running_->held, std::move(result));
     reply_owed_ = true;

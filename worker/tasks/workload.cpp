@@ -11,7 +11,8 @@ std::unique_ptr<Workload> workload_for(const Start& order, const ComputeContext&
   constexpr std::array table{std::pair{std::string_view(), &product_workload},
                              std::pair{InnerCut::kind, &inner_product_workload},
                              std::pair{CodeDescription::kind, &polynomial_workload},
-                             std::pair{GradientSpec::kind, &gradient_workload}};
+                             std::pair{GradientSpec::kind, &gradient_workload},
+                             std::pair{FunctionSpec::kind, &function_workload}};
   for (const auto& [kind, make] : table) {
     if (kind == order.work.workload.kind) return make(order, context);
   }

@@ -11,11 +11,15 @@
 
 namespace firstk {
 
+class FunctionRunner;
+
 /// What a worker computes with.
 struct ComputeContext {
   std::size_t threads = 1;
   /// The user's own models, by name.
   std::map<std::string, std::shared_ptr<const RowFunction>> models;
+  /// Null in the simulator.
+  std::shared_ptr<FunctionRunner> runner;
 
   void add(const std::vector<CustomModel>& more) {
     for (const CustomModel& model : more) models[model.name] = custom_function(model);
@@ -47,6 +51,9 @@ class Workload {
   }
   virtual std::vector<Result> take_results() { return std::exchange(results_, {}); }
 
+  /// What the master must hear before the result of the unit that has just ended.
+  virtual std::optional<Message> take_note() { return std::nullopt; }
+
   /// Whether results should wait until the queue is empty or the master steers, to leave as fewer.
   [[nodiscard]] virtual bool gathers() const { return false; }
 
@@ -62,8 +69,9 @@ std::unique_ptr<Workload> product_workload(const Start& order, const ComputeCont
 std::unique_ptr<Workload> inner_product_workload(const Start& order, const ComputeContext& context);
 std::unique_ptr<Workload> polynomial_workload(const Start& order, const ComputeContext& context);
 std::unique_ptr<Workload> gradient_workload(const Start& order, const ComputeContext& context);
+std::unique_ptr<Workload> function_workload(const Start& order, const ComputeContext& context);
 
-/// For a workload whose units are one chunk each, and give a row of float64. A result then sums as
+/// For a workload whose units are one chunk each, and give a row of numbers. A result then sums as
 /// many of those as form a subtree.
 std::unique_ptr<Workload> folding(std::unique_ptr<Workload> workload);
 

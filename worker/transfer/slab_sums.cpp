@@ -38,7 +38,9 @@ void SlabSums::follow(SumOrder order) {
     throw WireError("the master ordered a sum that cannot be shared out");
   for (const Addend& addend : order.addends) {
     const auto found = kept_.find({addend.unit, addend.span});
-    if (found == kept_.end() || !TreeSum::is_vector(found->second.block, cut_.words))
+    if (found == kept_.end() ||
+        !TreeSum::is_vector(found->second.block, cut_.numbers(), cut_.element) ||
+        (addend.weight != 1 && cut_.element != Element::float64))
       throw WireError("the master asked for a result that was not kept");
     addends_.add(addend.first, {addend.span, found->second.block}, addend.weight);
   }
@@ -92,8 +94,9 @@ void SlabSums::take(WorkerId from, const SumSlab& slab) {
     const Bytes values = part.words.whole();
     if (values.size() != cut_.size(slab.index) || !TreeSum::is_subtree(part.first, part.span))
       throw WireError("a slab of a sum is damaged");
-    own.sum.add(part.first,
-                {part.span, dense_block(Element::float64, 1, part.words.count, values)});
+    own.sum.add(
+        part.first,
+        {part.span, dense_block(cut_.element, 1, values.size() / size_of(cut_.element), values)});
     if (from != peers_.self() && from != any_worker) own.peer_bytes += part.words.bytes();
   }
   own.senders.insert(from);

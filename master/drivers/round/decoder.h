@@ -64,17 +64,23 @@ class SumDecoder : public Decoder {
   /// Each result is one row of `size` float64.
   explicit SumDecoder(std::size_t size) : size_(size) {}
 
+  /// Only for a sum without weights, of an even size.
+  void use_float32() { element_ = Element::float32; }
+
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] Element element() const { return element_; }
+  [[nodiscard]] std::size_t bytes() const { return size_ * size_of(element_); }
   /// Call once every stripe is decoded.
   [[nodiscard]] virtual Parts parts() const = 0;
 
  protected:
   [[nodiscard]] bool is_addend(const Result& result) const {
-    return result.is_kept || TreeSum::is_vector(result.block, size_);
+    return result.is_kept || TreeSum::is_vector(result.block, size_, element_);
   }
 
  private:
   std::size_t size_;
+  Element element_ = Element::float64;
 };
 
 }  // namespace firstk

@@ -22,6 +22,8 @@ class Chunks {
     /// Whether each partition must be like the whole, even where the rows are sorted.
     bool mixes = true;
     Splits splits;
+    /// A power of two, or 0 to go by the sizes of the data and the model.
+    std::size_t per_partition = 0;
   };
 
   Chunks(const Chunks&) = delete;

@@ -26,14 +26,6 @@ SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::uint64_t seed) {
   return order;
 }
 
-Bytes gather_numbers(const Bytes& all, std::span<const std::size_t> rows) {
-  if (all.size() == 0) return {};
-  const Buffer chosen(rows.size() * sizeof(double));
-  std::ranges::transform(rows, chosen.as<double>().begin(),
-                         [&](std::size_t row) { return all.as<double>()[row]; });
-  return chosen.bytes();
-}
-
 std::uint32_t checksum_of_row(const Block& dense, std::size_t row) {
   const std::size_t size = dense.cols * size_of(dense.element);
   return static_cast<std::uint32_t>(fingerprint(dense.values.view().subspan(row * size, size)));
@@ -92,11 +84,7 @@ Examples LocalSet::gather(std::span<const std::size_t> rows, BufferPool& pool) c
     if (rows[i] < noted_ && checksum_of_row(features, i) != checksums_[rows[i]])
       has_changed_ = true;
   }
-  Examples examples = targets_;
-  examples.features = std::move(features);
-  for (Bytes* array : {&examples.labels, &examples.weights, &examples.offsets})
-    *array = gather_numbers(*array, rows);
-  return examples;
+  return targets_.with_rows(std::move(features), rows);
 }
 
 MomentSums LocalSet::moment_sums() const { return sum_moments(shape(), scan()); }

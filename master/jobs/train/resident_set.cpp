@@ -3,6 +3,7 @@
 #include "lib/base/flop_count.h"
 #include "lib/base/invariant.h"
 #include "lib/matrix/product.h"
+#include "lib/matrix/vector_kernels.h"
 #include "lib/model/row_function.h"
 #include "lib/model/split_sums.h"
 #include "lib/wire/packing.h"
@@ -19,7 +20,8 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
       scheme_(plan.scheme),
       model_(std::move(plan.model)),
       chunks_(set.cut({plan.parameters, plan.request.partitions(), session.settings().seed,
-                       plan.sums_hessians, plan.mixes, std::move(plan.splits)})) {
+                       plan.sums_hessians, plan.mixes, std::move(plan.splits),
+                       plan.chunks_per_partition})) {
   plan.request.chunks_per_partition = chunks_->per_partition();
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_->entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
@@ -99,34 +101,54 @@ std::vector<double> ResidentSet::mean_of_splits(std::vector<std::uint64_t> split
   return means;
 }
 
+Block ResidentSet::sum_of_function(FunctionSpec spec, const Block& arguments) {
+  const Check every_row;
+  spec.is_folded = plan_.form == GradientSpec::Form::folded;
+  if (!spec.is_folded || !scheme_.training.exact) spec.element = Element::float64;
+  auto [total, counts] = sum_round({pack(spec), arguments, spec.step, spec.padded_size(),
+                                    gradient_flops(1 / static_cast<double>(spec.batches), 1),
+                                    scheme_.training.exact ? nullptr : &every_row, spec.element});
+  if (counts[0] == 1) return total;
+  std::vector<double> once(total.cols);
+  add_scaled(1 / counts[0], total.values.as<double>(), once);
+  return dense_block(1, total.cols, std::move(once));
+}
+
+std::pair<Block, std::vector<double>> ResidentSet::sum_round(const SumRequest& request) {
+  const Check* check = request.check;
+  const bool needs_every_panel = check != nullptr && plan_.decoder_of_all != nullptr;
+  std::unique_ptr<GradientDecoder> decoder;
+  std::optional<Block> total;
+  for (RoutedRound round = data_->next_round(); !total;) {
+    decoder = needs_every_panel ? plan_.decoder_of_all(request.size)
+                                : plan_.decoder(request.step, request.size);
+    if (request.element == Element::float32) decoder->use_float32();
+    ObservedDecoder noting(
+        *decoder, [&](const Unit& unit, const Result&) { contributors_.insert(unit.worker); });
+    total = round.try_sum(
+        {.operand = request.operand,
+         .workload = request.workload,
+         .flops_per_entry = request.flops_per_entry * plan_.useful_part,
+         .useful_flops = request.flops_per_entry * static_cast<double>(set_.entries()),
+         .schedule = schedule(check != nullptr),
+         .partial = check != nullptr ? PartialResultPolicy{} : plan_.partial,
+         .decoder = &noting,
+         .is_check = check != nullptr,
+         .needs_every_panel = needs_every_panel,
+         .excluded = check != nullptr ? check->excluded : std::set<WorkerId>{}},
+        *decoder);
+  }
+  set_.require_unchanged();
+  return {std::move(*total), decoder->counts()};
+}
+
 double ResidentSet::run_round(GradientSpec gradient, const Block& operand, double flops_per_entry,
                               std::span<double> means, const Check* check) {
   const MiniBatch batch = gradient.batch;
   if (check != nullptr && gradient.form == GradientSpec::Form::pipelined)
     gradient.form = GradientSpec::Form::combined;
-  const bool needs_every_panel = check != nullptr && plan_.decoder_of_all != nullptr;
-  std::unique_ptr<GradientDecoder> decoder;
-  std::optional<Block> total;
-  for (RoutedRound round = data_->next_round(); !total;) {
-    decoder = needs_every_panel ? plan_.decoder_of_all(means.size() + 1)
-                                : plan_.decoder(batch.step, means.size() + 1);
-    ObservedDecoder noting(
-        *decoder, [&](const Unit& unit, const Result&) { contributors_.insert(unit.worker); });
-    total = round.try_sum({.operand = operand,
-                           .workload = pack(gradient),
-                           .flops_per_entry = flops_per_entry * plan_.useful_part,
-                           .useful_flops = flops_per_entry * static_cast<double>(set_.entries()),
-                           .schedule = schedule(check != nullptr),
-                           .partial = check != nullptr ? PartialResultPolicy{} : plan_.partial,
-                           .decoder = &noting,
-                           .is_check = check != nullptr,
-                           .needs_every_panel = needs_every_panel,
-                           .excluded = check != nullptr ? check->excluded : std::set<WorkerId>{}},
-                          *decoder);
-  }
-  set_.require_unchanged();
-
-  const std::vector<double> counts = decoder->counts();
+  const auto [total, counts] =
+      sum_round({pack(gradient), operand, batch.step, means.size() + 1, flops_per_entry, check});
   double weight = 0;
   for (std::size_t partition = 0; partition < counts.size(); ++partition) {
     const double count = counts[partition];
@@ -138,7 +160,7 @@ double ResidentSet::run_round(GradientSpec gradient, const Block& operand, doubl
   if (check == nullptr) ++rounds_;
   // Dividing by the batch's expected weight, rather than by its own, keeps the estimate unbiased.
   const double factor = weight > 0 ? 1 / (batch.fraction * weight) : 0;
-  const std::span<const double> sum = total->values.as<double>();
+  const std::span<const double> sum = total.values.as<double>();
   for (std::size_t i = 0; i < means.size(); ++i) means[i] = factor * sum[i];
   return factor * sum.back();
 }

@@ -28,6 +28,7 @@ class ResidentSet {
     /// See Chunks::Request.
     bool mixes = true;
     Splits splits;
+    std::size_t chunks_per_partition = 0;
   };
 
   /// Makes a round an exact pass over all rows, whatever the scheme, and no step of the fit.
@@ -58,6 +59,10 @@ class ResidentSet {
   std::vector<double> mean_of_splits(std::vector<std::uint64_t> splits,
                                      std::vector<double> parameters, const Check* check);
 
+  /// One round that has every row once, whatever the scheme. It fills in the spec's form, and keeps
+  /// float32 only where no code could magnify its rounding errors.
+  Block sum_of_function(FunctionSpec spec, const Block& arguments);
+
   [[nodiscard]] const Chunks& chunks() const { return *chunks_; }
   [[nodiscard]] const GradientPlan& plan() const { return plan_; }
   /// How many workers a check can do without, and still need no rows sent again.
@@ -74,6 +79,18 @@ class ResidentSet {
   [[nodiscard]] double recovered_fraction() const;
 
  private:
+  struct SumRequest {
+    Packed workload;
+    const Block& operand;
+    std::uint64_t step = 0;
+    std::size_t size = 0;
+    double flops_per_entry = 0;
+    const Check* check = nullptr;
+    Element element = Element::float64;
+  };
+
+  /// The total, and how often it counts each partition.
+  std::pair<Block, std::vector<double>> sum_round(const SumRequest& request);
   /// One round, in which each stored value costs `flops_per_entry`. Writes the sums but the last,
   /// over the weight of the rows that they cover, and returns the last likewise.
   double run_round(GradientSpec gradient, const Block& operand, double flops_per_entry,

@@ -94,9 +94,9 @@ class StratifiedChunks final : public Chunks {
 }  // namespace
 
 SpreadSet::SpreadSet(SpreadInput& input, const SpreadInput::LabelSummary& summary,
-                     const EncodedLabels& labels)
+                     const EncodedLabels& labels, bool is_for_function)
     : TrainingSet({input.name(), input.layout(), input.shape(), input.entries(), summary.weight,
-                   input.has_offsets()},
+                   input.has_offsets(), is_for_function},
                   labels),
       input_(input),
       side_checksum_(summary.side_checksum) {

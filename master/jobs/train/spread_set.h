@@ -10,7 +10,7 @@ class SpreadSet final : public TrainingSet {
  public:
   /// The input must outlive it, and serves one set at a time. Throws InputError.
   SpreadSet(SpreadInput& input, const SpreadInput::LabelSummary& summary,
-            const EncodedLabels& labels);
+            const EncodedLabels& labels, bool is_for_function = false);
 
   [[nodiscard]] MomentSums moment_sums() const override;
   [[nodiscard]] CrossProducts cross_products(const Basis& basis, std::size_t count) const override;

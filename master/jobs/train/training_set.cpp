@@ -18,13 +18,14 @@ TrainingSet::TrainingSet(Given given, const EncodedLabels& labels)
       entries_(given.entries),
       given_cols_(cols()),
       total_weight_(given.total_weight) {
-  if (shape_.element != Element::float32 || loss() == Loss::custom)
+  if (shape_.element != Element::float32 || (loss() == Loss::custom && !given.is_for_function))
     shape_.element = Element::float64;
   if (total_weight_ <= 0 || !std::isfinite(total_weight_)) {
     fail<InputError>("the row weights of {} add up to {}; they need a finite sum above 0", name_,
                      total_weight_);
   }
-  if (given.has_offsets && (loss() == Loss::custom || loss_.scores_each_class())) {
+  if (given.has_offsets && !given.is_for_function &&
+      (loss() == Loss::custom || loss_.scores_each_class())) {
     fail<InputError>(
         "a {} model takes no @offset or @exposure; leave it out, or choose another @loss",
         loss_.name);

@@ -62,6 +62,8 @@ class TrainingSet {
     std::size_t entries = 0;
     double total_weight = 0;
     bool has_offsets = false;
+    /// A Python function takes the rows as they are.
+    bool is_for_function = false;
   };
 
   /// Throws InputError.

@@ -1,0 +1,149 @@
+"""Trains a PyTorch model on a cluster, with every sample in every batch whoever is slow or dead.
+
+coded = firstk.torch.DataParallel(model, loss_fn, dataset, cluster=cluster, batch_size=256)
+for step in range(1000):
+    optimizer.zero_grad()
+    loss = coded.backward()
+    optimizer.step()
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from firstk._cluster import Cluster
+from firstk._code import dump_function
+from firstk._errors import InputError
+from firstk._shapes import Array, Form
+from firstk._sums import whole_number
+
+try:
+    import torch
+except ImportError as error:
+    raise ImportError(f"{error}; pip install 'firstk[torch]'") from error
+
+from firstk._torch_step import Step, as_array, batch_indices
+
+__all__ = ["DataParallel"]
+
+# A chunk has to write and add a whole gradient, which costs about as much as this many rows.
+_ROWS_IN_A_CHUNK = 32
+_MOST_CHUNKS = 4
+
+
+class DataParallel:
+    """Has the workers compute a model's gradients. The model and its optimiser stay here.
+
+    Parameters
+    ----------
+    model : Its parameters, buffers, modes and `requires_grad` go to the workers in every step.
+    loss_fn : Takes the model's output and the target, and returns the mean over the rows.
+    dataset : A map-style dataset, whose items are tuples of the model's inputs and a target. Each
+        worker gets a copy, once.
+    batch_size : None is all rows.
+    device : Where each worker computes, such as "cuda".
+    collate_fn : As for a DataLoader.
+    seed : Of the batches, and of randomness such as dropout. By default it is drawn from PyTorch's.
+    scheme : One of those of `firstk train` that have rounds. By default "steered".
+    chunks : Into how many parts a worker's share of a batch is cut. By default 1, 2 or 4.
+
+    Attributes
+    ----------
+    step : The number of the next batch. To resume, set it and give the same `seed`.
+    """
+
+    def __init__(
+        self,
+        model: torch.nn.Module,
+        loss_fn: Callable[[Any, Any], torch.Tensor],
+        dataset: Any,
+        *,
+        cluster: Cluster,
+        batch_size: int | None = None,
+        device: str | torch.device = "cpu",
+        collate_fn: Callable[[list[Any]], Any] | None = None,
+        seed: int | None = None,
+        scheme: str | None = None,
+        chunks: int | None = None,
+    ) -> None:
+        if not hasattr(dataset, "__len__") or isinstance(
+            dataset, torch.utils.data.IterableDataset | torch.utils.data.DataLoader
+        ):
+            raise TypeError("dataset must be map-style, with a length and an item at each index")
+        if (rows := len(dataset)) == 0:
+            raise InputError("the dataset is empty; give it some items")
+        if any(
+            each.is_complex() or torch.nn.parameter.is_lazy(each) for each in model.parameters()
+        ):
+            raise InputError(
+                "the model has complex or lazy parameters; make them real, or run it once"
+            )
+        self.model, self.step = model, 0
+        self.seed = (
+            int(torch.randint(2**31, ()))
+            if seed is None
+            else whole_number("seed + 1", seed + 1, 2**63) - 1
+        )
+        self._rows, self._scheme = rows, scheme
+        self._batch = (
+            rows if batch_size is None else min(rows, whole_number("batch_size", batch_size))
+        )
+        workers = len(cluster.report()["workers"])
+        wanted = min(_MOST_CHUNKS, self._batch // workers // _ROWS_IN_A_CHUNK) or 1
+        self._chunks = 1 << (
+            (wanted if chunks is None else whole_number("chunks", chunks, 1024)).bit_length() - 1
+        )
+        is_double = any(each.dtype == torch.float64 for each in model.parameters())
+        self._dtype = np.float64 if is_double else np.float32
+        count = workers * self._chunks
+        step = Step(
+            model,
+            loss_fn,
+            dataset,
+            collate_fn,
+            self._batch,
+            count,
+            self.seed,
+            str(device),
+            self._dtype,
+        )
+        self._code = dump_function(step, ["torch"])
+        self._numbers = cluster.place(np.arange(count, dtype=np.float64)[:, None])
+
+    def indices(self, step: int) -> Array:
+        """The dataset's items in that batch. Each is taken once in an epoch."""
+        return batch_indices(self.seed, step, self._rows, self._batch).copy()
+
+    def backward(self) -> torch.Tensor:
+        """Sets each `.grad` to the mean over the next batch, and returns the mean loss."""
+        parameters, buffers = list(self.model.parameters()), list(self.model.buffers())
+        trained = [each for each in parameters if each.requires_grad]
+        arguments = (
+            self.step,
+            [module.training for module in self.model.modules()],
+            [each.requires_grad for each in parameters],
+            tuple(map(as_array, parameters)),
+            tuple(map(as_array, buffers)),
+        )
+        form = [
+            self._form(()),
+            self._form([len(trained)]),
+            [self._form(each.shape) for each in trained],
+            [self._form(each.shape) for each in buffers],
+        ]
+        sums = self._numbers._held.sums
+        loss, used, gradients, changes = sums.sum(
+            self._code, None, arguments, scheme=self._scheme, chunks=self._chunks, form=form
+        )
+        for parameter, count, gradient in zip(trained, used, gradients, strict=True):
+            parameter.grad = torch.as_tensor(gradient).to(parameter) if count > 0.5 else None
+        for buffer, change in zip(buffers, changes, strict=True):
+            if np.any(change):
+                mean = buffer.detach().cpu().double() + torch.as_tensor(change)
+                buffer.detach().copy_(mean if buffer.is_floating_point() else mean.round())
+        self.step += 1
+        return torch.tensor(loss)
+
+    def _form(self, shape: Any) -> Form:
+        return {"dtype": np.dtype(self._dtype).str, "shape": list(shape)}
