@@ -47,6 +47,16 @@ def _moved(value: Any, device: str) -> Any:
     return value.to(device) if isinstance(value, torch.Tensor) else value
 
 
+def _mean_weight(loss_fn: Any, target: Any) -> float:
+    """These two losses divide by their targets' class weights, and leave the ignored ones out."""
+    has_classes = isinstance(loss_fn, torch.nn.CrossEntropyLoss | torch.nn.NLLLoss)
+    if not has_classes or target.is_floating_point():
+        return 1.0
+    kept = target[target != loss_fn.ignore_index].long()
+    total = len(kept) if loss_fn.weight is None else loss_fn.weight[kept].sum()
+    return float(total) / len(target)
+
+
 @dataclass
 class Step:
     """A function for `Dataset.sum`, whose one row in each block is that chunk's number."""
@@ -73,7 +83,7 @@ class Step:
         self.model.zero_grad(set_to_none=True)
         indices = self._indices(int(step), chunk := int(X[0, 0]))
         share = len(indices) / self.batch
-        loss = self._backward(indices, int(step), chunk, share) if share else 0.0
+        loss, weight = self._backward(indices, int(step), chunk) if share else (0.0, 0.0)
 
         trained = [each for each in self.model.parameters() if each.requires_grad]
         gradients = tuple(
@@ -87,13 +97,15 @@ class Step:
             np.asarray(share * _change(as_array(new), old), self.dtype) for new, old in pairs
         )
         used = np.array([each.grad is not None for each in trained], self.dtype)
-        return self.dtype(loss), used, gradients, changes
+        return np.array([loss, weight], self.dtype), used, gradients, changes
 
     def _typed(self, tensor: torch.Tensor) -> Array:
         return as_array(tensor).astype(self.dtype, copy=False)
 
     def _load(self, modes: Array, needs: Array, parameters: tuple[Array, ...]) -> None:
         self.model.to(self.device)
+        if isinstance(self.loss_fn, torch.nn.Module):
+            self.loss_fn.to(self.device)
         for module, is_training in zip(self.model.modules(), modes, strict=True):
             module.training = bool(is_training)
         for parameter, needs_gradient in zip(self.model.parameters(), needs, strict=True):
@@ -115,16 +127,20 @@ class Step:
         indices = batch_indices(self.seed, step, len(self.dataset), self.batch)
         return indices[first * self.batch // parts : end * self.batch // parts]
 
-    def _backward(self, indices: Array, step: int, chunk: int, share: float) -> float:
+    def _backward(self, indices: Array, step: int, chunk: int) -> tuple[float, float]:
+        """The chunk's weighted loss and its weight. The master divides by the weights' sum."""
         seed = int(np.random.SeedSequence([self.seed, step, chunk]).generate_state(1)[0])
         torch.manual_seed(seed)
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002, since a dataset's transforms may draw from it.
         *inputs, target = _moved(self._fetch(indices.tolist()), self.device)
-        loss = share * self.loss_fn(self.model(*inputs), target)
+        output = self.model(*inputs)
+        if (weight := len(indices) / self.batch * _mean_weight(self.loss_fn, target)) == 0:
+            return 0.0, 0.0
+        loss = weight * self.loss_fn(output, target)
         if loss.requires_grad:
             loss.backward()
-        return float(loss.detach())
+        return float(loss.detach()), weight
 
     def _fetch(self, indices: list[int]) -> Any:
         if type(self.dataset) is TensorDataset and self.collate_fn is None:

@@ -79,6 +79,8 @@ class DataParallel:
             raise InputError(
                 "the model has complex or lazy parameters; make them real, or run it once"
             )
+        if getattr(loss_fn, "reduction", "mean") not in ("mean", "batchmean"):
+            raise InputError('loss_fn must return the mean of its rows; give it reduction="mean"')
         self.model, self.step = model, 0
         self.seed = (
             int(torch.randint(2**31, ()))
@@ -127,23 +129,25 @@ class DataParallel:
             tuple(map(as_array, buffers)),
         )
         form = [
-            self._form(()),
+            self._form([2]),
             self._form([len(trained)]),
             [self._form(each.shape) for each in trained],
             [self._form(each.shape) for each in buffers],
         ]
         sums = self._numbers._held.sums
-        loss, used, gradients, changes = sums.sum(
+        (loss, weight), used, gradients, changes = sums.sum(
             self._code, None, arguments, scheme=self._scheme, chunks=self._chunks, form=form
         )
         for parameter, count, gradient in zip(trained, used, gradients, strict=True):
-            parameter.grad = torch.as_tensor(gradient).to(parameter) if count > 0.5 else None
+            parameter.grad = (
+                torch.as_tensor(gradient / weight).to(parameter) if count > 0.5 else None
+            )
         for buffer, change in zip(buffers, changes, strict=True):
             if np.any(change):
                 mean = buffer.detach().cpu().double() + torch.as_tensor(change)
                 buffer.detach().copy_(mean if buffer.is_floating_point() else mean.round())
         self.step += 1
-        return torch.tensor(loss)
+        return torch.tensor(loss) / float(weight)
 
     def _form(self, shape: Any) -> Form:
         return {"dtype": np.dtype(self._dtype).str, "shape": list(shape)}

@@ -61,6 +61,19 @@ def test_gradients_are_those_of_one_process(cluster, batch, scheme, dtype):
     assert sorted(taken[:300]) == sorted(taken[300:600]) == list(range(300))
 
 
+@pytest.mark.parametrize("kind", [nn.CrossEntropyLoss, nn.NLLLoss])
+@pytest.mark.parametrize("weight", [None, torch.tensor([1, 7, 0.5], dtype=torch.float64)])
+def test_class_weights_and_ignored_targets_give_the_whole_batch_s_mean(cluster, kind, weight):
+    x, y = examples()
+    y[:170] = -100
+    model, loss_fn = network(), kind(weight)
+    expected = loss_fn(model(x), y)
+    gradients = torch.autograd.grad(expected, list(model.parameters()))
+    coded = firstk.torch.DataParallel(model, loss_fn, TensorDataset(x, y), cluster=cluster)
+    ours = coded.backward(), [each.grad for each in model.parameters()]
+    torch.testing.assert_close(ours, (expected.detach(), gradients), rtol=0, atol=1e-12)
+
+
 def test_buffers_follow_the_mean_of_the_chunks(cluster):
     x, y = examples()
     model = network(nn.BatchNorm1d(16))
@@ -136,6 +149,8 @@ def test_faults_are_named(cluster, monkeypatch):
     with pytest.raises(firstk.FunctionError, match=r"(?s)shapes cannot be multiplied.*in forward"):
         coded.backward()
     assert coded.step == 0
+    with pytest.raises(firstk.InputError, match="must return the mean"):
+        firstk.torch.DataParallel(network(), nn.MSELoss(reduction="sum"), [x], cluster=cluster)
     monkeypatch.setattr(torch, "__version__", "1.0")
     with pytest.raises(firstk.RunError, match=r"it has torch .*, and the master has 1\.0"):
         firstk.torch.DataParallel(network(), LOSS, TensorDataset(x, y), cluster=cluster).backward()
