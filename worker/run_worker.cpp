@@ -158,8 +158,9 @@ class ReconnectLoop {
     settings_.secret = secret_.text;
     settings_.timeout = options.timeout;
     settings_.context.add(options.models);
+    const char* allowed = std::getenv(allow_python_variable);
     settings_.context.runner = std::make_shared<FunctionRunner>(
-        options.allow_python || std::getenv(allow_python_variable) != nullptr);
+        options.allow_python || (allowed != nullptr && std::string_view(allowed) == "1"));
     // A worker ends with the process of Dask or Ray that has started it.
     if (std::getenv(supplier_variable) != nullptr) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (const char* id = std::getenv(worker_id_variable)) {

@@ -160,9 +160,8 @@ def test_a_worker_started_by_hand_needs_permission(rows, tmp_path, allows):
     secret, mark = "0123456789abcdef", tmp_path / "ran"
     with firstk.Cluster(1, listen="127.0.0.1:0", secret=secret) as cluster:
         line = [sys.executable, "-m", "firstk", "worker", cluster.address, "--quiet"]
-        worker = subprocess.Popen(
-            line + ["--allow-python"] * allows, env=os.environ | {"FIRSTK_SECRET": secret}
-        )
+        environment = os.environ | {"FIRSTK_SECRET": secret, "FIRSTK_ALLOW_PYTHON": "0"}
+        worker = subprocess.Popen(line + ["--allow-python"] * allows, env=environment)
         data = cluster.place(*rows)
         if allows:
             assert data.sum(lambda _, X, y: mark.touch() or len(X)) == ROWS
