@@ -1,16 +1,31 @@
 """A function as it travels: a line of JSON on what it needs, and then its pickle."""
 
 import importlib
+import io
 import json
 import pickle
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
 
 from firstk._errors import InputError
+
+
+def _code_from(fields: tuple[Any, ...], filename: str) -> CodeType:
+    return CodeType(*fields).replace(co_filename=filename)
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Keeps the names of source files, which a traceback needs and cloudpickle may leave out."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return _code_from, (self.dispatch_table[CodeType](value)[1], value.co_filename)
+        return super().reducer_override(value)
 
 
 def _version(module: str) -> str:
@@ -24,13 +39,15 @@ def dump_function(function: Callable[..., Any], modules: Sequence[str] = ()) -> 
     """The workers must have the versions that these modules have here."""
     versions = {name: _version(name) for name in ("Python", *modules)}
     path = [str(folder) or str(Path.cwd()) for folder in sys.path]
+    code = io.BytesIO()
+    code.write(json.dumps({"versions": versions, "path": path}).encode() + b"\n")
     try:
-        pickled: bytes = cloudpickle.dumps(function)
+        _Pickler(code).dump(function)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
             f"the function cannot be sent: {error}; leave that out of what it uses"
         ) from error
-    return json.dumps({"versions": versions, "path": path}).encode() + b"\n" + pickled
+    return code.getvalue()
 
 
 def load_function(code: bytes) -> Callable[..., Any]:
