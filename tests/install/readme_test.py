@@ -16,10 +16,10 @@ def sets_up(block):
     return block.startswith("scripts/")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/functions.md"])
 def test_python(from_wheel, tmp_path, page):
     for block in blocks(page, "python"):
-        if "dask" not in block:
+        if "dask" not in block and "torch" not in block:
             assert from_wheel.run("python", "-W", "error", "-c", block, cwd=tmp_path)
 
 
