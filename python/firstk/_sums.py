@@ -29,9 +29,9 @@ class Call(NamedTuple):
     chunks: int
 
 
-def whole_number(name: str, value: Any, most: int = 2**31 - 1) -> int:
-    if not isinstance(value, numbers.Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} is {value!r}, and must be a whole number from 1 to {most}")
+def whole_number(name: str, value: Any, most: int = 2**31 - 1, least: int = 1) -> int:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} is {value!r}, and must be a whole number from {least} to {most}")
     return int(value)
 
 

@@ -83,7 +83,7 @@ class Step:
         self.model.zero_grad(set_to_none=True)
         indices = self._indices(int(step), chunk := int(X[0, 0]))
         share = len(indices) / self.batch
-        loss, weight = self._backward(indices, int(step), chunk) if share else (0.0, 0.0)
+        loss, weight = self._backward(indices, int(step), chunk, share) if share else (0.0, 0.0)
 
         trained = [each for each in self.model.parameters() if each.requires_grad]
         gradients = tuple(
@@ -127,7 +127,7 @@ class Step:
         indices = batch_indices(self.seed, step, len(self.dataset), self.batch)
         return indices[first * self.batch // parts : end * self.batch // parts]
 
-    def _backward(self, indices: Array, step: int, chunk: int) -> tuple[float, float]:
+    def _backward(self, indices: Array, step: int, chunk: int, share: float) -> tuple[float, float]:
         """The chunk's weighted loss and its weight. The master divides by the weights' sum."""
         seed = int(np.random.SeedSequence([self.seed, step, chunk]).generate_state(1)[0])
         torch.manual_seed(seed)
@@ -135,7 +135,7 @@ class Step:
         np.random.seed(seed)  # noqa: NPY002, since a dataset's transforms may draw from it.
         *inputs, target = _moved(self._fetch(indices.tolist()), self.device)
         output = self.model(*inputs)
-        if (weight := len(indices) / self.batch * _mean_weight(self.loss_fn, target)) == 0:
+        if (weight := share * _mean_weight(self.loss_fn, target)) == 0:
             return 0.0, 0.0
         loss = weight * self.loss_fn(output, target)
         if loss.requires_grad:

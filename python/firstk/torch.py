@@ -85,7 +85,7 @@ class DataParallel:
         self.seed = (
             int(torch.randint(2**31, ()))
             if seed is None
-            else whole_number("seed + 1", seed + 1, 2**63) - 1
+            else whole_number("seed", seed, 2**63 - 1, least=0)
         )
         self._rows, self._scheme = rows, scheme
         self._batch = (
