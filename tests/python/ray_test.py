@@ -29,6 +29,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 @pytest.fixture(scope="module")
 def nodes():
     head = NODE | {"include_dashboard": False, "node_ip_address": "127.0.0.1"}
+    # At Ray's usual low priority, its workers would starve beside the other tests.
+    head["_system_config"] = {"worker_niceness": 0}
     engine = Nodes(initialize_head=True, connect=True, head_node_args=head)
     yield engine
     ray.shutdown()
