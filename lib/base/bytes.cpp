@@ -58,6 +58,11 @@ Buffer BufferPool::take(std::size_t size) {
   return buffer;
 }
 
+void advise_huge_pages(void* memory, std::size_t size) {
+  if (size >= 2 * huge_page && std::align(huge_page, huge_page, memory, size) != nullptr)
+    madvise(memory, size / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 std::size_t physical_memory() {
   static const std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_size();
   return bytes;

@@ -88,6 +88,19 @@ class BufferPool {
   std::vector<Buffer> buffers_;
 };
 
+/// Asks for huge pages, where this much memory can hold some.
+void advise_huge_pages(void* memory, std::size_t size);
+
+/// A vector of zeros. For a long one, huge pages cost far less to touch than ordinary ones.
+template <class T = double>
+std::vector<T> zeros(std::size_t size) {
+  std::vector<T> vector;
+  vector.reserve(size);
+  advise_huge_pages(vector.data(), size * sizeof(T));
+  vector.resize(size);
+  return vector;
+}
+
 /// The machine's memory in bytes.
 std::size_t physical_memory();
 

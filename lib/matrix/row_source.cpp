@@ -23,22 +23,26 @@ class SparseSource final : public RowSource {
 
   // A sparse row is short, so the wait for its memory would cost more than the copy.
   [[nodiscard]] Block gather(std::span<const std::size_t> rows, BufferPool& pool) const override {
-    constexpr std::size_t rows_ahead = 8;
+    constexpr std::size_t runs_ahead = 8;
     const std::size_t size = size_of(block_.element);
-    std::vector<std::uint64_t> starts(rows.size());
     std::vector<std::uint64_t> offsets(rows.size() + 1);
+    // The entries of each run of consecutive rows.
+    std::vector<RowRange> runs;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      starts[i] = block_.entries_before(rows[i]);
-      offsets[i + 1] = offsets[i] + block_.entries_before(rows[i] + 1) - starts[i];
+      const RowRange next{block_.entries_before(rows[i]), block_.entries_before(rows[i] + 1)};
+      offsets[i + 1] = offsets[i] + next.size();
+      if (runs.empty() || runs.back().end != next.begin) runs.push_back(next);
+      runs.back().end = next.end;
     }
     const auto gather_array = [&](const Bytes& all, std::size_t width) {
       const Buffer chosen = pool.take(offsets.back() * width);
       const auto part = [&](std::size_t i) {
-        return all.view().subspan(starts[i] * width, (offsets[i + 1] - offsets[i]) * width);
+        return all.view().subspan(runs[i].begin * width, runs[i].size() * width);
       };
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (i + rows_ahead < rows.size()) prefetch(Bytes(part(i + rows_ahead)));
-        std::ranges::copy(part(i), chosen.data() + (offsets[i] * width));
+      std::byte* place = chosen.data();
+      for (std::size_t i = 0; i < runs.size(); ++i) {
+        if (i + runs_ahead < runs.size()) prefetch(Bytes(part(i + runs_ahead)));
+        place = std::ranges::copy(part(i), place).out;
       }
       return chosen.bytes();
     };

@@ -137,7 +137,8 @@ EncodedLabels encode_labels(const LabelledData& data, std::optional<Loss> loss, 
         data.name, excerpt(spelling_of(labels, labels.values[0])),
         option_name("loss", name_of(*loss)));
   }
-  const std::vector<double> distinct = distinct_values(labels);
+  const bool is_amount = loss && !function_of(*loss).has_classes() && are_numbers(labels);
+  const std::vector<double> distinct = is_amount ? std::vector<double>() : distinct_values(labels);
   EncodedLabels encoded;
   encoded.loss = loss ? *loss : choose_loss(data, distinct.size(), rows);
   encoded.values = labels.values;

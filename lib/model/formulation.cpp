@@ -5,7 +5,8 @@
 namespace firstk {
 
 std::vector<double> Basis::parameters_at(std::span<const double> x) const {
-  std::vector<double> parameters(x.begin(), x.end());
+  std::vector<double> parameters = zeros(x.size());
+  std::ranges::copy(x, parameters.begin());
   const std::size_t size = scale.size();
   for (std::size_t first = 0; !identity && first < x.size(); first += size + 1) {
     const std::span<double> weights = std::span(parameters).subspan(first, size);

@@ -33,9 +33,11 @@ struct GradientSpec {
   std::vector<std::uint64_t> splits;
   /// Where it is not empty, the model has only these features of sparse rows. They ascend.
   std::vector<std::uint64_t> features;
+  /// Whether the worker has room to keep the narrowed rows for further rounds.
+  bool keeps_narrowed = false;
   static auto fields(auto& m) {
     return std::tie(m.model, m.form, m.batch.seed, m.batch.step, m.batch.fraction, m.curvature,
-                    m.splits, m.features);
+                    m.splits, m.features, m.keeps_narrowed);
   }
 };
 

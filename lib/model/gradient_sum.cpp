@@ -12,7 +12,7 @@ namespace {
 class SlicedSum final : public Computation {
  public:
   SlicedSum(RowSum sum, const std::vector<GradientTerm>& terms, std::size_t threads)
-      : sum_(std::move(sum)), total_(sum_.size) {
+      : sum_(std::move(sum)), total_(zeros(sum_.size)) {
     for (const GradientTerm& term : terms) cut(term);
     constexpr std::size_t most_scratch_numbers = std::size_t{1} << 27U;
     scratch_.resize(std::min({threads, slices_.size(), 1 + (most_scratch_numbers / sum_.size)}));

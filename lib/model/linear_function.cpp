@@ -1,6 +1,5 @@
 #include <vector>
 
-#include "lib/model/feature_subset.h"
 #include "lib/model/linear_pass.h"
 #include "lib/model/row_function.h"
 #include "lib/model/row_loss.h"
@@ -48,52 +47,7 @@ class LinearFunction final : public RowFunction {
   LossFunction loss_;
 };
 
-class NarrowedFunction final : public RowFunction {
- public:
-  NarrowedFunction(const LossFunction& loss, std::span<const std::uint64_t> features)
-      : linear_(loss), subset_(features) {}
-
-  double add_gradient(const Examples& examples, std::span<const double> parameters,
-                      std::span<double> gradient) const override {
-    double total = 0;
-    for_each_run(examples, [&](const Examples& run) {
-      total += linear_.add_gradient(run, parameters, gradient);
-    });
-    return total;
-  }
-
-  void add_hessian_product(const Examples& examples, std::span<const double> parameters,
-                           std::span<const double> direction,
-                           std::span<double> product) const override {
-    for_each_run(examples, [&](const Examples& run) {
-      linear_.add_hessian_product(run, parameters, direction, product);
-    });
-  }
-
- private:
-  /// Each narrowed run stays in the cache until it has been used.
-  template <class Visit>
-  void for_each_run(const Examples& examples, Visit visit) const {
-    constexpr std::size_t run_entries = 4096;
-    const std::size_t height =
-        1 + (run_entries * examples.rows() / (1 + examples.features.entries()));
-    for (std::size_t top = 0; top < examples.rows(); top += height) {
-      Examples run = examples.slice({top, std::min(examples.rows(), top + height)});
-      run.features = subset_.narrow(run.features);
-      visit(run);
-    }
-  }
-
-  LinearFunction linear_;
-  FeatureSubset subset_;
-};
-
 }  // namespace
-
-std::shared_ptr<const RowFunction> linear_function(const LossFunction& loss,
-                                                   std::span<const std::uint64_t> features) {
-  return std::make_shared<const NarrowedFunction>(loss, features);
-}
 
 std::shared_ptr<const RowFunction> linear_function(const LossFunction& loss) {
   return std::make_shared<const LinearFunction>(loss);

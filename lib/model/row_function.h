@@ -26,10 +26,6 @@ class RowFunction {
 /// Its parameters have a row for each output: the features' weights, and then the intercept.
 std::shared_ptr<const RowFunction> linear_function(const LossFunction& loss);
 
-/// The same for a model of only these features of sparse rows: see FeatureSubset.
-std::shared_ptr<const RowFunction> linear_function(const LossFunction& loss,
-                                                   std::span<const std::uint64_t> features);
-
 /// Takes only float64 features. Throws InputError for a model that is incomplete.
 std::shared_ptr<const RowFunction> custom_function(CustomModel model);
 

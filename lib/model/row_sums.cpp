@@ -17,10 +17,21 @@ void for_each_row(const RowScan& scan, Visit visit) {
 }
 
 void add_sparse_moments(const RowScan& scan, MomentSums& sums) {
-  for_each_row(scan, [&](Row<double> row, double label, double weight, double offset) {
-    sums.targets.add(label, weight, offset);
-    for (std::size_t e = 0; e < row.values.size(); ++e)
-      sums.features[row.columns[e]].add(row.values[e], weight);
+  // The sums of a million features do not fit the processor's cache.
+  constexpr std::size_t entries_ahead = 32;
+  scan([&](const Examples& piece) {
+    const Block block = to_element(piece.features, Element::float64);
+    const auto values = block.values.as<double>();
+    const auto columns = block.columns.as<std::uint32_t>();
+    ColumnSums* const features = sums.features.data();
+    for (std::size_t i = 0, e = 0; i < piece.rows(); ++i) {
+      const double weight = piece.weight(i);
+      sums.targets.add(piece.label(i), weight, piece.offset(i));
+      for (const std::size_t end = block.entries_before(i + 1); e < end; ++e) {
+        __builtin_prefetch(features + columns[std::min(e + entries_ahead, columns.size() - 1)]);
+        features[columns[e]].add(values[e], weight);
+      }
+    }
   });
 }
 
@@ -69,7 +80,7 @@ void TargetSums::merge(const TargetSums& other) {
 }
 
 MomentSums sum_moments(const Shape& shape, const RowScan& scan) {
-  MomentSums sums{{}, std::vector<ColumnSums>(shape.cols)};
+  MomentSums sums{{}, zeros<ColumnSums>(shape.cols)};
   (shape.sparse ? add_sparse_moments : add_dense_moments)(scan, sums);
   return sums;
 }

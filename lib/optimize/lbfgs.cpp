@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "lib/base/bytes.h"
 #include "lib/matrix/vector_kernels.h"
 
 namespace firstk {
@@ -28,9 +29,9 @@ Lbfgs::Lbfgs(Objective objective, std::vector<double> start, std::vector<double>
       tol_(tol),
       gap_bound_(std::move(gap_bound)),
       x_(std::move(start)),
-      gradient_(x_.size()),
-      trial_(x_.size()),
-      trial_gradient_(x_.size()) {}
+      gradient_(zeros(x_.size())),
+      trial_(zeros(x_.size())),
+      trial_gradient_(zeros(x_.size())) {}
 
 void Lbfgs::step() {
   if (steps_ == 0) {

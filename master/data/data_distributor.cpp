@@ -239,6 +239,14 @@ std::vector<double> DataDistributor::free_memory(DataId id) const {
   return bytes;
 }
 
+bool DataDistributor::has_room_to_double(DataId id) const {
+  const std::vector<double> half = free_memory(id);
+  for (WorkerId worker = 0; worker < half.size(); ++worker) {
+    if (members_.present(worker) && data_.at(id).bytes_for(worker) > half[worker]) return false;
+  }
+  return true;
+}
+
 // Coding a panel takes time, so each call does a bounded part and the next goes on from there.
 void DataDistributor::send_panels(Time now) {
   constexpr std::size_t bytes_per_turn = std::size_t{2} << 20U;

@@ -59,6 +59,8 @@ class DataDistributor final : private PeerView {
   [[nodiscard]] const std::set<WorkerId>& inventories_due() const { return inventories_due_; }
   /// The shards of checkpoints that they brought, until the first round.
   [[nodiscard]] const std::vector<Shard>& shards() const { return shards_; }
+  /// Whether each worker's free memory would take its part of the data twice.
+  [[nodiscard]] bool has_room_to_double(DataId id) const;
 
  private:
   [[nodiscard]] bool is_open(WorkerId worker) const override;

@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t one_window = std::size_t{4} << 20U;
 constexpr std::size_t all_windows = std::size_t{64} << 20U;
 constexpr double background_part_of_speed = 0.2;
+// On one machine a copy takes processor time from the rounds, and one that is needed comes quickly.
+constexpr double local_part_of_speed = 0.05;
 // Until a panel has arrived, these stand in for the link's speed: a usual one, and the slowest.
 constexpr Seconds assumed_per_byte = 1e-8;
 constexpr Seconds slowest_per_byte = 1e-6;
@@ -148,8 +150,10 @@ std::optional<Shipping::Delivery> Shipping::next_in(std::deque<PieceId>& queue, 
     if (background) {
       // Rows that the workers have read travel on all their links at once.
       const auto links = static_cast<double>(request_.make_load ? feeds_.size() : 1);
-      background_due_ = now + (time_to_send(static_cast<double>(delivery.bytes)) /
-                               background_part_of_speed / links);
+      const bool can_wait =
+          !request_.crosses_links && !request_.make_load && !unit(piece.unit).incoming;
+      const double part = can_wait ? local_part_of_speed : background_part_of_speed;
+      background_due_ = now + (time_to_send(static_cast<double>(delivery.bytes)) / part / links);
     }
     return delivery;
   }

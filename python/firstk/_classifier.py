@@ -22,6 +22,15 @@ from firstk._layout import Layout
 from firstk._model import Model
 
 
+def _classes_of(y: Array) -> Array:
+    # Asking for counts makes NumPy sort, which is ten times quicker for numbers than its hashing.
+    if y.dtype.kind in "biuf" and len(classes := np.unique(y, return_counts=True)[0]) <= 2:
+        check_classification_targets(classes)
+        return classes
+    check_classification_targets(y)
+    return np.unique(y)
+
+
 class LinearClassifier(ClassifierMixin, LinearModel):
     """Predicts the class with the highest score. `load` gives one for the squared hinge loss."""
 
@@ -83,8 +92,7 @@ class Logistic(LinearClassifier, LinearEstimator):
                 factors = self._class_factors(classes, classes, of_classes)
                 total = float(factors @ of_classes)
         else:
-            check_classification_targets(data.y)
-            classes = np.unique(data.y)
+            classes = _classes_of(data.y)
             labels = data.y == classes[-1] if len(classes) == 2 else classes.searchsorted(data.y)
             labels = labels.astype(np.intp)
             total_weight(data.weights)

@@ -32,15 +32,7 @@ ModelPasses::ModelPasses(const GradientSpec& task, const ComputeContext& context
       curvature_(task.curvature),
       splits_(task.splits),
       function_(function_named(task.model, context)),
-      threads_(context.threads),
-      narrowed_to_(task.features.size()) {
-  if (narrowed_to_ > 0) {
-    const bool ascend =
-        std::ranges::adjacent_find(task.features, std::greater_equal()) == task.features.end();
-    if (!loss_ || curvature_ || !splits_.empty() || !ascend || task.features.back() > max_dimension)
-      throw WireError("the master named features that make no sense");
-    function_ = linear_function(*loss_, task.features);
-  }
+      threads_(context.threads) {
   const double fraction = task.batch.fraction;
   const bool is_batch = fraction > 0 && fraction <= 1 && task.batch.step < std::uint64_t{1} << 53U;
   if (!is_batch || ((curvature_ || !splits_.empty()) && !takes_curvature))
@@ -51,9 +43,8 @@ void ModelPasses::require_fit(const Examples& examples, const Block& parameters)
   const Block& features = examples.features;
   const bool are_numbers =
       !parameters.sparse && parameters.element == Element::float64 && parameters.rows > 0;
-  const std::size_t cols = narrowed_to_ > 0 ? narrowed_to_ : features.cols;
-  const bool suits = loss_ ? parameters.cols == cols + 1 && (narrowed_to_ == 0 || features.sparse)
-                           : features.element == Element::float64;
+  const bool suits =
+      loss_ ? parameters.cols == features.cols + 1 : features.element == Element::float64;
   if (!are_numbers || !suits || !examples.well_formed())
     throw WireError("the master sent data that does not suit the model");
 }

@@ -38,8 +38,6 @@ class ModelPasses {
   std::vector<std::uint64_t> splits_;
   std::shared_ptr<const RowFunction> function_;
   std::size_t threads_;
-  /// How many features the task names.
-  std::size_t narrowed_to_;
 };
 
 /// The chunk of each unit. Throws WireError where the worker lacks one.

@@ -30,7 +30,7 @@ struct Pair {
 };
 
 // The fast path. Returns the end of a pair in its usual spelling, or null.
-const char* scan_pair(const char* at, const char* end, Pair& pair) {
+[[gnu::flatten]] const char* scan_pair(const char* at, const char* end, Pair& pair) {
   constexpr std::ptrdiff_t most_digits = 10;
   const char* first = at;
   std::size_t index = 0;

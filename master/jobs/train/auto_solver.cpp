@@ -30,17 +30,15 @@ class AutoFit {
         last_step_(task.options.steps.value_or(task.most_steps.value_or(most_auto_steps))),
         tol_(task.options.tol.value_or(problem_.default_tol())),
         start_(fit_working_sets(task, tol_)),
-        lbfgs_(problem_.objective([&task](Vector parameters, std::span<double> gradient) {
-          return task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
-        }),
-               start_.x, problem_.l1_weights(), tol_,
-               std::bind_front(&Problem::gap_bound, &problem_)),
+        lbfgs_(problem_.objective(std::bind_front(&AutoFit::gradient_round, this)), start_.x,
+               problem_.l1_weights(), tol_, std::bind_front(&Problem::gap_bound, &problem_)),
         derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))),
         newton_problem_(problem_.for_newton(derivatives_, most_factored_on(workers_))),
         patience_(rounds_worth_newton(problem_, task.resident.chunks(), workers_)) {
     // The levels of a column nearly explain each other, which L-BFGS takes long to find out.
     if (problem_.has_categories() && patience_ <= most_rounds_for_newton_first) {
-      patience_ = 1;
+      // One move along the gradient saves a Hessian, unless one is enough anyway.
+      patience_ = newton_problem_.quadratic ? 1 : 2;
       newton_problem_.looks_ahead = newton_problem_.l1.empty() && !newton_problem_.quadratic &&
                                     Newton::can_factor(newton_problem_, problem_.start());
       if (newton_problem_.looks_ahead) derivatives_.remember_hessians();
@@ -176,6 +174,14 @@ class AutoFit {
     Vector unused(newton_->x().size());
     task_.checkpointer.step([&] { task_.resident.mean_gradient(newton_->x(), 0, 1, unused); });
     tell(steps());
+  }
+
+  double gradient_round(Vector parameters, std::span<double> gradient) {
+    const Vector known = std::exchange(start_.gradient, {});
+    if (std::exchange(start_.parameters, {}) != parameters)
+      return task_.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
+    std::ranges::copy(known, gradient.begin());
+    return start_.loss;
   }
 
   Vector curvature_round(const CurvatureRequest& request, const Block& operand) {

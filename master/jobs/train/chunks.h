@@ -24,6 +24,8 @@ class Chunks {
     Splits splits;
     /// A power of two, or 0 to go by the sizes of the data and the model.
     std::size_t per_partition = 0;
+    /// Whether a round may take only some rows of a chunk.
+    bool takes_batches = true;
   };
 
   Chunks(const Chunks&) = delete;

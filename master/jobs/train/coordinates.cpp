@@ -31,7 +31,7 @@ void factor_in_place(std::span<double> matrix, std::size_t size) {
 }  // namespace
 
 Coordinates::Coordinates(const TrainingSet& set, const Moments& moments, const Request& request)
-    : Basis{false, std::vector<double>(set.cols()), std::vector<double>(set.cols())} {
+    : Basis{false, zeros(set.cols()), zeros(set.cols())} {
   const double curvature = moments.curvature;
   if (request.intercept) {
     mean = moments.mean;
@@ -84,7 +84,7 @@ void Coordinates::factor_correlations(const TrainingSet& set, double curvature,
 
 std::vector<double> Coordinates::largest_slopes(std::span<const double> gradient) const {
   const std::size_t size = scale.size();
-  std::vector<double> slopes(gradient.size());
+  std::vector<double> slopes = zeros(gradient.size());
   for (std::size_t first = 0; first < gradient.size(); first += size + 1) {
     const std::span<const double> weights = gradient.subspan(first, size);
     const double of_intercept =

@@ -16,14 +16,24 @@ namespace {
 
 constexpr std::uint64_t shuffle_stream = 0x73687566666c65;
 
-SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::uint64_t seed) {
+/// Each `run` of consecutive rows stays together.
+SpoolVector<std::size_t> shuffled_rows(std::size_t rows, std::size_t run, std::uint64_t seed) {
   Random random{seed, shuffle_stream};
   SpoolVector<std::size_t> order(rows);
   std::iota(order.begin(), order.end(), 0);
-  for (std::size_t left = rows; left > 1; --left) {
-    std::swap(order[left - 1], order[random.below(left)]);
+  for (std::size_t left = rows / run; left > 1; --left) {
+    const std::size_t other = random.below(left);
+    for (std::size_t i = 0; i < run; ++i)
+      std::swap(order[((left - 1) * run) + i], order[(other * run) + i]);
   }
   return order;
+}
+
+// Runs are quicker to gather than single rows. Many of them in a chunk still even out its size.
+std::size_t rows_in_a_run(const LocalSet& set, const Chunks::Request& request, std::size_t chunks) {
+  constexpr std::size_t fewest_runs = 64;
+  if (request.mixes || request.takes_batches) return 1;
+  return std::clamp<std::size_t>(set.rows() / chunks / fewest_runs, 1, 256);
 }
 
 std::uint32_t checksum_of_row(const Block& dense, std::size_t row) {
@@ -49,8 +59,13 @@ LocalSet::LocalSet(const LabelledData& data, EncodedLabels labels)
                SpoolVector<double>(data.offsets).into_bytes()} {
   if (may_drop_columns()) {
     std::vector<bool> used(given_cols());
+    std::size_t count = 0;
     features_->for_each_piece([&](std::size_t /*first_row*/, const Block& piece) {
-      for (const std::uint32_t column : piece.columns.as<std::uint32_t>()) used[column] = true;
+      if (keeps_all_columns_for(count)) return;
+      for (const std::uint32_t column : piece.columns.as<std::uint32_t>()) {
+        count += used[column] ? 0 : 1;
+        used[column] = true;
+      }
     });
     const std::vector<std::uint32_t>& kept = drop_unused_columns(used);
     if (cols() < given_cols()) features_ = with_only_columns(features_, kept);
@@ -127,7 +142,9 @@ JobFacts LocalSet::describe() const {
 }
 
 ShuffledChunks::ShuffledChunks(const LocalSet& set, const Request& request)
-    : Chunks(set, request), set_(set), order_(shuffled_rows(set.rows(), request.seed)) {
+    : Chunks(set, request),
+      set_(set),
+      order_(shuffled_rows(set.rows(), rows_in_a_run(set, request, count()), request.seed)) {
   const RowSource& features = set.features();
   // Reading the rows' sizes in their own order is several times quicker than in the shuffled one.
   SpoolVector<std::uint32_t> sizes(features.shape().sparse ? set.rows() : 0);

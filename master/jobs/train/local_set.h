@@ -42,7 +42,7 @@ class LocalSet final : public TrainingSet {
   mutable std::atomic<bool> has_changed_ = false;
 };
 
-/// The master's rows are always shuffled, one by one.
+/// The master's rows are always shuffled: one by one, or in runs where only whole sums count.
 class ShuffledChunks final : public Chunks {
  public:
   ShuffledChunks(const LocalSet& set, const Request& request);

@@ -57,23 +57,25 @@ Moments moments_of(const TrainingSet& set) {
   if (set.shape().sparse) {
     for (ColumnSums& column : sums) column.add(0, labels.weight - column.weight);
   }
-  Moments moments{.mean_label = labels.origin + (labels.first / labels.weight)};
+  Moments moments{.mean = zeros(sums.size()),
+                  .variance = zeros(sums.size()),
+                  .mean_label = labels.origin + (labels.first / labels.weight)};
   if (!std::isfinite(labels.second + (moments.mean_label * moments.mean_label))) {
     fail<InputError>("the squares of the labels of {} overflow; scale them down", set.name());
   }
   if (labels.underflows()) {
     fail<InputError>("the squares of the labels of {} underflow; scale them up", set.name());
   }
-  for (const ColumnSums& column : sums) {
+  for (std::size_t j = 0; j < sums.size(); ++j) {
+    const ColumnSums& column = sums[j];
     const double offset = column.first / column.weight;
     const double mean = column.origin + offset;
-    if (column.underflows() || !std::isfinite(column.second + (mean * mean))) {
-      refuse_feature(set, moments.mean.size());
-    }
+    if (column.underflows() || !std::isfinite(column.second + (mean * mean)))
+      refuse_feature(set, j);
     const double variance = (column.second / column.weight) - (offset * offset);
-    moments.mean.push_back(mean);
+    moments.mean[j] = mean;
     // What varies only in its last bits is a constant with rounding errors.
-    moments.variance.push_back(variance > 1e-30 * mean * mean ? variance : 0);
+    moments.variance[j] = variance > 1e-30 * mean * mean ? variance : 0;
   }
   moments.rows_with_weight = targets.rows_with_weight;
   choose_start(set, targets, moments);

@@ -79,13 +79,18 @@ void Problem::hold_reference_levels() {
   }
 }
 
-Problem Problem::narrowed(const Indices& features, const Indices& coordinates) const {
-  Problem narrow = *this;
-  narrow.coordinates_.mean = entries_at(coordinates_.mean, features);
-  narrow.coordinates_.scale = entries_at(coordinates_.scale, features);
-  narrow.start_ = entries_at(start_, coordinates);
-  narrow.l1_weights_ = entries_at(l1_weights_, coordinates);
-  return narrow;
+Problem::Problem(const Problem& whole, const Indices& features, const Indices& coordinates)
+    : set_(whole.set_),
+      intercept_(whole.intercept_),
+      has_categories_(whole.has_categories_),
+      l2_(whole.l2_),
+      l1_(whole.l1_),
+      moments_{.curvature = whole.moments_.curvature},
+      start_(entries_at(whole.start_, coordinates)),
+      l1_weights_(entries_at(whole.l1_weights_, coordinates)) {
+  static_cast<Basis&>(coordinates_) = {false, entries_at(whole.coordinates_.mean, features),
+                                       entries_at(whole.coordinates_.scale, features),
+                                       whole.coordinates_.intercept_scale};
 }
 
 void Problem::start_from(std::span<const double> parameters, double cold_value) {
@@ -101,19 +106,15 @@ void Problem::penalise(Penalty penalty, Decorrelation decorrelation) {
     coordinates_ = Coordinates(set_, moments_,
                                {l2_, intercept_, l1_ > 0 ? Decorrelation::none : decorrelation});
     diagonal_ = far_from_zero(coordinates_.mean, moments_.variance);
-    cold_start_.assign(set_.outputs() * (set_.cols() + 1), 0);
+    cold_start_ = zeros(set_.outputs() * (set_.cols() + 1));
     if (intercept_) cold_start_.back() = moments_.intercept / coordinates_.intercept_scale;
   }
   start_ = cold_start_;
   cold_value_ = 0;
-  l1_weights_.clear();
-  for (std::size_t i = 0; l1_ > 0 && i < start_.size(); ++i) {
-    const std::size_t feature = i % width();
-    if (feature >= weights()) {
-      l1_weights_.push_back(0);
-    } else {
-      l1_weights_.push_back(linear() ? l1_ * coordinates_.scale[feature] : l1_);
-    }
+  l1_weights_ = zeros(l1_ > 0 ? start_.size() : 0);
+  for (std::size_t first = 0; first < l1_weights_.size(); first += width()) {
+    for (std::size_t j = 0; j < weights(); ++j)
+      l1_weights_[first + j] = linear() ? l1_ * coordinates_.scale[j] : l1_;
   }
 }
 
@@ -154,8 +155,9 @@ NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_fac
   problem.most_factored =
       start_.size() <= most_factored ? most_factored : most_factored / set_.outputs();
   problem.free = free_indices();
-  for (std::size_t i = 0; linear() && l1_ > 0 && i < start_.size(); ++i)
-    problem.l1.push_back(i % width() < weights() ? l1_ : 0);
+  problem.l1 = zeros(linear() ? l1_weights_.size() : 0);
+  for (std::size_t first = 0; first < problem.l1.size(); first += width())
+    std::ranges::fill(std::span(problem.l1).subspan(first, weights()), l1_);
   for (std::size_t first = 0; first < start_.size(); first += width()) {
     for (const std::size_t j : diagonal_.features) {
       problem.offsets.push_back(
@@ -167,6 +169,7 @@ NewtonProblem Problem::for_newton(Derivatives& derivatives, std::size_t most_fac
 
 Indices Problem::free_indices() const {
   Indices free;
+  free.reserve(start_.size());
   for (std::size_t i = 0; linear() && i < start_.size(); ++i) {
     // Softmax ignores what is added to all intercepts alike, so the last one stays as it is.
     const bool is_spare = set_.loss_function().scores_each_class() && i + 1 == start_.size();

@@ -39,7 +39,7 @@ class Problem {
 
   /// With an L1 penalty: the problem in only these features, whose coordinates are these of this
   /// one's. It serves only for `objective`, `l1_weights` and `gap_bound`.
-  [[nodiscard]] Problem narrowed(const Indices& features, const Indices& coordinates) const;
+  Problem(const Problem& whole, const Indices& features, const Indices& coordinates);
 
   [[nodiscard]] const TrainingSet& set() const { return set_; }
   [[nodiscard]] const std::string& name() const { return name_; }

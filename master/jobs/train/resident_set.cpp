@@ -21,7 +21,7 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
       model_(std::move(plan.model)),
       chunks_(set.cut({plan.parameters, plan.request.partitions(), session.settings().seed,
                        plan.sums_hessians, plan.mixes, std::move(plan.splits),
-                       plan.chunks_per_partition})) {
+                       plan.chunks_per_partition, plan.takes_batches})) {
   plan.request.chunks_per_partition = chunks_->per_partition();
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_->entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
@@ -74,8 +74,12 @@ double ResidentSet::mean_gradient(std::vector<double> parameters, std::uint64_t 
 double ResidentSet::narrowed_gradient(std::vector<std::uint64_t> features,
                                       std::vector<double> parameters, std::span<double> gradient) {
   const Block operand = dense_block(set_.outputs(), features.size() + 1, std::move(parameters));
-  return run_round({.model = model_, .form = plan_.form, .features = std::move(features)}, operand,
-                   gradient_flops(1, set_.outputs()), gradient, nullptr);
+  const bool has_room = session_.lock()->distributor().has_room_to_double(data_->id());
+  return run_round({.model = model_,
+                    .form = plan_.form,
+                    .features = std::move(features),
+                    .keeps_narrowed = has_room},
+                   operand, gradient_flops(1, set_.outputs()), gradient, nullptr);
 }
 
 std::vector<double> ResidentSet::mean_curvature(const CurvatureRequest& request,

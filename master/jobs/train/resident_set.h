@@ -29,6 +29,7 @@ class ResidentSet {
     bool mixes = true;
     Splits splits;
     std::size_t chunks_per_partition = 0;
+    bool takes_batches = true;
   };
 
   /// Makes a round an exact pass over all rows, whatever the scheme, and no step of the fit.

@@ -173,7 +173,8 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
       session, set,
       {method.scheme, method.request, problem.name_for_workers(), problem.start().size(), key,
        (problem.linear() && method.solver.sums_hessians) || path.splits.count > 0,
-       !method.scheme.training.exact || method.solver.solves_locally, path.splits});
+       !method.scheme.training.exact || method.solver.solves_locally, path.splits, 0,
+       method.solver.stochastic});
   const std::string_view allreduce = method.solver.allreduce_under(options);
   session.lock()->recorder().job().solver = method.solver.name;
   session.lock()->recorder().job().allreduce = allreduce;

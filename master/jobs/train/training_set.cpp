@@ -45,7 +45,7 @@ TrainingSet::TrainingSet(Given given, const EncodedLabels& labels)
 
 // Hashed features leave most columns empty, and each would cost every round and every solver step.
 const std::vector<std::uint32_t>& TrainingSet::drop_unused_columns(const std::vector<bool>& used) {
-  if (2 * static_cast<std::size_t>(std::ranges::count(used, true)) >= given_cols_) return kept_;
+  if (keeps_all_columns_for(static_cast<std::size_t>(std::ranges::count(used, true)))) return kept_;
   for (std::size_t column = 0; column < given_cols_; ++column) {
     if (used[column]) kept_.push_back(static_cast<std::uint32_t>(column));
   }

@@ -70,6 +70,9 @@ class TrainingSet {
   TrainingSet(Given given, const EncodedLabels& labels);
 
   [[nodiscard]] bool may_drop_columns() const { return shape_.sparse && loss() != Loss::custom; }
+  [[nodiscard]] bool keeps_all_columns_for(std::size_t used) const {
+    return 2 * used >= given_cols_;
+  }
   /// Returns the columns that it keeps. They count only if `cols` is then below `given_cols`.
   const std::vector<std::uint32_t>& drop_unused_columns(const std::vector<bool>& used);
 

@@ -40,7 +40,7 @@ void fit_narrowed(const SolverTask& task, const Indices& features, double tol, b
     for (const std::size_t j : features) coordinates.push_back(first + j);
     coordinates.push_back(first + width - 1);
   }
-  const Problem narrow = task.problem.narrowed(features, coordinates);
+  const Problem narrow(task.problem, features, coordinates);
   const Objective objective = narrow.objective([&](Vector parameters, std::span<double> gradient) {
     return task.resident.narrowed_gradient({features.begin(), features.end()},
                                            std::move(parameters), gradient);
@@ -68,10 +68,14 @@ HeadStart fit_working_sets(const SolverTask& task, double tol) {
       set.cols() < fewest_features_to_narrow || task.options.steps || task.most_steps ||
       task.checkpointer.has_resumed())
     return start;
+  start.gradient = zeros(start.x.size());
   const Objective whole = problem.objective([&](Vector parameters, std::span<double> gradient) {
-    return task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
+    start.loss = task.resident.mean_gradient(parameters, 0, 1, gradient);
+    start.parameters = std::move(parameters);
+    start.gradient.assign(gradient.begin(), gradient.end());
+    return start.loss;
   });
-  Vector gradient(start.x.size());
+  Vector gradient = zeros(start.x.size());
   std::vector<bool> is_working(set.cols());
   for (int round = 0; round < most_working_sets; ++round) {
     const double value = whole(start.x, gradient) + l1_penalty(problem.l1_weights(), start.x);

@@ -10,6 +10,10 @@ struct HeadStart {
   Vector x;
   /// The objective at the problem's own start, and 0 where that is x.
   double first_value = 0;
+  /// The last round over all features, which the fit need not repeat.
+  Vector parameters;
+  Vector gradient;
+  double loss = 0;
 };
 
 /// Under an L1 penalty, most weights of a wide sparse model stay 0. This fits only those that may
