@@ -53,6 +53,7 @@ struct BenchMatmulArguments {
 struct BenchTrainArguments {
   DataArguments data;
   std::string size;
+  std::string model;
   std::optional<double> target;
   TrainOptions train;
   SweepArguments sweep;
@@ -85,7 +86,10 @@ struct BenchTrainArguments {
     sweep.code_rows = options.code.size();
     sweep.sweeps_replies = sweep.tolerates.empty() && !options.deadline;
     run_sweep(sweep, Purpose::train, [&](Console& console, std::size_t workers) {
-      return lab::training_workload(examples(console, workers), options, target);
+      LabelledData rows = examples(console, workers);
+      return model.empty()
+                 ? lab::training_workload(std::move(rows), options, target)
+                 : lab::training_workload(std::move(rows), options, target, model, workers);
     });
   }
 };
@@ -118,6 +122,8 @@ Command bench_train_command() {
   std::vector<Option> options{
       {"[DATA]", "", &arguments->data.path, "As for firstk train [generated]"},
       {"--size", "ROWS,FEATURES", &arguments->size, "Of the generated data [3072,16]"},
+      {"--model", "FILE", &arguments->model,
+       "A Python file with a model of your own [a linear one]"},
       {"--steps", "N", &arguments->train.steps, "Steps in a run [12]"},
       {"--target", "X", &arguments->target,
        "Time the fits to this objective [that of exact steps, after a third]"},

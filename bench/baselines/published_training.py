@@ -1,13 +1,20 @@
 """The published experiments on gradient codes. Each prints tables and redraws its figure."""
 
 import itertools
+import os
 import shlex
+from collections.abc import Sequence
+from pathlib import Path
 from statistics import mean, median
+from typing import Any
 
+import numpy as np
 from figures import COLOURS, draw_bars, figure
 from harness import Bench
 from lab_cases import Case, order_statistic, sweep
+from sklearn.datasets import load_digits
 from tables import print_header, print_row, spread
+from torch_cases import interpreter
 
 WORKERS = 12
 # On the lab's default data, a calm round without a code then lasts this long.
@@ -116,28 +123,34 @@ def published_is_gc(bench: Bench) -> None:
         left.set_title("Lines: enumerated. Circles: real workers")
         left.legend()
 
-        times = time_to_a_loss(bench)
-        draw_bars(right, ["w = 2", "w = 4", "w = 6"], {s: times[s] for s in ("is-sgd", "is-gc")})
-        right.axhline(median(times["gc"][0]), color=COLOURS[2], label="gc, w = 7")
-        right.set(ylabel="Seconds to the target", title="8 workers, S = 1")
-        right.legend(ncols=3, loc="upper center")
-        right.margins(y=0.2)
+        draw_times(right, time_to_a_loss(bench, "published-is-gc", IS_GC_FIT))
+        right.set_title("8 workers, S = 1")
+
+
+def draw_times(axes: Any, times: dict[str, list[list[float]]]) -> None:
+    draw_bars(axes, ["w = 2", "w = 4", "w = 6"], {s: times[s] for s in ("is-sgd", "is-gc")})
+    axes.axhline(median(times["gc"][0]), color=COLOURS[2], label="gc, w = 7")
+    axes.set(ylabel="Seconds to the target")
+    axes.legend(ncols=3, loc="upper center")
+    axes.margins(y=0.2)
 
 
 IS_GC_FIT = "--workers 8 --tolerate 1 --batch 64 --steps 60 --schedule constant --pace 0.0001"
 
 
-def time_to_a_loss(bench: Bench) -> dict[str, list[list[float]]]:
+def time_to_a_loss(
+    bench: Bench, name: str, fit: str, model: Sequence[object] = ()
+) -> dict[str, list[list[float]]]:
     """For each scheme, the runs of each number of replies."""
     print_header(
-        "published-is-gc, time to a loss",
-        f"Real workers, `{IS_GC_FIT} --straggle delay:rounds=8`. Each case has its best rate.",
+        f"{name}, time to a loss",
+        f"Real workers, `{fit} --straggle delay:rounds=8`. By default each case has its best rate.",
         ["Scheme", "w", "Rate", "Seconds to the target"],
     )
-    options = shlex.split(f"{IS_GC_FIT} --scheme gc,is-sgd,is-gc --wait-for 2,4,6")
+    options = shlex.split(f"{fit} --scheme gc,is-sgd,is-gc --wait-for 2,4,6")
     options += ["--straggle", "delay:rounds=8", "--repeats", str(bench.repeats)]
     times: dict[str, list[list[float]]] = {}
-    for case in sweep(bench, "train", options)[0]:
+    for case in sweep(bench, "train", [*model, *options])[0]:
         runs = each_run(case, "time_to_target_seconds")
         times.setdefault(case["scheme"], []).append(runs)
         setting = case["scheme"], case["wait_for"] or 7, case["learning_rate"]
@@ -146,13 +159,16 @@ def time_to_a_loss(bench: Bench) -> dict[str, list[list[float]]]:
 
 
 PGC_FIT = "--batch 256 --steps 30 --schedule constant --learning-rate 0.1 --pace 0.0001"
+PGC_FIGURES = "Milliseconds a step", "Steps to the target", "Seconds to the target"
 
 
-def at_equal_rates(bench: Bench, placement: str) -> list[dict[str, list[list[float]]]]:
+def at_equal_rates(
+    bench: Bench, placement: str, fit: str = PGC_FIT, model: Sequence[object] = ()
+) -> list[dict[str, list[list[float]]]]:
     """Prints a row for each case. For each of its figures, returns each scheme's runs at each S."""
-    options = shlex.split(f"{PGC_FIT} --scheme pgc,gc,is-gc,is-sgd --tolerate 1,2,3")
+    options = shlex.split(f"{fit} --scheme pgc,gc,is-gc,is-sgd --tolerate 1,2,3")
     options += ["--straggle", "delay:rounds=1", "--placement", placement]
-    cases, _ = sweep(bench, "train", [*options, "--repeats", bench.repeats])
+    cases, _ = sweep(bench, "train", [*model, *options, "--repeats", bench.repeats])
     columns: list[dict[str, list[list[float]]]] = [{}, {}, {}]
     for case in sorted(cases, key=lambda case: case["tolerate"]):
         seconds = each_run(case, "time_to_target_seconds")
@@ -170,16 +186,15 @@ def at_equal_rates(bench: Bench, placement: str) -> list[dict[str, list[list[flo
 
 
 def published_pgc(bench: Bench) -> None:
-    titles = "Milliseconds a step", "Steps to the target", "Seconds to the target"
     print_header(
         "published-pgc",
         f"12 real workers, `{PGC_FIT} --straggle delay:rounds=1`.",
-        ["Placement", "S", "Scheme", *titles],
+        ["Placement", "S", "Scheme", *PGC_FIGURES],
     )
     at_equal_rates(bench, "fractional")
     with figure("pgc", 3) as panels:
         for axes, title, series in zip(
-            panels, titles, at_equal_rates(bench, "cyclic"), strict=True
+            panels, PGC_FIGURES, at_equal_rates(bench, "cyclic"), strict=True
         ):
             draw_bars(axes, ["S = 1", "S = 2", "S = 3"], series)
             axes.set_title(title)
@@ -187,6 +202,35 @@ def published_pgc(bench: Bench) -> None:
         panels[1].legend(ncols=2, loc="upper center")
 
 
+MLP = Path(__file__).parents[2] / "examples/mlp_model.py"
+MLP_FIT = "--steps 60 --schedule constant --learning-rate 0.01"
+
+
+def published_mlp(bench: Bench) -> None:
+    pixels, digits = load_digits(return_X_y=True)
+    np.savez(data := bench.folder / "digits.npz", X=pixels, y=digits)
+    os.environ.update(FIRSTK_PYTHON=interpreter(), PYTHONPATH=str(bench.build / "python"))
+    model = data, "--model", MLP
+    # At these paces, a calm step without a code lasts 20 ms.
+    of_is_gc = f"{MLP_FIT} --workers 8 --tolerate 1 --batch 64 --pace 0.0001"
+    of_pgc = f"{MLP_FIT} --batch 256 --pace 0.00027"
+    with figure("mlp", 2) as (left, right):
+        draw_times(left, time_to_a_loss(bench, "published-mlp", of_is_gc, model))
+        left.set_title("IS-GC's experiment")
+        print_header(
+            "published-mlp, PGC's experiment",
+            f"12 real workers, `{of_pgc} --straggle delay:rounds=1`.",
+            ["Placement", "S", "Scheme", *PGC_FIGURES],
+        )
+        seconds = at_equal_rates(bench, "cyclic", of_pgc, model)[-1]
+        draw_bars(right, ["S = 1", "S = 2", "S = 3"], seconds)
+        right.set_title("PGC's experiment")
+        right.legend(ncols=4, loc="upper center")
+        right.margins(y=0.2)
+    del os.environ["FIRSTK_PYTHON"], os.environ["PYTHONPATH"]
+
+
 CASES = {
-    case.__name__.replace("_", "-"): case for case in (published_gc, published_is_gc, published_pgc)
+    case.__name__.replace("_", "-"): case
+    for case in (published_gc, published_is_gc, published_pgc, published_mlp)
 }

@@ -85,7 +85,7 @@ void Sweep::run(const Workload& workload, const Listener& listener) {
   check(workload);
   const Workload::Facts facts = workload.facts();
   std::optional<double>& pace = options_.cluster.pace;
-  if (!pace && options_.is_paced()) pace = default_pace(facts.round_flops);
+  if (!pace && options_.is_paced()) pace = default_pace(facts);
   results_ = {.job = purpose_ == Purpose::matmul ? "matmul" : "train",
               .simulated = options_.simulation.has_value(),
               .workload = facts.description,
@@ -138,16 +138,25 @@ std::string Sweep::describe_platform() const {
 
 // Rounds must be long beside the cost of their messages, and workers that share cores must leave
 // each other alone.
-double Sweep::default_pace(double round_flops) const {
+double Sweep::default_pace(const Workload::Facts& facts) const {
   constexpr Seconds shortest_round = 0.02;
   constexpr Seconds round_per_worker = 0.001;
   constexpr double gflops_of_a_core = 0.25;
   constexpr double gflops_of_a_simulated_worker = 10;
   const auto workers = static_cast<double>(most_workers());
-  return to_two_digits(
-      std::min(round_flops / workers / std::max(shortest_round, round_per_worker * workers) / 1e9,
-               options_.simulation ? gflops_of_a_simulated_worker
-                                   : gflops_of_a_core * usable_cores() / workers));
+  // With S = 2, a code computes each row three times. The cores are then half idle.
+  const Seconds for_model =
+      options_.simulation ? 0 : 6 * facts.real_seconds / std::min<double>(workers, usable_cores());
+  const Seconds round = std::max({shortest_round, round_per_worker * workers, for_model});
+  return to_two_digits(std::min(facts.round_flops / workers / round / 1e9,
+                                options_.simulation ? gflops_of_a_simulated_worker
+                                                    : gflops_of_a_core * usable_cores() / workers));
+}
+
+Scenario Sweep::scenario_for(const Workload& workload) const {
+  Scenario scenario = options_.simulation.value_or(Scenario{});
+  scenario.models = workload.facts().models;
+  return scenario;
 }
 
 Settings Sweep::settings_for(const Case& point, int repeat) const {
@@ -186,8 +195,8 @@ std::optional<double> Sweep::choose_rate(const Workload& workload, const Case& p
       Settings settings = settings_for(trial, repeat);
       settings.listen.reset();
       settings.launch.clear();
-      if (!settings.pace) settings.pace = default_pace(facts.round_flops);
-      Session session(settings, simulator(options_.simulation.value_or(Scenario{})));
+      if (!settings.pace) settings.pace = default_pace(facts);
+      Session session(settings, simulator(scenario_for(workload)));
       session.await_all_workers();
       merits.push_back(merit_of(measure(workload, session, trial)));
     }
@@ -202,7 +211,7 @@ std::optional<double> Sweep::choose_rate(const Workload& workload, const Case& p
 
 Run Sweep::run_once(const Workload& workload, const Case& point, int repeat, bool last) {
   Session session(settings_for(point, repeat),
-                  options_.simulation ? simulator(*options_.simulation) : tcp_runtime());
+                  options_.simulation ? simulator(scenario_for(workload)) : tcp_runtime());
   const bool dial_in = !options_.local() && options_.cluster.launch.empty();
   // They come back to the same port, also where the system chose it.
   if (dial_in) options_.cluster.listen = session.address();

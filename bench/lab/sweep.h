@@ -27,7 +27,8 @@ class Sweep {
  private:
   void require_use_of_each_option(std::span<const std::pair<Case, std::string>> refused) const;
   [[nodiscard]] std::string describe_platform() const;
-  [[nodiscard]] double default_pace(double round_flops) const;
+  [[nodiscard]] double default_pace(const Workload::Facts& facts) const;
+  [[nodiscard]] Scenario scenario_for(const Workload& workload) const;
   [[nodiscard]] Settings settings_for(const Case& point, int repeat) const;
   [[nodiscard]] std::optional<double> choose_rate(const Workload& workload,
                                                   const Case& point) const;

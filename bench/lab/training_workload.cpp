@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "bench/lab/model_file.h"
 #include "bench/lab/target.h"
 #include "bench/lab/workload.h"
 #include "bench/simulator/simulator.h"
@@ -13,20 +14,22 @@ namespace {
 
 class TrainingWorkload final : public Workload {
  public:
-  TrainingWorkload(LabelledData data, TrainOptions options, std::optional<double> target)
-      : data_(std::move(data)), options_(std::move(options)) {
+  TrainingWorkload(LabelledData data, TrainOptions options, std::optional<double> target,
+                   std::optional<ModelFile> file = {})
+      : data_(std::move(data)), options_(std::move(options)), file_(std::move(file)) {
     // One step checks the data and the options, and shows the job's size and the usual rate.
-    Session session(Settings({.workers = 1, .pace = 1000}), simulator());
-    const Trained trained =
-        train(session, data_, exact_options(1), {.with_curve = true, .seeks_gap = false});
+    Session session(Settings({.workers = 1, .pace = 1000}), simulator({.models = models()}));
+    const Trained trained = fit(session, exact_options(1));
     const JobSize job = *trained.report_before_curve->job;
     const Shape& shape = data_.features->shape();
     const int steps = *options_.steps;
-    facts_ = {Purpose::train,
-              fmt::format("{} loss on {} ({}{} x {}), {} step{} of {}", name_of(trained.model.loss),
-                          data_.name, shape.sparse ? "sparse, " : "", shape.rows, shape.cols, steps,
-                          steps == 1 ? "" : "s", options_.solver),
-              job.round_flops, job.bytes, target};
+    facts_ = {
+        Purpose::train,
+        fmt::format("{} on {} ({}{} x {}), {} step{} of {}",
+                    file_ ? file_->path() : fmt::format("{} loss", name_of(trained.model.loss)),
+                    data_.name, shape.sparse ? "sparse, " : "", shape.rows, shape.cols, steps,
+                    steps == 1 ? "" : "s", options_.solver),
+        job.round_flops, job.bytes, target};
     facts_.exact_learning_rate = options_.learning_rate;
     if (job.learning_rate && !options_.learning_rate) {
       for (const double factor : {0.25, 0.5, 1.0, 2.0, 4.0})
@@ -35,6 +38,20 @@ class TrainingWorkload final : public Workload {
     if (!target || !facts_.learning_rates.empty()) try_exact_gradients(session);
     refuse_target_at_start(trained.curve.front().objective, target.has_value());
     facts_.solver_flags = solver_flags();
+    facts_.models = models();
+  }
+
+  void time_a_round(std::size_t workers) {
+    Session session(Settings({.workers = static_cast<int>(workers), .pace = 1000}),
+                    simulator({.models = models()}));
+    TrainOptions options = exact_options(3);
+    options.learning_rate = facts_.exact_learning_rate;
+    Time last = steady_time();
+    options.on_step = [&](const TrainProgress& progress) {
+      const Seconds step = steady_time() - std::exchange(last, steady_time());
+      if (progress.step == 2) facts_.real_seconds = step;
+    };
+    std::ignore = fit(session, options);
   }
 
   [[nodiscard]] Facts facts() const override { return facts_; }
@@ -45,7 +62,7 @@ class TrainingWorkload final : public Workload {
 
   void complete(Case& point, const Settings& settings) const override {
     const TrainOptions options = options_for(point);
-    const Method method = choose_method(options, settings);
+    const Method method = choose_method(options, settings, file_.has_value());
     if (!options.code.empty())
       point.tolerate = method.scheme.training.plan(method.request).survival->losses;
     if (method.scheme.training.takes("wait_for") && (options.wait_for || !options.deadline))
@@ -53,8 +70,9 @@ class TrainingWorkload final : public Workload {
   }
 
   Run run(Session& session, const Case& point, Report& report) const override {
-    const Trained trained =
-        train(session, data_, options_for(point), {.with_curve = true, .seeks_gap = false});
+    FunctionCatalog catalog(session);
+    if (file_) file_->load_on(session, catalog);
+    const Trained trained = fit(session, options_for(point));
     report = *trained.report_before_curve;
     Run run;
     for (const LearningCurve::Point& each : trained.curve)
@@ -65,6 +83,16 @@ class TrainingWorkload final : public Workload {
   }
 
  private:
+  [[nodiscard]] std::vector<CustomModel> models() const {
+    return file_ ? std::vector{file_->model()} : std::vector<CustomModel>();
+  }
+
+  [[nodiscard]] Trained fit(Session& session, const TrainOptions& options) const {
+    return train(
+        session, data_, options,
+        {.custom = file_ ? &file_->model() : nullptr, .with_curve = true, .seeks_gap = false});
+  }
+
   // Every case would reach it before its first step.
   void refuse_target_at_start(double start, bool is_given) const {
     if (*facts_.target < start) return;
@@ -116,8 +144,7 @@ class TrainingWorkload final : public Workload {
       TrainOptions options = exact_options(*options_.steps);
       options.learning_rate = rate;
       try {
-        const Trained trained =
-            train(session, data_, options, {.with_curve = true, .seeks_gap = false});
+        const Trained trained = fit(session, options);
         runs.emplace_back();
         for (const LearningCurve::Point& each : trained.curve)
           runs.back().losses.push_back({static_cast<double>(each.step), each.objective});
@@ -133,6 +160,7 @@ class TrainingWorkload final : public Workload {
 
   LabelledData data_;
   TrainOptions options_;
+  std::optional<ModelFile> file_;
   Facts facts_;
 };
 
@@ -141,6 +169,16 @@ class TrainingWorkload final : public Workload {
 std::unique_ptr<Workload> training_workload(LabelledData data, TrainOptions options,
                                             std::optional<double> target) {
   return std::make_unique<TrainingWorkload>(std::move(data), std::move(options), target);
+}
+
+std::unique_ptr<Workload> training_workload(LabelledData data, TrainOptions options,
+                                            std::optional<double> target, const std::string& model,
+                                            std::size_t workers) {
+  ModelFile file(model, data);
+  auto workload = std::make_unique<TrainingWorkload>(std::move(data), std::move(options), target,
+                                                     std::move(file));
+  workload->time_a_round(workers);
+  return workload;
 }
 
 }  // namespace firstk::lab

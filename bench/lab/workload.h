@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bench/lab/results.h"
+#include "firstk/custom_model.h"
 #include "firstk/options.h"
 #include "firstk/train_options.h"
 #include "lib/io/labelled_data.h"
@@ -30,6 +31,10 @@ class Workload {
     std::optional<double> exact_learning_rate;
     /// What `firstk train` needs to take the same steps, beside a case's own flags.
     std::string solver_flags;
+    /// Those that simulated workers need.
+    std::vector<CustomModel> models;
+    /// What a round of such a model really takes on one core.
+    Seconds real_seconds = 0;
   };
 
   virtual ~Workload() = default;
@@ -57,6 +62,11 @@ std::unique_ptr<Workload> product_workload(Factor a, const Factor& b, Distribute
 /// Throws InputError.
 std::unique_ptr<Workload> training_workload(LabelledData data, TrainOptions options,
                                             std::optional<double> target);
+
+/// The same for the model in a Python file, on at most so many workers.
+std::unique_ptr<Workload> training_workload(LabelledData data, TrainOptions options,
+                                            std::optional<double> target, const std::string& model,
+                                            std::size_t workers);
 
 /// Runs the workload on a new session whose workers have all joined. A job that cannot be done or
 /// cannot finish gives a run with a failure. The activity needs a session that traces.

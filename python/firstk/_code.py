@@ -1,4 +1,4 @@
-"""A function as it travels: a line of JSON on what it needs, and then its pickle."""
+"""A function as it travels: a line of JSON on what it needs, and then its pickle or source."""
 
 import importlib
 import io
@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 
 from firstk._errors import InputError
+from firstk._model_file import load_model
 
 
 def _code_from(fields: tuple[Any, ...], filename: str) -> CodeType:
@@ -61,5 +62,7 @@ def load_function(code: bytes) -> Callable[..., Any]:
             )
     # Where the machines share a disk, the user's own modules are found as on the master.
     sys.path += [folder for folder in needs["path"] if folder not in sys.path]
+    if "source" in needs:
+        return load_model(code[end + 1 :], needs["source"])
     function: Callable[..., Any] = pickle.loads(memoryview(code)[end + 1 :])
     return function

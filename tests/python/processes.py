@@ -1,5 +1,6 @@
 """Looks at, and ends, the workers that a test has started."""
 
+import json
 import os
 import select
 import signal
@@ -68,3 +69,22 @@ def script(code):
             yield process
         finally:
             process.kill()
+
+
+def bench_train(*words):
+    line = [sys.executable, "-m", "firstk", "bench", "train", *map(str, words)]
+    return subprocess.run(line, capture_output=True, text=True, check=False)
+
+
+def losses_by_scheme(data, model, *options):
+    """The objective before and after each of four steps at a rate of 0.1, on three workers."""
+    usual = "--workers 3 --tolerate 1 --steps 4 --learning-rate 0.1 --repeats 1 --straggle slow"
+    folder = data.with_name("results")
+    outcome = bench_train(data, "--model", model, "-o", folder, *usual.split(), *options)
+    assert outcome.returncode == 0, outcome.stderr
+    cases = json.loads((folder / "results.json").read_text())["cases"]
+    assert not any(case["failed"] for case in cases), outcome.stdout
+    return {
+        case["scheme"]: [point["objective"] for point in case["runs"][0]["losses"]]
+        for case in cases
+    }

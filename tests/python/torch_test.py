@@ -2,13 +2,16 @@
 
 import copy
 import os
+import runpy
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from processes import losses_by_scheme
 from torch import nn
 from torch.utils.data import TensorDataset
 
@@ -159,3 +162,27 @@ def test_faults_are_named(cluster, monkeypatch):
 def test_the_example_of_the_digits():
     example = Path(__file__).resolve().parents[2] / "examples/digits_mlp.py"
     assert float(subprocess.check_output([sys.executable, example], text=True).split()[-1]) > 0.85
+
+
+@pytest.mark.parametrize(("loss_fn", "outputs"), [("CrossEntropyLoss", 3), ("MSELoss", 1)])
+def test_the_lab_takes_the_steps_of_one_process(tmp_path, loss_fn, outputs):
+    x, y = examples()
+    np.savez(data := tmp_path / "data.npz", X=x, y=y)
+    (file := tmp_path / "network.py").write_text(f"""
+from torch import nn
+loss_fn = nn.{loss_fn}()
+def model(features):
+    return nn.Sequential(nn.Linear(features, 5), nn.Tanh(), nn.Linear(5, {outputs}))
+""")
+    names = runpy.run_path(file)
+    torch.manual_seed(0)
+    model, expected = names["model"](8).double(), []
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    for _ in range(5):
+        optimizer.zero_grad()
+        loss = names["loss_fn"](model(x), y if outputs > 1 else y.double()[:, None])
+        expected.append(loss.item())
+        loss.backward()
+        optimizer.step()
+    losses = losses_by_scheme(data, file, "--scheme", "steered", "--simulate")
+    np.testing.assert_allclose(losses["steered"], expected, rtol=1e-9)

@@ -8,6 +8,7 @@
 #include "lib/model/loss.h"
 #include "lib/model/split_sums.h"
 #include "lib/wire/wire_error.h"
+#include "worker/python/python_model.h"
 
 namespace firstk {
 namespace {
@@ -16,6 +17,8 @@ std::shared_ptr<const RowFunction> function_named(std::string name, const Comput
   if (const std::optional<LossFunction> loss = built_in_loss(name)) return linear_function(*loss);
   name.erase(0, GradientSpec::custom_prefix.size());
   if (!context.models.contains(name)) {
+    if (name == python_model_name && context.runner)
+      return custom_function(python_model(context.runner));
     fail<RunError>(
         "its program has no model '{}'; give that to run_worker, in a program that is the "
         "cluster's worker_command",

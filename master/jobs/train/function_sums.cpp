@@ -11,31 +11,13 @@
 namespace firstk {
 
 FunctionSums::FunctionSums(Session& session, SpreadInput& input)
-    : session_(session), master_(*session.lock()), input_(input) {
+    : session_(session), master_(*session.lock()), input_(input), catalog_(session) {
   session_.lock()->attach(*this);
 }
 
 FunctionSums::~FunctionSums() {
   release_chunks();
-  const Session::Locked master = session_.lock();
-  master_.detach(*this);
-  for (const auto& [function, code] : functions_) {
-    for (WorkerId worker = 0; worker < master_.members().size(); ++worker)
-      master_.members().send(worker, DefineFunction{function}, {});
-  }
-}
-
-void FunctionSums::define(const DefineFunction& definition) {
-  const Session::Locked master = session_.lock();
-  functions_.erase(definition.function);
-  if (definition.code.size() > 0) functions_.emplace(definition.function, definition.code);
-  for (WorkerId worker = 0; worker < master_.members().size(); ++worker)
-    master_.members().send(worker, definition, {});
-}
-
-void FunctionSums::on_joined(WorkerId worker, Time /*now*/) {
-  for (const auto& [function, code] : functions_)
-    master_.members().send(worker, DefineFunction{function, code}, {});
+  session_.lock()->detach(*this);
 }
 
 void FunctionSums::on_message(WorkerId from, Message& message, Time /*now*/) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-
+#include "master/drivers/function_catalog.h"
 #include "master/input/spread_input.h"
 #include "master/jobs/train/resident_set.h"
 
@@ -31,8 +30,7 @@ class FunctionSums final : public Driver {
   FunctionSums& operator=(const FunctionSums&) = delete;
   ~FunctionSums() override;
 
-  /// Each worker gets it once, also one that joins later. The number must be new to the session.
-  void define(const DefineFunction& definition);
+  void define(const DefineFunction& definition) { catalog_.define(definition); }
   /// Throws InputError, and RunError for a worker that cannot run the function.
   std::variant<Block, Complaint> sum(Request request);
   /// Takes the chunks off the workers. Call it before the input serves anything else, since healing
@@ -40,7 +38,6 @@ class FunctionSums final : public Driver {
   void release_chunks();
 
   void on_message(WorkerId from, Message& message, Time now) override;
-  void on_joined(WorkerId worker, Time now) override;
   void on_lost(WorkerId /*worker*/, Time /*now*/) override {}
 
  private:
@@ -49,7 +46,7 @@ class FunctionSums final : public Driver {
   Session& session_;
   Master& master_;
   SpreadInput& input_;
-  std::map<std::uint64_t, Bytes> functions_;
+  FunctionCatalog catalog_;
   /// The scheme and the chunks under which the rows are placed.
   std::pair<std::string, std::size_t> placed_as_;
   std::unique_ptr<TrainingSet> set_;

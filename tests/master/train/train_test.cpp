@@ -128,6 +128,35 @@ TEST(Train, TakesMillionsOfSparseFeatures) {
     EXPECT_EQ(model.weights(0, j * 400'000), expected.weights(0, j));
 }
 
+TEST(Train, WorkingSetsGiveTheSameBytesWithoutRoomToKeepTheirRows) {
+  Random random{5};
+  SparseRows<double> rows;
+  LabelledData data;
+  for (std::size_t row = 0; row < 3000; ++row) {
+    const std::size_t first = random.below(8);
+    rows.add(first, 1);
+    for (std::size_t band = 1; band < 100; ++band) rows.add((band * 500) + random.below(500), 1);
+    rows.end_row();
+    data.labels.values.push_back(static_cast<double>(first) + random.gaussian());
+  }
+  data.features = source_of(std::move(rows).finish(50'000));
+  const TrainOptions options{.loss = Loss::squared, .l2 = 0, .l1 = 0.01};
+  const Trained roomy = fit(data, options);
+  EXPECT_LT(roomy.steps, 10U);
+  EXPECT_LT(ReferenceLoss(data, Loss::squared).steepest_slope(roomy.model, true), 1e-5);
+  // A worker needs 6 MB.
+  const Trained tight =
+      fit(data, options, nullptr, {.workers = 3, .straggle = {"dead:workers=1,from=4"}},
+          {.worker_memory = 9'000'000});
+  EXPECT_EQ(tight.model.weights, roomy.model.weights);
+}
+
+TEST(Train, RowsThatAreShuffledInRunsAreEachUsedOnce) {
+  Random random{6};
+  expect_optimal(random_data({40'013, 3, Element::float64, true}, Loss::logistic, random, true),
+                 {.loss = Loss::logistic});
+}
+
 TEST(Train, SteeredGivesTheSameBytesWhateverHappensToTheWorkers) {
   Random random{4};
   const LabelledData data = random_data({700, 5}, Loss::softmax, random, true);
