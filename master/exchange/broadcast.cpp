@@ -18,7 +18,7 @@ Broadcast::Broadcast(Master& master, Route route, const Block& operand, double s
   std::size_t size = 0;
   for (const Bytes& piece : pieces_) size += piece.size();
   const double bytes = scale * static_cast<double>(operand.bytes());
-  cut_ = Router::cut(size / wire::word, bytes, route.owners.size());
+  cut_ = router().cut(size / wire::word, bytes, route.owners.size());
   row_bytes_ = bytes * static_cast<double>(route.owners.size()) / static_cast<double>(cut_.slabs);
   owner_of_.resize(cut_.slabs, any_worker);
   unsent_.resize(cut_.slabs);

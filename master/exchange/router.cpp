@@ -81,11 +81,12 @@ Seconds Router::round_trip() const {
 
 // An exchange ends about two rows after one link could have carried the vector, so more rows are
 // quicker, until the slabs are too small to be worth a message.
-Cut Router::cut(std::size_t words, double bytes, std::size_t owners) {
+Cut Router::cut(std::size_t words, double bytes, std::size_t owners) const {
   constexpr double smallest_slab = 8 << 10U;
   constexpr double largest_slab = 256 << 10U;
-  constexpr double enough_rows = 16;
+  constexpr Seconds worth_a_message = 0.0005;
   const double each = bytes / static_cast<double>(owners);
+  const double enough_rows = std::clamp(std::floor(time_for(each) / worth_a_message), 16.0, 64.0);
   const double rows =
       std::max(std::clamp(std::floor(each / smallest_slab), 1.0, enough_rows),
                std::min(std::ceil(each / largest_slab), static_cast<double>(words)));

@@ -30,7 +30,7 @@ class Router final : public Driver {
   [[nodiscard]] Seconds time_for(double bytes) const { return bytes * per_byte_; }
   [[nodiscard]] Seconds round_trip() const;
   /// For a vector that counts as `bytes` long.
-  [[nodiscard]] static Cut cut(std::size_t words, double bytes, std::size_t owners);
+  [[nodiscard]] Cut cut(std::size_t words, double bytes, std::size_t owners) const;
   /// How many rows of slabs keep the links busy, where a row has so many bytes.
   [[nodiscard]] std::size_t window(double row_bytes) const;
 

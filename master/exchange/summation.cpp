@@ -22,7 +22,7 @@ Summation::Summation(Master& master, SumDecoder::Parts parts, std::vector<Worker
       owners_(std::move(owners)),
       total_(decoder.bytes()) {
   const double bytes = scale * static_cast<double>(total_.size());
-  cut_ = Router::cut(decoder.bytes() / sizeof(double), bytes, owners_.size());
+  cut_ = router().cut(decoder.bytes() / sizeof(double), bytes, owners_.size());
   cut_.element = decoder.element();
   for (const auto& [worker, addends] : parts.kept)
     vectors_[worker] = static_cast<double>(vectors_in(addends));
