@@ -1,6 +1,7 @@
 #include "master/jobs/train/working_set.h"
 
 #include <algorithm>
+#include <queue>
 
 #include "lib/optimize/lbfgs.h"
 
@@ -9,31 +10,43 @@ namespace {
 
 constexpr std::size_t fewest_features_to_narrow = 50'000;
 constexpr int most_working_sets = 10;
-// The first set is seldom the last, so it is worth only a rough fit.
-constexpr double rough_tol = 1e-3;
 constexpr int most_narrow_steps = 1000;
-// A weight whose slope is this near to its penalty may well leave 0 once the others have moved.
-constexpr double near_the_penalty = 0.7;
+constexpr std::size_t fewest_candidates = 100;
 
-/// Adds to `is_working`. Returns whether a feature outside it would leave 0 now.
+/// Adds to `is_working` the features that would leave 0 now, and returns whether there are any.
+/// As many again come with them: those that are nearest to doing so.
 bool widen(const Problem& problem, const Vector& x, const Vector& gradient,
            std::vector<bool>& is_working) {
   const std::size_t width = is_working.size() + 1;
-  bool is_needed = false;
-  for (std::size_t first = 0; first < x.size(); first += width) {
-    for (std::size_t j = 0; j < is_working.size(); ++j) {
-      const double slope = std::abs(gradient[first + j]);
-      const double penalty = problem.l1_weights()[first + j];
-      if (is_working[j] || (x[first + j] == 0 && slope <= near_the_penalty * penalty)) continue;
-      is_working[j] = true;
-      is_needed = is_needed || x[first + j] != 0 || slope > penalty;
+  // The coordinates have one scale, so their distances compare.
+  const auto for_each_outside = [&](const auto& visit) {
+    for (std::size_t first = 0; first < x.size(); first += width) {
+      for (std::size_t j = 0; j < is_working.size(); ++j) {
+        const double penalty = problem.l1_weights()[first + j];
+        if (is_working[j] || penalty == 0) continue;
+        visit(j, x[first + j] != 0 ? -1 : penalty - std::abs(gradient[first + j]));
+      }
     }
-  }
-  return is_needed;
+  };
+  std::size_t needed = 0;
+  for_each_outside([&](std::size_t j, double distance) {
+    if (distance >= 0) return;
+    is_working[j] = true;
+    ++needed;
+  });
+  if (needed == 0) return false;
+  std::priority_queue<std::pair<double, std::size_t>> nearest;
+  for_each_outside([&](std::size_t j, double distance) {
+    const bool is_full = nearest.size() >= std::max(needed, fewest_candidates);
+    if (is_full && distance >= nearest.top().first) return;
+    if (is_full) nearest.pop();
+    nearest.emplace(distance, j);
+  });
+  for (; !nearest.empty(); nearest.pop()) is_working[nearest.top().second] = true;
+  return true;
 }
 
-void fit_narrowed(const SolverTask& task, const Indices& features, double tol, bool is_rough,
-                  Vector& x) {
+void fit_narrowed(const SolverTask& task, const Indices& features, double tol, Vector& x) {
   const std::size_t width = task.problem.set().cols() + 1;
   Indices coordinates;
   for (std::size_t first = 0; first < x.size(); first += width) {
@@ -45,12 +58,10 @@ void fit_narrowed(const SolverTask& task, const Indices& features, double tol, b
     return task.resident.narrowed_gradient({features.begin(), features.end()},
                                            std::move(parameters), gradient);
   });
-  Lbfgs lbfgs(objective, entries_at(x, coordinates), narrow.l1_weights(),
-              is_rough ? std::max(tol, rough_tol) : tol,
+  Lbfgs lbfgs(objective, entries_at(x, coordinates), narrow.l1_weights(), tol,
               std::bind_front(&Problem::gap_bound, &narrow));
   for (int step = 0; step < most_narrow_steps && lbfgs.status() == Lbfgs::Status::running; ++step) {
     lbfgs.step();
-    if (is_rough && lbfgs.is_in_doubt()) break;
     lbfgs.accept_within(tol < 1e-7 ? tol : allowed_part(tol) / 2);
     task.session.set_stage("training", lbfgs.progress(), lbfgs.progress());
   }
@@ -80,13 +91,13 @@ HeadStart fit_working_sets(const SolverTask& task, double tol) {
   for (int round = 0; round < most_working_sets; ++round) {
     const double value = whole(start.x, gradient) + l1_penalty(problem.l1_weights(), start.x);
     if (round == 0 && std::isfinite(value)) start.first_value = value;
-    if (!widen(problem, start.x, gradient, is_working) && round != 1) break;
+    if (!widen(problem, start.x, gradient, is_working)) break;
     Indices features;
     for (std::size_t j = 0; j < is_working.size(); ++j) {
       if (is_working[j]) features.push_back(j);
     }
     if (3 * features.size() > set.cols()) break;
-    fit_narrowed(task, features, tol, round == 0, start.x);
+    fit_narrowed(task, features, tol, start.x);
   }
   return start;
 }
