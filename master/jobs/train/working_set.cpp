@@ -24,22 +24,23 @@ bool widen(const Problem& problem, const Vector& x, const Vector& gradient,
       for (std::size_t j = 0; j < is_working.size(); ++j) {
         const double penalty = problem.l1_weights()[first + j];
         if (is_working[j] || penalty == 0) continue;
-        visit(j, x[first + j] != 0 ? -1 : penalty - std::abs(gradient[first + j]));
+        visit(j, x[first + j] != 0 ? -HUGE_VAL : penalty - std::abs(gradient[first + j]));
       }
     }
   };
   std::size_t needed = 0;
   for_each_outside([&](std::size_t j, double distance) {
-    if (distance >= 0) return;
-    is_working[j] = true;
-    ++needed;
+    // A warm start keeps all its weights.
+    if (distance == -HUGE_VAL) is_working[j] = true;
+    needed += distance < 0 ? 1 : 0;
   });
   if (needed == 0) return false;
+  // Of very many, most stay 0 once the steepest have moved.
+  const std::size_t wanted = std::min(needed + std::max(needed, fewest_candidates), width / 12);
   std::priority_queue<std::pair<double, std::size_t>> nearest;
   for_each_outside([&](std::size_t j, double distance) {
-    const bool is_full = nearest.size() >= std::max(needed, fewest_candidates);
-    if (is_full && distance >= nearest.top().first) return;
-    if (is_full) nearest.pop();
+    if (nearest.size() == wanted && !(distance < nearest.top().first)) return;
+    if (nearest.size() == wanted) nearest.pop();
     nearest.emplace(distance, j);
   });
   for (; !nearest.empty(); nearest.pop()) is_working[nearest.top().second] = true;

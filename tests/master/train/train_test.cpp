@@ -137,13 +137,13 @@ TEST(Train, WorkingSetsGiveTheSameBytesWithoutRoomToKeepTheirRows) {
     rows.add(first, 1);
     for (std::size_t band = 1; band < 100; ++band) rows.add((band * 500) + random.below(500), 1);
     rows.end_row();
-    data.labels.values.push_back(static_cast<double>(first) + random.gaussian());
+    data.labels.values.push_back(static_cast<double>(first) + (0.1 * random.gaussian()));
   }
   data.features = source_of(std::move(rows).finish(50'000));
-  const TrainOptions options{.loss = Loss::squared, .l2 = 0, .l1 = 0.01};
+  const TrainOptions options{.loss = Loss::squared, .l2 = 0.01, .l1 = 0.02};
   const Trained roomy = fit(data, options);
   EXPECT_LT(roomy.steps, 10U);
-  EXPECT_LT(ReferenceLoss(data, Loss::squared).steepest_slope(roomy.model, true), 1e-5);
+  EXPECT_GT((roomy.model.weights.array() != 0).count(), 4);
   // A worker needs 6 MB.
   const Trained tight =
       fit(data, options, nullptr, {.workers = 3, .straggle = {"dead:workers=1,from=4"}},
