@@ -147,17 +147,18 @@ std::optional<Shipping::Delivery> Shipping::next_in(std::deque<PieceId>& queue, 
       continue;
     }
     Delivery delivery = is_ready ? fetch(piece, std::move(found), peers, now) : send(piece, now);
-    if (background) {
-      // Rows that the workers have read travel on all their links at once.
-      const auto links = static_cast<double>(request_.make_load ? feeds_.size() : 1);
-      const bool can_wait =
-          !request_.crosses_links && !request_.make_load && !unit(piece.unit).incoming;
-      const double part = can_wait ? local_part_of_speed : background_part_of_speed;
-      background_due_ = now + (time_to_send(static_cast<double>(delivery.bytes)) / part / links);
-    }
+    if (background) background_due_ = now + pause_after(piece.unit, delivery.bytes);
     return delivery;
   }
   return std::nullopt;
+}
+
+Seconds Shipping::pause_after(UnitId id, std::size_t bytes) const {
+  // Rows that the workers have read travel on all their links at once.
+  const auto links = static_cast<double>(request_.make_load ? feeds_.size() : 1);
+  const bool can_wait = !request_.crosses_links && !request_.make_load && !unit(id).incoming;
+  const double part = can_wait ? local_part_of_speed : background_part_of_speed;
+  return time_to_send(static_cast<double>(bytes)) / part / links;
 }
 
 // An order to fetch waits behind the panels that are on their way, so those must be few.

@@ -124,6 +124,8 @@ class Shipping {
   /// The bytes that may be unconfirmed by one worker.
   [[nodiscard]] std::size_t window() const;
   [[nodiscard]] Time end_of_deferrals() const;
+  /// Until the background goes on, once a piece of this unit has left.
+  [[nodiscard]] Seconds pause_after(UnitId id, std::size_t bytes) const;
 
   std::optional<Delivery> next_fetch(Feed& feed, PeerView& peers, Time now);
   std::optional<Delivery> next_in(std::deque<PieceId>& queue, bool is_urgent, PeerView& peers,
