@@ -33,6 +33,8 @@ def value_and_gradient(w: Array, X: Array, y: Array) -> tuple[float, Array]:
     scores = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
     scores -= np.logaddexp.reduce(scores, axis=1, keepdims=True)
     is_label = y[:, None] == np.arange(WIDTHS[-1])
+    if is_label.sum() < len(y):
+        raise ValueError("the labels must be whole numbers from 0 to 9")
 
     slopes, parts = np.exp(scores) - is_label, []
     for layer, x in zip(layers[::-1], inputs[::-1], strict=True):

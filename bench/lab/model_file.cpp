@@ -23,11 +23,12 @@ ModelFile::ModelFile(std::string path, const LabelledData& data)
   const double label = encode_labels(data, Loss::custom).values[0];
   trial_.rows = {to_element(data.features->read({0, 1}), Element::float64),
                  Bytes::adopt(std::vector{label})};
+  if (!data.weights.empty()) trial_.rows.weights = Bytes::adopt(std::vector{1.0});
   const auto runner = std::make_shared<FunctionRunner>(true);
   runner->define(definition_);
   model_ = python_model(runner);
   try {
-    const std::vector<double> start = model_.start(data.features->shape().cols);
+    std::vector<double> start = model_.start(data.features->shape().cols);
     model_.start = [start](std::size_t /*features*/) { return start; };
     std::vector<double> gradient(start.size());
     custom_function(model_)->add_gradient(trial_.rows, start, gradient);

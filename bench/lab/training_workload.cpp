@@ -101,9 +101,9 @@ class TrainingWorkload final : public Workload {
                        *facts_.target, start);
     }
     fail<InputError>(
-        "even exact steps do not keep the objective below its start of {:.4g}; give a lower "
-        "@learning_rate, or a @target",
-        start);
+        "even exact steps do not keep the objective below its start of {:.4g}; give {}, or a "
+        "@target",
+        start, spell_options(options_.solver == "sgd" ? "a lower @learning_rate" : "more @steps"));
   }
 
   [[nodiscard]] std::string solver_flags() const {

@@ -5,7 +5,9 @@ The file defines `start(features)` and `value_and_gradient(w, X, y)`, or else fo
 """
 
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from types import ModuleType
 from typing import Any
@@ -45,6 +47,10 @@ class _Network:
         output = self._model(torch.tensor(X if isinstance(X, np.ndarray) else X.toarray()))
         target = torch.tensor(y)
         has_classes = output.numel() > len(y)
+        is_binary = isinstance(self._loss_fn, torch.nn.BCELoss | torch.nn.BCEWithLogitsLoss)
+        is_bad = (has_classes & (y % 1 != 0)) | (is_binary & ((y < 0) | (y > 1)))
+        if is_bad.any():
+            raise InputError(f"its loss cannot take the label {y[is_bad][0]}; number them from 0")
         loss = self._loss_fn(output, target.long() if has_classes else target.view_as(output))
         parts = torch.autograd.grad(loss, self._trained, materialize_grads=True)
         return len(y) * loss.item(), len(y) * torch.cat([each.ravel() for each in parts]).numpy()
@@ -57,6 +63,8 @@ def _answer(
     if w.size == 0:
         if (first := np.asarray(start(X.shape[1]), np.float64)).ndim != 1 or first.size == 0:
             raise InputError(f"its start has the shape {first.shape}; return a vector")
+        if not np.isfinite(first).all():
+            raise InputError("its start has a number that is not finite; correct it")
         return first
     value, gradient = value_and_gradient(w, X, y, **more)
     if np.shape(gradient) != w.shape or np.ndim(value) != 0:
@@ -67,7 +75,27 @@ def _answer(
     return np.append(np.asarray(gradient, np.float64), float(value))
 
 
+@contextmanager
+def _naming_lines_of(path: str) -> Iterator[None]:
+    """The command's errors have one line, so the file's own line stands for a traceback."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        lines = [
+            at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == path
+        ]
+        place = f" in line {lines[-1]}" if lines else ""
+        raise InputError(f"{type(error).__name__}{place}: {error}") from error
+
+
 def load_model(source: bytes, path: str) -> Callable[..., Array]:
+    with _naming_lines_of(path):
+        return _naming_lines_of(path)(_function_in(source, path))
+
+
+def _function_in(source: bytes, path: str) -> Callable[..., Array]:
     module = sys.modules["firstk_model"] = ModuleType("firstk_model")
     module.__file__ = path
     exec(compile(source, path, "exec"), names := vars(module))
@@ -76,8 +104,8 @@ def load_model(source: bytes, path: str) -> Callable[..., Array]:
     model = names.get("model")
     if not callable(model) or hasattr(model, "state_dict") or "loss_fn" not in names:
         raise InputError(
-            "it has no model; define the functions start(features) and value_and_gradient(w, X, y), "
-            "or for PyTorch the function model(features) and loss_fn"
+            "it has no model; define the functions start(features) and value_and_gradient(w, X, y),"
+            " or for PyTorch the function model(features) and loss_fn"
         )
     network = cache(partial(_Network, model, names["loss_fn"]))
     return partial(

@@ -64,6 +64,21 @@ def test_rows_may_be_sparse_and_weighted(tmp_path, rng):
     np.testing.assert_allclose(losses_by_scheme(data, model, *options)["bsp"], expected)
 
 
+def test_the_check_of_the_workers_adds_no_weights(tmp_path, rng):
+    """At an exact fit, its rounding errors are as large as the sums, so it looks twice."""
+    np.savez(data := tmp_path / "data.npz", X=(x := rng.normal(size=(50, 2))), y=x @ [2, 3])
+    (model := tmp_path / "model.py").write_text("""
+import numpy as np
+start = np.ones
+def value_and_gradient(w, X, y):
+    errors = X @ w - y + np.random.normal(0, 1e-15, len(y))
+    return errors @ errors / 2, X.T @ errors
+""")
+    options = "--scheme steered --steps 80 --learning-rate 0.5 --workers 2 --tolerate 1 --simulate"
+    outcome = bench_train(data, "--model", model, "-o", tmp_path / "results", *options.split())
+    assert outcome.returncode == 0, outcome.stderr
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -72,6 +87,7 @@ def test_rows_may_be_sparse_and_weighted(tmp_path, rng):
         ("def (", ["SyntaxError", "line 1"]),
         (SQUARES.replace("X @ w", "X @ v"), ["line 8", "NameError"]),
         (SQUARES.replace("np.ones(features)", "1"), ["return a vector"]),
+        (SQUARES.replace("np.ones(features)", "[np.nan]"), ["not finite"]),
         (SQUARES.replace("X.T @ ", ""), ["a vector of 16"]),
     ],
 )

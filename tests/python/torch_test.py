@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from processes import losses_by_scheme
+from processes import bench_train, losses_by_scheme
 from torch import nn
 from torch.utils.data import TensorDataset
 
@@ -186,3 +186,6 @@ def model(features):
         optimizer.step()
     losses = losses_by_scheme(data, file, "--scheme", "steered", "--simulate")
     np.testing.assert_allclose(losses["steered"], expected, rtol=1e-9)
+    if outputs > 1:
+        np.savez(data, X=x, y=y + 0.5)
+        assert "cannot take the label" in bench_train(data, "--model", file).stderr

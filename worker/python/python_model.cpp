@@ -44,7 +44,7 @@ std::vector<double> call_model(FunctionRunner& runner, const Examples& rows,
     if (size > 0 || !complaint.contains("form")) {
       fail<RunError>("the model's file has failed: {}",
                      complaint.is_object()
-                         ? complaint.value("traceback", complaint.value("refusal", ""))
+                         ? complaint.value("error", complaint.value("refusal", ""))
                          : runner.complaint());
     }
     size = complaint.at("form").at("shape").at(0);

@@ -16,7 +16,7 @@ inline constexpr std::uint64_t python_model_function = std::numeric_limits<std::
 /// What a runner needs to know the model. Throws InputError.
 DefineFunction read_python_model(const std::string& path);
 
-/// Its functions throw RunError, with the traceback of any exception.
+/// Its functions throw RunError.
 CustomModel python_model(const std::shared_ptr<FunctionRunner>& runner);
 
 }  // namespace firstk

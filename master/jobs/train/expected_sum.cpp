@@ -61,7 +61,9 @@ Vector ExpectedSum::compute(double nudge) const {
   Vector weights(rows_.rows());
   for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = nudged(rows_.weight(row));
   Examples rows = rows_;
-  if (nudge > 0) rows.weights = Bytes::adopt(std::move(weights));
+  // A model of the user's own may take no weights.
+  if (nudge > 0 && (problem_.linear() || rows.weights.size() > 0))
+    rows.weights = Bytes::adopt(std::move(weights));
   if (curvature) {
     add_curvature(*curvature, function_of(loss_named(spec.model)), parameters, rows, total);
   } else {
