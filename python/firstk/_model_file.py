@@ -100,7 +100,8 @@ def _function_in(source: bytes, path: str) -> Callable[..., Array]:
     module.__file__ = path
     exec(compile(source, path, "exec"), names := vars(module))
     if "start" in names and "value_and_gradient" in names:
-        return partial(_answer, names["start"], names["value_and_gradient"])
+        # The first call only finds out the length.
+        return partial(_answer, cache(names["start"]), names["value_and_gradient"])
     model = names.get("model")
     if not callable(model) or hasattr(model, "state_dict") or "loss_fn" not in names:
         raise InputError(

@@ -1,12 +1,12 @@
 #include "worker/python/python_model.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "lib/base/fail.h"
 #include "lib/base/interruption.h"
 #include "lib/io/common/input_file.h"
+#include "lib/matrix/vector_kernels.h"
 
 namespace firstk {
 namespace {
@@ -81,7 +81,7 @@ CustomModel python_model(const std::shared_ptr<FunctionRunner>& runner) {
     if (rows.count == 0) return 0.0;
     const std::vector<double> result =
         call_model(*runner, examples_of(rows), parameters, gradient.size() + 1);
-    std::ranges::transform(gradient, result, gradient.begin(), std::plus());
+    add_scaled(1, std::span(result).first(gradient.size()), gradient);
     return result.back();
   };
   const auto start = [runner](std::size_t features) {
