@@ -11,7 +11,7 @@ namespace firstk {
 /// It fails where a worker that it needs is lost or blamed. The round then starts again.
 class Summation final : public Exchange {
  public:
-  /// The vectors have `size` numbers, and each byte counts `scale` times: see Magnification.
+  /// The decoder gives the vectors' form. Each byte counts `scale` times: see Magnification.
   Summation(Master& master, SumDecoder::Parts parts, std::vector<WorkerId> owners,
             const SumDecoder& decoder, double scale, Time now);
 
