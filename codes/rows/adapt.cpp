@@ -7,6 +7,9 @@
 namespace firstk {
 namespace {
 
+// A worker this much slower than usual can hardly help anybody.
+constexpr double slow_speed = 0.7;
+
 class Adaptation {
  public:
   Adaptation(const Placement& now, std::span<const std::size_t> room)
@@ -58,28 +61,31 @@ class Adaptation {
     }
   }
 
-  /// Each worker's panels are dealt out in turn, so that all others can help it.
-  void add_copies(const Reinforcement& more) {
-    // A worker this much slower than usual can hardly help anybody.
-    constexpr double slow = 0.7;
+  /// Adds a spare unit for each one that starts with a round. Each worker's are dealt out in turn,
+  /// so that all others can help it.
+  void add_spares(const Reinforcement& more) {
     std::vector<double> given(room_.size());
     for (const std::vector<UnitId>& held : std::vector(plan_.held)) {
       for (const UnitId id : held) {
-        Unit copy = plan_.units[id];
-        if (std::exchange(copy.spare, true)) continue;
-        std::optional<std::tuple<bool, bool, double, WorkerId>> best;
+        if (plan_.units[id].spare) continue;
+        Unit spare = spare_for(plan_.units[id], more.speeds);
+        std::vector<std::size_t> of_stripe(room_.size());
+        for (const UnitId other : plan_.stripes[spare.stripe].units)
+          ++of_stripe[plan_.units[other].worker];
+        std::optional<std::tuple<bool, bool, std::size_t, double, WorkerId>> best;
         for (WorkerId worker = 0; worker < room_.size(); ++worker) {
-          if (more.room[worker] <= stored_[worker] + copy.entries || plan_.find(copy, worker))
+          if (more.room[worker] <= stored_[worker] + spare.entries || plan_.find(spare, worker))
             continue;
           const double speed = more.speeds[worker];
-          const std::tuple rank(speed < slow, !holds_already(copy, worker),
+          const std::tuple rank(speed < slow_speed, !holds_already(spare, worker),
+                                now_.is_plain(spare) ? 0 : of_stripe[worker],
                                 (given[worker] + 1) / speed, worker);
           if (!best || rank < *best) best = rank;
         }
         if (!best) continue;
-        copy.worker = std::get<3>(*best);
-        ++given[copy.worker];
-        add(copy);
+        spare.worker = std::get<4>(*best);
+        ++given[spare.worker];
+        add(spare);
       }
     }
   }
@@ -118,6 +124,17 @@ class Adaptation {
 
  private:
   static std::size_t work_of(const Unit& unit) { return unit.entries + 1; }
+
+  /// Parity can stand in for any panel of its stripe, which is best while nobody knows who will be
+  /// late. A copy needs no decoding, and so suits a worker that is slow in every round.
+  [[nodiscard]] Unit spare_for(Unit unit, std::span<const double> speeds) const {
+    const Stripe& stripe = now_.stripes[unit.stripe];
+    unit.spare = true;
+    if (!stripe.has_unstored_parity || speeds[unit.worker] < slow_speed) return unit;
+    unit.symbol += stripe.symbols - stripe.panels.size();
+    unit.entries = now_.units[stripe.units.front()].entries;
+    return unit;
+  }
 
   [[nodiscard]] bool fits(const Unit& unit, WorkerId worker) const {
     return room_[worker] > stored_[worker] + unit.entries;
@@ -199,7 +216,7 @@ std::vector<Unit> adapt(std::span<const Unit> original, const Placement& now,
                   [](std::size_t each) { return each > 0; });
   if (!lost.empty() || has_newcomers) adaptation.balance();
   if (!more.speeds.empty()) {
-    adaptation.add_copies(more);
+    adaptation.add_spares(more);
     adaptation.shift_to_the_fast(more.speeds);
   }
   return std::move(adaptation).units();

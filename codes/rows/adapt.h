@@ -7,12 +7,12 @@
 
 namespace firstk {
 
-/// Asks for one more copy of each plain panel, against stragglers. Each list has an entry for each
-/// worker, or is empty where no copies are wanted.
+/// Asks for a spare panel for each plain one, against stragglers. Each list has an entry for each
+/// worker, or is empty where none are wanted.
 struct Reinforcement {
-  /// Relative to the usual one. Workers get the new copies, and their work, in this proportion.
+  /// Relative to the usual one. Workers get the new panels, and their work, in this proportion.
   std::vector<double> speeds;
-  /// The values that a worker may store in all, if it is to get any of the copies.
+  /// The values that a worker may store in all, if it is to get any of them.
   std::vector<std::size_t> room;
 };
 

@@ -22,6 +22,8 @@ struct Stripe {
   /// Where it depends on the symbols whether they suffice: up to this many, it is usual that they
   /// do not.
   std::size_t surely_enough = 0;
+  /// Whether its last symbols, one for each panel, are parity that may be stored later.
+  bool has_unstored_parity = false;
 
   [[nodiscard]] std::size_t threshold() const { return enough != 0 ? enough : panels.size(); }
 };

@@ -68,6 +68,12 @@ DataRequest StripedCode::take_data_request() {
 
 Placement StripedCode::place_under_scheme(const PlacementRequest& request) {
   Placement placement = scheme_.products.place(request);
+  // Solving for many panels at once would often miss the accuracy that float32 must have.
+  const bool may_add_parity = scheme_.adds_copies && a_->shape().element == Element::float64;
+  for (Stripe& stripe : placement.stripes) {
+    stripe.has_unstored_parity = may_add_parity && stripe.panels.size() > 1;
+    if (stripe.has_unstored_parity) stripe.symbols += stripe.panels.size();
+  }
   const Stripe first = placement.stripes.empty() ? Stripe{} : placement.stripes.front();
   const std::size_t width = first.panels.size();
   rows_ = std::make_unique<RowEncoder>(

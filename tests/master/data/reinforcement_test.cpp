@@ -14,8 +14,9 @@ class AddedCopies : public testing::Test {
   struct Outcome {
     /// Of the last 20 rounds, over the ideal.
     double time = 0;
-    /// Over the matrix's bytes.
+    /// These two are over the matrix's bytes.
     double stored = 0;
+    double sent = 0;
   };
 
   Outcome multiply(const std::vector<std::string>& straggle, int tolerate = 2,
@@ -35,6 +36,7 @@ class AddedCopies : public testing::Test {
                     (all.ideal_seconds.value_or(0) - early.ideal_seconds.value_or(0))};
     for (const Report::Worker& worker : all.workers)
       outcome.stored += static_cast<double>(worker.share_bytes) / static_cast<double>(a.bytes());
+    outcome.sent = static_cast<double>(all.bytes_to_workers) / static_cast<double>(a.bytes());
     return outcome;
   }
 
@@ -50,6 +52,28 @@ TEST_F(AddedCopies, LetMoreThanSWorkersStraggle) {
     EXPECT_LT(outcome.time, 1.12) << pattern;
     EXPECT_LT(outcome.stored, 2.21) << pattern;
   }
+}
+
+// Plain copies could not get below 1.2 here, even under a schedule that knew the delays.
+TEST_F(AddedCopies, AreParityWhereNobodyKnowsWhoWillBeLate) {
+  const Outcome outcome = multiply({"delay:rounds=2"});
+  EXPECT_LT(outcome.time, 1.12);
+  EXPECT_LT(outcome.stored, 2.21);
+}
+
+TEST_F(AddedCopies, StillHelpAfterMoreThanSLosses) {
+  const Outcome outcome = multiply({"delay:rounds=2", "dead:workers=3,from=15"});
+  EXPECT_LT(outcome.time, 1.2);
+}
+
+TEST_F(AddedCopies, AreMadeAmongTheWorkersOnANetwork) {
+  a = badly_scaled_block({4800, 200}, random);
+  b = random_block({200, 1}, random);
+  const Outcome outcome =
+      multiply({"delay:rounds=2"}, 2, {.link = {.bytes_per_second = 1e7}, .master = MasterModel{}});
+  EXPECT_LT(outcome.time, 1.12);
+  EXPECT_GT(outcome.stored, 2.1);
+  EXPECT_LT(outcome.sent, 1.3);
 }
 
 TEST_F(AddedCopies, AreNotMadeWithoutStragglersOrTolerance) {
