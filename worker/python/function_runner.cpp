@@ -189,7 +189,18 @@ bool FunctionRunner::becomes_idle(Seconds patience) try {
   throw;
 }
 
+bool FunctionRunner::becomes_free(Seconds patience) {
+  end_of_grace_ = std::min(end_of_grace_, steady_time() + grace_);
+  if (becomes_idle(patience)) return true;
+  if (steady_time() < end_of_grace_) return false;
+  process_.reset();
+  constexpr Seconds longest_grace = 120;
+  grace_ = std::min(2 * grace_, longest_grace);
+  return true;
+}
+
 void FunctionRunner::begin(const Call& call, std::size_t threads) try {
+  end_of_grace_ = never;
   if (!is_allowed_)
     fail<RunError>(
         "it runs no Python functions; start it with @allow_python if you trust its masters");

@@ -32,9 +32,12 @@ class FunctionRunner {
 
   // The methods below throw RunError, after which the next call starts another process.
 
-  /// Whether it can take a call, after waiting a moment for the last one to end. `patience` is for
-  /// a process that uses no processor.
+  /// Whether the last call has ended, after waiting a moment for it. `patience` is for a process
+  /// that uses no processor.
   bool becomes_idle(Seconds patience);
+  /// The same, where nobody wants the last call's result. If that call goes on and on, its process
+  /// is ended.
+  bool becomes_free(Seconds patience);
   void begin(const Call& call, std::size_t threads);
   /// Of the last call. It is empty where that has a result.
   [[nodiscard]] const std::string& complaint() const;
@@ -53,6 +56,10 @@ class FunctionRunner {
   std::map<std::uint64_t, Function> functions_ FIRSTK_GUARDED_BY(mutex_);
   std::uint64_t last_serial_ FIRSTK_GUARDED_BY(mutex_) = 0;
   std::unique_ptr<Process> process_;
+  /// When an unwanted call is given up. The wait doubles each time, so that a process that is slow
+  /// to load still gets there.
+  Time end_of_grace_ = never;
+  Seconds grace_ = 2;
 };
 
 }  // namespace firstk

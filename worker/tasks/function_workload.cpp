@@ -73,7 +73,7 @@ class FunctionSum final : public Computation {
  private:
   void go_on(FunctionRunner& runner) {
     if (!is_running_) {
-      if (!runner.becomes_idle(spec_.patience)) return;
+      if (!runner.becomes_free(spec_.patience)) return;
       const FunctionTerm& term = terms_[done_];
       const Examples rows = batch_of(term.rows, term.chunk, spec_);
       if (rows.rows() == 0) {
