@@ -1,5 +1,6 @@
 """Rows that live on the workers."""
 
+import functools
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -180,8 +181,8 @@ class Dataset:
         Parameters
         ----------
         scheme : One of those of `firstk train` that have rounds. By default "steered".
-        batch : Takes about so many rows. The calls that follow take the others, until each row has
-            been taken once.
+        batch : Takes about so many rows. The next calls with this function take the others, until
+            each row has been taken once.
         chunks : The blocks of each worker. By default from the data's size, up to 16.
         """
         if self._rows is not None:
@@ -190,7 +191,8 @@ class Dataset:
             raise TypeError(f"fn is {fn!r}, and must be a function of params, X and y")
         batches = 1 if batch is None else max(1, round(len(self) / whole_number("batch", batch)))
         blocks = 0 if chunks is None else whole_number("chunks", chunks, 1024)
-        name: Any = getattr(fn, "__code__", type(fn))
+        inner = fn.func if isinstance(fn, functools.partial) else fn
+        name: Any = getattr(inner, "__code__", type(inner))
         return self._held.sums.sum(
             dump_function(fn), name, params, scheme=scheme, batches=batches, chunks=blocks
         )

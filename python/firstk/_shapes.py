@@ -22,9 +22,8 @@ def flatten(given: Any, arrays: list[Array], what: str) -> Form:
     is_list_of_arrays = isinstance(given, list) and any(np.ndim(item) for item in given)
     array = np.asarray(None if is_list_of_arrays else given, order="C")
     if array.dtype.kind not in "biuf":
-        raise TypeError(
-            f"{what} must be real numbers, arrays or tuples of those, not {type(given).__name__}"
-        )
+        kind = getattr(given, "dtype", type(given).__name__)
+        raise TypeError(f"{what} must be real numbers, arrays or tuples of those, not {kind}")
     arrays.append(array)
     return {"dtype": array.dtype.str, "shape": list(array.shape)}
 
@@ -61,12 +60,12 @@ def is_float32(leaf: Form) -> bool:
 
 
 def sum_alike(ours: Form, theirs: Form) -> bool:
-    """A single number may change its type from call to call, as a 0 for no rows would."""
+    """Where `theirs` has a single float64, any number fits, such as a 0 for no rows."""
     if isinstance(ours, list) and isinstance(theirs, list):
         return len(ours) == len(theirs) and all(map(sum_alike, ours, theirs))
     if isinstance(ours, list) or isinstance(theirs, list) or ours["shape"] != theirs["shape"]:
         return False
-    return not ours["shape"] or is_float32(ours) == is_float32(theirs)
+    return is_float32(ours) == is_float32(theirs) or not (ours["shape"] or is_float32(theirs))
 
 
 def size_of(form: Form) -> int:

@@ -43,8 +43,8 @@ class Sums:
         self._functions: dict[bytes, int] = {}
         # The latest form of each function's result.
         self._forms: dict[Hashable, Form] = {}
-        # How many have been taken, for each number of batches in an epoch.
-        self._steps: dict[int, int] = {}
+        # How many have been taken, for each function and number of batches in an epoch.
+        self._steps: dict[tuple[Hashable, int], int] = {}
 
     def sum(
         self,
@@ -63,10 +63,10 @@ class Sums:
         arguments = flatten(params, arrays, "params")
         key = name, repr(arguments)
         with self._lock:
-            function, step = self._define(code), self._steps.get(batches, 0)
+            function, step = self._define(code), self._steps.get((name, batches), 0)
             form = form or self._forms.get(key)
-            # The second try follows a probe, or a form that has changed since the last call.
-            for _ in range(2):
+            # Further tries follow a probe, or a form that has changed or must be wider.
+            for _ in range(3):
                 description = json.dumps({"arguments": arguments, "result": form})
                 size = 0 if form is None else max(1, size_of(form))
                 is_narrow = form is not None and all(map(is_float32, leaves(form)))
@@ -83,7 +83,7 @@ class Sums:
                 )
                 outcome = self._turns.call(self._turns.engine.sum, self._data, call)
                 if not isinstance(outcome, tuple):
-                    self._steps[batches] = step + 1
+                    self._steps[name, batches] = step + 1
                     return results_in(outcome, form)
                 tried, form = form, _form_in(*outcome)
                 self._forms[key] = form

@@ -1,7 +1,8 @@
 """What a worker does for a step of `firstk.torch.DataParallel`."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ import torch
 from torch.utils.data import TensorDataset, default_collate
 
 from firstk._shapes import Array
+from firstk._torch_loss import weighted_loss
 
 # Batch normalisation needs at least two rows.
 _LEAST_ROWS = 2
@@ -39,22 +41,31 @@ def as_array(tensor: torch.Tensor) -> Array:
     return (tensor.float() if is_short else tensor).numpy()  # type: ignore[no-any-return]
 
 
+def baseline_of(buffer: Array) -> Array:
+    """A buffer's changes are measured from this, since those from an infinity would be NaN."""
+    return np.where(np.isfinite(buffer), buffer, 0).astype(np.float64)
+
+
+def _change(new: Array, old: Array) -> Array:
+    """A constant, such as a mask of infinities, has none."""
+    return np.where((new == old) | np.isnan(new) & np.isnan(old), 0, new - baseline_of(old))
+
+
 def _moved(value: Any, device: str) -> Any:
+    if hasattr(value, "to"):
+        return value.to(device)
     if isinstance(value, dict):
         return {key: _moved(each, device) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_moved(each, device) for each in value]
-    return value.to(device) if isinstance(value, torch.Tensor) else value
+        make = getattr(value, "_make", type(value))
+        return make(_moved(each, device) for each in value)
+    return value
 
 
-def _mean_weight(loss_fn: Any, target: Any) -> float:
-    """These two losses divide by their targets' class weights, and leave the ignored ones out."""
-    has_classes = isinstance(loss_fn, torch.nn.CrossEntropyLoss | torch.nn.NLLLoss)
-    if not has_classes or target.is_floating_point():
-        return 1.0
-    kept = target[target != loss_fn.ignore_index].long()
-    total = len(kept) if loss_fn.weight is None else loss_fn.weight[kept].sum()
-    return float(total) / len(target)
+def joined(model: torch.nn.Module, loss_fn: Any) -> torch.nn.Module:
+    """A loss may have parameters and buffers too."""
+    is_module = isinstance(loss_fn, torch.nn.Module)
+    return torch.nn.ModuleDict({"model": model} | ({"loss_fn": loss_fn} if is_module else {}))
 
 
 @dataclass
@@ -70,8 +81,14 @@ class Step:
     seed: int
     device: str
     dtype: type[np.floating[Any]]
+    default_dtype: torch.dtype = field(default_factory=torch.get_default_dtype)
     # The arguments whose parameters the model has.
     _loaded: object = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self.whole = joined(self.model, self.loss_fn)
+        # A buffer that the model only makes later, such as a cache, stays where it is made.
+        self._buffer_names = [name for name, _ in self.whole.named_buffers()]
 
     def __call__(self, arguments: Any, X: Array, y: None) -> tuple[Any, ...]:
         step, modes, needs, parameters, buffers = arguments
@@ -79,38 +96,59 @@ class Step:
             self._load(modes, needs, parameters)
             self._loaded = arguments
         # Each chunk starts from the master's buffers.
-        self._copy(buffers, list(self.model.buffers()))
-        self.model.zero_grad(set_to_none=True)
+        self._copy(buffers, self.buffers())
+        self.whole.zero_grad(set_to_none=True)
         indices = self._indices(int(step), chunk := int(X[0, 0]))
         share = len(indices) / self.batch
-        loss, weight = self._backward(indices, int(step), chunk, share) if share else (0.0, 0.0)
+        with self._as_on_the_master():
+            loss, weight = self._backward(indices, int(step), chunk) if share else (0.0, 0.0)
 
-        trained = [each for each in self.model.parameters() if each.requires_grad]
+        trained = [each for each in self.whole.parameters() if each.requires_grad]
         gradients = tuple(
             np.zeros(each.shape, self.dtype)
             if each.grad is None
             else self._typed(each.grad.to_dense())
             for each in trained
         )
-        pairs = zip(self.model.buffers(), buffers, strict=True)
+        pairs = zip(self.buffers(), buffers, strict=True)
         changes = tuple(
             np.asarray(share * _change(as_array(new), old), self.dtype) for new, old in pairs
         )
-        used = np.array([each.grad is not None for each in trained], self.dtype)
-        return np.array([loss, weight], self.dtype), used, gradients, changes
+        used = [each.grad is not None for each in trained]
+        dense = [each.grad is not None and not each.grad.is_sparse for each in trained]
+        kinds = np.array([used, dense], self.dtype)
+        return np.array([loss, weight], self.dtype), kinds, gradients, changes
+
+    def buffers(self) -> list[torch.Tensor]:
+        return [self.whole.get_buffer(name) for name in self._buffer_names]
+
+    @contextmanager
+    def _as_on_the_master(self) -> Iterator[None]:
+        """Sets the default type, and refuses changes that the master's parameters would miss."""
+        versions = [each._version for each in self.whole.parameters()]
+        own_default = torch.get_default_dtype()
+        torch.set_default_dtype(self.default_dtype)
+        try:
+            yield
+        finally:
+            torch.set_default_dtype(own_default)
+        for (name, parameter), version in zip(self.whole.named_parameters(), versions, strict=True):
+            if parameter._version != version:
+                raise RuntimeError(
+                    f"the forward pass changes {name} in place, as max_norm does; make that change "
+                    "after optimizer.step() instead"
+                )
 
     def _typed(self, tensor: torch.Tensor) -> Array:
         return as_array(tensor).astype(self.dtype, copy=False)
 
     def _load(self, modes: Array, needs: Array, parameters: tuple[Array, ...]) -> None:
-        self.model.to(self.device)
-        if isinstance(self.loss_fn, torch.nn.Module):
-            self.loss_fn.to(self.device)
-        for module, is_training in zip(self.model.modules(), modes, strict=True):
+        self.whole.to(self.device)
+        for module, is_training in zip(self.whole.modules(), modes, strict=True):
             module.training = bool(is_training)
-        for parameter, needs_gradient in zip(self.model.parameters(), needs, strict=True):
+        for parameter, needs_gradient in zip(self.whole.parameters(), needs, strict=True):
             parameter.requires_grad_(bool(needs_gradient))
-        self._copy(parameters, list(self.model.parameters()))
+        self._copy(parameters, list(self.whole.parameters()))
 
     @staticmethod
     def _copy(arrays: tuple[Array, ...], tensors: list[Any]) -> None:
@@ -127,17 +165,15 @@ class Step:
         indices = batch_indices(self.seed, step, len(self.dataset), self.batch)
         return indices[first * self.batch // parts : end * self.batch // parts]
 
-    def _backward(self, indices: Array, step: int, chunk: int, share: float) -> tuple[float, float]:
-        """The chunk's weighted loss and its weight. The master divides by the weights' sum."""
+    def _backward(self, indices: Array, step: int, chunk: int) -> tuple[float, float]:
         seed = int(np.random.SeedSequence([self.seed, step, chunk]).generate_state(1)[0])
         torch.manual_seed(seed)
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002, since a dataset's transforms may draw from it.
-        *inputs, target = _moved(self._fetch(indices.tolist()), self.device)
+        batch = self._fetch(indices.tolist())
+        *inputs, target = batch if self.device == "cpu" else _moved(batch, self.device)
         output = self.model(*inputs)
-        if (weight := share * _mean_weight(self.loss_fn, target)) == 0:
-            return 0.0, 0.0
-        loss = weight * self.loss_fn(output, target)
+        loss, weight = weighted_loss(self.loss_fn, output, target, len(indices), self.batch)
         if loss.requires_grad:
             loss.backward()
         return float(loss.detach()), weight
@@ -151,8 +187,3 @@ class Step:
         if not isinstance(batch, list | tuple) or len(batch) < 2:
             raise TypeError("each item of the dataset must be a tuple of inputs and a target")
         return batch
-
-
-def _change(new: Array, old: Array) -> Array:
-    """A constant, such as a mask of infinities, has none."""
-    return np.subtract(new, old, out=np.zeros(np.shape(new)), where=new != old, dtype=np.float64)

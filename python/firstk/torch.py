@@ -7,7 +7,7 @@ for step in range(1000):
     optimizer.step()
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ try:
 except ImportError as error:
     raise ImportError(f"{error}; pip install 'firstk[torch]'") from error
 
-from firstk._torch_step import Step, as_array, batch_indices
+from firstk._torch_step import Step, as_array, baseline_of, batch_indices, joined
 
 __all__ = ["DataParallel"]
 
@@ -32,13 +32,36 @@ _ROWS_IN_A_CHUNK = 32
 _MOST_CHUNKS = 4
 
 
+def _require_sendable(whole: torch.nn.Module) -> None:
+    if any(each.is_complex() or torch.nn.parameter.is_lazy(each) for each in whole.parameters()):
+        raise InputError("the model has complex or lazy parameters; make them real, or run it once")
+    if any(isinstance(each, torch.jit.ScriptModule) for each in whole.modules()):
+        raise InputError("TorchScript cannot be sent to the workers; give the plain module")
+
+
+def _layout_of(work: Step) -> list[object]:
+    """What the workers' copies must have in common with the master's."""
+    tensors = *work.whole.parameters(), *work.buffers()
+    return [*map(type, work.whole.modules()), *((each.shape, each.dtype) for each in tensors)]
+
+
+def _set_gradients(parameters: list[Any], kinds: Array, gradients: Iterable[Array]) -> None:
+    """Autograd runs each parameter's hooks, and gives the gradient that parameter's strides."""
+    for parameter, used, dense, gradient in zip(parameters, *kinds > 0.5, gradients, strict=True):
+        parameter.grad = None
+        if used:
+            tensor = torch.as_tensor(gradient).to(parameter)
+            parameter.backward(tensor if dense else tensor.to_sparse(1))
+
+
 class DataParallel:
     """Has the workers compute a model's gradients. The model and its optimiser stay here.
 
     Parameters
     ----------
     model : Its parameters, buffers, modes and `requires_grad` go to the workers in every step.
-    loss_fn : Takes the model's output and the target, and returns the mean over the rows.
+    loss_fn : Takes the model's output and the target, and returns the mean over the rows. If it is
+        a module, its parameters and buffers count as the model's.
     dataset : A map-style dataset, whose items are tuples of the model's inputs and a target. Each
         worker gets a copy, once.
     batch_size : None is all rows.
@@ -73,12 +96,8 @@ class DataParallel:
             raise TypeError("dataset must be map-style, with a length and an item at each index")
         if (rows := len(dataset)) == 0:
             raise InputError("the dataset is empty; give it some items")
-        if any(
-            each.is_complex() or torch.nn.parameter.is_lazy(each) for each in model.parameters()
-        ):
-            raise InputError(
-                "the model has complex or lazy parameters; make them real, or run it once"
-            )
+        whole = joined(model, loss_fn)
+        _require_sendable(whole)
         if getattr(loss_fn, "reduction", "mean") not in ("mean", "batchmean"):
             raise InputError('loss_fn must return the mean of its rows; give it reduction="mean"')
         self.model, self.step = model, 0
@@ -96,10 +115,10 @@ class DataParallel:
         self._chunks = 1 << (
             (wanted if chunks is None else whole_number("chunks", chunks, 1024)).bit_length() - 1
         )
-        is_double = any(each.dtype == torch.float64 for each in model.parameters())
+        is_double = any(each.dtype == torch.float64 for each in whole.parameters())
         self._dtype = np.float64 if is_double else np.float32
         count = workers * self._chunks
-        step = Step(
+        self._work = Step(
             model,
             loss_fn,
             dataset,
@@ -110,7 +129,8 @@ class DataParallel:
             str(device),
             self._dtype,
         )
-        self._code = dump_function(step, ["torch"])
+        self._code = dump_function(self._work, ["torch"])
+        self._layout = _layout_of(self._work)
         self._numbers = cluster.place(np.arange(count, dtype=np.float64)[:, None])
 
     def indices(self, step: int) -> Array:
@@ -119,32 +139,33 @@ class DataParallel:
 
     def backward(self) -> torch.Tensor:
         """Sets each `.grad` to the mean over the next batch, and returns the mean loss."""
-        parameters, buffers = list(self.model.parameters()), list(self.model.buffers())
+        if _layout_of(self._work) != self._layout:
+            raise InputError("the model's layers or tensors have changed; make a new DataParallel")
+        parameters, buffers = list(self._work.whole.parameters()), self._work.buffers()
         trained = [each for each in parameters if each.requires_grad]
         arguments = (
             self.step,
-            [module.training for module in self.model.modules()],
+            [module.training for module in self._work.whole.modules()],
             [each.requires_grad for each in parameters],
             tuple(map(as_array, parameters)),
             tuple(map(as_array, buffers)),
         )
         form = [
             self._form([2]),
-            self._form([len(trained)]),
+            self._form([2, len(trained)]),
             [self._form(each.shape) for each in trained],
             [self._form(each.shape) for each in buffers],
         ]
         sums = self._numbers._held.sums
-        (loss, weight), used, gradients, changes = sums.sum(
+        (loss, weight), kinds, gradients, changes = sums.sum(
             self._code, None, arguments, scheme=self._scheme, chunks=self._chunks, form=form
         )
-        for parameter, count, gradient in zip(trained, used, gradients, strict=True):
-            parameter.grad = (
-                torch.as_tensor(gradient / weight).to(parameter) if count > 0.5 else None
-            )
+        # A batch whose targets are all ignored has no gradient, and its loss is NaN.
+        _set_gradients(trained, kinds, (each / (weight or 1) for each in gradients))
         for buffer, change in zip(buffers, changes, strict=True):
             if np.any(change):
-                mean = buffer.detach().cpu().double() + torch.as_tensor(change)
+                old = as_array(buffer)
+                mean = torch.as_tensor(np.where(change != 0, baseline_of(old) + change, old))
                 buffer.detach().copy_(mean if buffer.is_floating_point() else mean.round())
         self.step += 1
         return torch.tensor(loss) / float(weight)

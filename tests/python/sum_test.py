@@ -74,6 +74,23 @@ def test_types_and_tuples(cluster, rows):
     assert total == pytest.approx((x + x[0]).sum(), rel=1e-5)
 
 
+def test_a_single_number_keeps_its_digits(data):
+    def third(kind, X, y):
+        return (np.float32, np.float64)[kind](len(X)) / 3
+
+    assert data.sum(third, 0).dtype == np.float32
+    assert data.sum(third, 1) == pytest.approx(ROWS / 3, rel=1e-14)
+    assert data.sum(lambda _, X, y: np.float32(1) if 0 in y else 0) == 1
+
+
+def test_each_function_has_its_own_epoch(data):
+    seen = 0
+    for _ in range(4):
+        seen += data.sum(census, batch=250)
+        data.sum(least_squares, np.zeros(6), batch=250)
+    assert_array_equal(seen, 1)
+
+
 def test_sparse_rows_weights_and_offsets(cluster, rng):
     x = sparse.random_array((300, 40), density=0.1, rng=rng, format="csr")
     y, weights, offsets = rng.random((3, 300))
@@ -147,6 +164,21 @@ def test_a_long_call_is_no_lost_worker_and_a_hung_one_is_named(rows):
             data.sum(lambda _, X, y: signal.pause())
         assert_array_equal(data.sum(census), 1)
         assert len(alive_pids(cluster)) == 2
+
+
+def test_an_interrupted_call_does_not_hold_up_the_next(rows):
+    master = os.getpid()
+
+    def endless(_, X, y):
+        os.kill(master, signal.SIGINT)
+        while True:
+            pass
+
+    with firstk.Cluster(1) as cluster:
+        data = cluster.place(*rows)
+        with pytest.raises(KeyboardInterrupt):
+            data.sum(endless)
+        assert_array_equal(data.sum(census), 1)
 
 
 def test_another_python_is_named(data, monkeypatch):

@@ -6,6 +6,7 @@ import runpy
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ import pytest
 import torch
 from processes import bench_train, losses_by_scheme
 from torch import nn
+from torch.nn import functional
+from torch.nn.utils.parametrizations import weight_norm
 from torch.utils.data import TensorDataset
 
 import firstk.torch
@@ -75,6 +78,107 @@ def test_class_weights_and_ignored_targets_give_the_whole_batch_s_mean(cluster, 
     coded = firstk.torch.DataParallel(model, loss_fn, TensorDataset(x, y), cluster=cluster)
     ours = coded.backward(), [each.grad for each in model.parameters()]
     torch.testing.assert_close(ours, (expected.detach(), gradients), rtol=0, atol=1e-12)
+
+
+def assert_same_step(cluster, make, dataset, loss_fn=LOSS, before=lambda model: None):
+    """Compares the loss and the gradients with those of one process."""
+    outcomes = []
+    for is_coded in True, False:
+        model, own_loss = make(), copy.deepcopy(loss_fn)
+        if is_coded:
+            coded = firstk.torch.DataParallel(model, own_loss, dataset, cluster=cluster, chunks=2)
+        before(both := nn.ModuleList(m for m in (model, own_loss) if isinstance(m, nn.Module)))
+        if is_coded:
+            loss = coded.backward()
+        else:
+            (loss := own_loss(model(dataset.tensors[0]), dataset.tensors[1])).backward()
+        gradients = [each.grad for each in both.parameters()]
+        outcomes.append((loss.detach(), [each.to_dense() for each in gradients]))
+        outcomes.append([each.is_sparse or each.stride() for each in gradients])
+    torch.testing.assert_close(outcomes[0], outcomes[2], rtol=0, atol=1e-12)
+    assert outcomes[1] == outcomes[3]
+
+
+def test_any_loss_that_divides_by_its_classes_gives_the_whole_batch_s_mean(cluster):
+    x, y = examples()
+    y[:90], y[90:160] = 0, -100
+    weight = torch.tensor([0, 7, 0.5], dtype=torch.float64)
+
+    class Focal(nn.CrossEntropyLoss):
+        def forward(self, output, target):
+            return functional.cross_entropy(output, target, self.weight, reduction="none").mean()
+
+    def divided_in_place(output, target):
+        loss = functional.cross_entropy(output, target, reduction="sum")
+        loss /= len(target)
+        return loss
+
+    for loss_fn in (
+        functional.cross_entropy,
+        lambda output, target: functional.nll_loss(output.log_softmax(1), target, weight),
+        nn.CrossEntropyLoss(weight, label_smoothing=0.1),
+        Focal(weight),
+        divided_in_place,
+    ):
+        assert_same_step(cluster, network, TensorDataset(x, y), loss_fn)
+
+
+def test_a_loss_s_own_tensors_are_sent_and_trained(cluster):
+    class Tempered(nn.CrossEntropyLoss):
+        def __init__(self):
+            super().__init__(torch.ones(3, dtype=torch.float64))
+            self.heat = nn.Parameter(torch.tensor(2.0, dtype=torch.float64))
+
+        def forward(self, output, target):
+            return super().forward(output / self.heat, target)
+
+    dataset = TensorDataset(*examples())
+    assert_same_step(cluster, network, dataset, Tempered(), lambda both: both[1].weight[0].fill_(9))
+
+
+def test_gradients_keep_their_parameters_strides_sparsity_and_hooks(cluster):
+    def make():
+        model = network()
+        model[0].weight = nn.Parameter(model[0].weight.detach().T.contiguous().T)
+        words = nn.Embedding(50, 8, sparse=True, dtype=torch.float64)
+        return nn.Sequential(words, model, weight_norm(nn.Linear(3, 3, dtype=torch.float64)))
+
+    def clip(both):
+        both[0][1][0].bias.register_hook(lambda gradient: gradient.clamp(min=0))
+
+    y = examples()[1]
+    assert_same_step(cluster, make, TensorDataset(torch.randint(50, (300,)), y), before=clip)
+
+
+def test_workers_have_the_master_s_default_type(cluster):
+    class Third(nn.Module):
+        def forward(self, x):
+            return x * torch.tensor([1 / 3])
+
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert_same_step(cluster, lambda: network(Third()), TensorDataset(*examples()))
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_a_buffer_may_start_at_infinity_or_appear_later(cluster):
+    class Watch(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("least", torch.tensor(torch.inf))
+            self.register_buffer("cache", None)
+
+        def forward(self, x):
+            self.least, self.cache = self.least.clamp(max=4), x.detach()
+            return x
+
+    x, y = examples()
+    model = network(Watch())
+    coded = firstk.torch.DataParallel(model, LOSS, TensorDataset(x, y), cluster=cluster)
+    first = coded.backward()
+    assert model[1].least == pytest.approx(4)
+    torch.testing.assert_close((first, LOSS(model(x), y).detach()), (coded.backward(), first))
 
 
 def test_buffers_follow_the_mean_of_the_chunks(cluster):
@@ -154,6 +258,16 @@ def test_faults_are_named(cluster, monkeypatch):
     assert coded.step == 0
     with pytest.raises(firstk.InputError, match="must return the mean"):
         firstk.torch.DataParallel(network(), nn.MSELoss(reduction="sum"), [x], cluster=cluster)
+    coded.model.append(nn.Tanh())
+    with pytest.raises(firstk.InputError, match="make a new DataParallel"):
+        coded.backward()
+    for model, rows, loss_fn, message in (
+        (network(), x, partial(functional.cross_entropy, reduction="sum"), "must return the mean"),
+        (nn.Embedding(3, 3, max_norm=0.1), y, LOSS, "changes model.weight in place"),
+    ):
+        coded = firstk.torch.DataParallel(model, loss_fn, TensorDataset(rows, y), cluster=cluster)
+        with pytest.raises(firstk.FunctionError, match=message):
+            coded.backward()
     monkeypatch.setattr(torch, "__version__", "1.0")
     with pytest.raises(firstk.RunError, match=r"it has torch .*, and the master has 1\.0"):
         firstk.torch.DataParallel(network(), LOSS, TensorDataset(x, y), cluster=cluster).backward()
