@@ -137,7 +137,7 @@ Command bench_train_command() {
   add_sweep_options(options, arguments->sweep, Purpose::train);
   add_options(options, option_table(arguments->train),
               {"scheme", "steps", "wait_for", "placement", "tol", "epochs", "checkpoint",
-               "checkpoint_every", "resume"});
+               "checkpoint_every", "resume", "cv", "standard_errors"});
   help_of(options, "--solver") = "auto, sgd or admm [sgd]";
   help_of(options, "--batch") = "sgd: rows in a step [all]";
   help_of(options, "--learning-rate") = "sgd: for all cases [for each, the best of five]";

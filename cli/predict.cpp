@@ -103,9 +103,9 @@ class PredictionText {
   std::size_t row_ = 0;
 };
 
-// Such a name selects a format in matmul, and text under it would only fail in whatever reads it.
-void refuse_matrix_name(const std::string& path) {
-  for (const std::string_view extension : {".npy", ".npz", ".mtx"}) {
+// Text under such a name would only fail in whatever reads it.
+void refuse_binary_name(const std::string& path) {
+  for (const std::string_view extension : {".npy", ".npz", ".mtx", ".parquet"}) {
     if (!lower_case(path).ends_with(extension)) continue;
     fail<InputError>("{}: predict writes text, not {}; end the name with .txt or .csv", path,
                      extension);
@@ -117,7 +117,7 @@ void run_predict_command(const PredictArguments& arguments) {
   if (arguments.scores && arguments.probabilities) {
     fail<InputError>("--scores and --probabilities both choose the output; leave one out");
   }
-  refuse_matrix_name(arguments.output);
+  refuse_binary_name(arguments.output);
   OutputFile output = open_output(arguments.output);
   const Model model = Model::load(arguments.model);
   if (arguments.probabilities && !function_of(model.loss).gives_probabilities) {

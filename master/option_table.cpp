@@ -65,7 +65,7 @@ OptionRows option_table(ClusterOptions& o) {
       {"advertise", &o.advertise, "HOST",
        "The host that launched workers dial [that of @listen, or this one's name]"},
       {"timeout", &o.timeout, "SECONDS", "Give up after this long without progress [60]", above_0},
-      {"seed", &o.seed, "N", "Seeds the codes and the slowness [0]"},
+      {"seed", &o.seed, "N", "Seeds the codes, the shuffle and the slowness [0]"},
       {"secret", &o.secret},
       {"trace", &o.trace},
       {"worker_command", &o.worker_command},
@@ -115,7 +115,7 @@ OptionRows option_table(TrainOptions& o) {
        "and under bsp with sgd [2d-tha for admm]"},
       {"group_size", &o.group_size, "G",
        "Workers in a group of 2d-hra or 2d-tha [those of one host; on a\n"
-       "single host, the size that takes the fewest steps]", above_0},
+       "single host, the size that takes the fewest exchanges]", above_0},
       {"epochs", &o.epochs, "N",
        "sgd: passes over the data [10, and at least 1000 steps]", above_0, of_sgd_job},
       {"batch", BatchField{&o.batch}, "ROWS|all",
@@ -198,6 +198,12 @@ void check_ranges(const OptionRows& rows) {
     if (!value || ((*value > least || (or_equal && *value == least)) && *value < below)) continue;
     if (!std::isfinite(*value))
       fail<InputError>("{} is {}, and must be finite", option_name(row.id), *value);
+    const bool is_whole = !std::holds_alternative<double*>(row.field) &&
+                          !std::holds_alternative<std::optional<double>*>(row.field);
+    if (is_whole && below != never) {
+      fail<InputError>("{} is {}, and must be from {} to {}", option_name(row.id), *value,
+                       or_equal ? least : least + 1, below - 1);
+    }
     fail<InputError>("{} is {}, and must be {}{}", option_name(row.id), *value,
                      or_equal ? fmt::format("{} or more", least) : fmt::format("above {}", least),
                      below == never ? "" : fmt::format(", and below {}", below));
