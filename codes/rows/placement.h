@@ -44,7 +44,7 @@ struct Unit {
   bool incoming = false;
   /// Its worker does not hold it, or no longer.
   bool retired = false;
-  /// The seconds that its worker would first spend on getting the panel from its peers.
+  /// The seconds that its worker would first spend on getting the panel.
   double wait = 0;
 };
 

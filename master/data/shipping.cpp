@@ -54,14 +54,31 @@ void Shipping::adopt(UnitId id) {
 
 void Shipping::queue(UnitId id) {
   grow();
-  if (request_.make_load) {
-    const double bytes = request_.bytes_per_entry * static_cast<double>(unit(id).entries);
-    request_.placement.units[id].wait =
-        request_.crosses_links ? time_to_send(bytes) : bytes * assumed_per_byte;
-  }
+  if (request_.make_load) note_wait(id);
   for (std::size_t index = 0; index < unit(id).pieces; ++index)
     feeds_[unit(id).worker].rest.push_back({id, index});
   wake(unit(id).worker);
+}
+
+void Shipping::start_background(Time now) {
+  if (in_use()) return;
+  background_due_ = now;
+  // By now the link's speed is known.
+  for (UnitId id = 0; id < original_units_; ++id) {
+    if (!in_background(id) || arrived(id)) continue;
+    note_wait(id);
+    // A short job on one machine is better off without even the first copy.
+    if (can_wait(id) && background_due_ == now)
+      background_due_ += pause_after(id, static_cast<std::size_t>(bytes_of(id)));
+  }
+}
+
+void Shipping::note_wait(UnitId id) {
+  // On one machine, sending also takes the processors from the round.
+  constexpr double local_cost = 3;
+  Seconds& wait = request_.placement.units[id].wait;
+  wait = time_to_send(bytes_of(id)) * (can_wait(id) ? local_cost : 1);
+  if (request_.make_load && !request_.crosses_links) wait = bytes_of(id) * assumed_per_byte;
 }
 
 void Shipping::hurry(UnitId id) {
@@ -153,11 +170,14 @@ std::optional<Shipping::Delivery> Shipping::next_in(std::deque<PieceId>& queue, 
   return std::nullopt;
 }
 
+bool Shipping::can_wait(UnitId id) const {
+  return !request_.crosses_links && !request_.make_load && !unit(id).incoming;
+}
+
 Seconds Shipping::pause_after(UnitId id, std::size_t bytes) const {
   // Rows that the workers have read travel on all their links at once.
   const auto links = static_cast<double>(request_.make_load ? feeds_.size() : 1);
-  const bool can_wait = !request_.crosses_links && !request_.make_load && !unit(id).incoming;
-  const double part = can_wait ? local_part_of_speed : background_part_of_speed;
+  const double part = can_wait(id) ? local_part_of_speed : background_part_of_speed;
   return time_to_send(static_cast<double>(bytes)) / part / links;
 }
 

@@ -48,9 +48,7 @@ class Shipping {
   std::optional<Delivery> next_delivery(PeerView& peers, Time now);
   void wake(WorkerId worker) { ready_.add(worker); }
   /// Call it when a round starts. From the first call on, the spare panels are sent too.
-  void start_background(Time now) {
-    if (!in_use()) background_due_ = now;
-  }
+  void start_background(Time now);
   [[nodiscard]] bool in_use() const { return background_due_ != never; }
   /// When there may next be a delivery.
   [[nodiscard]] Time delivery_due(Time now) const;
@@ -119,6 +117,11 @@ class Shipping {
   [[nodiscard]] bool is_shared(UnitId id) const {
     return request_.is_sent_once && id < original_units_;
   }
+  [[nodiscard]] double bytes_of(UnitId id) const {
+    return request_.bytes_per_entry * static_cast<double>(unit(id).entries);
+  }
+  /// Whether the unit is a spare that the master sends to its own machine.
+  [[nodiscard]] bool can_wait(UnitId id) const;
   [[nodiscard]] bool in_background(UnitId id) const;
   [[nodiscard]] bool may_fetch(PieceId piece, bool is_urgent) const;
   /// The bytes that may be unconfirmed by one worker.
@@ -134,6 +137,8 @@ class Shipping {
   [[nodiscard]] Panel header_of(PieceId piece, Panel content) const;
   Delivery send(PieceId piece, Time now);
   Delivery fetch(PieceId piece, OriginSearch found, PeerView& peers, Time now);
+  /// Tells the schedules what it would cost to use the unit before it has arrived.
+  void note_wait(UnitId id);
   void note_arrival(PieceId piece);
   void offer(PieceId piece);
   void requeue(PieceId piece);

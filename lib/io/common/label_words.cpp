@@ -49,6 +49,9 @@ SpoolVector<double> values_of(const TextFile& file, const LabelWords& labels) {
   for_each_in_parallel((values.size() + batch - 1) / batch, [&](std::size_t index) {
     const std::size_t end = std::min(values.size(), (index + 1) * batch);
     for (std::size_t i = index * batch; i < end; ++i) {
+      // The words lie a row apart, so each one misses the cache.
+      constexpr std::size_t words_ahead = 16;
+      __builtin_prefetch(labels.words[std::min(i + words_ahead, end - 1)].data());
       values[i] = value_of(file, labels, labels.words[i]);
     }
   });

@@ -33,15 +33,15 @@ class AutoFit {
         lbfgs_(problem_.objective(std::bind_front(&AutoFit::gradient_round, this)), start_.x,
                problem_.l1_weights(), tol_, std::bind_front(&Problem::gap_bound, &problem_)),
         derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))),
-        newton_problem_(problem_.for_newton(derivatives_, most_factored_on(workers_))),
         patience_(rounds_worth_newton(problem_, task.resident.chunks(), workers_)) {
     // The levels of a column nearly explain each other, which L-BFGS takes long to find out.
     if (problem_.has_categories() && patience_ <= most_rounds_for_newton_first) {
       // One move along the gradient saves a Hessian, unless one is enough anyway.
-      patience_ = newton_problem_.quadratic ? 1 : 2;
-      newton_problem_.looks_ahead = newton_problem_.l1.empty() && !newton_problem_.quadratic &&
-                                    Newton::can_factor(newton_problem_, problem_.start());
-      if (newton_problem_.looks_ahead) derivatives_.remember_hessians();
+      NewtonProblem& newton = newton_problem();
+      patience_ = newton.quadratic ? 1 : 2;
+      newton.looks_ahead =
+          newton.l1.empty() && !newton.quadratic && Newton::can_factor(newton, problem_.start());
+      if (newton.looks_ahead) derivatives_.remember_hessians();
     }
     task.checkpointer.track([this](SavedState& state) { list_state(state); });
   }
@@ -126,12 +126,19 @@ class AutoFit {
     if (problem_.penalised()) lbfgs_.insist();
     const bool is_stuck = !is_running() || (lbfgs_.is_in_doubt() && !problem_.penalised());
     const std::size_t patience =
-        Newton::can_factor(newton_problem_, lbfgs_.x()) ? patience_ : rounds_worth_sketching;
+        Newton::can_factor(newton_problem(), lbfgs_.x()) ? patience_ : rounds_worth_sketching;
     if (is_stuck || steps() + 1 >= patience) start_newton(parameters());
   }
 
+  /// It has vectors as long as the model, which a fit that L-BFGS proves at once does not need.
+  NewtonProblem& newton_problem() {
+    if (!newton_problem_)
+      newton_problem_.emplace(problem_.for_newton(derivatives_, most_factored_on(workers_)));
+    return *newton_problem_;
+  }
+
   void start_newton(Vector parameters) {
-    newton_.emplace(newton_problem_, std::move(parameters), lbfgs_.value(),
+    newton_.emplace(newton_problem(), std::move(parameters), lbfgs_.value(),
                     Newton::Goal{tol_, first_value()});
   }
 
@@ -261,7 +268,7 @@ class AutoFit {
   HeadStart start_;
   Lbfgs lbfgs_;
   Derivatives derivatives_;
-  NewtonProblem newton_problem_;
+  std::optional<NewtonProblem> newton_problem_;
   /// The step at which Newton's method takes over at the latest, if it can factor the Hessian.
   std::size_t patience_;
   std::optional<Newton> newton_;

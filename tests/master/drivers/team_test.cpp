@@ -166,7 +166,7 @@ TEST_F(Teams, OptionsThatWouldBeIgnoredAreRefused) {
   refuses({.scheme = "bsp", .allreduce = "ring"}, "--solver sgd or admm");
   refuses({.scheme = "elastic-bsp", .slack = 1}, "ssp, flexrr");
   refuses({.scheme = "ssp", .slack = -1}, "0 or more");
-  refuses({.scheme = "elastic-bsp", .lookahead = 0}, "above 0");
+  refuses({.scheme = "elastic-bsp", .lookahead = 0}, "from 1 to 10000");
 }
 
 }  // namespace
