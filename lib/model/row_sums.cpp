@@ -72,7 +72,8 @@ void TargetSums::merge(const TargetSums& other) {
   labels.merge(other.labels);
   offsets += other.offsets;
   exposures += other.exposures;
-  if (other.least_label < least_label) row_of_least = rows + other.row_of_least;
+  if (std::tie(other.least_label, other.row_of_least) < std::tie(least_label, row_of_least))
+    row_of_least = other.row_of_least;
   least_label = std::min(least_label, other.least_label);
   most_label = std::max(most_label, other.most_label);
   rows += other.rows;

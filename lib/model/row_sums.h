@@ -63,7 +63,7 @@ struct TargetSums {
   std::uint64_t rows_with_weight = 0;
 
   void add(double label, double weight, double offset);
-  /// For rows that follow these.
+  /// For other rows, whose `row_of_least` counts from the same first row.
   void merge(const TargetSums& other);
 
   static auto fields(auto& m) {

@@ -36,8 +36,6 @@ struct SectionFacts {
   bool has_string_labels = false;
   bool has_offsets = false;
   SentLayout layout;
-  /// Of sparse rows: the columns that have entries.
-  std::vector<std::uint64_t> used_columns;
   std::vector<std::string> warnings;
   std::vector<std::string> guesses;
   PointEvidence points;
@@ -45,8 +43,7 @@ struct SectionFacts {
 
   static auto fields(auto& m) {
     return std::tie(m.shape, m.entries, m.file_rows, m.checksum, m.has_labels, m.has_string_labels,
-                    m.has_offsets, m.layout, m.used_columns, m.warnings, m.guesses, m.points,
-                    m.mixture);
+                    m.has_offsets, m.layout, m.warnings, m.guesses, m.points, m.mixture);
   }
 };
 
@@ -130,6 +127,20 @@ struct Encoding {
     return std::tie(m.shape, m.kept_columns, m.classes, m.class_values, m.has_signs,
                     m.side_checksum);
   }
+};
+
+struct UsedColumns {
+  static constexpr std::string_view kind = "used columns";
+
+  std::vector<std::uint64_t> columns;
+  static auto fields(auto& m) { return std::tie(m.columns); }
+};
+
+/// Gives the columns in which sparse rows have entries.
+struct ColumnPass {
+  static constexpr std::string_view kind = "columns";
+  using Result = UsedColumns;
+  static auto fields(auto& /*m*/) { return std::tie(); }
 };
 
 struct SectionMoments {

@@ -89,7 +89,7 @@ ErrandDone SectionStore::run(const Errand& errand) {
     if (order.kind == Pass::kind) done.result = pack(run(errand.section, unpack<Pass>(order)));
     return order.kind == Pass::kind;
   };
-  if (run_as(SurveyPass{}) || run_as(LabelPass{}) || run_as(MomentPass{}) ||
+  if (run_as(SurveyPass{}) || run_as(LabelPass{}) || run_as(ColumnPass{}) || run_as(MomentPass{}) ||
       run_as(CrossProductPass{}) || run_as(LongestRowPass{}) || run_as(StrataPass{}) ||
       run_as(TargetPass{}) || run_as(NormPass{}) || run_as(RightProbePass{}) ||
       run_as(LeftProbePass{}))
@@ -242,8 +242,6 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
   const Held& held = read(section);
   const LabelledData& rows = held.rows;
   const Block features = rows.features->read_all();
-  std::vector<bool> is_used(features.sparse ? features.cols : 0);
-  for (const std::uint32_t column : features.columns.as<std::uint32_t>()) is_used[column] = true;
   SectionFacts facts{.shape = {rows.features->shape()},
                      .entries = features.entries(),
                      .file_rows = std::max(features.rows, rows.dropped.size()),
@@ -256,9 +254,6 @@ SectionFacts SectionStore::run(std::size_t section, SurveyPass /*pass*/) {
                      .guesses = rows.guesses,
                      .points = rows.points,
                      .mixture = rows.labels.mixture};
-  for (std::size_t column = 0; column < is_used.size(); ++column) {
-    if (is_used[column]) facts.used_columns.push_back(column);
-  }
   if (section == 0) return facts;
   facts.layout.column_names = facts.guesses = {};
   if (!FeatureMap(rows.layout).has_categories()) facts.layout.column_roles.clear();
@@ -273,10 +268,22 @@ LabelFacts SectionStore::run(std::size_t section, const LabelPass& pass) {
   return facts;
 }
 
+UsedColumns SectionStore::run(std::size_t section, ColumnPass /*pass*/) {
+  const Block features = features_of(section);
+  std::vector<bool> is_used(features.cols);
+  for (const std::uint32_t column : features.columns.as<std::uint32_t>()) is_used[column] = true;
+  UsedColumns used;
+  for (std::size_t column = 0; column < is_used.size(); ++column) {
+    if (is_used[column]) used.columns.push_back(column);
+  }
+  return used;
+}
+
 SectionMoments SectionStore::run(std::size_t section, MomentPass /*pass*/) {
   const Examples examples = examples_of(section);
   const MomentSums all = sum_moments(examples.features, scan_of(examples));
   SectionMoments moments{all.targets};
+  moments.targets.row_of_least += index_.first_row.at(section);
   for (std::size_t column = 0; column < all.features.size(); ++column) {
     if (all.features[column].weight == 0) continue;
     moments.columns.push_back(column);

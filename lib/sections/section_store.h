@@ -58,6 +58,7 @@ class SectionStore {
 
   SectionFacts run(std::size_t section, SurveyPass pass);
   LabelFacts run(std::size_t section, const LabelPass& pass);
+  UsedColumns run(std::size_t section, ColumnPass pass);
   SectionMoments run(std::size_t section, MomentPass pass);
   Numbers run(std::size_t section, const CrossProductPass& pass);
   Numbers run(std::size_t section, const LongestRowPass& pass);

@@ -58,35 +58,37 @@ void Errands::tell(WorkerId worker) {
   }
 }
 
-std::vector<ErrandDone> Errands::run(const std::function<Packed(std::size_t)>& order_for) {
+std::vector<ErrandDone> Errands::run(const std::function<Packed(std::size_t)>& order_for,
+                                     Selection selection) {
   const Session::Locked master = session_.lock();
-  Pass pass{order_for, master_.new_number(),
-            std::vector<std::optional<ErrandDone>>(readers_.size())};
-  for (std::size_t section = 0; section < readers_.size(); ++section)
+  Pass pass{order_for, master_.new_number(), selection};
+  for (std::size_t section = selection.first; section < readers_.size();
+       section += selection.stride)
     pass.queues[readers_[section].worker].push_back(section);
   pass.last_resorts = std::exchange(last_resorts_, {});
   pass_ = &pass;
   const AtExit end([&] { pass_ = nullptr; });
   const auto is_over = [&] {
-    return pass.settled == readers_.size() || pass.answers[pass.settled].has_value();
+    return pass.settled >= readers_.size() || pass.answers.contains(pass.settled);
   };
-  master.await(
-      {[&] { return is_over() ? -never : never; },
-       [&] { return static_cast<double>(pass.answered) / static_cast<double>(readers_.size()); },
-       [&](WorkerId worker) { return attempts_.contains(worker); }});
+  master.await({[&] { return is_over() ? -never : never; },
+                [&] {
+                  return static_cast<double>(pass.answers.size()) /
+                         static_cast<double>(readers_.size());
+                },
+                [&](WorkerId worker) { return attempts_.contains(worker); }});
 
   std::vector<ErrandDone> answers;
-  for (std::optional<ErrandDone>& answer : pass.answers) {
-    const WorkerId reader = readers_[answers.size()].worker;
-    answers.push_back(std::move(answer).value_or(ErrandDone{}));
-    if (!answers.back().error.empty())
-      throw InputError(master_.members().locate(reader, answers.back().error));
+  for (auto& [section, answer] : pass.answers) {
+    if (!answer.error.empty())
+      throw InputError(master_.members().locate(readers_[section].worker, answer.error));
+    answers.push_back(std::move(answer));
   }
   return answers;
 }
 
 bool Errands::is_open(const Pass& pass, const Attempt& attempt) {
-  return attempt.number > pass.first_number && !pass.answers[attempt.section];
+  return attempt.number > pass.first_number && !pass.answers.contains(attempt.section);
 }
 
 void Errands::on_message(WorkerId from, Message& message, Time now) {
@@ -111,11 +113,8 @@ void Errands::on_done(WorkerId from, ErrandDone done, Time now) {
   pass.longest = std::max(pass.longest, now - attempt.start);
   readers_[attempt.section] = holder(from);
   pass.answers[attempt.section] = std::move(done);
-  ++pass.answered;
-  const auto is_good = [](const std::optional<ErrandDone>& each) {
-    return each && each->error.empty();
-  };
-  while (pass.settled < readers_.size() && is_good(pass.answers[pass.settled])) ++pass.settled;
+  while (pass.answers.contains(pass.settled) && pass.answers.at(pass.settled).error.empty())
+    pass.settled += pass.selection.stride;
 }
 
 void Errands::on_joined(WorkerId worker, Time now) {
@@ -140,7 +139,7 @@ Time Errands::on_time(Time now) {
   for (WorkerId worker = 0; worker < members.size(); ++worker) {
     if (!members.present(worker) || attempts_.contains(worker)) continue;
     std::deque<std::size_t>& queue = pass.queues[worker];
-    while (!queue.empty() && pass.answers[queue.front()]) queue.pop_front();
+    while (!queue.empty() && pass.answers.contains(queue.front())) queue.pop_front();
     if (queue.empty()) {
       idle.push_back(worker);
     } else {
@@ -165,7 +164,7 @@ std::optional<std::size_t> Errands::take_over(Pass& pass, WorkerId idle, Time no
     return section < pass.last_resorts.size() && pass.last_resorts[section] == idle;
   };
   for (auto& [reader, queue] : pass.queues) {
-    std::erase_if(queue, [&](std::size_t section) { return pass.answers[section].has_value(); });
+    std::erase_if(queue, [&](std::size_t section) { return pass.answers.contains(section); });
     const bool is_late = attempts_.contains(reader) && attempts_.at(reader).start < overdue;
     if (queue.empty() ||
         (master_.members().present(reader) && (!is_late || should_leave(queue.back()))))

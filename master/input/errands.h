@@ -34,8 +34,14 @@ class Errands final : public Driver {
   /// For an input in the master's memory: this gives the sections that workers ask for.
   void serve(std::function<Examples(std::size_t section)> rows_of);
 
-  /// Returns an answer for each section. Throws InputError for the first section that has an error.
-  std::vector<ErrandDone> run(const std::function<Packed(std::size_t section)>& order_for);
+  /// Every `stride`-th section, from `first` on.
+  struct Selection {
+    std::size_t first = 0;
+    std::size_t stride = 1;
+  };
+  /// Returns an answer for each of those. Throws InputError for the first that has an error.
+  std::vector<ErrandDone> run(const std::function<Packed(std::size_t section)>& order_for,
+                              Selection selection);
 
   /// One process in a worker's role.
   struct Holder {
@@ -65,10 +71,11 @@ class Errands final : public Driver {
     const std::function<Packed(std::size_t)>& order_for;
     /// Errands with smaller numbers are of earlier passes.
     std::uint64_t first_number = 0;
-    std::vector<std::optional<ErrandDone>> answers;
-    /// The sections before this have answers without an error.
-    std::size_t settled = 0;
-    std::size_t answered = 0;
+    Selection selection;
+    /// By their sections.
+    std::map<std::size_t, ErrandDone> answers;
+    /// The selected sections before this have answers without an error.
+    std::size_t settled = selection.first;
     /// For each reader, the sections that nobody has begun.
     std::map<WorkerId, std::deque<std::size_t>> queues;
     Time next_review = 0;

@@ -1,6 +1,7 @@
 #include "master/input/spread_input.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/base/at_exit.h"
 #include "lib/base/fail.h"
@@ -131,13 +132,8 @@ void SpreadInput::merge(std::span<const SectionFacts> sections) {
     pass_on(LogLevel::warning, section.warnings);
   }
   if (!index_.levels.empty()) shape_.cols = FeatureMap(layout_).size();
-  used_columns_.resize(shape_.sparse ? shape_.cols : 0, !index_.levels.empty());
-  for (const SectionFacts& section : sections) {
+  for (const SectionFacts& section : sections)
     entries_ += shape_.sparse ? section.entries : section.shape.rows * shape_.cols;
-    for (const std::size_t column : section.used_columns) {
-      if (shape_.sparse) used_columns_.at(column) = true;
-    }
-  }
   std::vector<std::string> warnings;
   report_dropped_rows(name(), index_.first_file_row.back(), shape_.rows, warnings);
   check_training_shape(name(), shape_);
@@ -186,6 +182,18 @@ SpreadInput::LabelSummary SpreadInput::summarize_labels(std::optional<Loss> loss
   for (std::size_t index = 0; index < reweighting_.class_weights.size(); ++index)
     summary.weight += summary.distinct.weights[index] *= reweighting_.class_weights[index];
   return summary;
+}
+
+const std::vector<bool>& SpreadInput::used_columns() {
+  if (!used_columns_.empty()) return used_columns_;
+  const bool has_levels = !index_.levels.empty();
+  std::vector<bool> used(shape_.cols, has_levels);
+  if (!has_levels) {
+    in_waves(pack(ColumnPass{}), shape_.cols * sizeof(std::uint64_t), [&](const Packed& result) {
+      for (const std::size_t column : unpack<UsedColumns>(result).columns) used.at(column) = true;
+    });
+  }
+  return used_columns_ = std::move(used);
 }
 
 SpreadInput::Targets SpreadInput::targets(Loss loss) {
@@ -243,15 +251,36 @@ void SpreadInput::set_reweighting(Reweighting reweighting) {
   errands_.set_note(Errands::Note::reweighting, pack(reweighting_));
 }
 
-SpreadInput::Answers SpreadInput::remembered(const Packed& order, bool is_of_labels) {
+std::any SpreadInput::remembered(const Packed& order, bool is_of_labels,
+                                 const std::function<std::any()>& find) {
   // A fit makes fewer passes than this.
   constexpr std::size_t most_remembered = 8;
-  std::map<std::string, Answers>& known = is_of_labels ? label_answers_ : answers_;
+  std::map<std::string, std::any>& known = is_of_labels ? label_answers_ : answers_;
   if (const auto found = known.find(bytes_of(order)); found != known.end()) return found->second;
-  Answers answers = errands_.run([&](std::size_t) { return order; });
+  std::any outcome = find();
   if (known.size() == most_remembered) known.clear();
-  if (is_of_labels || serves_ == Serves::many_jobs) known[bytes_of(order)] = answers;
-  return answers;
+  if (is_of_labels || serves_ == Serves::many_jobs) known[bytes_of(order)] = outcome;
+  return outcome;
+}
+
+SpreadInput::Answers SpreadInput::remembered_answers(const Packed& order, bool is_of_labels) {
+  return std::any_cast<Answers>(remembered(
+      order, is_of_labels, [&] { return errands_.run([&](std::size_t) { return order; }, {}); }));
+}
+
+// A wave takes sections from all along the input, so that every reader has a share.
+void SpreadInput::in_waves(const Packed& order, std::size_t bytes,
+                           const std::function<void(const Packed&)>& take) {
+  constexpr std::size_t bytes_in_a_wave = 256U << 10U;
+  const std::size_t workers = session_.settings().workers;
+  const std::size_t in_a_wave = std::max(workers, bytes_in_a_wave / (bytes + 1));
+  std::size_t waves = (plan_.sections.size() + in_a_wave - 1) / in_a_wave;
+  // An engine may have dealt out its partitions in turn.
+  while (std::gcd(waves, workers) != 1) ++waves;
+  for (std::size_t wave = 0; wave < waves; ++wave) {
+    for (const ErrandDone& done : errands_.run([&](std::size_t) { return order; }, {wave, waves}))
+      take(done.result);
+  }
 }
 
 std::vector<double> SpreadInput::times(std::vector<double> vector, ProbeArithmetic arithmetic,
@@ -274,7 +303,7 @@ void SpreadInput::require_rows(std::size_t count) const {
 
 Examples SpreadInput::sample(SamplePass pass) {
   std::vector<Examples> parts;
-  for (ErrandDone& done : remembered(pack(pass), false)) {
+  for (ErrandDone& done : remembered_answers(pack(pass), false)) {
     if (!done.rows || !done.rows->well_formed() ||
         (!parts.empty() && done.rows->features.slice({0, 0}) != parts[0].features.slice({0, 0})))
       fail<RunError>("a worker sent a sample that does not fit {}; check its program", name());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <any>
+
 #include "firstk/loss.h"
 #include "lib/io/labelled_data.h"
 #include "lib/sections/passes.h"
@@ -30,8 +32,6 @@ class SpreadInput {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t entries() const { return entries_; }
   [[nodiscard]] const DataLayout& layout() const { return layout_; }
-  /// Of sparse data: whether each column has entries.
-  [[nodiscard]] const std::vector<bool>& used_columns() const { return used_columns_; }
   [[nodiscard]] const SectionIndex& index() const { return index_; }
   [[nodiscard]] const Reweighting& reweighting() const { return reweighting_; }
   /// See DataRequest::owners.
@@ -52,6 +52,9 @@ class SpreadInput {
   /// One pass. The loss says whether the labels may be classes. Throws InputError.
   LabelSummary summarize_labels(std::optional<Loss> loss);
 
+  /// Of sparse data: whether each column has entries. The first call may take a pass.
+  const std::vector<bool>& used_columns();
+
   struct Targets {
     /// For a loss with classes, each is the index of one.
     std::vector<double> labels;
@@ -68,13 +71,24 @@ class SpreadInput {
   /// A result for each section, of a pass that is part of a fit. Throws InputError.
   template <class Pass>
   std::vector<typename Pass::Result> run(const Pass& pass) {
-    return results_of<Pass>(remembered(pack(pass), std::is_same_v<Pass, LabelPass>));
+    return results_of<Pass>(remembered_answers(pack(pass), std::is_same_v<Pass, LabelPass>));
+  }
+  /// For results of up to `bytes` each, which would together grow with the input. It holds only a
+  /// few at a time, and calls `add(total, result)` in an order that no straggler changes.
+  template <class Pass, class Total, class Add>
+  Total fold(const Pass& pass, std::size_t bytes, Total total, const Add& add) {
+    const Packed order = pack(pass);
+    return std::any_cast<Total>(remembered(order, false, [&] {
+      in_waves(order, bytes,
+               [&](const Packed& result) { add(total, unpack<typename Pass::Result>(result)); });
+      return std::move(total);
+    }));
   }
   /// The same for any other pass, whose order may depend on the section.
   template <class MakePass>
   auto run_each(const MakePass& pass_for) {
     return results_of<decltype(pass_for(0))>(
-        errands_.run([&](std::size_t section) { return pack(pass_for(section)); }));
+        errands_.run([&](std::size_t section) { return pack(pass_for(section)); }, {}));
   }
   Examples sample(SamplePass pass);
   /// All rows times a vector.
@@ -97,7 +111,11 @@ class SpreadInput {
       results.push_back(unpack<typename Pass::Result>(std::exchange(done.result, {})));
     return results;
   }
-  Answers remembered(const Packed& order, bool is_of_labels);
+  std::any remembered(const Packed& order, bool is_of_labels,
+                      const std::function<std::any()>& find);
+  Answers remembered_answers(const Packed& order, bool is_of_labels);
+  void in_waves(const Packed& order, std::size_t bytes,
+                const std::function<void(const Packed&)>& take);
 
   std::vector<SectionFacts> survey(InputFiles files);
   std::vector<SectionFacts> survey(const InputPartitions& partitions);
@@ -129,8 +147,8 @@ class SpreadInput {
   std::string encoding_bytes_;
   Reweighting reweighting_;
   /// By their orders. Those about the labels hold under any encoding.
-  std::map<std::string, Answers> label_answers_;
-  std::map<std::string, Answers> answers_;
+  std::map<std::string, std::any> label_answers_;
+  std::map<std::string, std::any> answers_;
   /// The workers that have been told to keep a run, by its section and its ends.
   std::map<std::array<std::uint64_t, 3>, std::vector<Errands::Holder>> keepers_;
   std::set<std::string> warnings_;

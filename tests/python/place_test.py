@@ -173,3 +173,19 @@ def test_powers_of_integers_are_exact_and_resume(tmp_path, rng):
     assert "may overflow int64" in command("matmul", *words, 17, cwd=tmp_path).stderr
     with firstk.Cluster(2) as cluster:
         assert (cluster.matmul(cluster.read(tmp_path / "a.csv", label=False), b) == a @ b).all()
+
+
+def test_wide_sums_over_many_sections_are_those_of_the_master(rng):
+    rows, each = 60_000, 50
+    columns = 3 * rng.integers(20_000, size=rows * each)
+    x = sparse.csr_array((rng.random(rows * each), columns, np.arange(rows + 1) * each))
+    y = rng.poisson(2, rows).astype(float)
+    # The first steps show the moments, which give their start and their scales.
+    model = firstk.PoissonRegressor(alpha=1e-3, max_iter=2)
+    with firstk.Cluster(2) as cluster, pytest.warns(match="not converged"):
+        expected = model.set_params(cluster=cluster).fit(x, y).coef_
+        assert np.abs(expected).max() > 0
+        np.testing.assert_allclose(model.fit(cluster.place(x, y)).coef_, expected, atol=1e-12)
+        y[[20_000, 50_000]] = -1
+        with pytest.raises(firstk.InputError, match="row 20001 "):
+            model.fit(cluster.place(x, y))

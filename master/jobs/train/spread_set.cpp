@@ -110,28 +110,27 @@ SpreadSet::SpreadSet(SpreadInput& input, const SpreadInput::LabelSummary& summar
   input.set_encoding(encoding);
 }
 
-// Sections are merged in their order, so the sums do not depend on which worker took which.
 MomentSums SpreadSet::moment_sums() const {
-  MomentSums all{{}, std::vector<ColumnSums>(cols())};
-  for (const SectionMoments& section : input_.run(MomentPass{})) {
+  const auto add = [](MomentSums& all, const SectionMoments& section) {
     all.targets.merge(section.targets);
     for (std::size_t i = 0; i < section.sums.size(); ++i)
       all.features.at(section.columns.at(i)).merge(section.sums[i]);
-  }
-  return all;
+  };
+  return input_.fold(MomentPass{}, cols() * (sizeof(ColumnSums) + sizeof(std::uint64_t)),
+                     MomentSums{{}, std::vector<ColumnSums>(cols())}, add);
 }
 
 CrossProducts SpreadSet::cross_products(const Basis& basis, std::size_t count) const {
-  CrossProducts all{std::vector<double>(cols() * cols())};
-  for (const Numbers& section : input_.run(CrossProductPass{basis, {count}})) {
+  const auto add = [&](CrossProducts& all, const Numbers& section) {
     all.weight += section.values.at(0);
     std::size_t next = 1;
     for (std::size_t j = 0; j < cols() && section.values.size() > 1; ++j) {
       for (std::size_t k = 0; k <= j; ++k)
         all.matrix[(j * cols()) + k] += section.values.at(next++);
     }
-  }
-  return all;
+  };
+  return input_.fold(CrossProductPass{basis, {count}}, cols() * cols() * sizeof(double) / 2,
+                     CrossProducts{std::vector<double>(cols() * cols())}, add);
 }
 
 double SpreadSet::longest_row(const Basis& basis) const {
