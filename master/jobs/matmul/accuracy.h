@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include "lib/matrix/block.h"
@@ -30,6 +31,16 @@ constexpr Accuracy accuracy_of(Element element) {
   }
   return {1e-12,         4 * Double::epsilon(), 64 * Double::epsilon(), Double::denorm_min(),
           Double::max(), Double::epsilon()};
+}
+
+/// For sums of so many terms. The errors that lean one way grow with them. In float32, the least of
+/// these bounds is already so near the tolerance that such sums are always measured.
+constexpr Accuracy accuracy_of(Element element, std::size_t terms) {
+  constexpr double few_terms = 4096;
+  Accuracy accuracy = accuracy_of(element);
+  if (element != Element::float32)
+    accuracy.biased_error *= std::max(1.0, static_cast<double>(terms) / few_terms);
+  return accuracy;
 }
 
 }  // namespace firstk

@@ -32,7 +32,7 @@ bool LtDecoder::decode(std::size_t /*stripe*/) {
   std::vector<std::size_t> usable = at_hand_;
   if (error == never) std::erase_if(usable, [&](std::size_t symbol) { return symbol >= sources; });
   const std::vector<LtCode::Step> steps = a_.code().peel(usable);
-  constexpr Accuracy accuracy = accuracy_of(Element::float64);
+  const Accuracy accuracy = accuracy_of(Element::float64, a_.source().shape().cols);
   const auto is_fine = [&](const LtCode::Step& step) {
     return step.symbol < sources || step.gain * error <= accuracy.tolerance;
   };

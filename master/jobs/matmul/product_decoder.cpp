@@ -44,7 +44,7 @@ void ProductDecoder::accept(const Unit& unit, Result result) {
 
 bool ProductDecoder::decode(std::size_t stripe) {
   if (shape_.sparse) return true;
-  const Accuracy accuracy = accuracy_of(shape_.element);
+  const Accuracy accuracy = accuracy_of(shape_.element, b_.rows);
   const double expected_error = usual_scaled_error(a_.statistics(), shape_.element, norm_of_b_);
   const std::vector<RowCode::Recipe> recipes = a_.code().recover(stripes_[stripe].symbols);
   for (const RowCode::Recipe& recipe : recipes) {

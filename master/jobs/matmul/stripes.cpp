@@ -4,6 +4,7 @@
 #include "lib/base/fingerprint.h"
 #include "lib/matrix/product.h"
 #include "lib/matrix/reductions.h"
+#include "master/jobs/matmul/accuracy.h"
 #include "master/jobs/matmul/panel_counts.h"
 #include "master/schemes/own_code.h"
 
@@ -68,8 +69,12 @@ DataRequest StripedCode::take_data_request() {
 
 Placement StripedCode::place_under_scheme(const PlacementRequest& request) {
   Placement placement = scheme_.products.place(request);
-  // Solving for many panels at once would often miss the accuracy that float32 must have.
-  const bool may_add_parity = scheme_.adds_copies && a_->shape().element == Element::float64;
+  // Solving for many panels at once may well amplify the rounding errors so many times. Where that
+  // could exceed the tolerance, the master would have to compute those rows again.
+  constexpr double likely_gain = 32;
+  const Accuracy accuracy = accuracy_of(a_->shape().element, a_->shape().cols);
+  const bool may_add_parity =
+      scheme_.adds_copies && likely_gain * accuracy.biased_error <= accuracy.tolerance;
   for (Stripe& stripe : placement.stripes) {
     stripe.has_unstored_parity = may_add_parity && stripe.panels.size() > 1;
     if (stripe.has_unstored_parity) stripe.symbols += stripe.panels.size();

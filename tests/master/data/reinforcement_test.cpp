@@ -20,8 +20,8 @@ class AddedCopies : public testing::Test {
   };
 
   Outcome multiply(const std::vector<std::string>& straggle, int tolerate = 2,
-                   Scenario scenario = {}) const {
-    Simulation simulation({.workers = 12, .tolerate = tolerate, .pace = 1e-4, .straggle = straggle},
+                   Scenario scenario = {}, double pace = 1e-4) const {
+    Simulation simulation({.workers = 12, .tolerate = tolerate, .pace = pace, .straggle = straggle},
                           std::move(scenario));
     const auto matrix = ResidentMatrix::distribute(simulation.session, {source_of(a), "A"}, {});
     const ReferenceProduct reference(a, b);
@@ -74,6 +74,13 @@ TEST_F(AddedCopies, AreMadeAmongTheWorkersOnANetwork) {
   EXPECT_LT(outcome.time, 1.12);
   EXPECT_GT(outcome.stored, 2.1);
   EXPECT_LT(outcome.sent, 1.3);
+}
+
+TEST_F(AddedCopies, StayAccurateWhereLongSumsAllRoundOneWay) {
+  constexpr std::size_t terms = 40'000;
+  a = make_block({60, terms}, [](auto i, auto) { return 0.1 + (0.013 * static_cast<double>(i)); });
+  b = make_block({terms, 1}, [](auto, auto) { return 0.7; });
+  EXPECT_NEAR(multiply({"delay:rounds=2"}, 2, {}, 0.02).stored, 2.2, 0.1);
 }
 
 TEST_F(AddedCopies, AreNotMadeWithoutStragglersOrTolerance) {

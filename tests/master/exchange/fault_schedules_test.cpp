@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "master/input/spread_input.h"
+#include "master/jobs/matmul/resident_matrix.h"
 #include "master/jobs/train/train.h"
 #include "tests/support/products.h"
 #include "tests/support/program.h"
@@ -96,6 +97,37 @@ TEST(ExchangeFaultSchedules, NeitherHangNorChangeTheAnswer) {
     with_exchanges += report.bytes_between_workers > 0 ? 1 : 0;
   }
   EXPECT_GT(2 * with_exchanges, schedules());
+}
+
+// Most of the faults fall while the workers make more parity, or soon after.
+TEST(AddedParityFaultSchedules, NeitherHangNorChangeTheAnswer) {
+  Random fixed{8};
+  const Block a = badly_scaled_block({200, 12}, fixed);
+  const Block b = random_block({12, 1}, fixed);
+  const ReferenceProduct reference(a, b);
+  const std::uint64_t count = schedules() / 10;
+  std::uint64_t with_more = 0;
+  for (std::uint64_t seed = 0; seed < count && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random{seed, 14};
+    const std::size_t workers = 4 + random.below(5);
+    Scenario network = draw_network(workers, random);
+    for (Fault& fault : network.faults) fault.after_messages *= 8;
+    Simulation simulation({.workers = workers,
+                           .tolerate = 1 + random.below(2),
+                           .timeout = 600,
+                           .pace = 2e-6,
+                           .straggle = {"delay:rounds=1"}},
+                          network);
+    const auto matrix = ResidentMatrix::distribute(simulation.session, {source_of(a), "A"}, {});
+    for (int round = 0; round < 25; ++round) ASSERT_TRUE(reference.matches(matrix->multiply(b)));
+    const Report report = simulation.session.report();
+    EXPECT_EQ(std::ranges::count(report.events, "corrupt", &Report::Event::kind), 0);
+    std::size_t stored = 0;
+    for (const Report::Worker& worker : report.workers) stored += worker.share_bytes;
+    with_more += stored > 2 * a.bytes() ? 1 : 0;
+  }
+  EXPECT_GE(2 * with_more, count);
 }
 
 // Each .npy part is a section, however small it is.

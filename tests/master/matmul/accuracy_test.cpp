@@ -87,6 +87,9 @@ TEST_P(Accuracy, HoldsWhereRoundingErrorsAllLeanOneWay) {
         make_block({inner, inner == 250 ? 9U : 1U, Element::float32},
                    [](auto, auto) { return 0.7; }));
   }
+  cases.emplace_back(
+      make_block({16, 40'000}, [](auto i, auto) { return 0.1 + (0.057 * static_cast<double>(i)); }),
+      make_block({40'000, 1}, [](auto, auto) { return 0.37; }));
   Random random{7};
   for (int sample = 0; sample < 20; ++sample) {
     std::vector<WorkerId> lost = random.permutation(12);
