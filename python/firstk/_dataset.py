@@ -1,6 +1,7 @@
 """Rows that live on the workers."""
 
 import functools
+import inspect
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -191,7 +192,7 @@ class Dataset:
             raise TypeError(f"fn is {fn!r}, and must be a function of params, X and y")
         batches = 1 if batch is None else max(1, round(len(self) / whole_number("batch", batch)))
         blocks = 0 if chunks is None else whole_number("chunks", chunks, 1024)
-        inner = fn.func if isinstance(fn, functools.partial) else fn
+        inner = inspect.unwrap(fn.func if isinstance(fn, functools.partial) else fn)
         name: Any = getattr(inner, "__code__", type(inner))
         return self._held.sums.sum(
             dump_function(fn), name, params, scheme=scheme, batches=batches, chunks=blocks

@@ -22,7 +22,7 @@ def flatten(given: Any, arrays: list[Array], what: str) -> Form:
     is_list_of_arrays = isinstance(given, list) and any(np.ndim(item) for item in given)
     array = np.asarray(None if is_list_of_arrays else given, order="C")
     if array.dtype.kind not in "biuf":
-        kind = getattr(given, "dtype", type(given).__name__)
+        kind = given.dtype if isinstance(given, np.ndarray) else type(given).__name__
         raise TypeError(f"{what} must be real numbers, arrays or tuples of those, not {kind}")
     arrays.append(array)
     return {"dtype": array.dtype.str, "shape": list(array.shape)}

@@ -62,6 +62,16 @@ def _moved(value: Any, device: str) -> Any:
     return value
 
 
+@contextmanager
+def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
 def joined(model: torch.nn.Module, loss_fn: Any) -> torch.nn.Module:
     """A loss may have parameters and buffers too."""
     is_module = isinstance(loss_fn, torch.nn.Module)
@@ -92,7 +102,7 @@ class Step:
 
     def __call__(self, arguments: Any, X: Array, y: None) -> tuple[Any, ...]:
         step, modes, needs, parameters, buffers = arguments
-        if self._loaded is not arguments:
+        if is_first := self._loaded is not arguments:
             self._load(modes, needs, parameters)
             self._loaded = arguments
         # Each chunk starts from the master's buffers.
@@ -100,8 +110,9 @@ class Step:
         self.whole.zero_grad(set_to_none=True)
         indices = self._indices(int(step), chunk := int(X[0, 0]))
         share = len(indices) / self.batch
-        with self._as_on_the_master():
+        with _default_dtype(self.default_dtype):
             loss, weight = self._backward(indices, int(step), chunk) if share else (0.0, 0.0)
+        self._require_same(parameters if is_first else (), buffers)
 
         trained = [each for each in self.whole.parameters() if each.requires_grad]
         gradients = tuple(
@@ -122,21 +133,18 @@ class Step:
     def buffers(self) -> list[torch.Tensor]:
         return [self.whole.get_buffer(name) for name in self._buffer_names]
 
-    @contextmanager
-    def _as_on_the_master(self) -> Iterator[None]:
-        """Sets the default type, and refuses changes that the master's parameters would miss."""
-        versions = [each._version for each in self.whole.parameters()]
-        own_default = torch.get_default_dtype()
-        torch.set_default_dtype(self.default_dtype)
-        try:
-            yield
-        finally:
-            torch.set_default_dtype(own_default)
-        for (name, parameter), version in zip(self.whole.named_parameters(), versions, strict=True):
-            if parameter._version != version:
+    def _require_same(self, parameters: tuple[Array, ...], buffers: tuple[Array, ...]) -> None:
+        """The master would miss these changes."""
+        for (name, ours), given in zip(self.whole.named_parameters(), parameters, strict=False):
+            if as_array(ours).tobytes() != given.tobytes():
                 raise RuntimeError(
                     f"the forward pass changes {name} in place, as max_norm does; make that change "
                     "after optimizer.step() instead"
+                )
+        for name, buffer, given in zip(self._buffer_names, self.buffers(), buffers, strict=True):
+            if buffer.shape != given.shape:
+                raise RuntimeError(
+                    f"the forward pass changes the shape of {name}; give it its full size at first"
                 )
 
     def _typed(self, tensor: torch.Tensor) -> Array:

@@ -115,6 +115,7 @@ def test_any_loss_that_divides_by_its_classes_gives_the_whole_batch_s_mean(clust
 
     for loss_fn in (
         functional.cross_entropy,
+        lambda output, target: LOSS(output, target).mean() / 2 + LOSS(output.detach(), target) * 0,
         lambda output, target: functional.nll_loss(output.log_softmax(1), target, weight),
         nn.CrossEntropyLoss(weight, label_smoothing=0.1),
         Focal(weight),
