@@ -54,12 +54,11 @@ void FunctionSums::place(const Request& request) {
   const std::size_t chunks =
       request.chunks > 0 ? std::bit_ceil(request.chunks)
                          : std::bit_floor(std::clamp<std::size_t>(affordable, 1, most_by_default));
-  auto resident = std::make_unique<ResidentSet>(session_, *set_,
-                                                ResidentSet::Plan{.scheme = method.scheme,
-                                                                  .request = method.request,
-                                                                  .parameters = 1,
-                                                                  .mixes = false,
-                                                                  .chunks_per_partition = chunks});
+  auto resident = std::make_unique<ResidentSet>(
+      session_, *set_,
+      ResidentSet::Plan{.scheme = method.scheme,
+                        .request = method.request,
+                        .chunks = {.parameters = 1, .mixes = false, .per_partition = chunks}});
   resident->place();
   session_.record_phase(Recorder::Phase::distribute, start);
   resident_ = std::move(resident);

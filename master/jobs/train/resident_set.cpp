@@ -15,13 +15,10 @@
 namespace firstk {
 
 ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
-    : session_(session),
-      set_(set),
-      scheme_(plan.scheme),
-      model_(std::move(plan.model)),
-      chunks_(set.cut({plan.parameters, plan.request.partitions(), session.settings().seed,
-                       plan.sums_hessians, plan.mixes, std::move(plan.splits),
-                       plan.chunks_per_partition, plan.takes_batches})) {
+    : session_(session), set_(set), scheme_(plan.scheme), model_(std::move(plan.model)) {
+  plan.chunks.partitions = plan.request.partitions();
+  plan.chunks.seed = session.settings().seed;
+  chunks_ = set.cut(plan.chunks);
   plan.request.chunks_per_partition = chunks_->per_partition();
   plan.request.entries_before = [&](std::size_t chunk) { return chunks_->entries_before(chunk); };
   plan_ = scheme_.training.plan(plan.request);
@@ -36,7 +33,7 @@ ResidentSet::ResidentSet(Session& session, const TrainingSet& set, Plan plan)
       gradient_flops(static_cast<double>(set.entries()), set.outputs()), bytes);
   request_.bytes_per_entry = bytes / static_cast<double>(std::max<std::size_t>(1, set.entries()));
   request_.other_bytes =
-      vectors_on_a_worker * static_cast<double>(plan.parameters * sizeof(double));
+      vectors_on_a_worker * static_cast<double>(plan.chunks.parameters * sizeof(double));
   if (plan_.survival) announce_survival(session, *plan_.survival);
   request_.spares = Spares::in_background;
   request_.key = plan.key;

@@ -20,16 +20,10 @@ class ResidentSet {
     GradientRequest request;
     /// The name that the workers know the model by.
     std::string model;
-    std::size_t parameters = 0;
+    /// Its partitions and its seed are filled in.
+    Chunks::Request chunks;
     /// See DataRequest.
     std::optional<DataId> key;
-    /// Whether the solver may ask for Hessians, which need larger chunks.
-    bool sums_hessians = false;
-    /// See Chunks::Request.
-    bool mixes = true;
-    Splits splits;
-    std::size_t chunks_per_partition = 0;
-    bool takes_batches = true;
   };
 
   /// Makes a round an exact pass over all rows, whatever the scheme, and no step of the fit.

@@ -169,12 +169,14 @@ Trained fit_set(Session& session, const SetMaker& make_set, const TrainOptions& 
   });
   const std::optional<DataId> key = checkpointer.data_key(
       fmt::format("{} {} {}", method.scheme.name, options.placement, fingerprint_of(options.code)));
-  ResidentSet resident(
-      session, set,
-      {method.scheme, method.request, problem.name_for_workers(), problem.start().size(), key,
-       (problem.linear() && method.solver.sums_hessians) || path.splits.count > 0,
-       !method.scheme.training.exact || method.solver.solves_locally, path.splits, 0,
-       method.solver.stochastic});
+  const Chunks::Request chunks{
+      .parameters = problem.start().size(),
+      .for_hessians = (problem.linear() && method.solver.sums_hessians) || path.splits.count > 0,
+      .mixes = !method.scheme.training.exact || method.solver.solves_locally,
+      .splits = path.splits,
+      .takes_batches = method.solver.stochastic};
+  ResidentSet resident(session, set,
+                       {method.scheme, method.request, problem.name_for_workers(), chunks, key});
   const std::string_view allreduce = method.solver.allreduce_under(options);
   session.lock()->recorder().job().solver = method.solver.name;
   session.lock()->recorder().job().allreduce = allreduce;

@@ -59,7 +59,7 @@ double expect_exact_counts(const std::string& scheme, std::uint64_t seed) {
   const Method method =
       choose_method({.scheme = scheme, .slack = slack}, simulation.session.settings());
   ResidentSet resident(simulation.session, set,
-                       {method.scheme, method.request, "custom census", 1});
+                       {method.scheme, method.request, "custom census", {.parameters = 1}});
   resident.place();
 
   const auto parameters = [&](double slowest) {
