@@ -69,21 +69,9 @@ class Adaptation {
       for (const UnitId id : held) {
         if (plan_.units[id].spare) continue;
         Unit spare = spare_for(plan_.units[id], more.speeds);
-        std::vector<std::size_t> of_stripe(room_.size());
-        for (const UnitId other : plan_.stripes[spare.stripe].units)
-          ++of_stripe[plan_.units[other].worker];
-        std::optional<std::tuple<bool, bool, std::size_t, double, WorkerId>> best;
-        for (WorkerId worker = 0; worker < room_.size(); ++worker) {
-          if (more.room[worker] <= stored_[worker] + spare.entries || plan_.find(spare, worker))
-            continue;
-          const double speed = more.speeds[worker];
-          const std::tuple rank(speed < slow_speed, !holds_already(spare, worker),
-                                now_.is_plain(spare) ? 0 : of_stripe[worker],
-                                (given[worker] + 1) / speed, worker);
-          if (!best || rank < *best) best = rank;
-        }
-        if (!best) continue;
-        spare.worker = std::get<4>(*best);
+        const std::optional<WorkerId> taker = taker_of(spare, more, given);
+        if (!taker) continue;
+        spare.worker = *taker;
         ++given[spare.worker];
         add(spare);
       }
@@ -134,6 +122,25 @@ class Adaptation {
     unit.symbol += stripe.symbols - stripe.panels.size();
     unit.entries = now_.units[stripe.units.front()].entries;
     return unit;
+  }
+
+  /// `given` counts the spares that each worker has been dealt so far.
+  [[nodiscard]] std::optional<WorkerId> taker_of(const Unit& spare, const Reinforcement& more,
+                                                 std::span<const double> given) const {
+    // Parity helps most on workers that hold little else of its stripe.
+    std::vector<std::size_t> of_stripe(room_.size());
+    for (const UnitId other : plan_.stripes[spare.stripe].units)
+      of_stripe[plan_.units[other].worker] += now_.is_plain(spare) ? 0 : 1;
+    std::optional<std::tuple<bool, bool, std::size_t, double, WorkerId>> best;
+    for (WorkerId worker = 0; worker < room_.size(); ++worker) {
+      if (more.room[worker] <= stored_[worker] + spare.entries || plan_.find(spare, worker))
+        continue;
+      const double speed = more.speeds[worker];
+      const std::tuple rank(speed < slow_speed, !holds_already(spare, worker), of_stripe[worker],
+                            (given[worker] + 1) / speed, worker);
+      if (!best || rank < *best) best = rank;
+    }
+    return best ? std::optional(std::get<4>(*best)) : std::nullopt;
   }
 
   [[nodiscard]] bool fits(const Unit& unit, WorkerId worker) const {

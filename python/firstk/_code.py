@@ -27,9 +27,8 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(value, CodeType):
             return _code_from, (self.dispatch_table[CodeType](value)[1], value.co_filename)
         # PyTorch refuses to pickle a parametrised module, only because its class has no name.
-        if type(value).__module__ == "torch.nn.utils.parametrize" and "parametrizations" in getattr(
-            value, "_modules", ()
-        ):
+        is_generated = type(value).__module__ == "torch.nn.utils.parametrize"
+        if is_generated and hasattr(value, "parametrizations"):
             return object.__new__, (type(value),), vars(value)
         return super().reducer_override(value)
 

@@ -8,7 +8,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 
-class _Reductions(TorchFunctionMode):  # type: ignore[misc]
+class _Reductions(TorchFunctionMode):
     """Watches how a loss reduces its rows, whether it is a module or a function."""
 
     def __init__(self) -> None:
