@@ -30,6 +30,8 @@ Lbfgs::Lbfgs(Objective objective, std::vector<double> start, std::vector<double>
       gap_bound_(std::move(gap_bound)),
       x_(std::move(start)),
       gradient_(zeros(x_.size())),
+      steepest_(zeros(x_.size())),
+      direction_(zeros(x_.size())),
       trial_(zeros(x_.size())),
       trial_gradient_(zeros(x_.size())) {}
 
@@ -61,6 +63,7 @@ void Lbfgs::list_state(SavedState& state) {
   state.keep("inverse curvature", inverse_curvature_);
   state.keep("gains", gains_);
   state.keep("steepest", steepest_);
+  largest_gap_.reset();
   state.keep("direction", direction_);
   state.keep("stop at zero", stop_at_zero_);
   state.keep("promised gain", promised_gain_);
@@ -101,6 +104,11 @@ void Lbfgs::try_step() {
   if (change <= sufficient_decrease * predicted_) return accept(trial_value, change);
   // To the lowest point of the parabola through what is known.
   back_off(std::clamp(-predicted_ / (2 * (change - predicted_)), 1e-3, 0.5));
+}
+
+double Lbfgs::largest_gap() const {
+  if (!largest_gap_) largest_gap_ = gap_bound_(value_, steepest_);
+  return *largest_gap_;
 }
 
 bool Lbfgs::is_proven() const {
@@ -154,6 +162,7 @@ double Lbfgs::cost_of_crossing() const {
 }
 
 void Lbfgs::find_steepest() {
+  largest_gap_.reset();
   steepest_ = gradient_;
   for (std::size_t i = 0; i < l1_.size(); ++i) {
     steepest_[i] =

@@ -46,7 +46,7 @@ class Lbfgs {
   [[nodiscard]] double value() const { return value_; }
   [[nodiscard]] double first_value() const { return first_value_; }
   /// The GapBound at x, which needs one to have been given.
-  [[nodiscard]] double largest_gap() const { return gap_bound_(value_, steepest_); }
+  [[nodiscard]] double largest_gap() const;
   /// Whether progress has stopped, though the GapBound leaves room for a gain.
   [[nodiscard]] bool is_in_doubt() const { return check_.has_value(); }
   /// Whether it has converged, and the GapBound agrees.
@@ -107,6 +107,8 @@ class Lbfgs {
 
   /// The shortest subgradient at x.
   std::vector<double> steepest_;
+  /// The GapBound at x, once it has been asked for.
+  mutable std::optional<double> largest_gap_;
   std::vector<double> direction_;
   bool stop_at_zero_ = false;
   double promised_gain_ = 0;

@@ -30,8 +30,9 @@ class AutoFit {
         last_step_(task.options.steps.value_or(task.most_steps.value_or(most_auto_steps))),
         tol_(task.options.tol.value_or(problem_.default_tol())),
         start_(fit_working_sets(task, tol_)),
-        lbfgs_(problem_.objective(std::bind_front(&AutoFit::gradient_round, this)), start_.x,
-               problem_.l1_weights(), tol_, std::bind_front(&Problem::gap_bound, &problem_)),
+        lbfgs_(problem_.objective(std::bind_front(&AutoFit::gradient_round, this)),
+               std::move(start_.x), problem_.l1_weights(), tol_,
+               std::bind_front(&Problem::gap_bound, &problem_)),
         derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))),
         patience_(rounds_worth_newton(problem_, task.resident.chunks(), workers_)) {
     // The levels of a column nearly explain each other, which L-BFGS takes long to find out.
@@ -185,8 +186,7 @@ class AutoFit {
 
   double gradient_round(Vector parameters, std::span<double> gradient) {
     const Vector known = std::exchange(start_.gradient, {});
-    if (std::exchange(start_.parameters, {}) != parameters)
-      return task_.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
+    if (known.empty()) return task_.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
     std::ranges::copy(known, gradient.begin());
     return start_.loss;
   }

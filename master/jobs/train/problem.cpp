@@ -121,9 +121,10 @@ void Problem::penalise(Penalty penalty, Decorrelation decorrelation) {
 Objective Problem::objective(MeanLoss mean_loss) const {
   return [this, mean_loss = std::move(mean_loss)](std::span<const double> x,
                                                   std::span<double> gradient) {
-    const std::vector<double> parameters = coordinates_.parameters_at(x);
-    double value = mean_loss(parameters, gradient);
-    value += ridge().add(parameters, gradient);
+    std::vector<double> parameters = coordinates_.parameters_at(x);
+    const std::vector<double> penalised = l2_ > 0 ? parameters : std::vector<double>();
+    double value = mean_loss(std::move(parameters), gradient);
+    value += ridge().add(penalised, gradient);
     coordinates_.pull_back(gradient);
     return value;
   };

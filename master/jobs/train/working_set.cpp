@@ -82,8 +82,7 @@ HeadStart fit_working_sets(const SolverTask& task, double tol) {
     return start;
   start.gradient = zeros(start.x.size());
   const Objective whole = problem.objective([&](Vector parameters, std::span<double> gradient) {
-    start.loss = task.resident.mean_gradient(parameters, 0, 1, gradient);
-    start.parameters = std::move(parameters);
+    start.loss = task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
     start.gradient.assign(gradient.begin(), gradient.end());
     return start.loss;
   });
@@ -92,14 +91,15 @@ HeadStart fit_working_sets(const SolverTask& task, double tol) {
   for (int round = 0; round < most_working_sets; ++round) {
     const double value = whole(start.x, gradient) + l1_penalty(problem.l1_weights(), start.x);
     if (round == 0 && std::isfinite(value)) start.first_value = value;
-    if (!widen(problem, start.x, gradient, is_working)) break;
+    if (!widen(problem, start.x, gradient, is_working)) return start;
     Indices features;
     for (std::size_t j = 0; j < is_working.size(); ++j) {
       if (is_working[j]) features.push_back(j);
     }
-    if (3 * features.size() > set.cols()) break;
+    if (3 * features.size() > set.cols()) return start;
     fit_narrowed(task, features, tol, start.x);
   }
+  start.gradient = {};
   return start;
 }
 

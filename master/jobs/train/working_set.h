@@ -10,8 +10,8 @@ struct HeadStart {
   Vector x;
   /// The objective at the problem's own start, and 0 where that is x.
   double first_value = 0;
-  /// The last round over all features, which the fit need not repeat.
-  Vector parameters;
+  /// Of the last round over all features, which the fit need not repeat. Empty unless that was at
+  /// x.
   Vector gradient;
   double loss = 0;
 };
