@@ -48,6 +48,8 @@ def baseline_of(buffer: Array) -> Array:
 
 def _change(new: Array, old: Array) -> Array:
     """A constant, such as a mask of infinities, has none."""
+    if np.array_equal(new, old):
+        return np.zeros(new.shape)
     return np.where((new == old) | np.isnan(new) & np.isnan(old), 0, new - baseline_of(old))
 
 
