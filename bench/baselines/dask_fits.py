@@ -89,6 +89,12 @@ def our_run(client: Any, problem: Problem, strike: int = 0, after: float = 0) ->
     return run
 
 
+def placed_run(client: Any, problem: Problem) -> Run:
+    with firstk.Cluster(launch=client) as cluster:
+        data = cluster.place(*persisted(client, problem))
+        return timed(problem, lambda: firstk.LogisticRegression(C=problem.cost).fit(data))
+
+
 def their_run(client: Any, problem: Problem, options: dict[str, Any]) -> Run:
     x, y = persisted(client, problem)
     return timed(problem, lambda: LogisticRegression(C=problem.cost, **options).fit(x, y))
@@ -124,10 +130,11 @@ def main(data: str, repeats: str) -> None:
             f"Dask-ML, {options['solver']} with {options['max_iter']} iterations": partial(
                 their_run, client, problem, options
             ),
+            "firstk, the fit alone": partial(placed_run, client, problem),
             "firstk, a worker frozen as the fit starts": partial(ours, signal.SIGSTOP),
-            "firstk, a worker frozen 0.2 s into it": partial(ours, signal.SIGSTOP, 0.2),
+            "firstk, a worker frozen 0.1 s into it": partial(ours, signal.SIGSTOP, 0.1),
             "firstk, a worker killed as the fit starts": partial(ours, signal.SIGKILL),
-            "firstk, a worker killed 0.2 s into it": partial(ours, signal.SIGKILL, 0.2),
+            "firstk, a worker killed 0.1 s into it": partial(ours, signal.SIGKILL, 0.1),
         }
         runs: dict[str, list[Run]] = {name: [] for name in cases}
         for _ in range(int(repeats)):

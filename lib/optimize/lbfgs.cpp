@@ -60,7 +60,7 @@ void Lbfgs::list_state(SavedState& state) {
   state.keep("gradient", gradient_);
   state.keep("value", value_);
   state.keep("first value", first_value_);
-  state.keep("inverse curvature", inverse_curvature_);
+  state.keep("inverse curvature", memory_.inverse_curvature);
   state.keep("gains", gains_);
   state.keep("steepest", steepest_);
   largest_gap_.reset();
@@ -75,13 +75,13 @@ void Lbfgs::list_state(SavedState& state) {
   state.keep("doubt", doubt);
   if (doubt.size() == 2) check_ = {static_cast<std::size_t>(doubt[0]), doubt[1]};
 
-  std::size_t count = pairs_.size();
+  std::size_t count = memory_.pairs.size();
   state.keep("pairs", count);
-  pairs_.resize(count);
+  memory_.pairs.resize(count);
   for (std::size_t k = 0; k < count; ++k) {
-    state.keep("step " + std::to_string(k), pairs_[k].step);
-    state.keep("change " + std::to_string(k), pairs_[k].change);
-    state.keep("product " + std::to_string(k), pairs_[k].product);
+    state.keep("step " + std::to_string(k), memory_.pairs[k].step);
+    state.keep("change " + std::to_string(k), memory_.pairs[k].change);
+    state.keep("product " + std::to_string(k), memory_.pairs[k].product);
   }
 }
 
@@ -171,15 +171,15 @@ void Lbfgs::find_steepest() {
 }
 
 void Lbfgs::apply_inverse_hessian() {
-  std::vector<double> factors(pairs_.size());
-  for (std::size_t k = pairs_.size(); k-- > 0;) {
-    factors[k] = dot(pairs_[k].step, direction_) / pairs_[k].product;
-    add_scaled(-factors[k], pairs_[k].change, direction_);
+  std::vector<double> factors(memory_.pairs.size());
+  for (std::size_t k = memory_.pairs.size(); k-- > 0;) {
+    factors[k] = dot(memory_.pairs[k].step, direction_) / memory_.pairs[k].product;
+    add_scaled(-factors[k], memory_.pairs[k].change, direction_);
   }
-  for (double& entry : direction_) entry *= inverse_curvature_;
-  for (std::size_t k = 0; k < pairs_.size(); ++k) {
-    const double back = dot(pairs_[k].change, direction_) / pairs_[k].product;
-    add_scaled(factors[k] - back, pairs_[k].step, direction_);
+  for (double& entry : direction_) entry *= memory_.inverse_curvature;
+  for (std::size_t k = 0; k < memory_.pairs.size(); ++k) {
+    const double back = dot(memory_.pairs[k].change, direction_) / memory_.pairs[k].product;
+    add_scaled(factors[k] - back, memory_.pairs[k].step, direction_);
   }
 }
 
@@ -209,9 +209,9 @@ double Lbfgs::change_to(double trial_value) const {
 
 void Lbfgs::accept(double trial_value, double change) {
   Pair pair;
-  if (pairs_.size() == most_pairs(x_.size())) {
-    pair = std::move(pairs_.front());
-    pairs_.pop_front();
+  if (memory_.pairs.size() == most_pairs(x_.size())) {
+    pair = std::move(memory_.pairs.front());
+    memory_.pairs.pop_front();
   }
   pair.step.resize(x_.size());
   pair.change.resize(x_.size());
@@ -222,12 +222,12 @@ void Lbfgs::accept(double trial_value, double change) {
   }
   pair.product = dot(pair.step, pair.change);
   if (pair.product > -1e-8 * change) {
-    inverse_curvature_ = pair.product / dot(pair.change, pair.change);
-    pairs_.push_back(std::move(pair));
+    memory_.inverse_curvature = pair.product / dot(pair.change, pair.change);
+    memory_.pairs.push_back(std::move(pair));
   } else {
     // The objective is flat or concave here, so a longer step will gain more.
-    inverse_curvature_ *= 4 * length_;
-    pairs_.clear();
+    memory_.inverse_curvature *= 4 * length_;
+    memory_.pairs.clear();
   }
   std::swap(x_, trial_);
   std::swap(gradient_, trial_gradient_);
@@ -238,8 +238,8 @@ void Lbfgs::accept(double trial_value, double change) {
   const bool settled =
       gains_.size() >= 4 && std::max(recent_gain(), promised_gain_) <= tol_ * scale();
   // One step's promise says little about flat directions, so it has to be far smaller.
-  const bool exhausted =
-      !pairs_.empty() && promised_gain_ >= 0 && promised_gain_ <= std::pow(tol_, 1.5) * scale();
+  const bool exhausted = !memory_.pairs.empty() && promised_gain_ >= 0 &&
+                         promised_gain_ <= std::pow(tol_, 1.5) * scale();
   if (settled || exhausted) doubt_convergence();
 }
 
@@ -247,8 +247,8 @@ void Lbfgs::back_off(double factor) {
   length_ *= factor;
   if (promised_gain_ >= 0 && promised_gain_ <= 1e-4 * tol_ * scale()) doubt_convergence();
   if (status_ != Status::running || ++failures_ < most_failures) return;
-  if (!pairs_.empty()) {
-    pairs_.clear();
+  if (!memory_.pairs.empty()) {
+    memory_.pairs.clear();
     choose_direction();
   } else {
     // Rounding errors in badly conditioned data can put the tolerance out of reach.

@@ -29,8 +29,22 @@ class Lbfgs {
   /// The most by which a point with this value and shortest subgradient can miss the minimum.
   using GapBound = std::function<double(double value, std::span<const double> slope)>;
 
+  struct Pair {
+    std::vector<double> step;
+    std::vector<double> change;  ///< Of the gradient.
+    double product = 0;
+  };
+  /// What the steps have shown of the curvature.
+  struct Memory {
+    std::deque<Pair> pairs;
+    double inverse_curvature = 1;
+  };
+
   Lbfgs(Objective objective, std::vector<double> start, std::vector<double> l1, double tol,
         GapBound gap_bound = {});
+
+  /// Before the first step: takes over the memory of a search on a similar objective.
+  void remember(Memory memory) { memory_ = std::move(memory); }
 
   /// Evaluates the objective exactly once. Once the status is final, that changes nothing.
   void step();
@@ -45,6 +59,9 @@ class Lbfgs {
   /// With the penalty. These two are valid after the first step.
   [[nodiscard]] double value() const { return value_; }
   [[nodiscard]] double first_value() const { return first_value_; }
+  /// What the slope predicts for a whole next step.
+  [[nodiscard]] double promised_gain() const { return promised_gain_; }
+  [[nodiscard]] const Memory& memory() const { return memory_; }
   /// The GapBound at x, which needs one to have been given.
   [[nodiscard]] double largest_gap() const;
   /// Whether progress has stopped, though the GapBound leaves room for a gain.
@@ -59,12 +76,6 @@ class Lbfgs {
   [[nodiscard]] double progress() const;
 
  private:
-  struct Pair {
-    std::vector<double> step;
-    std::vector<double> change;  ///< Of the gradient.
-    double product = 0;
-  };
-
   /// Progress has stopped, but the gradient leaves room for a gain in some flat direction.
   struct ConvergenceCheck {
     std::size_t last_step = 0;
@@ -101,8 +112,7 @@ class Lbfgs {
   std::vector<double> gradient_;
   double value_ = 0;
   double first_value_ = 0;
-  std::deque<Pair> pairs_;
-  double inverse_curvature_ = 1;
+  Memory memory_;
   std::vector<double> gains_;
 
   /// The shortest subgradient at x.

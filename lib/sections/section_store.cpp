@@ -130,17 +130,21 @@ bool SectionStore::has(const RowsRequest& request) const {
          held_.contains(request.run.section);
 }
 
-Examples SectionStore::rows(const RowRun& run, bool are_encoded) {
+Examples SectionStore::rows(const RowsRequest& request) {
   // A worker may take over a lost one's own rows and its copies at the same time.
   constexpr std::size_t most_borrowed = 2;
-  if (!held_.contains(run.section) && std::ranges::count(borrowed_, run.section) == 0) {
+  const RowRun& run = request.run;
+  if (request.is_for_substitute) {
+    std::erase(borrowed_, run.section);
+  } else if (!held_.contains(run.section) && std::ranges::count(borrowed_, run.section) == 0) {
     if (borrowed_.size() == most_borrowed) {
       forget(borrowed_.front());
       borrowed_.erase(borrowed_.begin());
     }
     borrowed_.push_back(run.section);
   }
-  const Examples all = are_encoded ? encoded(run.section) : Examples{features_of(run.section)};
+  const Examples all =
+      request.encoding != 0 ? encoded(run.section) : Examples{features_of(run.section)};
   require_sense(run.begin <= run.end && run.end <= all.rows());
   Examples rows = all.slice({run.begin, run.end});
   if (std::ranges::count(borrowed_, run.section) == 0) return rows;

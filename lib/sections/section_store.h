@@ -32,9 +32,9 @@ class SectionStore {
   [[nodiscard]] std::optional<Examples> ready_rows(const RowsRequest& request) const;
   /// Whether it can give these rows without reading a file.
   [[nodiscard]] bool has(const RowsRequest& request) const;
-  /// Of the sections that it reads only for this, it keeps the last two. The rows are not
-  /// reweighted. Unless they are encoded, they have only their features, as those were read.
-  Examples rows(const RowRun& run, bool are_encoded);
+  /// Of the sections that it reads only for this, and not as their substitute, it keeps the last
+  /// two. The rows are not reweighted. Without an encoding they have only their features, as read.
+  Examples rows(const RowsRequest& request);
 
  private:
   struct Held {

@@ -65,7 +65,11 @@ struct RowRun {
   std::uint64_t end = 0;
   /// A worker that has read the section, or has kept these rows. With port 0, there is none to ask.
   Peer reader;
-  static auto fields(auto& m) { return std::tie(m.section, m.begin, m.end, m.reader); }
+  /// A worker that reads the section for all others where the reader fails them, or port 0.
+  Peer substitute;
+  static auto fields(auto& m) {
+    return std::tie(m.section, m.begin, m.end, m.reader, m.substitute);
+  }
 };
 
 /// Takes the place of a Panel. The worker gets the rows from their readers, or else from the files,
@@ -80,6 +84,8 @@ struct Load {
   Peer receiver;
   /// How many seconds a peer may stay silent before the worker reads the rows itself.
   double patience = 1;
+  /// What a substitute gets beyond that, to read a section.
+  double reading_seconds = 0;
   /// Of a chunk. Its rows count from the chunk's first.
   Reweighting reweighting;
   std::optional<Splits> splits;
@@ -89,8 +95,8 @@ struct Load {
   std::vector<std::uint64_t> heights;
   std::vector<double> parity;
   static auto fields(auto& m) {
-    return std::tie(m.header, m.input, m.encoding, m.runs, m.receiver, m.patience, m.reweighting,
-                    m.splits, m.keeps_runs, m.heights, m.parity);
+    return std::tie(m.header, m.input, m.encoding, m.runs, m.receiver, m.patience,
+                    m.reading_seconds, m.reweighting, m.splits, m.keeps_runs, m.heights, m.parity);
   }
 };
 
@@ -111,7 +117,11 @@ struct RowsRequest {
   std::uint64_t encoding = 0;
   RowRun run;
   Peer receiver;
-  static auto fields(auto& m) { return std::tie(m.ticket, m.input, m.encoding, m.run, m.receiver); }
+  /// Whether it goes to the run's substitute, which reads the section if need be and then keeps it.
+  bool is_for_substitute = false;
+  static auto fields(auto& m) {
+    return std::tie(m.ticket, m.input, m.encoding, m.run, m.receiver, m.is_for_substitute);
+  }
 };
 
 struct RowsCopy {

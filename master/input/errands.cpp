@@ -32,9 +32,15 @@ void Errands::set_readers(const std::vector<WorkerId>& readers) {
   for (const WorkerId reader : readers) readers_.push_back({reader});
 }
 
-void Errands::set_last_resorts(std::vector<WorkerId> workers) {
+void Errands::set_substitutes(std::vector<WorkerId> workers) {
   const Session::Locked master = session_.lock();
-  last_resorts_ = std::move(workers);
+  substitutes_ = std::move(workers);
+  are_substitutes_new_ = true;
+}
+
+WorkerId Errands::substitute(std::size_t section) const {
+  const WorkerId worker = section < substitutes_.size() ? substitutes_[section] : any_worker;
+  return worker != any_worker && master_.members().present(worker) ? worker : any_worker;
 }
 
 std::uint64_t Errands::set_note(Note kind, Packed content) {
@@ -65,7 +71,7 @@ std::vector<ErrandDone> Errands::run(const std::function<Packed(std::size_t)>& o
   for (std::size_t section = selection.first; section < readers_.size();
        section += selection.stride)
     pass.queues[readers_[section].worker].push_back(section);
-  pass.last_resorts = std::exchange(last_resorts_, {});
+  pass.spares_substitutes = std::exchange(are_substitutes_new_, false);
   pass_ = &pass;
   const AtExit end([&] { pass_ = nullptr; });
   const auto is_over = [&] {
@@ -150,27 +156,33 @@ Time Errands::on_time(Time now) {
   for (const WorkerId worker : idle) {
     const std::optional<std::size_t> section = take_over(pass, worker, now);
     if (section) send(pass, worker, *section, now);
-    if (!section && pass.last_resorts.empty()) break;
+    if (!section && substitutes_.empty()) break;
   }
-  return pass.next_review = now + (least_patience / 4);
+  return pass.next_review = now + (least_patience / 16);
 }
 
 std::optional<std::size_t> Errands::take_over(Pass& pass, WorkerId idle, Time now) const {
   // To take over means to read the section again, so it is not worth it for a short delay.
   // Across machines, its rows must also cross a link to the worker that will hold them.
   const Seconds cost = (master_.router().has_peers() ? 2 : 0.5) * longest_errand_;
-  const Time overdue = now - std::max({least_patience, 2 * pass.longest, cost});
+  const Seconds least = substitutes_.empty() ? least_patience : least_patience / 2;
+  const Time overdue = now - std::max({least, 2 * pass.longest, cost});
+  const auto is_late = [&](WorkerId worker) {
+    return attempts_.contains(worker) && attempts_.at(worker).start < overdue;
+  };
   const auto should_leave = [&](std::size_t section) {
-    return section < pass.last_resorts.size() && pass.last_resorts[section] == idle;
+    const WorkerId first = substitute(section);
+    if (pass.spares_substitutes)
+      return first == idle && master_.members().present(readers_[section].worker);
+    return first != any_worker && first != idle && !is_late(first);
   };
   for (auto& [reader, queue] : pass.queues) {
     std::erase_if(queue, [&](std::size_t section) { return pass.answers.contains(section); });
-    const bool is_late = attempts_.contains(reader) && attempts_.at(reader).start < overdue;
-    if (queue.empty() ||
-        (master_.members().present(reader) && (!is_late || should_leave(queue.back()))))
-      continue;
-    const std::size_t section = queue.back();
-    queue.pop_back();
+    if (master_.members().present(reader) && !is_late(reader)) continue;
+    const auto last = std::ranges::find_if_not(queue.rbegin(), queue.rend(), should_leave);
+    if (last == queue.rend()) continue;
+    const std::size_t section = *last;
+    queue.erase(std::next(last).base());
     return section;
   }
   std::map<std::size_t, std::vector<Time>> starts;

@@ -27,8 +27,10 @@ class Errands final : public Driver {
 
   [[nodiscard]] InputId input() const { return input_; }
   void set_readers(const std::vector<WorkerId>& readers);
-  /// For the next pass: each section's entry is a worker that takes it over only from a lost one.
-  void set_last_resorts(std::vector<WorkerId> workers);
+  /// For each section, the worker that can read it most cheaply, or `any_worker`. The next pass
+  /// leaves that one out while the reader is present, so that the two have different copies. Later
+  /// it is the first to take over.
+  void set_substitutes(std::vector<WorkerId> workers);
   /// Replaces that note, and returns its number. One without content is not sent.
   std::uint64_t set_note(Note kind, Packed content);
   /// For an input in the master's memory: this gives the sections that workers ask for.
@@ -58,6 +60,9 @@ class Errands final : public Driver {
   [[nodiscard]] bool is_present(const Holder& process) const {
     return master_.members().present(process.worker) && holder(process.worker).pid == process.pid;
   }
+  /// `any_worker` where none is present.
+  [[nodiscard]] WorkerId substitute(std::size_t section) const;
+  [[nodiscard]] Seconds longest_errand() const { return longest_errand_; }
   /// Sends the notes that the worker lacks.
   void tell(WorkerId worker);
 
@@ -81,7 +86,7 @@ class Errands final : public Driver {
     Time next_review = 0;
     /// Of the errands that have been answered.
     Seconds longest = 0;
-    std::vector<WorkerId> last_resorts;
+    bool spares_substitutes = false;
   };
 
   void on_message(WorkerId from, Message& message, Time now) override;
@@ -102,7 +107,8 @@ class Errands final : public Driver {
   /// The numbers of those that each worker has.
   std::map<WorkerId, std::array<std::uint64_t, kinds_of_note>> told_;
   std::vector<Holder> readers_;
-  std::vector<WorkerId> last_resorts_;
+  std::vector<WorkerId> substitutes_;
+  bool are_substitutes_new_ = false;
   std::function<Examples(std::size_t)> rows_of_;
   /// A worker has one errand at a time, which may outlast its pass.
   std::map<WorkerId, Attempt> attempts_;

@@ -74,7 +74,7 @@ std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions)
   owners_ = std::move(owners);
   if (session_.settings().tolerate > 0) {
     std::vector<WorkerId> beside = workers_beside(partitions, session_.lock()->members());
-    errands_.set_last_resorts(std::move(beside));
+    errands_.set_substitutes(std::move(beside));
   }
   std::vector<SectionFacts> sections = survey_plan(readers);
   if (const std::vector<std::uint64_t> mixed = columns_of_numbers(sections); !mixed.empty()) {
@@ -318,7 +318,9 @@ Load SpreadInput::order_for(WorkerId worker, std::span<const RowRange> ranges, b
     const Peer* peer = master_.directory().find(id);
     return peer != nullptr ? *peer : Peer{id};
   };
-  Load load{.input = errands_.input(), .receiver = address(worker)};
+  Load load{.input = errands_.input(),
+            .receiver = address(worker),
+            .reading_seconds = errands_.longest_errand()};
   if (is_chunk) {
     load.encoding = encoding_;
     load.reweighting = reweighting_.within(ranges);
@@ -333,6 +335,9 @@ Load SpreadInput::order_for(WorkerId worker, std::span<const RowRange> ranges, b
       RowRun& run =
           load.runs.emplace_back(RowRun{section, row - firsts[section], end - firsts[section]});
       run.reader = address(origin_of(run, worker, load.keeps_runs));
+      if (const WorkerId other = errands_.substitute(section);
+          other != any_worker && other != run.reader.id)
+        run.substitute = address(other);
       row = end;
     }
   }

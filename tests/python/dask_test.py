@@ -173,6 +173,12 @@ def test_a_frozen_node_holds_up_no_fit(cluster, node):
     assert (firstk.LogisticRegression().fit(data).coef_ == frozen).all()
 
 
+def test_a_reader_may_die_before_its_rows_have_copies(cluster, dask):
+    calm = firstk.LogisticRegression(cluster=cluster).fit(*arrays()).coef_
+    with firstk.Cluster(launch=dask, straggle="dead:workers=1,from=0") as struck:
+        assert (firstk.LogisticRegression(cluster=struck).fit(*arrays()).coef_ == calm).all()
+
+
 def test_workers_follow_the_engine_and_lost_partitions_come_back(cluster, dask):
     data = cluster.place(*arrays())
     first = firstk.LogisticRegression().fit(data).coef_

@@ -70,7 +70,7 @@ void InputReader::read_rows(RowsRequest request, RowsThen then) {
   const InputId input = request.input;
   jobs_.push_back({input,
                    [request = std::move(request)](SectionStore& store) {
-                     return ErrandDone{.rows = store.rows(request.run, request.encoding != 0)};
+                     return ErrandDone{.rows = store.rows(request)};
                    },
                    passing_rows(std::move(then))});
 }
@@ -81,10 +81,11 @@ void InputReader::find_rows(RowsRequest request, RowsThen then, Time now) {
     if (std::optional<Examples> rows = stores_.at(input)->ready_rows(request))
       return then(std::move(rows), {}, now);
   }
+  if (request.is_for_substitute) return read_rows(std::move(request), std::move(then));
   jobs_.push_back({input,
                    [request = std::move(request)](SectionStore& store) {
                      if (!store.has(request)) return ErrandDone{};
-                     return ErrandDone{.rows = store.rows(request.run, request.encoding != 0)};
+                     return ErrandDone{.rows = store.rows(request)};
                    },
                    passing_rows(std::move(then)), true});
 }

@@ -25,8 +25,8 @@ class InputReader final : public SequentialTask {
   using RowsThen = std::function<void(std::optional<Examples>, const std::string& error, Time)>;
   /// Reads the rows' section if need be.
   void read_rows(RowsRequest request, RowsThen then);
-  /// Gives nothing where that would need a file. Rows that are ready are given at once, even while
-  /// a slow read is under way.
+  /// Gives nothing where that would need a file, except as a substitute. Rows that are ready are
+  /// given at once, even while a slow read is under way.
   void find_rows(RowsRequest request, RowsThen then, Time now);
 
  private:

@@ -10,8 +10,8 @@
 namespace firstk {
 namespace {
 
-RowsRequest request_for(const Load& order, std::size_t run, std::uint64_t ticket = 0) {
-  return {ticket, order.input, order.encoding, order.runs[run], order.receiver};
+RowsRequest request_for(const Load& order, std::size_t run, bool is_for_substitute = false) {
+  return {0, order.input, order.encoding, order.runs[run], order.receiver, is_for_substitute};
 }
 
 /// A section of sparse rows may be narrower than the whole, and of another type.
@@ -46,27 +46,47 @@ void ChunkLoads::load(Load order, Time now) {
   const std::size_t runs = order.runs.size();
   const auto load = pending_.emplace_back(
       std::make_shared<Pending>(Pending{std::move(order), std::vector<Examples>(runs), runs}));
-  const bool can_ask = peers_.is_open() && load->order.receiver.port != 0;
+  now_ = now;
   for (std::size_t index = 0; index < runs; ++index) {
-    const RowRun& run = load->order.runs[index];
-    const WorkerId peer = run.reader.id;
+    const Peer& reader = load->order.runs[index].reader;
     if (const Examples* kept = kept_.find(request_for(load->order, index))) {
       load->parts[index] = *kept;
       --load->missing;
-      continue;
-    }
-    if (!can_ask || run.reader.port == 0 || peer == peers_.self() || silent_.contains(peer)) {
+    } else if (reader.id == peers_.self()) {
       read_here({load, index});
-      continue;
+    } else if (!ask(reader, {load, index})) {
+      try_next({load, index});
     }
-    Asked& asked = asked_[peer];
-    asked.since = std::min(asked.since, now);
-    asked.patience = std::min(asked.patience, load->order.patience);
-    asked.runs[++last_ticket_] = {load, index};
-    peers_.introduce(run.reader);
-    send(peer, request_for(load->order, index, last_ticket_));
   }
   confirm_whole_loads(now);
+}
+
+bool ChunkLoads::ask(const Peer& peer, const Wanted& wanted) {
+  const Load& order = wanted.load.lock()->order;
+  if (!peers_.is_open() || order.receiver.port == 0 || peer.port == 0 || silent_.contains(peer.id))
+    return false;
+  Asked& asked = asked_[peer.id];
+  asked.since = std::min(asked.since, now_);
+  // It costs less to give up too soon where only one worker then reads the section.
+  const bool has_substitute = order.runs[wanted.run].substitute.port != 0;
+  asked.patience = std::min(asked.patience, order.patience / (has_substitute ? 2 : 1));
+  if (wanted.is_for_substitute) asked.excused_until = now_ + order.patience + order.reading_seconds;
+  RowsRequest request = request_for(order, wanted.run, wanted.is_for_substitute);
+  asked.runs[request.ticket = ++last_ticket_] = wanted;
+  peers_.introduce(peer);
+  send(peer.id, std::move(request));
+  return true;
+}
+
+void ChunkLoads::try_next(Wanted wanted) {
+  const std::shared_ptr<Pending> load = wanted.load.lock();
+  if (!load) return;
+  const Peer& substitute = load->order.runs[wanted.run].substitute;
+  const bool is_own_duty = substitute.port != 0 && substitute.id == peers_.self();
+  if (!std::exchange(wanted.is_for_substitute, true) && !is_own_duty && ask(substitute, wanted))
+    return;
+  wanted.is_for_substitute = is_own_duty;
+  read_here(wanted);
 }
 
 void ChunkLoads::cancel(const Drop& drop) {
@@ -76,20 +96,22 @@ void ChunkLoads::cancel(const Drop& drop) {
 }
 
 Time ChunkLoads::on_time(Time now) {
-  Time due = never;
+  now_ = now;
+  const auto end_of = [](const Asked& asked) {
+    return std::max(asked.since + asked.patience, asked.excused_until);
+  };
   for (auto next = asked_.begin(); next != asked_.end();) {
     const auto& [peer, asked] = *next++;
-    if (now < asked.since + asked.patience) {
-      due = std::min(due, asked.since + asked.patience);
-    } else {
-      do_without(peer);
-    }
+    if (now >= end_of(asked)) do_without(peer);
   }
+  Time due = never;
+  for (const auto& [peer, asked] : asked_) due = std::min(due, end_of(asked));
   confirm_whole_loads(now);
   return due;
 }
 
 void ChunkLoads::on_parcel(WorkerId from, Parcel::Content content, Time now) {
+  now_ = now;
   silent_.erase(from);
   if (auto* request = std::get_if<RowsRequest>(&content)) {
     peers_.introduce(request->receiver);
@@ -110,7 +132,7 @@ void ChunkLoads::on_parcel(WorkerId from, Parcel::Content content, Time now) {
   const Wanted wanted = asked->second.runs.at(copy->ticket);
   if (const auto load = wanted.load.lock(); load && copy->rows)
     load->peer_bytes += copy->rows->features.bytes();
-  copy->rows ? take(wanted, std::move(*copy->rows), now) : read_here(wanted);
+  copy->rows ? take(wanted, std::move(*copy->rows), now) : try_next(wanted);
   asked->second.runs.erase(copy->ticket);
   asked->second.since = now;
   if (asked->second.runs.empty()) asked_.erase(asked);
@@ -123,13 +145,13 @@ void ChunkLoads::on_peer_lost(WorkerId peer, const std::string& /*reason*/) {
 void ChunkLoads::do_without(WorkerId peer) {
   silent_.insert(peer);
   const auto entry = asked_.extract(peer);
-  for (const auto& [ticket, wanted] : entry.mapped().runs) read_here(wanted);
+  for (const auto& [ticket, wanted] : entry.mapped().runs) try_next(wanted);
 }
 
 void ChunkLoads::read_here(const Wanted& wanted) {
   const std::shared_ptr<Pending> load = wanted.load.lock();
   if (!load) return;
-  reader_.read_rows(request_for(load->order, wanted.run),
+  reader_.read_rows(request_for(load->order, wanted.run, wanted.is_for_substitute),
                     [this, wanted, data = load->order.header.data](
                         std::optional<Examples> rows, const std::string& error, Time now) {
                       if (rows) take(wanted, std::move(*rows), now);

@@ -4,10 +4,10 @@
 #include "lib/base/fail.h"
 #include "lib/optimize/lbfgs.h"
 #include "lib/optimize/newton.h"
+#include "master/jobs/train/head_start.h"
 #include "master/jobs/train/newton_cost.h"
 #include "master/jobs/train/solver.h"
 #include "master/jobs/train/verify_optimum.h"
-#include "master/jobs/train/working_set.h"
 
 // The solver `auto` starts with L-BFGS, whose rounds are cheap, and is done if that proves its
 // convergence. Otherwise Newton's method takes over: once L-BFGS has cost as much as Newton's
@@ -19,6 +19,22 @@ namespace {
 constexpr int most_auto_steps = 20'000;
 constexpr std::size_t most_rounds_for_newton_first = 40;
 
+/// The steps of L-BFGS after which Newton's method takes over, if it can factor the Hessian.
+std::size_t patience_for(const SolverTask& task) {
+  const std::size_t rounds =
+      rounds_worth_newton(task.problem, task.resident.chunks(), task.session.settings().workers);
+  // The levels of a column nearly explain each other, which L-BFGS takes long to find out.
+  if (!task.problem.has_categories() || rounds > most_rounds_for_newton_first) return rounds;
+  // One move along the gradient saves a Hessian, unless one is enough anyway.
+  return task.problem.set().loss_function().is_quadratic ? 1 : 2;
+}
+
+HeadStart head_start(const SolverTask& task, double tol, bool is_newton_first) {
+  std::optional<HeadStart> start = fit_working_sets(task, tol);
+  if (!start && !is_newton_first) start = fit_sample(task);
+  return start ? std::move(*start) : HeadStart{task.problem.start()};
+}
+
 class AutoFit {
  public:
   /// `former` has the coordinates of a checkpoint of format 1, where the fit resumes one.
@@ -29,17 +45,15 @@ class AutoFit {
         workers_(task.session.settings().workers),
         last_step_(task.options.steps.value_or(task.most_steps.value_or(most_auto_steps))),
         tol_(task.options.tol.value_or(problem_.default_tol())),
-        start_(fit_working_sets(task, tol_)),
+        patience_(patience_for(task)),
+        start_(head_start(task, tol_, is_newton_first())),
         lbfgs_(problem_.objective(std::bind_front(&AutoFit::gradient_round, this)),
                std::move(start_.x), problem_.l1_weights(), tol_,
                std::bind_front(&Problem::gap_bound, &problem_)),
-        derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))),
-        patience_(rounds_worth_newton(problem_, task.resident.chunks(), workers_)) {
-    // The levels of a column nearly explain each other, which L-BFGS takes long to find out.
-    if (problem_.has_categories() && patience_ <= most_rounds_for_newton_first) {
-      // One move along the gradient saves a Hessian, unless one is enough anyway.
+        derivatives_(problem_.derivatives(std::bind_front(&AutoFit::curvature_round, this))) {
+    lbfgs_.remember(std::move(start_.memory));
+    if (problem_.has_categories() && is_newton_first()) {
       NewtonProblem& newton = newton_problem();
-      patience_ = newton.quadratic ? 1 : 2;
       newton.looks_ahead =
           newton.l1.empty() && !newton.quadratic && Newton::can_factor(newton, problem_.start());
       if (newton.looks_ahead) derivatives_.remember_hessians();
@@ -71,6 +85,7 @@ class AutoFit {
     Premise gradient{.of_curvature = true};
   };
 
+  [[nodiscard]] bool is_newton_first() const { return patience_ <= 2; }
   [[nodiscard]] std::size_t steps() const { return task_.checkpointer.steps(); }
   [[nodiscard]] double value() const { return newton_ ? newton_->value() : lbfgs_.value(); }
   [[nodiscard]] double first_value() const {
@@ -265,12 +280,11 @@ class AutoFit {
   std::size_t workers_;
   std::size_t last_step_;
   double tol_;
+  std::size_t patience_;
   HeadStart start_;
   Lbfgs lbfgs_;
   Derivatives derivatives_;
   std::optional<NewtonProblem> newton_problem_;
-  /// The step at which Newton's method takes over at the latest, if it can factor the Hessian.
-  std::size_t patience_;
   std::optional<Newton> newton_;
   Expansions latest_;
   Expansions of_last_move_;

@@ -1,9 +1,7 @@
-#include "master/jobs/train/working_set.h"
-
 #include <algorithm>
 #include <queue>
 
-#include "lib/optimize/lbfgs.h"
+#include "master/jobs/train/head_start.h"
 
 namespace firstk {
 namespace {
@@ -71,15 +69,15 @@ void fit_narrowed(const SolverTask& task, const Indices& features, double tol, V
 
 }  // namespace
 
-HeadStart fit_working_sets(const SolverTask& task, double tol) {
+std::optional<HeadStart> fit_working_sets(const SolverTask& task, double tol) {
   const Problem& problem = task.problem;
   const TrainingSet& set = problem.set();
-  HeadStart start{problem.start()};
   // These rounds are no steps, so they would escape a limit on those.
   if (!problem.linear() || problem.l1_weights().empty() || !set.shape().sparse ||
       set.cols() < fewest_features_to_narrow || task.options.steps || task.most_steps ||
       task.checkpointer.has_resumed())
-    return start;
+    return std::nullopt;
+  HeadStart start{problem.start()};
   start.gradient = zeros(start.x.size());
   const Objective whole = problem.objective([&](Vector parameters, std::span<double> gradient) {
     start.loss = task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
