@@ -1,5 +1,6 @@
 """Prints the table of the case engines-dask. The arguments are the data and the repeats."""
 
+import importlib
 import os
 import signal
 import sys
@@ -30,9 +31,18 @@ def rows_of(path: Path, begin: int, end: int) -> Array:
     return np.array(np.load(path, mmap_mode="r")[begin:end])
 
 
+def load(module: str) -> None:
+    importlib.import_module(module)
+
+
 def persisted(client: Any, problem: Problem) -> tuple[Any, Any]:
     """One block on each worker, which is what Dask-ML is quickest on."""
     client.wait_for_workers(WORKERS, timeout=60)
+    # A worker that Dask has just restarted lacks the modules of both programs. A virtual machine's
+    # host takes back memory that has been idle, and its first use is then eight times as slow.
+    for module in "firstk._dask", "dask_glm.algorithms":
+        client.run(load, module)
+    np.ones(4 * problem.x.size)
     rows, features = problem.x.shape
     height = rows // WORKERS
     blocks, labels = [], []

@@ -224,8 +224,6 @@ Shipping::Delivery Shipping::send(PieceId piece, Time now) {
   if (!request_.make_load) return {wanted.worker, std::move(panel), bytes};
   Load load = request_.make_load(wanted, piece.index);
   load.header = std::move(panel);
-  // On one machine, no queue on a link can explain a peer's silence.
-  if (!request_.crosses_links) load.patience = 0.25;
   return {wanted.worker, std::move(load), bytes};
 }
 

@@ -32,15 +32,26 @@ void Errands::set_readers(const std::vector<WorkerId>& readers) {
   for (const WorkerId reader : readers) readers_.push_back({reader});
 }
 
-void Errands::set_substitutes(std::vector<WorkerId> workers) {
+void Errands::set_substitutes(const std::vector<WorkerId>& workers) {
   const Session::Locked master = session_.lock();
-  substitutes_ = std::move(workers);
+  substitutes_.clear();
+  for (const WorkerId worker : workers)
+    substitutes_.push_back(worker == any_worker ? Holder{worker} : holder(worker));
   are_substitutes_new_ = true;
 }
 
 WorkerId Errands::substitute(std::size_t section) const {
-  const WorkerId worker = section < substitutes_.size() ? substitutes_[section] : any_worker;
-  return worker != any_worker && master_.members().present(worker) ? worker : any_worker;
+  if (section >= substitutes_.size()) return any_worker;
+  const Holder& process = substitutes_[section];
+  return process.worker != any_worker && is_present(process) ? process.worker : any_worker;
+}
+
+// A substitute reads in about a quarter of the time that the first reading took. To wait that long
+// at most doubles the cost of a failure.
+Seconds Errands::local_patience(std::size_t section) const {
+  const WorkerId other = substitute(section);
+  if (other == any_worker || other == readers_[section].worker) return least_patience;
+  return std::clamp(longest_errand_ / 4, least_patience / 5, least_patience);
 }
 
 std::uint64_t Errands::set_note(Note kind, Packed content) {
@@ -164,22 +175,29 @@ Time Errands::on_time(Time now) {
 std::optional<std::size_t> Errands::take_over(Pass& pass, WorkerId idle, Time now) const {
   // To take over means to read the section again, so it is not worth it for a short delay.
   // Across machines, its rows must also cross a link to the worker that will hold them.
-  const Seconds cost = (master_.router().has_peers() ? 2 : 0.5) * longest_errand_;
-  const Seconds least = substitutes_.empty() ? least_patience : least_patience / 2;
-  const Time overdue = now - std::max({least, 2 * pass.longest, cost});
-  const auto is_late = [&](WorkerId worker) {
-    return attempts_.contains(worker) && attempts_.at(worker).start < overdue;
+  const bool crosses_links = master_.router().has_peers();
+  const Seconds usual = std::max(least_patience, (crosses_links ? 2 : 0.5) * longest_errand_);
+  const auto is_overdue = [&](std::size_t section, Time start) {
+    const bool is_cheap = !crosses_links && !pass.spares_substitutes && substitute(section) == idle;
+    return now > start + std::max(is_cheap ? local_patience(section) : usual, 2 * pass.longest);
+  };
+  const auto is_late = [&](WorkerId worker, std::size_t section) {
+    return attempts_.contains(worker) && is_overdue(section, attempts_.at(worker).start);
   };
   const auto should_leave = [&](std::size_t section) {
     const WorkerId first = substitute(section);
     if (pass.spares_substitutes)
       return first == idle && master_.members().present(readers_[section].worker);
-    return first != any_worker && first != idle && !is_late(first);
+    return first != any_worker && first != idle && !is_late(first, section);
   };
   for (auto& [reader, queue] : pass.queues) {
     std::erase_if(queue, [&](std::size_t section) { return pass.answers.contains(section); });
-    if (master_.members().present(reader) && !is_late(reader)) continue;
-    const auto last = std::ranges::find_if_not(queue.rbegin(), queue.rend(), should_leave);
+    const bool is_present = master_.members().present(reader);
+    if (is_present && !attempts_.contains(reader)) continue;
+    const auto last =
+        std::find_if(queue.rbegin(), queue.rend(), [&, reader = reader](std::size_t section) {
+          return (!is_present || is_late(reader, section)) && !should_leave(section);
+        });
     if (last == queue.rend()) continue;
     const std::size_t section = *last;
     queue.erase(std::next(last).base());
@@ -190,8 +208,8 @@ std::optional<std::size_t> Errands::take_over(Pass& pass, WorkerId idle, Time no
     if (is_open(pass, attempt)) starts[attempt.section].push_back(attempt.start);
   }
   for (const auto& [section, times] : starts) {
-    if (times.size() <= session_.settings().tolerate && std::ranges::max(times) < overdue &&
-        !should_leave(section))
+    if (times.size() <= session_.settings().tolerate &&
+        is_overdue(section, std::ranges::max(times)) && !should_leave(section))
       return section;
   }
   return std::nullopt;

@@ -30,7 +30,7 @@ class Errands final : public Driver {
   /// For each section, the worker that can read it most cheaply, or `any_worker`. The next pass
   /// leaves that one out while the reader is present, so that the two have different copies. Later
   /// it is the first to take over.
-  void set_substitutes(std::vector<WorkerId> workers);
+  void set_substitutes(const std::vector<WorkerId>& workers);
   /// Replaces that note, and returns its number. One without content is not sent.
   std::uint64_t set_note(Note kind, Packed content);
   /// For an input in the master's memory: this gives the sections that workers ask for.
@@ -60,9 +60,11 @@ class Errands final : public Driver {
   [[nodiscard]] bool is_present(const Holder& process) const {
     return master_.members().present(process.worker) && holder(process.worker).pid == process.pid;
   }
-  /// `any_worker` where none is present.
+  /// `any_worker` where it has none, or that process has gone.
   [[nodiscard]] WorkerId substitute(std::size_t section) const;
   [[nodiscard]] Seconds longest_errand() const { return longest_errand_; }
+  /// How long to wait for a reader where no queue on a link can explain its silence.
+  [[nodiscard]] Seconds local_patience(std::size_t section) const;
   /// Sends the notes that the worker lacks.
   void tell(WorkerId worker);
 
@@ -107,7 +109,7 @@ class Errands final : public Driver {
   /// The numbers of those that each worker has.
   std::map<WorkerId, std::array<std::uint64_t, kinds_of_note>> told_;
   std::vector<Holder> readers_;
-  std::vector<WorkerId> substitutes_;
+  std::vector<Holder> substitutes_;
   bool are_substitutes_new_ = false;
   std::function<Examples(std::size_t)> rows_of_;
   /// A worker has one errand at a time, which may outlast its pass.

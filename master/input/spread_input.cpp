@@ -73,8 +73,8 @@ std::vector<SectionFacts> SpreadInput::survey(const InputPartitions& partitions)
       readers_of(partitions, plan_, session_.lock()->members(), session_.settings());
   owners_ = std::move(owners);
   if (session_.settings().tolerate > 0) {
-    std::vector<WorkerId> beside = workers_beside(partitions, session_.lock()->members());
-    errands_.set_substitutes(std::move(beside));
+    const std::vector<WorkerId> beside = workers_beside(partitions, session_.lock()->members());
+    errands_.set_substitutes(beside);
   }
   std::vector<SectionFacts> sections = survey_plan(readers);
   if (const std::vector<std::uint64_t> mixed = columns_of_numbers(sections); !mixed.empty()) {
@@ -338,6 +338,8 @@ Load SpreadInput::order_for(WorkerId worker, std::span<const RowRange> ranges, b
       if (const WorkerId other = errands_.substitute(section);
           other != any_worker && other != run.reader.id)
         run.substitute = address(other);
+      if (!master_.router().has_peers())
+        load.patience = std::min(load.patience, errands_.local_patience(section));
       row = end;
     }
   }

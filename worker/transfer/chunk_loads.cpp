@@ -67,9 +67,7 @@ bool ChunkLoads::ask(const Peer& peer, const Wanted& wanted) {
     return false;
   Asked& asked = asked_[peer.id];
   asked.since = std::min(asked.since, now_);
-  // It costs less to give up too soon where only one worker then reads the section.
-  const bool has_substitute = order.runs[wanted.run].substitute.port != 0;
-  asked.patience = std::min(asked.patience, order.patience / (has_substitute ? 2 : 1));
+  asked.patience = std::min(asked.patience, order.patience);
   if (wanted.is_for_substitute) asked.excused_until = now_ + order.patience + order.reading_seconds;
   RowsRequest request = request_for(order, wanted.run, wanted.is_for_substitute);
   asked.runs[request.ticket = ++last_ticket_] = wanted;

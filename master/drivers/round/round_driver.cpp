@@ -64,6 +64,8 @@ RoundDriver::Outcome RoundDriver::end(Time now) {
     rates[worker] = state.backlog(worker).rate_to_remember();
     if (members_.present(worker) && running_->started[worker] && !state.backlog(worker).awake()) {
       replies_due_.insert(worker);
+      if (state.backlog(worker).silent_since() <= state.start())
+        silent_since_.emplace(worker, state.start());
     }
   }
   if (counts) distributor_.data(data_).rates().update(std::move(rates));
@@ -86,6 +88,7 @@ void RoundDriver::forget(DataId data) {
 void RoundDriver::on_message(WorkerId from, Message& message, Time now) {
   auto* reply = std::get_if<Reply>(&message);
   if (reply == nullptr) return;
+  silent_since_.erase(from);
   if (reply->round + 1 == recorder_.rounds()) replies_due_.erase(from);
   if (reply->round < recorder_.rounds()) {
     efforts_.resize(members_.size());
@@ -115,6 +118,7 @@ void RoundDriver::on_joined(WorkerId worker, Time now) {
 
 void RoundDriver::on_lost(WorkerId worker, Time now) {
   replies_due_.erase(worker);
+  silent_since_.erase(worker);
   if (!running_) return;
   grown_state();
   RoundRequest::Routing& routing = running_->request.routing;

@@ -30,6 +30,10 @@ class RoundDriver final : public Driver {
   void forget(DataId data);
   /// Whether a worker has yet to say how far it got with work that was cancelled.
   [[nodiscard]] bool expects_replies() const { return !replies_due_.empty(); }
+  /// The start of the first round since which the worker has not replied at all, or `never`.
+  [[nodiscard]] Time silent_since(WorkerId worker) const {
+    return silent_since_.contains(worker) ? silent_since_.at(worker) : never;
+  }
 
   void on_message(WorkerId from, Message& message, Time now) override;
   void on_joined(WorkerId worker, Time now) override;
@@ -74,6 +78,7 @@ class RoundDriver final : public Driver {
   DataId data_ = 0;
   std::optional<RoundListener> listener_;
   std::set<WorkerId> replies_due_;
+  std::map<WorkerId, Time> silent_since_;
   /// What each worker has reported since the last round was recorded.
   std::vector<Effort> efforts_;
   /// Checks are numbered apart from the rounds that the report counts.

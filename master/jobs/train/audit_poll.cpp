@@ -46,8 +46,15 @@ class AuditPoll final : public Driver {
     if (answer == nullptr || answer->number != number_ || awaited_.erase(from) == 0) return;
     answers_[from] = std::move(*answer);
     const Seconds elapsed = now - start_;
-    deadline_ = now + (awaited_.size() <= dispensable_ ? std::max(least_audit_wait, elapsed)
-                                                       : patience_before_resending(elapsed));
+    if (awaited_.size() > dispensable_) {
+      deadline_ = now + patience_before_resending(elapsed);
+      return;
+    }
+    // A worker that has been silent through the last rounds has had some of its time already.
+    Time since = -never;
+    for (const WorkerId worker : awaited_)
+      since = std::max(since, std::min(now, master_.rounds().silent_since(worker)));
+    deadline_ = since + std::max(least_audit_wait, elapsed);
   }
   void on_lost(WorkerId worker, Time /*now*/) override { awaited_.erase(worker); }
 
