@@ -14,8 +14,10 @@ struct Cut {
   std::uint64_t slabs = 1;
   /// Of a sum.
   Element element = Element::float64;
+  /// Whether the links are so slow that it pays to shorten the slabs: see Words.
+  bool shortens = false;
   bool operator==(const Cut&) const = default;
-  static auto fields(auto& m) { return std::tie(m.words, m.slabs, m.element); }
+  static auto fields(auto& m) { return std::tie(m.words, m.slabs, m.element, m.shortens); }
 
   [[nodiscard]] bool is_sane() const {
     return words <= physical_memory() / 8 && slabs > 0 && slabs <= std::uint64_t{1} << 22U &&
@@ -25,6 +27,9 @@ struct Cut {
   /// Where a slab begins, and how long it is, in bytes.
   [[nodiscard]] std::size_t offset(std::size_t slab) const { return 8 * (slab * words / slabs); }
   [[nodiscard]] std::size_t size(std::size_t slab) const { return offset(slab + 1) - offset(slab); }
+  [[nodiscard]] Words words_of(const Bytes& slab) const {
+    return shortens ? Words::of(slab).shortened() : Words::of(slab);
+  }
 };
 
 /// Tells an owner to whom it must pass the slabs that follow.
@@ -72,8 +77,11 @@ struct SumOrder {
   std::vector<Addend> addends;
   /// How many rows an owner may send ahead of what it has received.
   std::uint64_t window = 1;
+  /// Whether the round is still under way. The worker then only sends these addends, and a later
+  /// order of the same number has the rest.
+  bool is_early = false;
   static auto fields(auto& m) {
-    return std::tie(m.number, m.cut, m.owners, m.senders, m.addends, m.window);
+    return std::tie(m.number, m.cut, m.owners, m.senders, m.addends, m.window, m.is_early);
   }
 };
 
@@ -85,7 +93,7 @@ struct Subtotal {
   static auto fields(auto& m) { return std::tie(m.first, m.span, m.words); }
 };
 
-/// All that one sender adds to a slab. From the owner to the master, it has one part: the total.
+/// What one sender adds to a slab. From the owner to the master, it has one part: the total.
 struct SumSlab {
   std::uint64_t number = 0;
   Cut cut;
@@ -93,7 +101,12 @@ struct SumSlab {
   std::vector<Subtotal> parts;
   /// In a total, the bytes that the owner has received from its peers for it.
   std::uint64_t peer_bytes = 0;
-  static auto fields(auto& m) { return std::tie(m.number, m.cut, m.index, m.parts, m.peer_bytes); }
+  /// See SumOrder. The sender's last one says how many early ones the owner must have had.
+  bool is_early = false;
+  std::uint64_t early_ones = 0;
+  static auto fields(auto& m) {
+    return std::tie(m.number, m.cut, m.index, m.parts, m.peer_bytes, m.is_early, m.early_ones);
+  }
 };
 
 /// One slab of each of `nodes`, which are those of a TreeSum.
@@ -101,7 +114,7 @@ SumSlab slab_of(const auto& nodes, std::uint64_t number, Cut cut, std::size_t in
   SumSlab slab{number, cut, index};
   for (const auto& [first, node] : nodes) {
     const Bytes values = node.sum.values.slice(cut.offset(index), cut.size(index));
-    slab.parts.push_back({first, node.span, Words::of(values)});
+    slab.parts.push_back({first, node.span, cut.words_of(values)});
   }
   return slab;
 }

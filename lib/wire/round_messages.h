@@ -51,9 +51,11 @@ struct Start {
   std::uint64_t broadcast = 0;
   /// Whether the worker keeps its results for a sum among the workers, and only names them.
   bool keeps_results = false;
+  /// How many of the first units it reports at once, even where it gathers its results.
+  std::uint64_t ungathered = 0;
   static auto fields(auto& m) {
     return std::tie(m.round, m.data, m.pace, m.units, m.operand, m.work, m.broadcast,
-                    m.keeps_results);
+                    m.keeps_results, m.ungathered);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lib/wire/short_floats.h"
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
@@ -47,11 +48,17 @@ Words Words::of(const Bytes& whole) {
   return {all.size(), Bytes::adopt(std::move(bits)), Bytes::adopt(std::move(others))};
 }
 
+Words Words::shortened() const {
+  const std::optional<Bytes> short_form = is_short ? std::nullopt : shorten_floats(values);
+  return short_form ? Words{count, mask, *short_form, true} : *this;
+}
+
 Bytes Words::whole() const {
+  const Bytes plain = is_short ? restore_floats(values) : values;
   const auto bits = mask.as<std::uint64_t>();
-  const auto others = values.as<std::uint64_t>();
-  if (mask.size() == 0 && others.size() == count && others.size_bytes() == values.size())
-    return values;
+  const auto others = plain.as<std::uint64_t>();
+  if (mask.size() == 0 && others.size() == count && others.size_bytes() == plain.size())
+    return plain;
   const auto malformed = [] { return WireError("a message holds a malformed vector"); };
   if (count > bits.size() * bits_in_word) throw malformed();
   std::vector<std::uint64_t> all(count);

@@ -18,12 +18,16 @@ struct Words {
   /// has every word.
   Bytes mask;
   Bytes values;
-  static auto fields(auto& m) { return std::tie(m.count, m.mask, m.values); }
+  /// Whether `values` is in the form of short_floats.h.
+  bool is_short = false;
+  static auto fields(auto& m) { return std::tie(m.count, m.mask, m.values, m.is_short); }
 
   /// Whether these bytes are whole words, and would shrink by enough to be worth a copy.
   static bool pay_for(const Bytes& whole);
   /// `whole` is aligned to 8, and a multiple of 8 long. The result may share it.
   static Words of(const Bytes& whole);
+  /// The same words, and shorter if they are pairs of float32 of like sizes.
+  [[nodiscard]] Words shortened() const;
   /// Throws WireError.
   [[nodiscard]] Bytes whole() const;
   [[nodiscard]] std::size_t bytes() const { return mask.size() + values.size(); }

@@ -9,7 +9,8 @@
 namespace firstk {
 
 Broadcast::Broadcast(Master& master, Route route, const Block& operand, double scale, Time now)
-    : Exchange(master, scale * static_cast<double>(operand.bytes()), route.members.size(), now),
+    : Exchange(master, master.new_number(), scale * static_cast<double>(operand.bytes()),
+               route.members.size(), now),
       scale_(scale),
       members_(route.members.size()) {
   wire::Writer writer;
@@ -120,7 +121,7 @@ OperandSlab Broadcast::slab(std::size_t index) const {
     skip -= from;
     filled += count;
   }
-  return {number(), cut_, index, Words::of(copy.bytes()), crc32c(copy.bytes().view())};
+  return {number(), cut_, index, cut_.words_of(copy.bytes()), crc32c(copy.bytes().view())};
 }
 
 void Broadcast::learn(Time now) {

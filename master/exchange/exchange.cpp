@@ -4,9 +4,10 @@
 
 namespace firstk {
 
-Exchange::Exchange(Master& master, double bytes, std::size_t workers, Time now)
+Exchange::Exchange(Master& master, std::uint64_t number, double bytes, std::size_t workers,
+                   Time now)
     : master_(master),
-      number_(master.new_number()),
+      number_(number),
       most_suspects_(std::max<std::size_t>(1, workers / 3)),
       start_(now),
       last_progress_(now),

@@ -24,7 +24,7 @@ class Exchange : public Driver {
 
  protected:
   /// The vector counts as `bytes` long, and `workers` take part.
-  Exchange(Master& master, double bytes, std::size_t workers, Time now);
+  Exchange(Master& master, std::uint64_t number, double bytes, std::size_t workers, Time now);
 
   [[nodiscard]] virtual std::set<WorkerId> senders_of(const ExchangeStatus& status) const = 0;
   /// How many times as long as the others this worker may rightly take.

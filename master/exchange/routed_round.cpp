@@ -53,6 +53,9 @@ std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder
   const double scale = session_.settings().magnification.result;
   const double bytes = scale * static_cast<double>(decoder.bytes());
   Route route = choose_route(request, attempt_ < most_sums_by_workers ? bytes : 0);
+  std::optional<EarlyAddends> early;
+  request.routing.sends_early = decoder.has_fixed_leaves() && !request.routing.keepers.empty();
+  if (request.routing.sends_early) early.emplace(*master_, route.owners, decoder, scale);
   const RoundDriver::Outcome outcome = compute(std::move(request));
   ++attempt_;
 
@@ -69,13 +72,15 @@ std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder
   master_.timer().stop(Payload::result, adding);
 
   if (!total) {
-    // One that has not been heard in this round may be frozen.
-    std::erase_if(route.owners,
-                  [&](WorkerId owner) { return !outcome.awake_keepers.contains(owner); });
+    // One that has not been heard lately may be frozen. The sum needs a sender in any case.
+    std::erase_if(route.owners, [&](WorkerId owner) {
+      return !outcome.awake_keepers.contains(owner) && !parts.kept.contains(owner);
+    });
     const auto is_there = [&](const auto& kept) { return outcome.keepers.contains(kept.first); };
     if (route.owners.empty() || !std::ranges::all_of(parts.kept, is_there)) return std::nullopt;
-    Summation summation(*master_, std::move(parts), std::move(route.owners), decoder, scale,
-                        session_.now());
+    std::optional<SumPlan> plan = early ? early->resume(parts, route.owners) : std::nullopt;
+    if (!plan) plan.emplace(*master_, std::move(route.owners), decoder, scale);
+    Summation summation(*master_, std::move(parts), std::move(*plan), session_.now());
     master_.await(summation.goal());
     total = summation.total();
     end = session_.now();

@@ -90,7 +90,11 @@ Cut Router::cut(std::size_t words, double bytes, std::size_t owners) const {
   const double rows =
       std::max(std::clamp(std::floor(each / smallest_slab), 1.0, enough_rows),
                std::min(std::ceil(each / largest_slab), static_cast<double>(words)));
-  return {words, owners * static_cast<std::size_t>(rows)};
+  // On quicker links, the processor would take longer than the bytes that it saves.
+  constexpr Seconds slow_link_per_byte = 2e-8;
+  return {.words = words,
+          .slabs = owners * static_cast<std::size_t>(rows),
+          .shortens = per_byte_ >= slow_link_per_byte};
 }
 
 std::size_t Router::window(double row_bytes) const {

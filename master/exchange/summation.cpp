@@ -5,27 +5,17 @@
 #include "lib/wire/wire_error.h"
 
 namespace firstk {
-namespace {
 
-/// A sender first adds those of its addends that are neighbours in the tree.
-std::size_t vectors_in(const std::vector<Addend>& addends) {
-  TreeSum tree;
-  for (const Addend& addend : addends) tree.add(addend.first, {addend.span, {}});
-  return tree.nodes().size();
-}
-
-}  // namespace
-
-Summation::Summation(Master& master, SumDecoder::Parts parts, std::vector<WorkerId> owners,
-                     const SumDecoder& decoder, double scale, Time now)
-    : Exchange(master, scale * static_cast<double>(decoder.bytes()), parts.kept.size(), now),
-      owners_(std::move(owners)),
-      total_(decoder.bytes()) {
-  const double bytes = scale * static_cast<double>(total_.size());
-  cut_ = router().cut(decoder.bytes() / sizeof(double), bytes, owners_.size());
-  cut_.element = decoder.element();
+Summation::Summation(Master& master, SumDecoder::Parts parts, SumPlan plan, Time now)
+    : Exchange(master, plan.number, plan.bytes, parts.kept.size(), now),
+      owners_(std::move(plan.owners)),
+      cut_(plan.cut),
+      total_(cut_.offset(cut_.slabs)) {
+  const double bytes = plan.bytes;
   for (const auto& [worker, addends] : parts.kept)
     vectors_[worker] = static_cast<double>(vectors_in(addends));
+  for (const auto& [worker, free] : plan.early_senders)
+    vectors_[worker] += std::max(0.0, free - now) / router().time_for(bytes);
   if (!parts.own.nodes().empty())
     vectors_[any_worker] = static_cast<double>(parts.own.nodes().size());
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "master/exchange/early_addends.h"
 #include "master/exchange/exchange.h"
 
 namespace firstk {
@@ -11,9 +12,8 @@ namespace firstk {
 /// It fails where a worker that it needs is lost or blamed. The round then starts again.
 class Summation final : public Exchange {
  public:
-  /// The decoder gives the vectors' form. Each byte counts `scale` times: see Magnification.
-  Summation(Master& master, SumDecoder::Parts parts, std::vector<WorkerId> owners,
-            const SumDecoder& decoder, double scale, Time now);
+  /// `parts` lacks the plan's early addends.
+  Summation(Master& master, SumDecoder::Parts parts, SumPlan plan, Time now);
 
   /// Empty where it has failed.
   [[nodiscard]] std::optional<Block> total() const;

@@ -28,6 +28,16 @@ class TreeDecoder final : public GradientDecoder {
 
   bool decode(std::size_t /*stripe*/) override { return true; }
 
+  [[nodiscard]] bool has_fixed_leaves() const override { return true; }
+
+  [[nodiscard]] std::vector<Addend> kept_by(WorkerId worker) const override {
+    std::vector<Addend> addends;
+    for (const auto& [first, kept] : kept_) {
+      if (kept.first == worker) addends.push_back(kept.second);
+    }
+    return addends;
+  }
+
   [[nodiscard]] Parts parts() const override {
     Parts parts{{}, tree_};
     for (const auto& [first, kept] : kept_) parts.kept[kept.first].push_back(kept.second);

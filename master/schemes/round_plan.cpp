@@ -44,13 +44,50 @@ std::vector<UnitId> plan_stripe(const RoundState& state, const Stripe& stripe,
   return chosen;
 }
 
+/// Moves the last units of the worker that would finish last, for as long as that ends the round
+/// sooner. Each worker keeps one, which shows when it has recovered.
+void plan_help(RoundState& state, std::span<const double> rates, Time now) {
+  const Placement& placement = state.placement();
+  const auto time_of = [&](UnitId id) {
+    return rates[placement.units[id].worker] * static_cast<double>(placement.units[id].entries);
+  };
+  std::vector<Seconds> finish(rates.size());
+  for (UnitId id = 0; id < placement.units.size(); ++id) {
+    if (state.queued(id)) finish[placement.units[id].worker] += time_of(id);
+  }
+  // Less than that is not worth the further vectors.
+  if (std::ranges::max(finish) < median_of(finish) + state.cost_of_help()) return;
+  std::vector<Seconds> sending(rates.size());
+  for (bool has_moved = true; std::exchange(has_moved, false);) {
+    const auto last = static_cast<WorkerId>(std::ranges::max_element(finish) - finish.begin());
+    if (state.backlog(last).items().size() < 2 || sending[last] > 0) return;
+    const UnitId own = state.backlog(last).items().back().unit;
+    for (const UnitId copy : placement.stripes[placement.units[own].stripe].units) {
+      const WorkerId helper = placement.units[copy].worker;
+      if (!state.available(copy) || placement.units[copy].wait > 0) continue;
+      const Seconds sent = std::max(sending[helper], time_of(copy)) + state.cost_of_help();
+      const Seconds end = std::max(finish[helper] + time_of(copy), sent);
+      if (end >= finish[last]) continue;
+      state.assign(copy, now);
+      state.cancel(own, now);
+      finish[last] -= time_of(own);
+      finish[helper] = end;
+      sending[helper] = sent;
+      has_moved = true;
+      break;
+    }
+  }
+}
+
 }  // namespace
 
 void plan_by_last_speeds(RoundState& state, Time now) {
   const std::vector<Stripe>& stripes = state.placement().stripes;
-  if (stripes.empty() || stripes.front().panels.size() == 1) return;
+  const bool has_parity = !stripes.empty() && stripes.front().panels.size() > 1;
+  if (!has_parity && (state.cost_of_help() == 0 || !state.has_steady_rates())) return;
   const std::vector<double> rates = uneven_rates(state);
   if (rates.empty()) return;
+  if (!has_parity) return plan_help(state, rates, now);
   std::vector<Seconds> planned(rates.size());
   for (const Stripe& stripe : stripes) {
     const std::vector<UnitId> chosen = plan_stripe(state, stripe, rates, planned);

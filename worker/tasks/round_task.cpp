@@ -32,9 +32,10 @@ RoundTask::RoundTask(const TaskHost& host, const Start& start, Time now)
   for (const Result& result : reply_.results) {
     done.insert(result.unit);
     done.insert(result.folded.begin(), result.folded.end());
-    reply_owed_ = true;
+    reply_owed_ = has_ungathered_result_ = true;
   }
   for (const UnitId unit : start.units) {
+    if (ungathered_.size() < start.ungathered) ungathered_.push_back(unit);
     if (!done.contains(unit)) queue_.push_back({unit, now});
   }
 }
@@ -74,7 +75,7 @@ Time RoundTask::on_time(Time now) {
     progress_due_ = now + progress_interval(now - attempt_start_);
   }
   if (now >= reply_due()) {
-    reply_owed_ = false;
+    reply_owed_ = has_ungathered_result_ = false;
     last_reply_ = now;
     for (Result& result : workload_->take_results()) {
       if (keeps_results_) host_.sums.keep(result);
@@ -152,6 +153,7 @@ void RoundTask::finish_running() {
   if (running_->wanted && running_->work().answers) {
     workload_->keep(*running_->held, std::move(result));
     reply_owed_ = true;
+    has_ungathered_result_ |= std::ranges::count(ungathered_, running_->queued.unit) > 0;
   } else if (running_->wanted) {
     queue_.push_front(running_->queued);
   } else if (queue_.empty()) {
@@ -176,7 +178,7 @@ void RoundTask::drop_running(Time now) {
 
 Time RoundTask::reply_due() const {
   if (!reply_owed_) return never;
-  if (!running_ && queue_.empty()) return end_of_delay_;
+  if (has_ungathered_result_ || (!running_ && queue_.empty())) return end_of_delay_;
   return gathering_ ? never : std::max(end_of_delay_, last_reply_ + reply_window);
 }
 

@@ -69,6 +69,9 @@ class RoundTask final : public WorkerTask {
   bool keeps_results_;
   /// Whether results are held back to leave as one sum. The first Steer ends that.
   bool gathering_;
+  /// See Start.
+  std::vector<UnitId> ungathered_;
+  bool has_ungathered_result_ = false;
   Time last_reply_;
   Time attempt_start_;
   Time progress_due_ = never;

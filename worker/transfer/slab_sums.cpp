@@ -36,14 +36,22 @@ void SlabSums::follow(SumOrder order) {
   if (!begin(order.number, order.cut)) return;
   if (order.owners.empty() || cut_.slabs % order.owners.size() != 0)
     throw WireError("the master ordered a sum that cannot be shared out");
+  TreeSum addends;
   for (const Addend& addend : order.addends) {
     const auto found = kept_.find({addend.unit, addend.span});
     if (found == kept_.end() ||
         !TreeSum::is_vector(found->second.block, cut_.numbers(), cut_.element) ||
         (addend.weight != 1 && cut_.element != Element::float64))
       throw WireError("the master asked for a result that was not kept");
-    addends_.add(addend.first, {addend.span, found->second.block}, addend.weight);
+    addends.add(addend.first, {addend.span, found->second.block}, addend.weight);
   }
+  if (order.is_early) {
+    for (std::size_t row = 0; row < cut_.slabs / order.owners.size(); ++row)
+      send_row(row, order, addends);
+    ++early_orders_;
+    return;
+  }
+  addends_ = std::move(addends);
   order_ = std::move(order);
   for (const auto& [index, slab] : own_slabs_) send_total_if_whole(index);
   send_rows();
@@ -82,12 +90,13 @@ bool SlabSums::begin(std::uint64_t number, Cut cut) {
   order_.reset();
   addends_ = {};
   own_slabs_.clear();
-  rows_sent_ = rows_heard_ = 0;
+  early_orders_ = rows_sent_ = rows_heard_ = 0;
   return true;
 }
 
 void SlabSums::take(WorkerId from, const SumSlab& slab) {
-  if (slab.index >= cut_.slabs || slab.parts.empty()) throw WireError("a slab of a sum is damaged");
+  if (slab.index >= cut_.slabs || (slab.parts.empty() && slab.early_ones == 0))
+    throw WireError("a slab of a sum is damaged");
   OwnSlab& own = own_slabs_[slab.index];
   if (own.senders.contains(from)) return;
   for (const Subtotal& part : slab.parts) {
@@ -99,6 +108,9 @@ void SlabSums::take(WorkerId from, const SumSlab& slab) {
         {part.span, dense_block(cut_.element, 1, values.size() / size_of(cut_.element), values)});
     if (from != peers_.self() && from != any_worker) own.peer_bytes += part.words.bytes();
   }
+  if (slab.is_early) ++own.early_ones[from];
+  // Where a broken link has lost an early one, the sum stalls and the round starts again.
+  if (slab.is_early || own.early_ones[from] != slab.early_ones) return;
   own.senders.insert(from);
   if (order_) send_total_if_whole(slab.index);
 }
@@ -106,7 +118,8 @@ void SlabSums::take(WorkerId from, const SumSlab& slab) {
 void SlabSums::send_total_if_whole(std::size_t index) {
   OwnSlab& own = own_slabs_.at(index);
   if (own.senders.size() != order_->senders.size()) return;
-  const Subtotal total{0, 1, Words::of(std::exchange(own.sum, {}).total().values)};
+  if (own.sum.nodes().empty()) throw WireError("a slab of a sum is damaged");
+  const Subtotal total{0, 1, cut_.words_of(std::exchange(own.sum, {}).total().values)};
   master_.send(SumSlab{number_, cut_, index, {total}, own.peer_bytes}, round_topic);
 }
 
@@ -114,9 +127,9 @@ void SlabSums::send_total_if_whole(std::size_t index) {
 // keeps in step with the other senders. It follows the quicker half, so no few can hold it up.
 void SlabSums::send_rows() {
   const std::vector<WorkerId>& owners = order_->owners;
-  const std::size_t rows = addends_.nodes().empty() ? 0 : cut_.slabs / owners.size();
-  const auto place =
-      static_cast<std::size_t>(std::ranges::find(owners, peers_.self()) - owners.begin());
+  const std::size_t rows =
+      addends_.nodes().empty() && early_orders_ == 0 ? 0 : cut_.slabs / owners.size();
+  const std::size_t place = place_among(owners);
   const auto is_heard = [&](std::size_t row) {
     const auto own = own_slabs_.find((row * owners.size()) + place);
     return place == owners.size() ||
@@ -125,13 +138,24 @@ void SlabSums::send_rows() {
   for (; rows_sent_ < rows; ++rows_sent_) {
     while (rows_heard_ < rows && is_heard(rows_heard_)) ++rows_heard_;
     if (rows_sent_ >= rows_heard_ + order_->window) return;
-    for (std::size_t step = 1; step <= owners.size(); ++step) {
-      const std::size_t column = (place + step) % owners.size();
-      SumSlab slab =
-          slab_of(addends_.nodes(), number_, cut_, (rows_sent_ * owners.size()) + column);
-      column == place ? take(peers_.self(), slab) : send(owners[column], std::move(slab));
-    }
+    send_row(rows_sent_, *order_, addends_);
   }
+}
+
+void SlabSums::send_row(std::size_t row, const SumOrder& order, const TreeSum& addends) {
+  const std::vector<WorkerId>& owners = order.owners;
+  const std::size_t place = place_among(owners);
+  for (std::size_t step = 1; step <= owners.size(); ++step) {
+    const std::size_t column = (place + step) % owners.size();
+    SumSlab slab = slab_of(addends.nodes(), number_, cut_, (row * owners.size()) + column);
+    slab.is_early = order.is_early;
+    slab.early_ones = early_orders_;
+    column == place ? take(peers_.self(), slab) : send(owners[column], std::move(slab));
+  }
+}
+
+std::size_t SlabSums::place_among(const std::vector<WorkerId>& owners) const {
+  return static_cast<std::size_t>(std::ranges::find(owners, peers_.self()) - owners.begin());
 }
 
 }  // namespace firstk

@@ -34,7 +34,9 @@ class SlabSums final : private PeerLinks::Channel {
  private:
   struct OwnSlab {
     TreeSum sum;
+    /// Those that have sent all that they add.
     std::set<WorkerId> senders;
+    std::map<WorkerId, std::uint64_t> early_ones;
     std::size_t peer_bytes = 0;
   };
 
@@ -44,6 +46,9 @@ class SlabSums final : private PeerLinks::Channel {
   void take(WorkerId from, const SumSlab& slab);
   void send_total_if_whole(std::size_t index);
   void send_rows();
+  void send_row(std::size_t row, const SumOrder& order, const TreeSum& addends);
+  /// The number of owners where this worker is none.
+  [[nodiscard]] std::size_t place_among(const std::vector<WorkerId>& owners) const;
 
   PeerLinks& peers_;
   const MasterLink& master_;
@@ -57,6 +62,7 @@ class SlabSums final : private PeerLinks::Channel {
   std::optional<SumOrder> order_;
   TreeSum addends_;
   std::map<std::size_t, OwnSlab> own_slabs_;
+  std::uint64_t early_orders_ = 0;
   std::size_t rows_sent_ = 0;
   /// The leading rows in which at least half of the senders have delivered this worker's slab.
   std::size_t rows_heard_ = 0;

@@ -70,6 +70,10 @@ class SumDecoder : public Decoder {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Element element() const { return element_; }
   [[nodiscard]] std::size_t bytes() const { return size_ * size_of(element_); }
+  /// Whether each stripe is one leaf of the sum, with a weight of 1, whoever computes it.
+  [[nodiscard]] virtual bool has_fixed_leaves() const { return false; }
+  /// With those: the results so far that this worker keeps.
+  [[nodiscard]] virtual std::vector<Addend> kept_by(WorkerId /*worker*/) const { return {}; }
   /// Call once every stripe is decoded.
   [[nodiscard]] virtual Parts parts() const = 0;
 

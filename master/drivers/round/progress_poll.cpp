@@ -10,13 +10,17 @@ class ProgressPoll final : public Schedule {
  public:
   explicit ProgressPoll(std::unique_ptr<Schedule> schedule) : schedule_(std::move(schedule)) {}
 
+  void prepare(RoundState& state, Time now) override { schedule_->prepare(state, now); }
+
   void on_reply(const RoundState& state, WorkerId from, Time now) override {
-    if (due_ == never) due_ = now + std::max(patience(state, now), state.cost_of_help() / 2);
+    if (due_ == never && state.backlog(from).empty())
+      due_ = now + std::max(patience(state, now), state.cost_of_help() / 2);
     schedule_->on_reply(state, from, now);
   }
 
   Time steer(RoundState& state, Time now) override {
     if (phase_ == Phase::before && now >= due_) {
+      called_at_ = now;
       for (WorkerId worker = 0; worker < state.placement().workers(); ++worker) {
         if (!is_unheard(state, worker)) continue;
         state.ask_for_results(worker);
@@ -38,13 +42,15 @@ class ProgressPoll final : public Schedule {
     return std::max(hold_off, (now - state.start()) / 50);
   }
 
-  static bool is_unheard(const RoundState& state, WorkerId worker) {
-    return !state.backlog(worker).empty() && !state.backlog(worker).awake();
+  [[nodiscard]] bool is_unheard(const RoundState& state, WorkerId worker) const {
+    const Backlog& backlog = state.backlog(worker);
+    return !backlog.empty() && (!backlog.awake() || backlog.silent_since() <= called_at_);
   }
 
   std::unique_ptr<Schedule> schedule_;
   Phase phase_ = Phase::before;
   Time due_ = never;
+  Time called_at_ = never;
   std::vector<WorkerId> called_;
 };
 

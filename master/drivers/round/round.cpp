@@ -5,6 +5,7 @@
 #include "firstk/error.h"
 #include "lib/base/invariant.h"
 #include "lib/wire/wire_error.h"
+#include "master/drivers/round/help_first.h"
 #include "master/drivers/round/rescue.h"
 
 namespace firstk {
@@ -32,8 +33,12 @@ void Round::start(Time now) {
       short_handed = true;
     }
   }
-  if (short_handed) return cover_all(now);
-  if (schedule_) schedule_->prepare(state_, now);
+  if (short_handed) {
+    cover_all(now);
+  } else if (schedule_) {
+    schedule_->prepare(state_, now);
+  }
+  if (schedule_ && state_.cost_of_help() > 0) put_longest_runs_last(state_, now);
 }
 
 void Round::on_reply(WorkerId from, std::vector<Result> results, Time now) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "master/drivers/round/help_first.h"
 #include "master/report/ideal_time.h"
 
 namespace firstk {
@@ -199,11 +200,15 @@ void RoundDriver::send_start(WorkerId worker, std::vector<UnitId> units) {
   }
   WorkOrder work = work_order(units);
   const RoundRequest::Routing& routing = running_->request.routing;
+  const bool keeps = routing.keepers.contains(worker);
+  const std::size_t ungathered = keeps && running_->request.routing.sends_early
+                                     ? count_ungathered(state.placement(), units)
+                                     : 0;
   const bool has_operand = routing.holders.contains(worker);
   members_.send(worker,
                 Start{state.round(), data_, pace_of(worker), std::move(units),
                       has_operand ? Block{} : running_->request.operand, std::move(work),
-                      has_operand ? routing.broadcast : 0, routing.keepers.contains(worker)},
+                      has_operand ? routing.broadcast : 0, keeps, ungathered},
                 round_topic);
 }
 

@@ -22,6 +22,8 @@ class RoundDriver final : public Driver {
     std::set<WorkerId> keepers;
     std::set<WorkerId> awake_keepers;
   };
+  /// Of the running round, or null.
+  const RoundState* state() { return running_ ? &grown_state() : nullptr; }
   /// Cancels what is left. Afterwards nothing refers to the request's decoder any more.
   Outcome end(Time now);
   /// Reports the last round as finished, with the exchanges before and after it.

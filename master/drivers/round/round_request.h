@@ -57,6 +57,8 @@ struct RoundRequest {
     std::set<WorkerId> keepers;
     /// Workers that are left out, unless the others stall.
     std::set<WorkerId> reserve;
+    /// Whether results may leave for the sum before the round has ended.
+    bool sends_early = false;
     /// See RoundState.
     Seconds cost_of_help = 0;
   };

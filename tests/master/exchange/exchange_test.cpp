@@ -87,6 +87,27 @@ TEST_F(Exchanges, TakeLittleMoreThanAnAllReduceAndGiveTheSameBytes) {
   }
 }
 
+TEST_F(Exchanges, CarryAHelpersVectorsWhileItComputes) {
+  // Each worker has four chunks, which together take about two vectors' time.
+  data = random_data({8 * 32, features}, Loss::logistic, random);
+  cluster = {.workers = 8, .tolerate = 1, .pace = 0.004};
+  options.steps = 8;
+  Scenario scenario = links();
+  scenario.link.magnification.data = 0.1;
+  const Outcome calm = fit(scenario);
+  const Seconds computing = calm.mean_step() - (2 * vector_time);
+  ASSERT_GT(computing, 1.5 * vector_time);
+  for (const char* trouble : {"slow:workers=1,factor=5", "dead:workers=1"}) {
+    SCOPED_TRACE(trouble);
+    cluster.straggle = {trouble};
+    const Outcome struck = fit(scenario);
+    EXPECT_EQ(struck.model, calm.model);
+    // A second vector after the round would add all of its time.
+    EXPECT_LT(struck.report.round_seconds.back(),
+              calm.mean_step() + (computing / 4) + (vector_time / 2));
+  }
+}
+
 TEST_F(Exchanges, ServeNewtonsMethodAndACheckThatSendsNoWholeVectors) {
   options = {.verify = false};
   const Outcome direct = fit_directly();

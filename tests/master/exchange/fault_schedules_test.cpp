@@ -73,6 +73,11 @@ TEST(ExchangeFaultSchedules, NeitherHangNorChangeTheAnswer) {
       calm[workers] = train(direct.session, data, options).model;
     }
     if (random.below(2) == 0) cluster.straggle = {"exp:mean=1"};
+    // Helpers are then chosen beforehand, and send their vectors early.
+    if (seed % 4 == 0) {
+      cluster.straggle = {"slow:workers=1,factor=8"};
+      cluster.pace = 0.0005;
+    }
     Simulation simulation(cluster, draw_network(workers, random));
     Session& session = simulation.session;
     options.scheme = std::array{"steered", "steered", "steered", "bsp", "gc"}[random.below(5)];
