@@ -98,6 +98,17 @@ void make_fit(StandIn& stand_in, const Report& report) {
                                         0);
 }
 
+/// The mean useful work of a round. A fit's rounds on a sample of the rows have less than a whole.
+double mean_round_flops(const Report& report) {
+  double useful = 0;
+  for (const Report::Worker& worker : report.workers) useful += worker.useful_flops;
+  const double mean = useful / real(report.round_seconds.size());
+  const double whole = report.job->round_flops;
+  const bool is_exact_fit =
+      report.job->command == "train" && find_scheme(report.scheme, Purpose::train).training.exact;
+  return is_exact_fit && mean > 0 ? std::clamp(mean, whole / 16, whole) : whole;
+}
+
 }  // namespace
 
 StandIn::StandIn(const Report& report)
@@ -105,7 +116,7 @@ StandIn::StandIn(const Report& report)
       workers(workers_of(report)),
       rounds(std::min(report.round_seconds.size(), std::clamp<std::size_t>(800 / workers, 4, 64))) {
   purpose == Purpose::matmul ? make_product(*this, report) : make_fit(*this, report);
-  pace = reference_speed(report) * workload->facts().round_flops / report.job->round_flops;
+  pace = reference_speed(report) * workload->facts().round_flops / mean_round_flops(report);
   slowdown = [replay = replay_speeds(report), recorded = report.round_seconds.size(),
               played = rounds](WorkerId worker, std::size_t round) {
     return replay(worker, ((2 * round) + 1) * recorded / (2 * played));

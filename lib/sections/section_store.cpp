@@ -123,11 +123,11 @@ void SectionStore::forget(std::size_t section) {
   ready_.erase(ready_.lower_bound({section, 0}), ready_.lower_bound({section + 1, 0}));
 }
 
-bool SectionStore::has(const RowsRequest& request) const {
+bool SectionStore::serves(const RowsRequest& request) const {
   const auto note = notes_.find(Encoding::kind);
   const bool knows_encoding = note != notes_.end() && note->second == request.encoding;
   return (request.encoding == 0 || knows_encoding) && notes_.contains(SectionIndex::kind) &&
-         held_.contains(request.run.section);
+         (request.is_for_substitute || held_.contains(request.run.section));
 }
 
 Examples SectionStore::rows(const RowsRequest& request) {

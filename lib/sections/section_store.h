@@ -30,8 +30,8 @@ class SectionStore {
 
   /// The rows, if they are ready. Alone among the methods, any thread may call it at any time.
   [[nodiscard]] std::optional<Examples> ready_rows(const RowsRequest& request) const;
-  /// Whether it can give these rows without reading a file.
-  [[nodiscard]] bool has(const RowsRequest& request) const;
+  /// Whether it has the notes that these rows need, and either has the rows or is their substitute.
+  [[nodiscard]] bool serves(const RowsRequest& request) const;
   /// Of the sections that it reads only for this, and not as their substitute, it keeps the last
   /// two. The rows are not reweighted. Without an encoding they have only their features, as read.
   Examples rows(const RowsRequest& request);

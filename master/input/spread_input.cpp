@@ -336,8 +336,10 @@ Load SpreadInput::order_for(WorkerId worker, std::span<const RowRange> ranges, b
           load.runs.emplace_back(RowRun{section, row - firsts[section], end - firsts[section]});
       run.reader = address(origin_of(run, worker, load.keeps_runs));
       if (const WorkerId other = errands_.substitute(section);
-          other != any_worker && other != run.reader.id)
+          other != any_worker && other != run.reader.id) {
+        errands_.tell(other);
         run.substitute = address(other);
+      }
       if (!master_.router().has_peers())
         load.patience = std::min(load.patience, errands_.local_patience(section));
       row = end;

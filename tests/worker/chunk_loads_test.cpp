@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "lib/wire/packing.h"
 #include "tests/support/station.h"
 
 namespace firstk::test {
@@ -64,6 +65,19 @@ TEST_F(ChunkLoadsTest, ASubstituteHasTimeToReadAndItsRowsAreUsed) {
 
 TEST_F(ChunkLoadsTest, ASilentSubstituteIsGivenUpToo) {
   EXPECT_EQ(loads.on_time(start + 2000), never);
+}
+
+// Rows under an earlier encoding would have the wrong labels.
+TEST(Substitute, ServesNoRowsUntilItHasTheirNotes) {
+  SectionStore store;
+  const RowsRequest request{.encoding = 5, .is_for_substitute = true};
+  EXPECT_FALSE(store.serves(request));
+  store.learn({0, 1, pack(SectionIndex{})});
+  store.learn({0, 4, pack(Encoding{})});
+  EXPECT_FALSE(store.serves(request));
+  store.learn({0, 5, pack(Encoding{})});
+  EXPECT_TRUE(store.serves(request));
+  EXPECT_FALSE(store.serves({.encoding = 5}));
 }
 
 }  // namespace

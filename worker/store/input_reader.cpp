@@ -81,13 +81,13 @@ void InputReader::find_rows(RowsRequest request, RowsThen then, Time now) {
     if (std::optional<Examples> rows = stores_.at(input)->ready_rows(request))
       return then(std::move(rows), {}, now);
   }
-  if (request.is_for_substitute) return read_rows(std::move(request), std::move(then));
+  const bool may_pass = !request.is_for_substitute;
   jobs_.push_back({input,
                    [request = std::move(request)](SectionStore& store) {
-                     if (!store.has(request)) return ErrandDone{};
+                     if (!store.serves(request)) return ErrandDone{};
                      return ErrandDone{.rows = store.rows(request)};
                    },
-                   passing_rows(std::move(then)), true});
+                   passing_rows(std::move(then)), may_pass});
 }
 
 Time InputReader::decide(Time now) {

@@ -133,6 +133,9 @@ void ChunkLoads::on_parcel(WorkerId from, Parcel::Content content, Time now) {
   copy->rows ? take(wanted, std::move(*copy->rows), now) : try_next(wanted);
   asked->second.runs.erase(copy->ticket);
   asked->second.since = now;
+  // A substitute may have a further section to read.
+  if (const auto load = wanted.load.lock(); load && wanted.is_for_substitute)
+    asked->second.excused_until = now + load->order.patience + load->order.reading_seconds;
   if (asked->second.runs.empty()) asked_.erase(asked);
 }
 

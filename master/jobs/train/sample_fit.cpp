@@ -23,6 +23,7 @@ std::optional<HeadStart> fit_sample(const SolverTask& task) {
   const std::size_t work = set.entries() * set.outputs() / task.session.settings().workers;
   if (!problem.linear() || rows_per_parameter < fewest_sampled_rows_per_parameter ||
       work < least_work_of_a_worker || problem.cold_value() != 0 || task.options.steps ||
+      task.most_steps.value_or(most_sample_steps) < most_sample_steps ||
       task.checkpointer.has_resumed())
     return std::nullopt;
 
@@ -35,6 +36,8 @@ std::optional<HeadStart> fit_sample(const SolverTask& task) {
   for (int step = 0; step < most_sample_steps && rough.status() == Lbfgs::Status::running; ++step) {
     rough.step();
     if (step > 0 && rough.promised_gain() <= noise * rough.value()) break;
+    // The steps take the scale of their rounding errors from their first objective.
+    if (rough.value() < 1e-3 * rough.first_value()) break;
   }
 
   HeadStart start{.x = rough.x(), .memory = rough.memory()};
