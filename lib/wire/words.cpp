@@ -54,7 +54,7 @@ Words Words::shortened() const {
 }
 
 Bytes Words::whole() const {
-  const Bytes plain = is_short ? restore_floats(values) : values;
+  Bytes plain = is_short ? restore_floats(values) : values;
   const auto bits = mask.as<std::uint64_t>();
   const auto others = plain.as<std::uint64_t>();
   if (mask.size() == 0 && others.size() == count && others.size_bytes() == plain.size())
