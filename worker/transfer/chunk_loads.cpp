@@ -14,6 +14,10 @@ RowsRequest request_for(const Load& order, std::size_t run, bool is_for_substitu
   return {0, order.input, order.encoding, order.runs[run], order.receiver, is_for_substitute};
 }
 
+Seconds patience_with_substitute(const Load& order) {
+  return order.patience + order.reading_seconds;
+}
+
 /// A section of sparse rows may be narrower than the whole, and of another type.
 Block in_form_of(const Shape& form, Block rows) {
   if (rows.sparse) rows.cols = std::max(rows.cols, form.cols);
@@ -68,7 +72,7 @@ bool ChunkLoads::ask(const Peer& peer, const Wanted& wanted) {
   Asked& asked = asked_[peer.id];
   asked.since = std::min(asked.since, now_);
   asked.patience = std::min(asked.patience, order.patience);
-  if (wanted.is_for_substitute) asked.excused_until = now_ + order.patience + order.reading_seconds;
+  if (wanted.is_for_substitute) asked.excused_until = now_ + patience_with_substitute(order);
   RowsRequest request = request_for(order, wanted.run, wanted.is_for_substitute);
   asked.runs[request.ticket = ++last_ticket_] = wanted;
   peers_.introduce(peer);
@@ -135,7 +139,7 @@ void ChunkLoads::on_parcel(WorkerId from, Parcel::Content content, Time now) {
   asked->second.since = now;
   // A substitute may have a further section to read.
   if (const auto load = wanted.load.lock(); load && wanted.is_for_substitute)
-    asked->second.excused_until = now + load->order.patience + load->order.reading_seconds;
+    asked->second.excused_until = now + patience_with_substitute(load->order);
   if (asked->second.runs.empty()) asked_.erase(asked);
 }
 

@@ -201,9 +201,8 @@ void RoundDriver::send_start(WorkerId worker, std::vector<UnitId> units) {
   WorkOrder work = work_order(units);
   const RoundRequest::Routing& routing = running_->request.routing;
   const bool keeps = routing.keepers.contains(worker);
-  const std::size_t ungathered = keeps && running_->request.routing.sends_early
-                                     ? count_ungathered(state.placement(), units)
-                                     : 0;
+  const std::size_t ungathered =
+      keeps && routing.sends_early ? count_ungathered(state.placement(), units) : 0;
   const bool has_operand = routing.holders.contains(worker);
   members_.send(worker,
                 Start{state.round(), data_, pace_of(worker), std::move(units),

@@ -18,6 +18,15 @@ struct HeadStart {
   Vector gradient;
   double loss = 0;
   Lbfgs::Memory memory;
+
+  /// The objective over all rows and features. Each call leaves its round in `gradient` and `loss`.
+  Objective whole_objective(const SolverTask& task) {
+    return task.problem.objective([this, &task](Vector parameters, std::span<double> of_loss) {
+      loss = task.resident.mean_gradient(std::move(parameters), 0, 1, of_loss);
+      gradient.assign(of_loss.begin(), of_loss.end());
+      return loss;
+    });
+  }
 };
 
 /// Under an L1 penalty, most weights of a wide sparse model stay 0. This fits only those that may

@@ -42,11 +42,7 @@ std::optional<HeadStart> fit_sample(const SolverTask& task) {
 
   HeadStart start{.x = rough.x(), .memory = rough.memory()};
   Vector gradient = zeros(start.x.size());
-  const Objective whole = problem.objective([&](Vector parameters, std::span<double> of_loss) {
-    start.loss = task.resident.mean_gradient(std::move(parameters), 0, 1, of_loss);
-    start.gradient.assign(of_loss.begin(), of_loss.end());
-    return start.loss;
-  });
+  const Objective whole = start.whole_objective(task);
   // A row outside the sample may be unlike all in it, and have a huge loss there.
   const double value = whole(start.x, gradient) + l1_penalty(problem.l1_weights(), start.x);
   if (value < rough.first_value() && std::isfinite(norm(gradient))) return start;

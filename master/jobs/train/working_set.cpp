@@ -79,11 +79,7 @@ std::optional<HeadStart> fit_working_sets(const SolverTask& task, double tol) {
     return std::nullopt;
   HeadStart start{problem.start()};
   start.gradient = zeros(start.x.size());
-  const Objective whole = problem.objective([&](Vector parameters, std::span<double> gradient) {
-    start.loss = task.resident.mean_gradient(std::move(parameters), 0, 1, gradient);
-    start.gradient.assign(gradient.begin(), gradient.end());
-    return start.loss;
-  });
+  const Objective whole = start.whole_objective(task);
   Vector gradient = zeros(start.x.size());
   std::vector<bool> is_working(set.cols());
   for (int round = 0; round < most_working_sets; ++round) {
