@@ -9,6 +9,8 @@ namespace firstk {
 
 namespace {
 
+constexpr Seconds long_transfer = 0.01;
+
 /// Null unless the message is a `Body`, or a parcel with one.
 template <class Body>
 const Body* carried(const Message& message) {
@@ -74,19 +76,21 @@ void Channel::send(const Message& message, Topic topic, Time not_before) {
     line->free_at = std::max(line->free_at, from) + (bytes / line->bytes_per_second);
     return std::max(end, line->free_at);
   };
-  const Time departure = pass(out_, start, start + (bytes / model_.bytes_per_second));
-  const Time received = pass(in_, departure - (bytes / model_.bytes_per_second), departure);
+  const Seconds transfer = bytes / model_.bytes_per_second;
+  const Time departure = pass(out_, start, start + transfer);
+  const Time received = pass(in_, departure - transfer, departure);
   const Time arrival =
       std::max(last_arrival, received + model_.latency + (model_.jitter * random_.uniform()));
-  queue_.push_back({buffer.bytes(), topic, departure, arrival});
+  queue_.push_back({buffer.bytes(), topic, not_before, transfer, departure, arrival});
   bytes_sent_ += size + sizeof(FrameHeader);
-  events_.at(arrival, on_arrival_);
+  announce(queue_.back());
+}
 
-  constexpr Seconds long_transfer = 0.01;
-  if (const Seconds transfer = bytes / model_.bytes_per_second; transfer >= long_transfer) {
-    queue_.back().first_byte = arrival - transfer;
-    trickle(arrival - transfer, arrival);
-  }
+void Channel::announce(InFlight& message) {
+  events_.at(message.arrival, on_arrival_);
+  if (message.transfer < long_transfer) return;
+  message.first_byte = message.arrival - message.transfer;
+  trickle(message.first_byte, message.arrival);
 }
 
 void Channel::trickle(Time from, Time until) {
@@ -99,9 +103,23 @@ void Channel::trickle(Time from, Time until) {
 }
 
 void Channel::withdraw(Topic topic) {
-  std::erase_if(queue_, [&](const InFlight& message) {
-    return message.topic == topic && message.departure > events_.now();
-  });
+  const Time now = events_.now();
+  Seconds freed = 0;
+  for (auto message = queue_.begin(); message != queue_.end();) {
+    if (message->topic == topic && message->departure > now) {
+      freed += std::min(message->transfer, message->departure - now);
+      message = queue_.erase(message);
+      continue;
+    }
+    // What waits behind a long message takes its turn. Else the sender would seem to be frozen.
+    freed = std::min(freed, message->departure - message->transfer - message->not_before);
+    if (freed >= long_transfer) {
+      message->departure -= freed;
+      message->arrival -= freed;
+      announce(*message);
+    }
+    ++message;
+  }
 }
 
 void Channel::close() {

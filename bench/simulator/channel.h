@@ -62,11 +62,16 @@ class Channel {
   struct InFlight {
     Bytes bytes;
     Topic topic;
+    Time not_before = 0;
+    /// How long its bytes take on a link that they have to themselves.
+    Seconds transfer = 0;
     Time departure = 0;
     Time arrival = 0;
     Time first_byte = never;
   };
 
+  /// Has `on_arrival` called for this message, and for its parts.
+  void announce(InFlight& message);
   /// Calls `on_arrival` now and then between these times.
   void trickle(Time from, Time until);
 
