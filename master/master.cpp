@@ -41,6 +41,9 @@ void Master::on_message(LinkId link, Message message, Time now) {
   if (is_one_of<Reply, Push, StepsDone, AuditAnswer, Unreachable, SlabTaken, SumSlab,
                 ExchangeStatus, ErrandDone, SectionRequest, FunctionReport>(message)) {
     for (Driver* driver : drivers_) driver->on_message(*worker, message, now);
+    // A mere sign of life is no progress of the job.
+    const auto* status = std::get_if<ExchangeStatus>(&message);
+    if (status != nullptr && status->number == 0) return;
   } else if (std::holds_alternative<Dialled>(message)) {
     // Links are tried again and again, which is no progress of the job.
     mesh_.on_message(*worker, message, now);

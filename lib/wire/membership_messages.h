@@ -7,7 +7,7 @@ namespace firstk {
 
 // The messages by which a worker joins a master, stays and leaves.
 
-inline constexpr std::uint64_t protocol_version = 9;
+inline constexpr std::uint64_t protocol_version = 10;
 
 /// A peer is given up only after this many heartbeat intervals of silence.
 inline constexpr int missed_heartbeats = 5;

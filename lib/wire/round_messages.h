@@ -59,6 +59,9 @@ struct Start {
   }
 };
 
+/// A result that is not gathered takes a vector's memory of its own, so there may be only a few.
+inline constexpr std::size_t most_ungathered = 3;
+
 /// The worker cancels first, and then appends to its queue. Even an empty one makes it send the
 /// results that it has gathered.
 struct Steer {
@@ -67,7 +70,12 @@ struct Steer {
   std::vector<UnitId> append;
   /// Set where the work has changed since the round's start.
   std::optional<WorkOrder> work;
-  static auto fields(auto& m) { return std::tie(m.round, m.cancel, m.append, m.work); }
+  /// The units go to the front of the queue instead, and the worker goes on gathering. If they are
+  /// few, their results are not gathered.
+  bool goes_first = false;
+  static auto fields(auto& m) {
+    return std::tie(m.round, m.cancel, m.append, m.work, m.goes_first);
+  }
 };
 
 struct Result {

@@ -12,7 +12,8 @@ Broadcast::Broadcast(Master& master, Route route, const Block& operand, double s
     : Exchange(master, master.new_number(), scale * static_cast<double>(operand.bytes()),
                route.members.size(), now),
       scale_(scale),
-      members_(route.members.size()) {
+      members_(route.members.size()),
+      latecomers_(std::move(route.latecomers)) {
   wire::Writer writer;
   writer.put(operand);
   pieces_ = std::move(writer).finish();
@@ -26,16 +27,18 @@ Broadcast::Broadcast(Master& master, Route route, const Block& operand, double s
   std::iota(unsent_.begin(), unsent_.end(), 0);
   awaited().insert(route.members.begin(), route.members.end());
   for (const WorkerId owner : route.owners) owners_.try_emplace(owner);
+  call_roll(awaited(), 1);
   name_receivers();
   hand_out(now);
 }
 
-void Broadcast::on_message(WorkerId from, Message& message, Time now) {
+bool Broadcast::take(WorkerId from, Message& message, Time now) {
+  if (latecomers_.contains(from) && !router().is_sidelined(from, now)) take_in(from, now);
   const auto* taken = std::get_if<SlabTaken>(&message);
   const auto* status = std::get_if<ExchangeStatus>(&message);
   if (taken != nullptr && taken->number == number()) {
     const auto owner = owners_.find(from);
-    if (owner == owners_.end() || owner->second.empty()) return;
+    if (owner == owners_.end() || owner->second.empty()) return true;
     router().note_round_trip(now - owner->second.front());
     owner->second.pop_front();
     note_progress(last_confirmed_ = now);
@@ -45,13 +48,19 @@ void Broadcast::on_message(WorkerId from, Message& message, Time now) {
     note_progress(now);
     if (awaited().erase(from) > 0 && awaited().empty()) learn(now);
   } else {
-    Exchange::on_message(from, message, now);
+    return false;
   }
+  return true;
 }
 
 void Broadcast::on_lost(WorkerId worker, Time now) {
   holders_.erase(worker);
-  if (owners_.contains(worker) || awaited().contains(worker)) do_without({worker}, now);
+  latecomers_.erase(worker);
+  Exchange::on_lost(worker, now);
+}
+
+bool Broadcast::needs(WorkerId worker) const {
+  return !awaited().empty() && (owners_.contains(worker) || awaited().contains(worker));
 }
 
 std::set<WorkerId> Broadcast::senders_of(const ExchangeStatus& status) const {
@@ -77,6 +86,19 @@ void Broadcast::do_without(const std::set<WorkerId>& workers, Time now) {
   }
   note_progress(now);
   expect_end(unsent_.empty() ? now : never);
+  name_receivers();
+  hand_out(now);
+}
+
+// To send up to half of the slabs again costs less than a round without the worker.
+void Broadcast::take_in(WorkerId latecomer, Time now) {
+  latecomers_.erase(latecomer);
+  if (awaited().empty() || 2 * unsent_.size() < cut_.slabs) return;
+  is_disturbed_ = true;
+  awaited().insert(latecomer);
+  for (std::size_t index = 0; index < owner_of_.size(); ++index) {
+    if (std::exchange(owner_of_[index], any_worker) != any_worker) unsent_.push_back(index);
+  }
   name_receivers();
   hand_out(now);
 }

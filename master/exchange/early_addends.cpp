@@ -50,10 +50,19 @@ EarlyAddends::EarlyAddends(Master& master, std::vector<WorkerId> owners, const S
 
 Time EarlyAddends::on_time(Time now) {
   const RoundState* state = master_.rounds().state();
-  for (WorkerId worker = 0; state != nullptr && worker < state->placement().workers(); ++worker) {
+  if (state == nullptr) return never;
+  // What has gone to an owner that has since left the round is sent anew, under another plan.
+  if (plan_ &&
+      !std::ranges::all_of(plan_->owners, std::bind_front(&EarlyAddends::is_keeper, this))) {
+    plan_.reset();
+    sent_.clear();
+    seen_.clear();
+  }
+  for (WorkerId worker = 0; worker < state->placement().workers(); ++worker) {
     const Backlog& backlog = state->backlog(worker);
-    if (backlog.empty() || !backlog.awake() || lost_.contains(worker)) continue;
-    const std::pair latest(backlog.silent_since(), backlog.items().back().unit);
+    if (backlog.empty() || !backlog.awake() || !is_keeper(worker)) continue;
+    const std::tuple latest(backlog.silent_since(), backlog.items().back().unit,
+                            backlog.items().size());
     if (std::exchange(seen_[worker], latest) == latest) continue;
     std::vector<Addend> ready = ready_addends(worker, *state);
     if (!ready.empty()) send(worker, std::move(ready), *state, now);
@@ -83,14 +92,13 @@ void EarlyAddends::send(WorkerId worker, std::vector<Addend> addends, const Roun
     const bool is_strict = is_silence_suspect(state, now);
     std::vector<WorkerId> owners = owners_;
     std::erase_if(owners, [&](WorkerId owner) {
-      return !state.present(owner) || (is_strict && !state.backlog(owner).awake());
+      return !is_keeper(owner) || (is_strict && !state.backlog(owner).awake());
     });
     if (4 * owners.size() < 3 * owners_.size()) return;
     plan_.emplace(master_, std::move(owners), decoder_, scale_);
   }
-  Time& free = plan_->early_senders[worker];
-  free = std::max(free, now) +
-         (static_cast<double>(vectors_in(addends)) * master_.router().time_for(plan_->bytes));
+  master_.router().note_sending(worker, static_cast<double>(vectors_in(addends)) * plan_->bytes,
+                                now);
   sent_[worker].insert(sent_[worker].end(), addends.begin(), addends.end());
   master_.members().send(worker,
                          SumOrder{.number = plan_->number,
@@ -103,9 +111,7 @@ void EarlyAddends::send(WorkerId worker, std::vector<Addend> addends, const Roun
 
 std::optional<SumPlan> EarlyAddends::resume(SumDecoder::Parts& parts,
                                             const std::vector<WorkerId>& owners) {
-  const auto may_own = [&](WorkerId owner) {
-    return std::ranges::count(owners, owner) > 0 && !lost_.contains(owner);
-  };
+  const auto may_own = [&](WorkerId owner) { return std::ranges::count(owners, owner) > 0; };
   if (!plan_ || !std::ranges::all_of(plan_->owners, may_own)) return std::nullopt;
   for (const auto& [worker, addends] : sent_) {
     const auto kept = parts.kept.find(worker);

@@ -15,8 +15,6 @@ struct SumPlan {
   /// What a vector counts as.
   double bytes;
   Cut cut;
-  /// The workers that have sent early addends, and when their links should be free again.
-  std::map<WorkerId, Time> early_senders;
 };
 
 /// How many vectors a sender makes of these, since it adds those that are neighbours in the tree.
@@ -38,10 +36,11 @@ class EarlyAddends final : public Driver {
   std::optional<SumPlan> resume(SumDecoder::Parts& parts, const std::vector<WorkerId>& owners);
 
   void on_message(WorkerId /*from*/, Message& /*message*/, Time /*now*/) override {}
-  void on_lost(WorkerId worker, Time /*now*/) override { lost_.insert(worker); }
+  void on_lost(WorkerId /*worker*/, Time /*now*/) override {}
   Time on_time(Time now) override;
 
  private:
+  [[nodiscard]] bool is_keeper(WorkerId worker) const { return master_.rounds().is_keeper(worker); }
   [[nodiscard]] std::vector<Addend> ready_addends(WorkerId worker, const RoundState& state) const;
   void send(WorkerId worker, std::vector<Addend> addends, const RoundState& state, Time now);
 
@@ -51,10 +50,9 @@ class EarlyAddends final : public Driver {
   double scale_;
   std::optional<SumPlan> plan_;
   std::map<WorkerId, std::vector<Addend>> sent_;
-  /// These no longer have what they kept, even if they are back.
-  std::set<WorkerId> lost_;
-  /// When each worker had last been heard, and its last unit, at the latest look.
-  std::map<WorkerId, std::pair<Time, UnitId>> seen_;
+  /// When each worker had last been heard, its last unit and the length of its queue, at the latest
+  /// look.
+  std::map<WorkerId, std::tuple<Time, UnitId, std::size_t>> seen_;
 };
 
 }  // namespace firstk

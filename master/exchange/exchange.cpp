@@ -9,9 +9,10 @@ Exchange::Exchange(Master& master, std::uint64_t number, double bytes, std::size
     : master_(master),
       number_(number),
       most_suspects_(std::max<std::size_t>(1, workers / 3)),
+      vector_time_(router().time_for(bytes)),
       start_(now),
       last_progress_(now),
-      longest_stall_(1 + (4 * (router().time_for(bytes) + router().round_trip()))) {
+      longest_stall_(1 + (4 * (vector_time_ + router().round_trip()))) {
   master_.attach(*this);
 }
 
@@ -28,11 +29,17 @@ Session::Goal Exchange::goal() {
 }
 
 void Exchange::on_message(WorkerId from, Message& message, Time now) {
+  if (take(from, message, now)) return;
   const auto* status = std::get_if<ExchangeStatus>(&message);
   if (status == nullptr || status->number != number_) return;
   --polls_unanswered_[from];
   if (answers_[from].lacking != status->lacking) note_progress(now);
   answers_[from] = *status;
+}
+
+void Exchange::on_lost(WorkerId worker, Time now) {
+  roll_.forget(worker);
+  if (needs(worker)) do_without({worker}, now);
 }
 
 Time Exchange::on_time(Time now) {
@@ -42,6 +49,9 @@ Time Exchange::on_time(Time now) {
     awaited_.clear();
     return never;
   }
+  std::set<WorkerId> silent = roll_.call(now);
+  std::erase_if(silent, [&](WorkerId worker) { return !needs(worker); });
+  if (!silent.empty()) blame(silent, now);
   if (now >= next_poll_ && last_poll_ != never) judge(now);
   if (now >= next_poll_) {
     for (const WorkerId worker : awaited_) {
@@ -51,11 +61,16 @@ Time Exchange::on_time(Time now) {
     last_poll_ = now;
     next_poll_ = now + router().round_trip() + std::max(0.008, (now - start_) / 10);
   }
-  return std::min(next_poll_, last_progress_ + longest_stall_);
+  return std::min({next_poll_, roll_.next_call(), last_progress_ + longest_stall_});
 }
 
 void Exchange::send(WorkerId worker, const Message& message) const {
   master_.members().send(worker, message, topic());
+}
+
+void Exchange::call_roll(const std::set<WorkerId>& workers, double vectors) {
+  constexpr Seconds least_patience = 0.05;
+  roll_ = {master_, workers, vector_time_, vectors * vector_time_, least_patience, start_};
 }
 
 void Exchange::expect_end(Time time) {
@@ -106,10 +121,16 @@ void Exchange::judge(Time now) {
     is_due =
         is_due && now >= std::max(since + least_suspicion, start_ + (factor * (since - start_)));
   }
-  if (!is_due) return;
-  for (const WorkerId worker : current) router().blame(worker, now - start_, now);
+  if (is_due) blame(current, now);
+}
+
+void Exchange::blame(const std::set<WorkerId>& workers, Time now) {
+  for (const WorkerId worker : workers) {
+    roll_.forget(worker);
+    router().blame(worker, now - start_, now);
+  }
   expect_end(never);
-  do_without(current, now);
+  do_without(workers, now);
 }
 
 }  // namespace firstk

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/at_exit.h"
+#include "master/exchange/round_watch.h"
 #include "master/exchange/summation.h"
 
 namespace firstk {
@@ -55,11 +56,16 @@ std::optional<Block> RoutedRound::try_sum(RoundRequest request, const SumDecoder
   Route route = choose_route(request, attempt_ < most_sums_by_workers ? bytes : 0);
   std::optional<EarlyAddends> early;
   request.routing.sends_early = decoder.has_fixed_leaves() && !request.routing.keepers.empty();
-  if (request.routing.sends_early) early.emplace(*master_, route.owners, decoder, scale);
+  if (request.routing.sends_early) {
+    early.emplace(*master_, route.owners, decoder, scale);
+    request.routing.kept = kept_;
+  }
+  const Time begin = session_.now();
   const RoundDriver::Outcome outcome = compute(std::move(request));
-  ++attempt_;
 
+  kept_ = outcome.kept;
   Time end = session_.now();
+  if (attempt_++ == 0) master_->router().note_computing(end - begin);
   const Time adding = master_.timer().start();
   SumDecoder::Parts parts = decoder.parts();
   std::optional<Block> total;
@@ -103,21 +109,32 @@ Route RoutedRound::choose_route(RoundRequest& request, double sum_bytes) {
   Route route;
   if (broadcasts || sums()) {
     await_links(std::max(operand_bytes, sum_bytes));
-    route = router.plan(request.excluded, session_.now());
-    if (broadcasts && !route.members.empty())
+    std::set<WorkerId> excluded = request.excluded;
+    excluded.insert(missed_.begin(), missed_.end());
+    route = router.plan(excluded, session_.now());
+    if (broadcasts && !route.members.empty()) {
+      missed_ = router.sidelined(session_.now());
       master_.await(
           broadcast_.emplace(*master_, route, request.operand, scale, session_.now()).goal());
+      const auto has_operand = [&](WorkerId worker) {
+        return broadcast_->holders().contains(worker);
+      };
+      std::ranges::copy_if(route.members, std::inserter(missed_, missed_.end()),
+                           std::bind_front(&Router::is_blamed, &router));
+      std::erase_if(missed_, has_operand);
+      std::ranges::copy_if(route.latecomers, std::back_inserter(route.members), has_operand);
+    }
   }
   if (broadcast_) {
     routing.broadcast = broadcast_->number();
     routing.holders = broadcast_->holders();
   }
-  if (broadcast_ || !route.members.empty()) routing.reserve = choose_reserve(request);
+  if (broadcast_ || !route.members.empty())
+    routing.reserve = choose_reserve(request.excluded, request.needs_every_panel);
   if (!sums()) return route;
-  const std::vector<WorkerId> sidelined = router.sidelined(session_.now());
+  const std::set<WorkerId> out = sidelined();
   for (const WorkerId member : route.members) {
-    if (master_->members().present(member) && !std::ranges::binary_search(sidelined, member))
-      routing.keepers.insert(member);
+    if (master_->members().present(member) && !out.contains(member)) routing.keepers.insert(member);
   }
   if (!routing.keepers.empty()) routing.cost_of_help = router.time_for(sum_bytes);
   return route;
@@ -131,24 +148,39 @@ void RoutedRound::await_links(double bytes) {
              std::min(1.5, per_worker * static_cast<double>(master_->members().size())));
 }
 
+std::set<WorkerId> RoutedRound::sidelined() const {
+  std::set<WorkerId> workers = master_->router().sidelined(session_.now());
+  workers.insert(missed_.begin(), missed_.end());
+  return workers;
+}
+
 // A sidelined worker whose data nobody else holds stays in the round, and the master serves it.
-std::set<WorkerId> RoutedRound::choose_reserve(const RoundRequest& request) const {
+std::set<WorkerId> RoutedRound::choose_reserve(const std::set<WorkerId>& excluded,
+                                               bool needs_every_panel) const {
   const Placement& placement = master_->distributor().data(data_).placement();
   std::set<WorkerId> reserve;
   const auto can_work = [&](WorkerId worker) {
-    return master_->members().present(worker) && !request.excluded.contains(worker) &&
+    return master_->members().present(worker) && !excluded.contains(worker) &&
            !reserve.contains(worker);
   };
-  for (const WorkerId worker : master_->router().sidelined(session_.now())) {
+  for (const WorkerId worker : sidelined()) {
     if (!can_work(worker)) continue;
     reserve.insert(worker);
-    if (!suffice(placement, request.needs_every_panel, can_work)) reserve.erase(worker);
+    if (!suffice(placement, needs_every_panel, can_work)) reserve.erase(worker);
   }
   return reserve;
 }
 
 RoundDriver::Outcome RoutedRound::compute(RoundRequest request) {
   const std::unique_ptr<Decoder> timed_decoder = master_.timer().watch(request);
+  std::optional<RoundWatch> watch;
+  // A later try computes little, while its early addends fill the links.
+  if (request.routing.sends_early && attempt_ == 0) {
+    const auto reserve = [this, needs_every_panel = request.needs_every_panel] {
+      return choose_reserve(master_->rounds().state()->absent(), needs_every_panel);
+    };
+    watch.emplace(*master_, request.routing, reserve, session_.now());
+  }
   const Round& round = master_->rounds().start(data_, std::move(request), session_.now());
   try {
     master_.await({[&] { return round.decoded() ? -never : never; },

@@ -27,7 +27,9 @@ class RoutedRound {
   /// Fills in the request's routing. `sum_bytes` is 0 where the results are no sum.
   Route choose_route(RoundRequest& request, double sum_bytes);
   void await_links(double bytes);
-  [[nodiscard]] std::set<WorkerId> choose_reserve(const RoundRequest& request) const;
+  [[nodiscard]] std::set<WorkerId> sidelined() const;
+  [[nodiscard]] std::set<WorkerId> choose_reserve(const std::set<WorkerId>& excluded,
+                                                  bool needs_every_panel) const;
   RoundDriver::Outcome compute(RoundRequest request);
 
   Session& session_;
@@ -37,6 +39,10 @@ class RoutedRound {
   Time start_;
   std::uint64_t attempt_ = 0;
   std::optional<Broadcast> broadcast_;
+  /// Those that were sidelined during the broadcast. They stay so for this round, even if they
+  /// wake, since the operand would reach them a whole vector's time late.
+  std::set<WorkerId> missed_;
+  std::vector<UnitId> kept_;
 };
 
 }  // namespace firstk

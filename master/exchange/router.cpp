@@ -57,7 +57,12 @@ Route Router::plan(const std::set<WorkerId>& excluded, Time now) {
     std::erase_if(owners, [&](WorkerId hub) { return broken.contains(hub); });
     if (owners.size() > 1 && 2 * owners.size() >= hubs.size()) {
       for (const WorkerId member : members) count_round(member);
-      return {std::move(members), std::move(owners)};
+      std::set<WorkerId> latecomers = sidelined(now);
+      std::erase_if(latecomers, [&](WorkerId worker) {
+        const auto is_linked = [&](WorkerId owner) { return mesh_.are_linked(owner, worker); };
+        return excluded.contains(worker) || !std::ranges::all_of(owners, is_linked);
+      });
+      return {std::move(members), std::move(owners), std::move(latecomers)};
     }
     double worst = 0;
     for (const auto& [worker, part] : broken) worst = std::max(worst, part);
@@ -66,10 +71,10 @@ Route Router::plan(const std::set<WorkerId>& excluded, Time now) {
   return {};
 }
 
-std::vector<WorkerId> Router::sidelined(Time now) const {
-  std::vector<WorkerId> workers;
+std::set<WorkerId> Router::sidelined(Time now) const {
+  std::set<WorkerId> workers;
   for (const auto& [worker, record] : records_) {
-    if (is_sidelined(worker, now)) workers.push_back(worker);
+    if (is_sidelined(worker, now)) workers.insert(worker);
   }
   return workers;
 }

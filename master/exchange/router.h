@@ -9,6 +9,8 @@ struct Route {
   std::vector<WorkerId> members;
   /// Those of the members that own slabs. Each has working links with every member.
   std::vector<WorkerId> owners;
+  /// Sidelined workers that may become members if they wake. Each has links with every owner.
+  std::set<WorkerId> latecomers;
 };
 
 /// Decides whether a round's vectors go by way of the workers, and of which. It learns the links'
@@ -24,11 +26,22 @@ class Router final : public Driver {
   [[nodiscard]] bool pays_for(double bytes, Time now) const;
   /// The route has no members where too few workers can reach each other.
   Route plan(const std::set<WorkerId>& excluded, Time now);
-  [[nodiscard]] std::vector<WorkerId> sidelined(Time now) const;
+  [[nodiscard]] bool is_sidelined(WorkerId worker, Time now) const;
+  [[nodiscard]] std::set<WorkerId> sidelined(Time now) const;
+  /// Whether it has been blamed since it was last a member of a route.
+  [[nodiscard]] bool is_blamed(WorkerId worker) const {
+    return records_.contains(worker) && records_.at(worker).rounds_since == 0;
+  }
 
   /// How long one link takes for so many bytes.
   [[nodiscard]] Seconds time_for(double bytes) const { return bytes * per_byte_; }
   [[nodiscard]] Seconds round_trip() const;
+  /// How long the last round that ended in a sum took without its exchanges, or `never`.
+  [[nodiscard]] Seconds time_of_computing() const { return computing_; }
+  /// When the worker's link should have carried its early addends.
+  [[nodiscard]] Time sends_until(WorkerId worker) const {
+    return sending_.contains(worker) ? sending_.at(worker) : -never;
+  }
   /// For a vector that counts as `bytes` long.
   [[nodiscard]] Cut cut(std::size_t words, double bytes, std::size_t owners) const;
   /// How many rows of slabs keep the links busy, where a row has so many bytes.
@@ -36,6 +49,11 @@ class Router final : public Driver {
 
   void note_speed(Seconds per_byte) { per_byte_ = per_byte; }
   void note_round_trip(Seconds seconds) { round_trip_ = std::min(round_trip_, seconds); }
+  void note_computing(Seconds seconds) { computing_ = seconds; }
+  void note_sending(WorkerId worker, double bytes, Time now) {
+    const Time from = std::max(sends_until(worker), now);
+    sending_[worker] = from + time_for(bytes);
+  }
   /// The worker has held up an exchange, which has wasted so much time.
   void blame(WorkerId worker, Seconds wasted, Time now);
   /// An exchange has stalled or was slower than the master would have been, through no single
@@ -57,7 +75,6 @@ class Router final : public Driver {
 
   /// The remote workers, or 0 where they are too few.
   [[nodiscard]] std::size_t count_peers() const;
-  [[nodiscard]] bool is_sidelined(WorkerId worker, Time now) const;
   void count_round(WorkerId member);
 
   const PeerMesh& mesh_;
@@ -66,7 +83,9 @@ class Router final : public Driver {
   Recorder& recorder_;
   Seconds per_byte_ = 1e-9;
   Seconds round_trip_ = never;
+  Seconds computing_ = never;
   std::map<WorkerId, Record> records_;
+  std::map<WorkerId, Time> sending_;
   Seconds rest_ = 0;
   Time rest_until_ = -never;
 };

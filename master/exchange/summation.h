@@ -18,10 +18,11 @@ class Summation final : public Exchange {
   /// Empty where it has failed.
   [[nodiscard]] std::optional<Block> total() const;
 
-  void on_message(WorkerId from, Message& message, Time now) override;
-  void on_lost(WorkerId worker, Time now) override;
-
  private:
+  bool take(WorkerId from, Message& message, Time now) override;
+  [[nodiscard]] bool needs(WorkerId worker) const override {
+    return vectors_.contains(worker) || due_.contains(worker);
+  }
   [[nodiscard]] std::set<WorkerId> senders_of(const ExchangeStatus& status) const override {
     return {status.lacking.begin(), status.lacking.end()};
   }

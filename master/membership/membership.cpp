@@ -40,6 +40,7 @@ std::optional<WorkerId> Membership::hear(LinkId link, Time now) {
   if (found == by_link_.end()) return std::nullopt;
   const WorkerId worker = found->second;
   members_[worker].heard = true;
+  members_[worker].last_heard = now;
   members_[worker].missed = 0;
   if (members_[worker].presence == Presence::silent) join(worker, false, now);
   return worker;
@@ -238,7 +239,8 @@ std::string Membership::describe(std::span<const WorkerId> workers) const {
 
 std::string Membership::locate(WorkerId worker, const std::string& error) const {
   std::string line = fmt::format("on {}: {}", identity(worker).host, error);
-  std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return letter < ' '; }, ' ');
   return line;
 }
 

@@ -75,6 +75,8 @@ class Membership {
   [[nodiscard]] std::size_t count(Presence presence) const {
     return counts_[static_cast<std::size_t>(presence)];
   }
+  /// When its latest bytes came, even if they were only part of a message.
+  [[nodiscard]] Time last_heard(WorkerId worker) const { return members_[worker].last_heard; }
   [[nodiscard]] Time last_join() const { return last_join_; }
 
   /// The bytes that each worker may use, which is 0 for an absent one. Workers on one host, or in
@@ -94,6 +96,7 @@ class Membership {
     std::string reason = "never joined";
     /// Whether anything has come from it since our last heartbeat.
     bool heard = true;
+    Time last_heard = -never;
     /// How much of our patience its silence has used up, in heartbeats.
     int missed = 0;
     /// The latest of our heartbeats that it is known to have received.

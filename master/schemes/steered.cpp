@@ -43,6 +43,8 @@ struct Move {
 class SteeredSchedule final : public Schedule {
  public:
   void prepare(RoundState& state, Time now) override {
+    // A lost worker's kept results are wanted again.
+    open_.clear();
     if (!std::exchange(has_planned_, true)) plan_by_last_speeds(state, now);
   }
 

@@ -99,6 +99,17 @@ TEST_F(RoundTaskTest, AUnitStartsNoEarlierThanItAndItsPanelArrive) {
   EXPECT_EQ(due, 10);
 }
 
+TEST_F(RoundTaskTest, UnitsThatGoFirstFollowTheRunningOneInTheirOrder) {
+  hold({1, 2, 3, 4});
+  start({1, 2});
+  EXPECT_EQ(run(0), "-");
+  steer(Steer{.append = {4, 3}, .goes_first = true}, 0.5);
+  EXPECT_EQ(run(1), "[1]");
+  EXPECT_EQ(run(2), "[4]");
+  EXPECT_EQ(run(3), "[3]");
+  EXPECT_EQ(run(4), "[2]");
+}
+
 TEST_F(RoundTaskTest, QuickResultsShareAReply) {
   hold({1, 2, 3});
   start({1, 2, 3}, {});

@@ -44,6 +44,7 @@ void RoundTask::take(const WorkOrder& order, Time now) {
   if (order.attempt != reply_.attempt) {
     queue_.clear();
     workload_->take_results();
+    ungathered_results_.clear();
     abandon(now);
     reply_.attempt = order.attempt;
     attempt_start_ = now;
@@ -60,10 +61,15 @@ bool RoundTask::follow(Message& order, Time now) {
     std::erase_if(queue_, [&](const Queued& queued) { return queued.unit == unit; });
     if (running_ && running_->queued.unit == unit) cancel_running(now);
   }
-  for (const UnitId unit : steer->append) queue_.push_back({unit, now});
-  gathering_ = false;
+  auto place = steer->goes_first ? queue_.begin() : queue_.end();
+  for (const UnitId unit : steer->append) place = std::next(queue_.insert(place, {unit, now}));
+  if (!steer->goes_first) {
+    gathering_ = false;
+  } else if (steer->append.size() <= most_ungathered) {
+    ungathered_.insert(ungathered_.end(), steer->append.begin(), steer->append.end());
+  }
   // The master gives more work only to a worker that has shown that it is awake.
-  if (!running_ && queue_.empty()) reply_owed_ = true;
+  if (is_idle()) reply_owed_ = true;
   return true;
 }
 
@@ -75,9 +81,13 @@ Time RoundTask::on_time(Time now) {
     progress_due_ = now + progress_interval(now - attempt_start_);
   }
   if (now >= reply_due()) {
-    reply_owed_ = has_ungathered_result_ = false;
+    // What is still gathered is owed later.
+    reply_owed_ = gathering_ && !is_idle();
+    has_ungathered_result_ = false;
     last_reply_ = now;
-    for (Result& result : workload_->take_results()) {
+    std::vector<Result> results = std::exchange(ungathered_results_, {});
+    if (!reply_owed_) std::ranges::move(workload_->take_results(), std::back_inserter(results));
+    for (Result& result : results) {
       if (keeps_results_) host_.sums.keep(result);
       reply_.results.push_back(std::move(result));
     }
@@ -151,9 +161,13 @@ void RoundTask::finish_running() {
   Block result = running_->work().computation->result();
   if (const std::optional<Message> note = workload_->take_note()) host_.master.send(*note);
   if (running_->wanted && running_->work().answers) {
-    workload_->keep(*running_->held, std::move(result));
     reply_owed_ = true;
-    has_ungathered_result_ |= std::ranges::count(ungathered_, running_->queued.unit) > 0;
+    if (gathering_ && std::ranges::count(ungathered_, running_->queued.unit) > 0) {
+      ungathered_results_.push_back({running_->queued.unit, std::move(result)});
+      has_ungathered_result_ = true;
+    } else {
+      workload_->keep(*running_->held, std::move(result));
+    }
   } else if (running_->wanted) {
     queue_.push_front(running_->queued);
   } else if (queue_.empty()) {
@@ -178,7 +192,7 @@ void RoundTask::drop_running(Time now) {
 
 Time RoundTask::reply_due() const {
   if (!reply_owed_) return never;
-  if (has_ungathered_result_ || (!running_ && queue_.empty())) return end_of_delay_;
+  if (has_ungathered_result_ || is_idle()) return end_of_delay_;
   return gathering_ ? never : std::max(end_of_delay_, last_reply_ + reply_window);
 }
 

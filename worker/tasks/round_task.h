@@ -49,6 +49,7 @@ class RoundTask final : public WorkerTask {
   void finish_running();
   void cancel_running(Time now);
   void drop_running(Time now);
+  [[nodiscard]] bool is_idle() const { return !running_ && queue_.empty(); }
   [[nodiscard]] Time reply_due() const;
 
   TaskHost host_;
@@ -67,10 +68,11 @@ class RoundTask final : public WorkerTask {
   Reply reply_;
   bool reply_owed_;
   bool keeps_results_;
-  /// Whether results are held back to leave as one sum. The first Steer ends that.
+  /// Whether results are held back to leave as one sum. The first plain Steer ends that.
   bool gathering_;
-  /// See Start.
+  /// See Start and Steer.
   std::vector<UnitId> ungathered_;
+  std::vector<Result> ungathered_results_;
   bool has_ungathered_result_ = false;
   Time last_reply_;
   Time attempt_start_;

@@ -18,6 +18,12 @@ void Backlog::cancel(UnitId unit, Time now) {
   std::erase_if(items_, [&](const Item& item) { return item.unit == unit; });
 }
 
+void Backlog::bring_forward(const std::vector<UnitId>& units) {
+  if (empty()) return;
+  std::stable_partition(items_.begin() + 1, items_.end(),
+                        [&](const Item& item) { return std::ranges::count(units, item.unit) > 0; });
+}
+
 void Backlog::hear(Time now) {
   if (!empty()) busy_ += now - silent_since_;
   silent_since_ = now;

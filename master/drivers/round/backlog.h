@@ -33,6 +33,8 @@ class Backlog {
 
   void append(Item item, Time now);
   void cancel(UnitId unit, Time now);
+  /// These come right after the running one.
+  void bring_forward(const std::vector<UnitId>& units);
 
   /// Call once for each reply, and then `answer` for each of its results.
   void hear(Time now);

@@ -37,10 +37,8 @@ void put_longest_runs_last(RoundState& state, Time now) {
 }
 
 std::size_t count_ungathered(const Placement& placement, std::span<const UnitId> units) {
-  // A worker keeps each of those results by itself, and has room for only a few.
-  constexpr std::size_t most = 3;
   const std::size_t count = before_last_run(placement, units);
-  return count <= most ? count : 0;
+  return count <= most_ungathered ? count : 0;
 }
 
 }  // namespace firstk

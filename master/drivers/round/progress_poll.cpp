@@ -6,6 +6,20 @@
 namespace firstk {
 namespace {
 
+// A worker that has work left is rightly later than the rest if it helps another. It then has a
+// spare unit queued, or has already replied for one.
+bool has_busy_helper(const RoundState& state) {
+  const auto is_spare = [&](const Backlog::Item& item) {
+    return state.placement().units[item.unit].spare;
+  };
+  for (WorkerId worker = 0; worker < state.placement().workers(); ++worker) {
+    const Backlog& backlog = state.backlog(worker);
+    if (!backlog.empty() && (backlog.awake() || std::ranges::any_of(backlog.items(), is_spare)))
+      return true;
+  }
+  return false;
+}
+
 class ProgressPoll final : public Schedule {
  public:
   explicit ProgressPoll(std::unique_ptr<Schedule> schedule) : schedule_(std::move(schedule)) {}
@@ -13,8 +27,9 @@ class ProgressPoll final : public Schedule {
   void prepare(RoundState& state, Time now) override { schedule_->prepare(state, now); }
 
   void on_reply(const RoundState& state, WorkerId from, Time now) override {
-    if (due_ == never && state.backlog(from).empty())
-      due_ = now + std::max(patience(state, now), state.cost_of_help() / 2);
+    if (due_ == never && state.present(from) && state.backlog(from).empty())
+      due_ = now + std::max(patience(state, now),
+                            state.cost_of_help() / (has_busy_helper(state) ? 1 : 2));
     schedule_->on_reply(state, from, now);
   }
 

@@ -17,6 +17,16 @@ std::vector<bool> queued_symbols(const RoundState& state, std::size_t stripe) {
   return symbols;
 }
 
+// Each unit that a worker takes over is one more vector on its link.
+Seconds time_of_further_vectors(const RoundState& state, WorkerId worker) {
+  if (state.cost_of_help() == 0) return 0;
+  const auto is_spare = [&](const Backlog::Item& item) {
+    return state.placement().units[item.unit].spare;
+  };
+  return state.cost_of_help() *
+         static_cast<double>(std::ranges::count_if(state.backlog(worker).items(), is_spare));
+}
+
 std::optional<UnitId> soonest_held(const RoundState& state, std::size_t stripe,
                                    const std::vector<bool>& covered, Time now) {
   std::optional<UnitId> best;
@@ -24,7 +34,8 @@ std::optional<UnitId> soonest_held(const RoundState& state, std::size_t stripe,
   for (const UnitId unit : state.placement().stripes[stripe].units) {
     const Unit& held = state.placement().units[unit];
     if (!state.obtainable(unit) || covered[held.symbol]) continue;
-    const std::pair finish(held.incoming, state.finish_if_given(held.worker, unit, now));
+    const std::pair finish(held.incoming, state.finish_if_given(held.worker, unit, now) +
+                                              time_of_further_vectors(state, held.worker));
     if (finish < soonest) std::tie(best, soonest) = std::pair(unit, finish);
   }
   return best;
@@ -55,11 +66,14 @@ std::optional<WorkerId> soonest_worker(const RoundState& state, UnitId unit, Tim
 
 }  // namespace
 
+bool is_covered(const RoundState& state, std::size_t stripe) {
+  return std::cmp_greater_equal(std::ranges::count(queued_symbols(state, stripe), true),
+                                state.lacking(stripe));
+}
+
 bool is_covered(const RoundState& state) {
   for (std::size_t stripe = 0; stripe < state.placement().stripes.size(); ++stripe) {
-    const std::vector<bool> queued = queued_symbols(state, stripe);
-    if (std::cmp_less(std::count(queued.begin(), queued.end(), true), state.lacking(stripe)))
-      return false;
+    if (!is_covered(state, stripe)) return false;
   }
   return true;
 }

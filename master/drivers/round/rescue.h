@@ -8,6 +8,7 @@ namespace firstk {
 
 /// Whether the queued units can complete every stripe.
 bool is_covered(const RoundState& state);
+bool is_covered(const RoundState& state, std::size_t stripe);
 
 /// Queues units that present workers hold, until they can complete the stripe. Returns by how many
 /// symbols they fall short.

@@ -18,7 +18,7 @@ Round::Round(RoundState state, std::unique_ptr<Schedule> schedule, Decoder& deco
       partial_(partial),
       stripes_left_(state_.placement().stripes.size()) {}
 
-void Round::start(Time now) {
+void Round::start(Time now, const std::vector<UnitId>& kept) {
   const std::vector<Unit>& units = state_.placement().units;
   bool short_handed = false;
   // A lenient round may end before a worker reaches its last unit. The order is reversed in every
@@ -32,6 +32,9 @@ void Round::start(Time now) {
     } else {
       short_handed = true;
     }
+  }
+  for (const UnitId unit : kept) {
+    if (state_.available(unit) && !is_covered(state_, units[unit].stripe)) state_.assign(unit, now);
   }
   if (short_handed) {
     cover_all(now);
@@ -64,11 +67,32 @@ void Round::on_reply(WorkerId from, std::vector<Result> results, Time now) {
     };
     answer(result.unit);
     for (const UnitId unit : result.folded) answer(unit);
+    if (!wanted) continue;
+    note_where_kept(result);
     const Unit& first = units[result.unit];
-    if (wanted) decoder_.accept(first, std::move(result));
+    decoder_.accept(first, std::move(result));
   }
   for (const std::size_t stripe : full) try_to_decode(stripe, now);
   if (schedule_) schedule_->on_reply(state_, from, now);
+}
+
+void Round::note_where_kept(const Result& result) {
+  const auto note = [&](UnitId unit) {
+    const std::size_t stripe = state_.placement().units[unit].stripe;
+    kept_.erase(stripe);
+    if (result.is_kept) kept_[stripe] = unit;
+  };
+  note(result.unit);
+  for (const UnitId unit : result.folded) note(unit);
+}
+
+void Round::give_up_kept(WorkerId worker) {
+  if (decoded()) return;
+  stripes_left_ += std::erase_if(kept_, [&](const auto& each) {
+    const bool is_gone = state_.placement().units[each.second].worker == worker;
+    if (is_gone) state_.reopen(each.first);
+    return is_gone;
+  });
 }
 
 void Round::on_lost(WorkerId worker, Time now) {

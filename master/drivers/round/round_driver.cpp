@@ -39,7 +39,7 @@ const Round& RoundDriver::start(DataId data, RoundRequest request, Time now) {
     any_must_die = any_must_die || std::isinf(pace.slowdown);
   }
   ideal_ = is_check ? std::nullopt : std::optional(ideal.of(running_->request.useful_flops));
-  running_->round.start(now);
+  running_->round.start(now, running_->request.routing.kept);
   call_in_if_alone(now);
   send_orders();
   // Workers without units are told of the round only if it lasts long enough to need helpers.
@@ -55,6 +55,7 @@ RoundDriver::Outcome RoundDriver::end(Time now) {
   for (const WorkerId worker : outcome.keepers) {
     if (state.backlog(worker).awake()) outcome.awake_keepers.insert(worker);
   }
+  for (const auto& [stripe, unit] : running_->round.kept()) outcome.kept.push_back(unit);
   if (listener_) listener_->on_end(now);
   state.cancel_all(now);
   std::vector<double> rates(counts ? members_.size() : 0);
@@ -69,7 +70,9 @@ RoundDriver::Outcome RoundDriver::end(Time now) {
         silent_since_.emplace(worker, state.start());
     }
   }
-  if (counts) distributor_.data(data_).rates().update(std::move(rates));
+  // A later try mostly names results that were kept, which says nothing about speeds.
+  if (counts && running_->request.routing.attempt == 0)
+    distributor_.data(data_).rates().update(std::move(rates));
   send_orders();
   record_spans();
   running_.reset();
@@ -104,9 +107,7 @@ void RoundDriver::on_message(WorkerId from, Message& message, Time now) {
     if (!routing.keepers.contains(from))
       std::erase_if(reply->results, std::mem_fn(&Result::is_kept));
     running_->round.on_reply(from, std::move(reply->results), now);
-    const Seconds elapsed = now - running_->round.state().start();
-    if (!routing.reserve.empty())
-      running_->reserve_due = now + std::max({0.1, 2 * elapsed, 4 * routing.cost_of_help});
+    put_off_reserve(now);
   }
 }
 
@@ -121,13 +122,36 @@ void RoundDriver::on_lost(WorkerId worker, Time now) {
   replies_due_.erase(worker);
   silent_since_.erase(worker);
   if (!running_) return;
-  grown_state();
-  RoundRequest::Routing& routing = running_->request.routing;
-  for (std::set<WorkerId>* workers : {&routing.holders, &routing.keepers, &routing.reserve})
-    workers->erase(worker);
+  running_->request.routing.holders.erase(worker);
+  running_->request.routing.reserve.erase(worker);
+  do_without(worker, now);
+}
+
+void RoundDriver::leave_out(WorkerId worker, Time now) {
+  if (running_->round.decoded()) return;
+  running_->request.routing.reserve.insert(worker);
+  do_without(worker, now);
+  // Until the first result, nothing says how long the others should take.
+  if (running_->round.fraction_decoded() > 0) put_off_reserve(now);
+  send_orders();
+}
+
+void RoundDriver::do_without(WorkerId worker, Time now) {
+  RoundState& state = grown_state();
+  running_->request.routing.keepers.erase(worker);
+  const bool sends_early = running_->request.routing.sends_early;
+  if (sends_early) running_->round.give_up_kept(worker);
   running_->round.on_lost(worker, now);
+  if (sends_early) state.put_new_units_first();
   call_in_if_alone(now);
   if (running_->request.flops_per_entry) record_spans();
+}
+
+void RoundDriver::put_off_reserve(Time now) {
+  const RoundRequest::Routing& routing = running_->request.routing;
+  const Seconds elapsed = now - running_->round.state().start();
+  if (!routing.reserve.empty())
+    running_->reserve_due = now + std::max({0.1, 2 * elapsed, 4 * routing.cost_of_help});
 }
 
 Time RoundDriver::on_time(Time now) {

@@ -21,9 +21,17 @@ class RoundDriver final : public Driver {
     /// The workers that still have the results that they kept, and those of them that have replied.
     std::set<WorkerId> keepers;
     std::set<WorkerId> awake_keepers;
+    /// The units whose kept results count.
+    std::vector<UnitId> kept;
   };
   /// Of the running round, or null.
   const RoundState* state() { return running_ ? &grown_state() : nullptr; }
+  /// Whether the worker keeps its results in the running round, and has done so from its start.
+  [[nodiscard]] bool is_keeper(WorkerId worker) const {
+    return running_->request.routing.keepers.contains(worker);
+  }
+  /// Gives the worker's units to others, and makes it part of the running round's reserve.
+  void leave_out(WorkerId worker, Time now);
   /// Cancels what is left. Afterwards nothing refers to the request's decoder any more.
   Outcome end(Time now);
   /// Reports the last round as finished, with the exchanges before and after it.
@@ -59,6 +67,8 @@ class RoundDriver final : public Driver {
   /// The running round's state, with the workers and units that the placement has gained.
   RoundState& grown_state();
   [[nodiscard]] bool is_left_out(WorkerId worker) const;
+  void do_without(WorkerId worker, Time now);
+  void put_off_reserve(Time now);
   void call_in(std::set<WorkerId>& workers, Time now);
   void call_in_if_alone(Time now);
   [[nodiscard]] Pace pace_of(WorkerId worker) const;

@@ -55,6 +55,8 @@ struct RoundRequest {
     std::set<WorkerId> holders;
     /// The workers that keep their results for a sum.
     std::set<WorkerId> keepers;
+    /// The units whose results were kept in the last try.
+    std::vector<UnitId> kept;
     /// Workers that are left out, unless the others stall.
     std::set<WorkerId> reserve;
     /// Whether results may leave for the sum before the round has ended.

@@ -24,6 +24,14 @@ bool RoundState::anyone_present() const {
   return std::find(present_.begin(), present_.end(), true) != present_.end();
 }
 
+std::set<WorkerId> RoundState::absent() const {
+  std::set<WorkerId> workers;
+  for (WorkerId worker = 0; worker < present_.size(); ++worker) {
+    if (!present_[worker]) workers.insert(worker);
+  }
+  return workers;
+}
+
 bool RoundState::obtainable(UnitId unit) const {
   const Unit& held = placement_.units[unit];
   return !queued_[unit] && !held.retired && present_[held.worker] &&
@@ -80,7 +88,8 @@ void RoundState::start_again(std::size_t stripe, std::size_t threshold, Packed w
   ++attempt_;
   workload_ = std::move(workload);
   for (BusySpan& span : spans_) span.useful_entries = 0;
-  stripes_[stripe] = {threshold, std::vector<bool>(placement_.stripes[stripe].symbols)};
+  reopen(stripe);
+  require(stripe, threshold);
   for (const UnitId unit : placement_.stripes[stripe].units) {
     if (queued_[unit]) cancel(unit, now);
     if (!placement_.units[unit].spare && obtainable(unit)) assign(unit, now);
@@ -118,6 +127,18 @@ bool RoundState::answer(UnitId unit) {
   --stripes_[held.stripe].lacking;
   spans_[reply_span_].useful_entries += held.entries;
   return true;
+}
+
+void RoundState::reopen(std::size_t stripe) {
+  const Stripe& whole = placement_.stripes[stripe];
+  stripes_[stripe] = {whole.threshold(), std::vector<bool>(whole.symbols)};
+}
+
+void RoundState::put_new_units_first() {
+  for (auto& [worker, order] : orders_) {
+    order.goes_first = !order.append.empty();
+    backlogs_[worker].bring_forward(order.append);
+  }
 }
 
 bool RoundState::is_consistent() const {

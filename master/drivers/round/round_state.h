@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -44,6 +45,7 @@ class RoundState {
   [[nodiscard]] bool has_steady_rates() const { return has_steady_rates_; }
   [[nodiscard]] bool present(WorkerId worker) const { return present_[worker]; }
   [[nodiscard]] bool anyone_present() const;
+  [[nodiscard]] std::set<WorkerId> absent() const;
   [[nodiscard]] const Backlog& backlog(WorkerId worker) const { return backlogs_[worker]; }
   [[nodiscard]] bool queued(UnitId unit) const { return queued_[unit]; }
 
@@ -95,8 +97,13 @@ class RoundState {
   void hear(WorkerId worker, Time now);
   /// Returns whether the result was wanted.
   bool answer(UnitId unit);
+  /// Forgets the stripe's results.
+  void reopen(std::size_t stripe);
   void require(std::size_t stripe, std::size_t symbols) { stripes_[stripe].lacking = symbols; }
   void do_without(std::size_t stripe, std::size_t symbols) { stripes_[stripe].lacking -= symbols; }
+
+  /// The units of the orders that are yet to be sent go ahead of those that wait.
+  void put_new_units_first();
 
   [[nodiscard]] bool is_consistent() const;
   std::map<WorkerId, Steer> take_orders() { return std::exchange(orders_, {}); }

@@ -1,13 +1,13 @@
-#include <sstream>
-
 #include <gtest/gtest.h>
-#include "cli/summary.h"
-#include "master/report/status.h"
 
 #include <numeric>
+#include <ranges>
+#include <sstream>
 
+#include "cli/summary.h"
 #include "master/jobs/matmul/resident_matrix.h"
 #include "master/jobs/train/train.h"
+#include "master/report/status.h"
 #include "tests/support/errors.h"
 #include "tests/support/products.h"
 #include "tests/support/simulation.h"
@@ -36,6 +36,7 @@ class Exchanges : public testing::Test {
       return std::reduce(report.round_seconds.begin(), report.round_seconds.end()) /
              static_cast<double>(report.round_seconds.size());
     }
+    /// Without exchanges this is 8. Headers and small messages count `scale` times too much here.
     [[nodiscard]] double vectors_in() const {
       return static_cast<double>(report.bytes_from_workers) / vector_bytes /
              static_cast<double>(report.round_seconds.size());
@@ -83,7 +84,7 @@ TEST_F(Exchanges, TakeLittleMoreThanAnAllReduceAndGiveTheSameBytes) {
     EXPECT_EQ(direct.report.bytes_between_workers, 0);
     EXPECT_GT(direct.mean_step(), 8 * vector_time);
     EXPECT_LT(routed.mean_step(), 2.5 * vector_time);
-    EXPECT_LT(routed.vectors_in(), 2);
+    EXPECT_LT(routed.vectors_in(), 2.5);
   }
 }
 
@@ -230,12 +231,89 @@ TEST_F(Exchanges, DoNotWaitForAWorkerThatFreezesOrDiesAtAnyMomentOfAStep) {
   }
 }
 
+/// Links so slow that a roll call pays. The computing takes about two vectors' time.
+class RollCalls : public Exchanges {
+ protected:
+  static constexpr Seconds slow_vector = 4 * vector_time;
+
+  RollCalls() {
+    data = random_data({8 * 32, features}, Loss::logistic, random);
+    cluster.pace = 0.001;
+    options.steps = 6;
+    calm = fit(slow_links());
+    step = calm.ends[3] - calm.ends[2];
+  }
+
+  static Scenario slow_links(std::vector<Fault> faults = {}) {
+    Scenario scenario = links(std::move(faults));
+    scenario.link.bytes_per_second *= vector_time / slow_vector;
+    scenario.link.magnification.data = 0.01;
+    return scenario;
+  }
+
+  /// The fourth step's duration, with a freeze that begins in it.
+  Seconds struck_step(Seconds after) {
+    const Outcome hit = fit(slow_links({{Fault::Kind::freeze, 3, calm.ends[2] + after}}));
+    EXPECT_EQ(hit.model, calm.model);
+    return hit.ends[3] - hit.ends[2];
+  }
+
+  Outcome calm;
+  Seconds step = 0;
+};
+
+TEST_F(RollCalls, BlameNobodyWhoOnlyComputesSlowly) {
+  cluster.straggle = {"slow:workers=1,factor=5"};
+  const Outcome slow = fit(slow_links());
+  EXPECT_EQ(slow.model, calm.model);
+  EXPECT_EQ(std::ranges::count_if(slow.report.workers, &Report::Worker::slow), 1);
+  EXPECT_EQ(std::ranges::count_if(slow.report.workers, &Report::Worker::slow_link), 0);
+}
+
+TEST_F(RollCalls, FindAFreezeEarlyInTheComputingSoThatItCostsLessThanAVector) {
+  EXPECT_LT(struck_step(1.2 * slow_vector), step + slow_vector);
+}
+
+TEST_F(RollCalls, BoundTheStepWhenTwoWorkersFreezeAndWakeAtAnyMoment) {
+  for (std::uint64_t seed = 0; seed < trials(12); ++seed) {
+    SCOPED_TRACE(seed);
+    Random draw{seed, 1};
+    std::vector<Fault> faults;
+    Time time = calm.ends[1];
+    for (int freeze = 0; freeze < 2; ++freeze) {
+      time += step * draw.uniform();
+      faults.push_back({Fault::Kind::freeze, draw.below(8), time, time + (step * draw.uniform())});
+    }
+    const Outcome hit = fit(slow_links(faults));
+    EXPECT_EQ(hit.model, calm.model);
+    EXPECT_LT(std::ranges::max(hit.report.round_seconds | std::views::drop(2)), 2.5 * step);
+    EXPECT_EQ(std::ranges::count(hit.report.events, "lost", &Report::Event::kind), 0);
+  }
+}
+
+TEST_F(RollCalls, LeaveWorkToAWorkerThatHasLostOnlyItsLinksWithItsPeers) {
+  options.steps = 12;
+  const Time cut = calm.ends[2] + (slow_vector / 2);
+  const Outcome hit = fit(slow_links({{Fault::Kind::cut_peers, 3, cut}}));
+  // The calm fit has six steps, and the cut comes after three.
+  EXPECT_GT(hit.report.workers[3].useful_flops, calm.report.workers[3].useful_flops);
+}
+
+TEST_F(RollCalls, AreNoProgressOfAJobThatIsStuck) {
+  cluster.timeout = 20;
+  Scenario scenario = slow_links();
+  scenario.tamper = [](WorkerId, Reply& reply) {
+    if (reply.round > 3) reply.results.clear();
+  };
+  EXPECT_TRUE(fails_with<RunError>([&] { fit(scenario); }, {"no progress for 20 s"}));
+}
+
 TEST_F(Exchanges, GoRoundOneBrokenLinkWithoutTheMaster) {
   const Outcome routed =
       fit(links({{.kind = Fault::Kind::cut_link, .worker = 2, .time = 0.01, .peer = 6}}));
   EXPECT_EQ(routed.model, fit_directly().model);
   EXPECT_LT(routed.mean_step(), 5 * vector_time);
-  EXPECT_LT(routed.vectors_in(), 2);
+  EXPECT_LT(routed.vectors_in(), 2.5);
 }
 
 TEST_F(Exchanges, FallBackOnTheMasterBehindAFirewallAndSaySoOnce) {

@@ -47,6 +47,16 @@ Scenario draw_network(std::size_t workers, Random& random) {
   return scenario;
 }
 
+void expect_no_healthy_worker_to_go(const Report& report) {
+  EXPECT_EQ(std::ranges::count(report.events, "corrupt", &Report::Event::kind), 0);
+  // A worker that resigns over a message that came late would say that the master did wrong.
+  for (const Report::Event& event : report.events) {
+    if (event.kind != "lost") continue;
+    EXPECT_EQ(event.detail.find("the master"), std::string::npos) << event.detail;
+    EXPECT_EQ(event.detail.find("it sent"), std::string::npos) << event.detail;
+  }
+}
+
 TEST(ExchangeFaultSchedules, NeitherHangNorChangeTheAnswer) {
   Random fixed{7};
   const LabelledData data = random_data({400, 23}, Loss::logistic, fixed);
@@ -62,8 +72,8 @@ TEST(ExchangeFaultSchedules, NeitherHangNorChangeTheAnswer) {
     SCOPED_TRACE(seed);
     Random random{seed, 11};
     const std::size_t workers = 3 + random.below(5);
-    // A simulated link stays idle for as long as a withdrawn message would have taken. On the
-    // slowest links here, that can be minutes.
+    // A simulated network card stays idle for as long as a withdrawn message would have taken. On
+    // the slowest links here, that can be minutes.
     ClusterOptions cluster{
         .workers = workers, .tolerate = random.below(3), .timeout = 600, .pace = 0.005};
     TrainOptions options{
@@ -91,17 +101,42 @@ TEST(ExchangeFaultSchedules, NeitherHangNorChangeTheAnswer) {
     const char* scheme = std::array{"steered", "mds", "replication"}[random.below(3)];
     EXPECT_TRUE(dense_reference.matches(simulation.multiply(dense, b, {.scheme = scheme})));
     const Report report = session.report();
-    EXPECT_EQ(std::ranges::count(report.events, "corrupt", &Report::Event::kind), 0);
-    // A worker that resigns over a message that came late would say that the master did wrong.
-    for (const Report::Event& event : report.events) {
-      if (event.kind == "lost") {
-        EXPECT_EQ(event.detail.find("the master"), std::string::npos) << event.detail;
-        EXPECT_EQ(event.detail.find("it sent"), std::string::npos) << event.detail;
-      }
-    }
+    expect_no_healthy_worker_to_go(report);
     with_exchanges += report.bytes_between_workers > 0 ? 1 : 0;
   }
   EXPECT_GT(2 * with_exchanges, schedules());
+}
+
+// Here a vector takes so long that the master calls the roll, also during the computing.
+TEST(RollCallFaultSchedules, NeitherHangNorChangeTheAnswer) {
+  Random fixed{7};
+  const LabelledData data = random_data({400, 23}, Loss::logistic, fixed);
+  TrainOptions options{
+      .solver = "sgd", .steps = 6, .batch = TrainOptions::all_rows, .learning_rate = 0.1};
+  std::map<std::size_t, std::string> calm;
+  for (std::uint64_t seed = 0; seed < schedules() / 2 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random{seed, 15};
+    const std::size_t workers = 4 + random.below(5);
+    ClusterOptions cluster{.workers = workers,
+                           .tolerate = random.below(3),
+                           .timeout = 600,
+                           .pace = 2e-6 * (1 + (9 * random.uniform()))};
+    options.scheme = random.below(4) == 0 ? "bsp" : "steered";
+    if (!calm.contains(workers)) {
+      Simulation direct(cluster);
+      calm[workers] = train(direct.session, data, options).model.to_json();
+    }
+    if (random.below(2) == 0)
+      cluster.straggle = {random.below(2) == 0 ? "exp:mean=1" : "slow:workers=1,factor=8"};
+    Scenario network = draw_network(workers, random);
+    network.link.bytes_per_second = 1e5 * (1 + (2 * random.uniform()));
+    network.link.magnification.data = 1;
+    for (Fault& fault : network.faults) fault.after_messages *= 8;
+    Simulation simulation(cluster, network);
+    EXPECT_EQ(train(simulation.session, data, options).model.to_json(), calm[workers]);
+    expect_no_healthy_worker_to_go(simulation.session.report());
+  }
 }
 
 // Most of the faults fall while the workers make more parity, or soon after.
