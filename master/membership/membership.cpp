@@ -239,8 +239,7 @@ std::string Membership::describe(std::span<const WorkerId> workers) const {
 
 std::string Membership::locate(WorkerId worker, const std::string& error) const {
   std::string line = fmt::format("on {}: {}", identity(worker).host, error);
-  std::ranges::replace_if(
-      line, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' '; }, ' ');
   return line;
 }
 
